@@ -1,0 +1,59 @@
+/* Time in ticks: the CPU's counter where the kernel trusts it, otherwise nanoseconds. */
+#pragma once
+
+#include "buffer/base.h"
+
+/* One instant on all three clocks. Two of them give the length of a tick. */
+struct clock_pair {
+    uint64_t ticks;
+    uint64_t monotonic_ns;
+    uint64_t unix_ns;
+};
+
+extern bool clock_uses_counter;
+
+uint64_t clock_monotonic_ns(void);
+uint64_t clock_unix_ns(void);
+
+ALWAYS_INLINE uint64_t clock_counter(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t ticks;
+    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#endif
+}
+
+ALWAYS_INLINE uint64_t clock_now(void)
+{
+    return LIKELY(clock_uses_counter) ? clock_counter() : clock_monotonic_ns();
+}
+
+struct clock_pair clock_pair_now(void);
+
+/*
+ * Starting a clock has two steps, so that a process that never calls a runtime opens no file:
+ * clock_origin() marks time zero, and clock_choose() later decides what a tick is.
+ */
+struct clock_pair clock_origin(void);
+void clock_choose(struct clock_pair *origin);
+
+/* The ticks that two reads of the clock take. */
+uint64_t clock_floor_ticks(void);
+
+/* Nanoseconds per tick, in fixed point. */
+struct clock_scale {
+    uint64_t factor;
+};
+
+#define CLOCK_SCALE_BITS 44
+
+struct clock_scale clock_scale_between(struct clock_pair first, struct clock_pair last);
+
+static inline uint64_t clock_to_ns(struct clock_scale scale, uint64_t ticks)
+{
+    uint128 half = (uint128)1 << (CLOCK_SCALE_BITS - 1);
+    return (uint64_t)(((uint128)ticks * scale.factor + half) >> CLOCK_SCALE_BITS);
+}

@@ -1,0 +1,123 @@
+/* Stores each distinct name once. */
+#include "buffer/names.h"
+
+#include <string.h>
+
+#include "buffer/lock.h"
+#include "buffer/pages.h"
+
+/* Kept free of strings, for functions and for the notes that say what did not fit. */
+#define RESERVE MIB
+
+/* Each slot is a name's offset plus one. Replaced whole, so that a fork never sees half of one. */
+struct index {
+    unsigned bits;
+    uint32_t used;
+    uint32_t slots[];
+};
+
+static char *storage;
+static _Atomic size_t storage_size;
+static struct index *index_now;
+static uint32_t last_id[NAME_KIND_COUNT];
+
+static const uint32_t id_limit[NAME_KIND_COUNT] = {FUNCTION_LIMIT, STRING_LIMIT, UNSEEN_LIMIT};
+
+static size_t name_size(size_t length)
+{
+    return sizeof(struct name) + ((length + 4) & ~(size_t)3);
+}
+
+struct name_list names_list(void)
+{
+    /* Acquire: the names are whole. Pairs with the store in add_locked(). */
+    size_t size = atomic_load_explicit(&storage_size, memory_order_acquire);
+    return (struct name_list){size ? storage : "", size};
+}
+
+const struct name *name_list_next(struct name_list *list)
+{
+    const struct name *name = (const void *)list->data;
+    if (list->size < sizeof(*name) || name->length > NAME_MAX_LENGTH ||
+        list->size < name_size(name->length) || name->text[name->length])
+        return NULL;
+    list->data += name_size(name->length);
+    list->size -= name_size(name->length);
+    return name;
+}
+
+static uint32_t *index_find(struct index *index, const struct name *wanted)
+{
+    size_t mask = ((size_t)1 << index->bits) - 1;
+    for (size_t i = slot_of(text_hash(wanted->text), index->bits);; i = (i + 1) & mask) {
+        if (!index->slots[i])
+            return &index->slots[i];
+        const struct name *name = (const void *)(storage + index->slots[i] - 1);
+        if (name->kind == wanted->kind && strcmp(name->text, wanted->text) == 0)
+            return &index->slots[i];
+    }
+}
+
+static size_t index_size(unsigned bits)
+{
+    return sizeof(struct index) + (sizeof(uint32_t) << bits);
+}
+
+static bool index_make_room(void)
+{
+    struct index *old = index_now;
+    if (old && old->used < (1U << old->bits) / 2)
+        return true;
+    unsigned bits = old ? old->bits + 1 : 9;
+    struct index *index = pages_map(index_size(bits));
+    if (!index)
+        return false;
+    index->bits = bits;
+    struct name_list list = names_list();
+    for (const struct name *name; (name = name_list_next(&list)); index->used++)
+        *index_find(index, name) = (uint32_t)((const char *)name - storage) + 1;
+    __atomic_store_n(&index_now, index, __ATOMIC_RELEASE);
+    if (old)
+        pages_unmap(old, index_size(old->bits));
+    return true;
+}
+
+static uint32_t add_locked(enum name_kind kind, enum category category, const char *text)
+{
+    if (!storage)
+        storage = pages_map(NAMES_MAX_SIZE + name_size(NAME_MAX_LENGTH));
+    if (!storage || !index_make_room())
+        return 0;
+
+    /* Drafted past the end of the list, which always has room for one. */
+    size_t size = names_list().size;
+    struct name *name = (void *)(storage + size);
+    size_t length = strnlen(text, NAME_MAX_LENGTH);
+    memset(name, 0, name_size(length));
+    *name = (struct name){0, (uint16_t)length, (uint8_t)kind, (uint8_t)category};
+    memcpy(name->text, text, length);
+
+    uint32_t *slot = index_find(index_now, name);
+    if (*slot)
+        return ((const struct name *)(const void *)(storage + *slot - 1))->id;
+    size_t room = NAMES_MAX_SIZE - (kind == NAME_STRING ? RESERVE : 0);
+    if (last_id[kind] + 1 >= id_limit[kind] || size + name_size(length) > room)
+        return 0;
+    name->id = ++last_id[kind];
+    atomic_store_explicit(&storage_size, size + name_size(length), memory_order_release);
+    __atomic_store_n(slot, (uint32_t)size + 1, __ATOMIC_RELEASE);
+    index_now->used++;
+    return name->id;
+}
+
+uint32_t names_add(enum name_kind kind, enum category category, const char *text)
+{
+    if (!tables_lock())
+        return 0;
+    uint32_t id = add_locked(kind, category, text);
+    if (!id && kind == NAME_STRING)
+        add_locked(NAME_UNSEEN, CATEGORY_OTHER,
+                   "some kernels have no name: there are more distinct names than fit in 63 MiB");
+    tables_unlock();
+    return id;
+}

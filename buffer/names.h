@@ -1,0 +1,43 @@
+/*
+ * The process's names: each distinct text is stored once and gets a number.
+ *
+ * The list only grows and never moves. Writers take the tables lock; readers need none, and may
+ * use all that names_list() returned. A forked child inherits the list and its numbers.
+ */
+#pragma once
+
+#include "buffer/call.h"
+
+/* Longer texts are cut. */
+#define NAME_MAX_LENGTH 4096
+#define NAMES_MAX_SIZE (64 * MIB)
+#define STRING_LIMIT (1U << 21)
+#define UNSEEN_LIMIT 256
+
+enum name_kind {
+    NAME_FUNCTION, /* "api function" */
+    NAME_STRING,   /* such as a kernel's name */
+    NAME_UNSEEN,   /* a sentence on calls that are known to have passed us by */
+    NAME_KIND_COUNT
+};
+
+struct name {
+    uint32_t id; /* from 1 within its kind */
+    uint16_t length;
+    uint8_t kind;
+    uint8_t category;
+    char text[]; /* ends with a NUL, padded to four bytes */
+};
+
+struct name_list {
+    const char *data;
+    size_t size;
+};
+
+/* Returns the text's number, or 0 when there is no room for it. */
+uint32_t names_add(enum name_kind kind, enum category category, const char *text);
+
+struct name_list names_list(void);
+
+/* Takes the first name off a list, which may come from a file. Null at its end or at damage. */
+const struct name *name_list_next(struct name_list *list);

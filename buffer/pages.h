@@ -1,0 +1,34 @@
+/* Memory straight from the kernel: the host's heap may be locked or broken when we run. */
+#pragma once
+
+#include "buffer/base.h"
+
+/* A multiple of every page size that Linux uses on our architectures. */
+#define PAGES_UNIT (64 * KIB)
+
+static inline size_t pages_round(size_t size)
+{
+    return (size + PAGES_UNIT - 1) & ~(PAGES_UNIT - 1);
+}
+
+/* Zeroed memory that costs nothing until it is touched, or null. */
+void *pages_map(size_t size);
+void pages_unmap(void *pages, size_t size);
+
+/* A growing array of bytes. Zeroed is empty. Growth may move it. */
+struct vector {
+    char *data;
+    size_t size;
+    size_t capacity;
+};
+
+/* Adds `size` bytes at the end and returns them, or null. They are not cleared. */
+void *vector_grow(struct vector *vector, size_t size);
+int vector_append(struct vector *vector, const void *data, size_t size);
+void vector_free(struct vector *vector);
+
+#define VECTOR_COUNT(vector, type) ((vector).size / sizeof(type))
+#define VECTOR_ITEMS(vector, type) ((type *)(void *)(vector).data)
+#define VECTOR_EACH(type, item, vector)                                                            \
+    for (type *item = VECTOR_ITEMS(vector, type);                                                  \
+         (size_t)((const char *)item - (vector).data) < (vector).size; item++)

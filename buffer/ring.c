@@ -1,0 +1,170 @@
+/* The owner's side of a ring. Runs between the host's registers, so it uses no vector unit. */
+#include "buffer/ring.h"
+
+/* Enough for a report to show the calls before one that hangs. */
+#define RECENT_WORDS (12 * RECORD_MAX_WORDS)
+
+static bool is_live(const struct open_call *open)
+{
+    return SHARED_LOAD(open->frame) && !call_is(&open->call, FLAG_ABANDONED);
+}
+
+/* Returns the number of slots still in use. */
+static uint32_t drop_trailing_gaps(struct ring *ring)
+{
+    uint64_t state = ring_state(ring);
+    while (state_open(state) && !SHARED_LOAD(ring->open[state_open(state) - 1].frame)) {
+        state -= STATE_ONE_OPEN;
+        ring_publish(ring, state);
+    }
+    return state_open(state);
+}
+
+/*
+ * A call that is no higher on the stack than the new one cannot be around it: a longjmp left it,
+ * or it waits on another stack. It keeps its slot in case it does return.
+ */
+struct open_call *ring_prepare_nested(struct ring *ring, uint64_t frame)
+{
+    uint32_t count = drop_trailing_gaps(ring);
+    uint32_t above = count;
+    for (; above; above--) {
+        struct open_call *outer = &ring->open[above - 1];
+        if (!is_live(outer))
+            continue;
+        if (SHARED_LOAD(outer->frame) > frame)
+            break;
+        call_flag(&outer->call, FLAG_ABANDONED);
+    }
+    if (count == RING_OPEN_CALLS)
+        return NULL;
+    struct open_call *open = &ring->open[count];
+    SHARED_STORE(open->call.present, 0);
+    if (above) {
+        SHARED_STORE(open->parent, above - 1);
+        call_set(&open->call, FIELD_DEPTH,
+                 call_get(&ring->open[above - 1].call, FIELD_DEPTH, 0) + 1);
+    }
+    return open;
+}
+
+static void record_and_strike(struct ring *ring, struct open_call *open, uint64_t duration)
+{
+    uint64_t state = ring_state(ring);
+    state += record_write(ring->words + state_words(state), &open->call, duration);
+    if (open == &ring->open[state_open(state) - 1]) {
+        ring_publish(ring, state - STATE_ONE_OPEN);
+        return;
+    }
+    ring_publish(ring, state);
+    /* Release: the record exists before the open call is gone. Pairs with ring_snapshot(). */
+    __atomic_store_n(&open->frame, 0, __ATOMIC_RELEASE);
+}
+
+uint32_t ring_close_nested(struct ring *ring, struct open_call *open, uint64_t duration)
+{
+    const struct open_call *end = ring->open + state_open(ring_state(ring));
+    for (struct open_call *inner = open + 1; inner < end; inner++)
+        if (call_has(&inner->call, FIELD_DEPTH) && &ring->open[inner->parent] == open)
+            call_flag(&inner->call, FLAG_ABANDONED);
+    if (call_has(&open->call, FIELD_DEPTH)) {
+        struct call *outer = &ring->open[open->parent].call;
+        call_set(outer, FIELD_NESTED, call_get(outer, FIELD_NESTED, 0) + duration);
+    }
+    record_and_strike(ring, open, duration);
+    return state_words(ring_state(ring));
+}
+
+void ring_push(struct ring *ring, const struct call *call)
+{
+    uint64_t state = ring_state(ring);
+    ring_publish(ring,
+                 state + record_write(ring->words + state_words(state), call, call->duration));
+}
+
+struct open_call *ring_innermost(struct ring *ring)
+{
+    for (uint32_t above = state_open(ring_state(ring)); above; above--)
+        if (is_live(&ring->open[above - 1]))
+            return &ring->open[above - 1];
+    return NULL;
+}
+
+bool ring_steal(struct open_call *open, uint64_t frame, uint64_t start, struct call *call)
+{
+    shared_copy(call, &open->call, sizeof(*call));
+    return call->start == start && __atomic_compare_exchange_n(&open->frame, &frame, 0, false,
+                                                               __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+}
+
+void ring_note_clock(struct ring *ring, struct clock_pair pair)
+{
+    uint64_t version = atomic_load_explicit(&ring->clock_version, memory_order_relaxed) + 1;
+    shared_copy(&ring->clocks[version % 2], &pair, sizeof(pair));
+    /* Release: the pair is whole before it is chosen. Pairs with ring_snapshot(). */
+    atomic_store_explicit(&ring->clock_version, version, memory_order_release);
+    atomic_thread_fence(memory_order_release);
+}
+
+static void mark_thread(struct ring *ring)
+{
+    uint64_t state = ring_state(ring);
+    uint64_t *record = ring->words + state_words(state);
+    ring_publish(ring, state + record_write_thread(record, clock_now(), (uint32_t)ring->tid));
+}
+
+void ring_spill(struct ring_writer *writer)
+{
+    struct ring *ring = writer->ring;
+    uint64_t state = ring_state(ring);
+    uint32_t generation = state_generation(state);
+    uint64_t sequence = ring->fills[generation % 2].sequence;
+    struct records records = {ring->words, state_words(state)};
+
+    writer->sink(writer, sequence, records);
+
+    /* The fold stops at the first record past its limit, which is where the recent ones start. */
+    writer->tally.generation = (uint64_t)generation + 1;
+    struct records rest = records;
+    sequence +=
+        tally_fold_some(&writer->tally, &rest, records.count - LESSER(records.count, RECENT_WORDS));
+    struct ring_fill next = {0, records.count - rest.count, records.count};
+    next.sequence = sequence + tally_fold(&writer->tally, rest);
+    shared_copy(&ring->fills[(generation + 1) % 2], &next, sizeof(next));
+
+    ring_publish(ring, ((uint64_t)generation + 1) << 32 | state_open(state) * STATE_ONE_OPEN);
+    /* Whoever sees a word overwritten also sees the new generation. Pairs with ring_snapshot(). */
+    atomic_thread_fence(memory_order_release);
+    mark_thread(ring);
+}
+
+static void make_room(struct ring_writer *writer)
+{
+    if (state_words(ring_state(writer->ring)) >= RING_FULL)
+        ring_spill(writer);
+}
+
+void ring_give_up(struct ring_writer *writer, bool all)
+{
+    struct ring *ring = writer->ring;
+    for (uint32_t above = state_open(ring_state(ring)); above; above--) {
+        struct open_call *open = &ring->open[above - 1];
+        if (!SHARED_LOAD(open->frame) || (is_live(open) && !all))
+            continue;
+        make_room(writer);
+        call_flag(&open->call, FLAG_UNFINISHED | FLAG_ABANDONED | FLAG_NO_STATUS);
+        record_and_strike(ring, open, 0);
+        SHARED_STORE(open->frame, 0);
+    }
+    drop_trailing_gaps(ring);
+    make_room(writer);
+}
+
+void ring_adopt(struct ring_writer *writer, uint32_t tid)
+{
+    struct ring *ring = writer->ring;
+    ring_give_up(writer, true);
+    SHARED_STORE(ring->tid, tid);
+    SHARED_STORE(ring->threads, ring->threads + 1);
+    mark_thread(ring);
+}

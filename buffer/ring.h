@@ -1,0 +1,155 @@
+/*
+ * A thread's ring: its open calls, its latest records and the totals of all earlier ones.
+ *
+ * One thread at a time owns a ring and is its only writer. Any thread or process may take a
+ * snapshot at any instant, also after the owner was killed. Every change takes effect through one
+ * store to `state`: opening a call, closing it (which adds its record), and committing a spill
+ * (which adopts the new totals and empties the records).
+ *
+ * The one exception: a call that is not the innermost gets its record first and is struck from the
+ * open calls afterwards. A snapshot in between recognises it as the last record.
+ *
+ * The owner's own signal handlers must not use the ring while one of these functions runs.
+ */
+#pragma once
+
+#include "buffer/clock.h"
+#include "buffer/tally.h"
+
+#define RING_WORDS 32768
+#define RING_OPEN_CALLS 256
+#define RING_CELLS 20480
+
+/* Spill at this many words, which leaves room for the record in hand and a thread mark. */
+#define RING_FULL (RING_WORDS - 4 * RECORD_MAX_WORDS)
+
+struct open_call {
+    uint64_t frame;  /* where the call is on its stack, or 0 for a gap left by a closed call */
+    uint64_t parent; /* the slot of the call around it, if FIELD_DEPTH is present */
+    struct call call;
+};
+
+/* What a spill changes besides the cells. The lowest bit of the generation selects one of two. */
+struct ring_fill {
+    uint64_t sequence;     /* calls before the first record */
+    uint64_t recent_start; /* the last records of the fill before, until they are overwritten */
+    uint64_t recent_end;
+};
+
+/* The cells of the ring's tally follow it in memory. */
+struct ring {
+    _Atomic uint64_t state; /* generation << 32 | open calls << 16 | words in use */
+    uint64_t tid;
+    uint64_t threads;   /* owners so far */
+    uint64_t own_ticks; /* spent on acceltap's slow paths */
+    struct ring_fill fills[2];
+    _Atomic uint64_t clock_version;
+    struct clock_pair clocks[2];
+    struct open_call open[RING_OPEN_CALLS];
+    uint64_t words[RING_WORDS];
+};
+
+#define RING_SIZE (sizeof(struct ring) + TALLY_CELLS_SIZE(RING_CELLS))
+#define STATE_ONE_OPEN ((uint64_t)1 << 16)
+
+ALWAYS_INLINE uint32_t state_words(uint64_t state)
+{
+    return state & 0xffff;
+}
+
+ALWAYS_INLINE uint32_t state_open(uint64_t state)
+{
+    return state >> 16 & 0xffff;
+}
+
+ALWAYS_INLINE uint32_t state_generation(uint64_t state)
+{
+    return (uint32_t)(state >> 32);
+}
+
+ALWAYS_INLINE uint64_t ring_state(const struct ring *ring)
+{
+    return atomic_load_explicit(&ring->state, memory_order_relaxed);
+}
+
+/* Release: whoever sees the state sees what it describes. Pairs with ring_observe(). */
+ALWAYS_INLINE void ring_publish(struct ring *ring, uint64_t state)
+{
+    atomic_store_explicit(&ring->state, state, memory_order_release);
+}
+
+/* Acquire: pairs with ring_publish(). */
+static inline uint64_t ring_observe(const struct ring *ring)
+{
+    return atomic_load_explicit(&ring->state, memory_order_acquire);
+}
+
+static inline struct tally_cells *ring_cells(struct ring *ring)
+{
+    return (struct tally_cells *)(ring + 1);
+}
+
+/* The rare halves of the inline functions below. */
+struct open_call *ring_prepare_nested(struct ring *ring, uint64_t frame);
+uint32_t ring_close_nested(struct ring *ring, struct open_call *open, uint64_t duration);
+
+/*
+ * Returns the slot for a call whose stack frame is at `frame`, or null when all are taken.
+ * The caller may set fields in it, and then calls ring_open().
+ */
+ALWAYS_INLINE struct open_call *ring_prepare(struct ring *ring, uint64_t frame, uint32_t function)
+{
+    struct open_call *open = ring->open;
+    if (LIKELY(state_open(ring_state(ring)) == 0))
+        SHARED_STORE(open->call.present, 0);
+    else if (!(open = ring_prepare_nested(ring, frame)))
+        return NULL;
+    SHARED_STORE(open->frame, frame);
+    SHARED_STORE(open->call.function, function);
+    return open;
+}
+
+ALWAYS_INLINE void ring_open(struct ring *ring, struct open_call *open, uint64_t start)
+{
+    SHARED_STORE(open->call.start, start);
+    ring_publish(ring, ring_state(ring) + STATE_ONE_OPEN);
+}
+
+/* Turns an open call into a record. Returns the words now in use. */
+ALWAYS_INLINE uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration)
+{
+    uint64_t state = ring_state(ring);
+    if (UNLIKELY(state_open(state) != 1))
+        return ring_close_nested(ring, open, duration);
+    state += record_write(ring->words + state_words(state), &open->call, duration) - STATE_ONE_OPEN;
+    ring_publish(ring, state);
+    return state_words(state);
+}
+
+/* Adds the record of a call that has no slot here. */
+void ring_push(struct ring *ring, const struct call *call);
+
+/* The innermost call that the thread is still inside, or null. */
+struct open_call *ring_innermost(struct ring *ring);
+
+/* Takes an open call away from a ring that another thread owns. Fails if it was given up. */
+bool ring_steal(struct open_call *open, uint64_t frame, uint64_t start, struct call *call);
+
+/* Stores a pair for the conversion of ticks. */
+void ring_note_clock(struct ring *ring, struct clock_pair pair);
+
+/* A ring with its owner's private state, and the sink that its records go to. */
+struct ring_writer {
+    struct ring *ring;
+    struct tally tally;
+    void (*sink)(struct ring_writer *writer, uint64_t sequence, struct records records);
+};
+
+/* Hands the records to the sink, folds them into the totals and empties the ring. */
+void ring_spill(struct ring_writer *writer);
+
+/* Records open calls as never returned: those that were abandoned, or all. */
+void ring_give_up(struct ring_writer *writer, bool all);
+
+/* Makes `tid` the owner. The owner before it must have ended. */
+void ring_adopt(struct ring_writer *writer, uint32_t tid);

@@ -1,0 +1,27 @@
+/* A consistent private copy of a ring whose owner may be running or dead. */
+#pragma once
+
+#include "buffer/ring.h"
+
+#define SNAPSHOT_RECENT_CALLS 8
+
+struct snapshot {
+    uint64_t sequence; /* calls before `records` */
+    uint64_t position; /* calls in `totals`: those before `records`, and `records` */
+    uint64_t tid;
+    uint64_t threads;
+    uint64_t own_ticks;
+    struct clock_pair clock;
+    struct tally totals;
+    struct records records; /* not yet spilled */
+    struct records open;    /* calls that have not returned, outermost first */
+    struct records recent;  /* the owner's last calls, oldest first */
+    struct snapshot_storage *storage;
+};
+
+/*
+ * `size` is how many bytes at `ring` can be read. The ring may be a file from anywhere: one that
+ * makes no sense gives -EBADMSG.
+ */
+int snapshot_take(struct snapshot *snapshot, struct ring *ring, size_t size);
+void snapshot_free(struct snapshot *snapshot);

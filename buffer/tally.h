@@ -1,0 +1,84 @@
+/*
+ * Totals per function, kept in cells that a kill cannot tear.
+ *
+ * One thread folds records into a tally. The first time a fold touches a cell, it saves the cell's
+ * words and stamps it with the fold's generation. A reader that knows the last committed
+ * generation takes the saved words from any cell with a later stamp, so a fold has happened
+ * either wholly or not at all.
+ */
+#pragma once
+
+#include "buffer/call.h"
+#include "buffer/histogram.h"
+
+#define CELL_WORDS 16
+
+/* Part 0 of a function holds these sums. Part n holds buckets from (n - 1) * CELL_WORDS on. */
+#define TALLY_PARTS (1 + HISTOGRAM_BUCKETS / CELL_WORDS)
+
+/* Part of the trace format. Times are in ticks and leave out calls that never returned. */
+enum sum {
+    SUM_TIMED,
+    SUM_TICKS,
+    SUM_MIN,
+    SUM_MAX,
+    SUM_SQUARES_LOW,
+    SUM_SQUARES_HIGH,
+    SUM_NESTED,
+    SUM_UNFINISHED,
+    SUM_ERRORS,
+    SUM_BYTES,
+    SUM_SIZED, /* calls that added to SUM_BYTES */
+};
+
+struct tally_cell {
+    uint64_t key; /* function << 16 | part */
+    uint64_t stamp;
+    uint64_t words[CELL_WORDS];
+    uint64_t saved[CELL_WORDS];
+};
+
+/* Cell 0 belongs to no function: it takes what is added once the cells have run out. */
+struct tally_cells {
+    uint64_t last; /* the highest cell in use */
+    struct tally_cell cell[];
+};
+
+#define TALLY_CELLS_SIZE(count) (sizeof(struct tally_cells) + (count) * sizeof(struct tally_cell))
+#define TALLY_MAX_CELLS 65536
+
+struct tally {
+    struct tally_cells *cells;
+    size_t capacity;
+    uint64_t generation;
+    uint16_t (*index)[TALLY_PARTS]; /* [function][part] gives the cell, or 0 */
+    /* Called, if set, before a cell is first used, with the bytes of `cells` needed for it. */
+    void (*provide)(struct tally *tally, size_t size);
+    bool owns_cells;
+};
+
+static inline uint32_t cell_function(const struct tally_cell *cell)
+{
+    return (uint32_t)(cell->key >> 16);
+}
+
+static inline uint32_t cell_part(const struct tally_cell *cell)
+{
+    return cell->key & 0xffff;
+}
+
+/* `cells` is zeroed room for `capacity` cells, or null for memory of the tally's own. */
+int tally_init(struct tally *tally, struct tally_cells *cells, size_t capacity);
+void tally_free(struct tally *tally);
+
+/* Returns the number of calls among the records. */
+uint64_t tally_fold(struct tally *tally, struct records records);
+
+/* The same for the records that start within the first `words`, which are taken off `records`. */
+uint64_t tally_fold_some(struct tally *tally, struct records *records, size_t words);
+
+/* Adds the words of another tally's cell. A key out of range is ignored. */
+void tally_merge(struct tally *tally, uint64_t function, uint64_t part, const uint64_t *words);
+
+/* Copies a cell that another thread may be folding into, as it was at generation `committed`. */
+void tally_cell_read(const struct tally_cell *cell, uint64_t committed, struct tally_cell *copy);
