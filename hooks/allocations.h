@@ -1,0 +1,19 @@
+/*
+ * The address ranges that runtimes have handed out, which tell the direction of a copy between
+ * two pointers. Any thread may call these at any time; lookups take no lock (see table_guard.h).
+ */
+#pragma once
+
+#include "buffer/call.h"
+
+/* Replaces any range that it overlaps: that one must have been freed unseen. */
+void allocations_add(uint64_t address, uint64_t size, bool on_device);
+
+/* Returns the size of the range that began at `address`, or 0. */
+uint64_t allocations_remove(uint64_t address);
+
+/* The size of the range that holds `address`, or 0. */
+uint64_t allocations_size(uint64_t address);
+
+/* An address in no range is the host's. */
+enum direction allocations_direction(uint64_t destination, uint64_t source);

@@ -1,0 +1,71 @@
+/* Gives a call the meaning that its table row describes. */
+#pragma once
+
+#include "hooks/handle_map.h"
+#include "hooks/hook.h"
+
+static inline bool decode_is_needed_before(const struct function *function)
+{
+    return function->status > 0 || function->stream || function->bytes || function->direction ||
+           function->before;
+}
+
+ALWAYS_INLINE void decode_stream(struct call *call, struct handle_value stream)
+{
+    call_set(call, FIELD_STREAM, stream.first);
+    if (stream.second != NO_DEVICE)
+        call_set(call, FIELD_DEVICE, stream.second);
+}
+
+/* A caller that passes null does not want the code, but we do. */
+ALWAYS_INLINE void decode_catch_status(struct invocation *invocation, unsigned number)
+{
+    invocation->status = (int32_t *)argument(invocation, number);
+    if (invocation->status)
+        return;
+    invocation->own_status = 0;
+    invocation->status = &invocation->own_status;
+    if (number <= ABI_ARGUMENT_REGISTERS)
+        invocation->registers[number - 1] = (uintptr_t)invocation->status;
+    else
+        invocation->outgoing[number - 1 - ABI_ARGUMENT_REGISTERS] = (uintptr_t)invocation->status;
+}
+
+ALWAYS_INLINE void decode_before(struct invocation *invocation, const struct function *function)
+{
+    struct call *call = invocation->call;
+    struct handle_value stream;
+    if (function->stream &&
+        handle_map_get(function->runtime->streams, argument(invocation, function->stream), &stream))
+        decode_stream(call, stream);
+    if (function->bytes)
+        call_set(call, FIELD_BYTES, argument(invocation, function->bytes));
+    if (function->direction)
+        call_set(call, FIELD_DIRECTION, function->direction);
+    if (function->status > 0)
+        decode_catch_status(invocation, (unsigned)function->status);
+    if (function->before)
+        function->before(invocation, function);
+}
+
+ALWAYS_INLINE bool decode_code(struct call *call, int32_t code)
+{
+    if (LIKELY(code == 0))
+        return true;
+    call_set(call, FIELD_STATUS, zigzag_encode(code));
+    call_flag(call, FLAG_FAILED);
+    return false;
+}
+
+/* Returns whether the call succeeded. */
+ALWAYS_INLINE bool decode_status(struct invocation *invocation, const struct function *function)
+{
+    struct call *call = invocation->call;
+    if (LIKELY(function->status == STATUS_RETURNED))
+        return decode_code(call, (int32_t)invocation->result[0]);
+    if (function->status > 0)
+        return decode_code(call, *invocation->status);
+    bool failed = function->status == STATUS_POINTER && !invocation->result[0];
+    call_flag(call, FLAG_NO_STATUS | (failed ? FLAG_FAILED : 0));
+    return !failed;
+}

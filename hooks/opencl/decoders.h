@@ -1,0 +1,47 @@
+/* The decoders that OpenCL's table names. `at` lists the arguments that a row must give. */
+#pragma once
+
+#include "hooks/hook.h"
+
+extern const struct runtime opencl_runtime;
+
+/* devices.c */
+DECODER(opencl_context_created);
+DECODER(opencl_queue_created);
+DECODER(opencl_resolved); /* at: name */
+
+/* kernels.c */
+DECODER(opencl_kernel_created);
+DECODER(opencl_kernels_created);
+DECODER(opencl_kernel_cloned);
+DECODER(opencl_kernel_retain);
+DECODER(opencl_kernel_release);
+DECODER(opencl_launch);
+DECODER(opencl_launch_task);
+
+/* memory.c */
+DECODER(opencl_allocate); /* at: flags, if it has them */
+DECODER(opencl_buffer_created);
+DECODER(opencl_pipe_created);
+DECODER(opencl_image_created); /* at[1]: description, if it has one */
+DECODER(opencl_image_shared);
+DECODER(opencl_memory_retain);
+DECODER(opencl_memory_release);
+DECODER(opencl_migrate);
+DECODER(opencl_rectangle);    /* at: region */
+DECODER(opencl_image_region); /* at: region, image */
+DECODER(opencl_map);          /* at[2]: flags */
+DECODER(opencl_map_image);    /* at: region, image, flags */
+DECODER(opencl_mapped);       /* at[2]: flags; at[3]: the pointer, unless it is the result */
+DECODER(opencl_unmap);        /* at: pointer */
+
+/* pointers.c */
+DECODER(opencl_device_pointer_created);
+DECODER(opencl_host_pointer_created);
+DECODER(opencl_pointer_free);  /* at: pointer */
+DECODER(opencl_pointers_free); /* of a list of them */
+DECODER(opencl_pointers_migrate);
+DECODER(opencl_pointer_copy);
+
+/* Sets the call's device if the context has only one. */
+void opencl_context_device(struct call *call, uint64_t context);

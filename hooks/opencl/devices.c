@@ -1,0 +1,93 @@
+/* OpenCL's devices, contexts, queues and extension pointers. */
+#include "hooks/decode.h"
+#include "hooks/opencl/decoders.h"
+#include "hooks/opencl/query.h"
+
+enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, MAX_PARTITION_DEPTH = 8 };
+
+/*
+ * Neither is ever forgotten: a program may get one back from an event or a buffer after its own
+ * last release. A new object at the same address replaces the old.
+ */
+static struct handle_map queues;
+static struct handle_map contexts; /* {the only device, or NO_DEVICE} */
+
+const struct runtime opencl_runtime = {.api = "opencl", .streams = &queues};
+
+typedef int32_t platform_list(uint32_t size, uint64_t *platforms, uint32_t *count);
+typedef int32_t device_list(uint64_t platform, uint64_t type, uint32_t size, uint64_t *devices,
+                            uint32_t *count);
+
+static uint64_t root_ordinal(const struct invocation *invocation, uint64_t device)
+{
+    platform_list *list_platforms = (platform_list *)opencl_sibling(invocation, "clGetPlatformIDs");
+    device_list *list_devices = (device_list *)opencl_sibling(invocation, "clGetDeviceIDs");
+    uint64_t platforms[MAX_PLATFORMS];
+    uint32_t platform_count = 0;
+    if (!list_platforms || !list_devices ||
+        list_platforms(MAX_PLATFORMS, platforms, &platform_count) != 0)
+        return NO_DEVICE;
+
+    uint64_t ordinal = 0;
+    for (uint32_t p = 0; p < LESSER(platform_count, MAX_PLATFORMS); p++) {
+        uint64_t devices[MAX_DEVICES];
+        uint32_t count = 0;
+        if (list_devices(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count) != 0)
+            continue;
+        for (uint32_t d = 0; d < LESSER(count, MAX_DEVICES); d++)
+            if (devices[d] == device)
+                return ordinal + d;
+        ordinal += count;
+    }
+    return NO_DEVICE;
+}
+
+/* A partition of a device counts as that device. */
+static uint64_t device_ordinal(const struct invocation *invocation, uint64_t device)
+{
+    for (int depth = 0; device && depth < MAX_PARTITION_DEPTH; depth++) {
+        uint64_t ordinal = root_ordinal(invocation, device);
+        if (ordinal != NO_DEVICE)
+            return ordinal;
+        device = opencl_info(opencl_sibling(invocation, "clGetDeviceInfo"), device,
+                             CL_DEVICE_PARENT_DEVICE);
+    }
+    return NO_DEVICE;
+}
+
+DECODER(opencl_context_created)
+{
+    uint64_t context = invocation->result[0];
+    info_function *get = (info_function *)opencl_sibling(invocation, "clGetContextInfo");
+    size_t size = 0;
+    uint64_t device = 0;
+    if (get && get(context, CL_CONTEXT_DEVICES, 0, NULL, &size) == 0 && size == sizeof(device))
+        device = opencl_info((uintptr_t)get, context, CL_CONTEXT_DEVICES);
+    handle_map_create(&contexts, context,
+                      (struct handle_value){device_ordinal(invocation, device), 0});
+    opencl_context_device(invocation->call, context);
+    atomic_fetch_add_explicit(&hook_contexts, 1, memory_order_relaxed);
+}
+
+void opencl_context_device(struct call *call, uint64_t context)
+{
+    struct handle_value known;
+    if (handle_map_get(&contexts, context, &known) && known.first != NO_DEVICE)
+        call_set(call, FIELD_DEVICE, known.first);
+}
+
+DECODER(opencl_queue_created)
+{
+    struct handle_value queue = {hook_new_stream(),
+                                 device_ordinal(invocation, argument(invocation, 2))};
+    handle_map_create(&queues, invocation->result[0], queue);
+    decode_stream(invocation->call, queue);
+}
+
+DECODER(opencl_resolved)
+{
+    const char *name = argument_pointer(invocation, function->at[0]);
+    if (invocation->result[0] && name)
+        invocation->result[0] =
+            invocation->linker->wrap(&opencl_runtime, name, invocation->result[0]);
+}

@@ -1,0 +1,107 @@
+/* OpenCL's kernels: their names, and the shape of each launch. */
+#include "buffer/names.h"
+#include "buffer/pages.h"
+#include "hooks/handle_map.h"
+#include "hooks/opencl/decoders.h"
+#include "hooks/opencl/query.h"
+
+static struct handle_map kernels; /* {the id of its name, or 0} */
+
+static void kernel_learn(uint64_t kernel, const char *name)
+{
+    uint32_t id = name ? names_add(NAME_STRING, CATEGORY_OTHER, name) : 0;
+    handle_map_create(&kernels, kernel, (struct handle_value){id, 0});
+}
+
+DECODER(opencl_kernel_created)
+{
+    kernel_learn(invocation->result[0], argument_pointer(invocation, 2));
+}
+
+static void kernel_ask_name(info_function *get, uint64_t kernel)
+{
+    size_t size = 0;
+    char *name = NULL;
+    if (get && get(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) == 0)
+        name = pages_map(size + 1);
+    bool known = name && get(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL) == 0;
+    kernel_learn(kernel, known ? name : NULL);
+    pages_unmap(name, size + 1);
+}
+
+DECODER(opencl_kernels_created)
+{
+    typedef int32_t create_all(uint64_t program, uint32_t size, uint64_t * kernels,
+                               uint32_t * count);
+    const uint64_t *created = argument_pointer(invocation, 3);
+    const uint32_t *reported = argument_pointer(invocation, 4);
+    if (!created)
+        return;
+    uint32_t count = reported ? *reported : 0;
+    /* Without an array the function only counts. */
+    if (!reported &&
+        ((create_all *)invocation->real)(argument(invocation, 1), 0, NULL, &count) != 0)
+        return;
+    info_function *get = (info_function *)opencl_sibling(invocation, "clGetKernelInfo");
+    for (uint32_t i = 0; i < LESSER(count, (uint32_t)argument(invocation, 2)); i++)
+        kernel_ask_name(get, created[i]);
+}
+
+DECODER(opencl_kernel_cloned)
+{
+    struct handle_value source;
+    if (!handle_map_get(&kernels, argument(invocation, 1), &source))
+        source = (struct handle_value){0};
+    handle_map_create(&kernels, invocation->result[0], source);
+}
+
+DECODER(opencl_kernel_retain)
+{
+    handle_map_retain(&kernels, argument(invocation, 1));
+}
+
+/* Before the call, since another thread may get the same handle as soon as it is free. */
+DECODER(opencl_kernel_release)
+{
+    struct handle_value ignored;
+    handle_map_release(&kernels, argument(invocation, 1), &ignored);
+}
+
+ALWAYS_INLINE void set_kernel(struct invocation *invocation)
+{
+    struct handle_value kernel;
+    if (handle_map_get(&kernels, argument(invocation, 2), &kernel) && kernel.first)
+        call_set(invocation->call, FIELD_KERNEL, kernel.first);
+}
+
+/* The last block of a row may be partly filled. */
+ALWAYS_INLINE uint64_t blocks(uint64_t global, uint64_t local)
+{
+    return local ? global / local + (global % local != 0) : global;
+}
+
+DECODER(opencl_launch)
+{
+    static const uint8_t grid_fields[] = {FIELD_GRID_X, FIELD_GRID_Y, FIELD_GRID_Z};
+    static const uint8_t block_fields[] = {FIELD_BLOCK_X, FIELD_BLOCK_Y, FIELD_BLOCK_Z};
+    uint32_t dimensions = (uint32_t)argument(invocation, 3);
+    const uint64_t *global = argument_pointer(invocation, 5);
+    const uint64_t *local = argument_pointer(invocation, 6);
+    set_kernel(invocation);
+    if (dimensions > 3 || !global)
+        return;
+    for (uint32_t i = 0; i < dimensions; i++) {
+        uint64_t grid = local ? blocks(global[i], local[i]) : global[i];
+        if (i == 0 || grid != 1)
+            call_set(invocation->call, grid_fields[i], grid);
+        if (local && (i == 0 || local[i] != 1))
+            call_set(invocation->call, block_fields[i], local[i]);
+    }
+}
+
+DECODER(opencl_launch_task)
+{
+    set_kernel(invocation);
+    call_set(invocation->call, FIELD_GRID_X, 1);
+    call_set(invocation->call, FIELD_BLOCK_X, 1);
+}

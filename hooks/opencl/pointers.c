@@ -1,0 +1,52 @@
+/* OpenCL memory that is a plain pointer: shared virtual memory, and Intel's unified memory. */
+#include "hooks/allocations.h"
+#include "hooks/opencl/decoders.h"
+#include "hooks/opencl/query.h"
+
+DECODER(opencl_device_pointer_created)
+{
+    allocations_add(invocation->result[0], argument(invocation, function->bytes), true);
+}
+
+DECODER(opencl_host_pointer_created)
+{
+    allocations_add(invocation->result[0], argument(invocation, function->bytes), false);
+}
+
+DECODER(opencl_pointer_free)
+{
+    uint64_t bytes = allocations_remove(argument(invocation, function->at[0]));
+    if (bytes)
+        call_set(invocation->call, FIELD_BYTES, bytes);
+}
+
+DECODER(opencl_pointers_free)
+{
+    /* With a callback, the program does the freeing itself, and may not free at all. */
+    const uint64_t *pointers = argument_pointer(invocation, 3);
+    if (!pointers || argument(invocation, 4))
+        return;
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < (uint32_t)argument(invocation, 2); i++)
+        bytes += allocations_remove(pointers[i]);
+    if (bytes)
+        call_set(invocation->call, FIELD_BYTES, bytes);
+}
+
+DECODER(opencl_pointers_migrate)
+{
+    const uint64_t *pointers = argument_pointer(invocation, 3);
+    const uint64_t *sizes = argument_pointer(invocation, 4);
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < (uint32_t)argument(invocation, 2); i++)
+        bytes += sizes && sizes[i] ? sizes[i] : allocations_size(pointers[i]);
+    if (bytes)
+        call_set(invocation->call, FIELD_BYTES, bytes);
+    opencl_migration_direction(invocation->call, argument(invocation, 5));
+}
+
+DECODER(opencl_pointer_copy)
+{
+    call_set(invocation->call, FIELD_DIRECTION,
+             allocations_direction(argument(invocation, 3), argument(invocation, 4)));
+}
