@@ -1,0 +1,150 @@
+/* Writes one row for each call. This loop decides how long a process takes to exit. */
+#include <errno.h>
+
+#include "dump/results.h"
+
+#define COLUMNS                                                                                    \
+    "id,pid,tid,api,function,category,start_ns,end_ns,duration_ns,depth,status,device,stream,"     \
+    "bytes,direction,kernel,grid,block"
+
+/* More than all the numbers of a row, and one label. */
+#define ROW_ROOM 1024
+
+#define LABEL_BITS 10
+#define LABEL_SIZE 104
+
+/* ",pid,tid,api,function,category," ready to copy. */
+struct label {
+    const struct trace *trace;
+    uint64_t key;
+    uint64_t size; /* 0 if it does not fit */
+    char text[LABEL_SIZE];
+};
+
+struct writing {
+    struct out *out;
+    struct label labels[1 << LABEL_BITS];
+};
+
+static void write_label(struct out *out, const struct row *row)
+{
+    const struct trace *trace = row->trace;
+    struct trace_function function = trace_function(trace, row->call.function);
+    out_format(out, ",%lu,%lu,", trace->process.pid, row->tid);
+    out_csv(out, trace_text(trace, function.api));
+    out_text(out, ",");
+    out_csv(out, trace_text(trace, function.name));
+    out_format(out, ",%s,", category_words[function.category]);
+}
+
+ALWAYS_INLINE const struct label *label_for(struct writing *writing, const struct row *row)
+{
+    uint64_t key = row->tid * FUNCTION_LIMIT + row->call.function;
+    struct label *label = &writing->labels[slot_of(key ^ (uintptr_t)row->trace, LABEL_BITS)];
+    if (UNLIKELY(label->key != key || label->trace != row->trace)) {
+        struct out text = {.data = label->text,
+                           .capacity = LABEL_SIZE,
+                           .fd = -1,
+                           .is_terminal = writing->out->is_terminal};
+        write_label(&text, row);
+        label->trace = row->trace;
+        label->key = key;
+        label->size = text.error ? 0 : text.size;
+    }
+    return label;
+}
+
+ALWAYS_INLINE char *put_comma(char *at)
+{
+    *at = ',';
+    return at + 1;
+}
+
+ALWAYS_INLINE char *put_field(char *at, const struct call *call, enum field field)
+{
+    return put_comma(call_has(call, field) ? put_number(at, call->field[field]) : at);
+}
+
+ALWAYS_INLINE char *put_extent(char *at, const struct call *call, enum field x, enum field y)
+{
+    if (!call_has(call, x))
+        return at;
+    at = put_number(at, call->field[x]);
+    *at++ = 'x';
+    at = put_number(at, call_get(call, y, 1));
+    *at++ = 'x';
+    return put_number(at, call_get(call, y + 1, 1));
+}
+
+static char *put_details(struct out *out, char *at, const struct row *row)
+{
+    const struct call *call = &row->call;
+    at = put_comma(put_number(at, call_get(call, FIELD_DEPTH, 0)));
+    if (!call_is(call, FLAG_NO_STATUS))
+        at = put_signed(at, zigzag_decode(call_get(call, FIELD_STATUS, 0)));
+    at = put_field(put_comma(at), call, FIELD_DEVICE);
+    at = put_field(at, call, FIELD_STREAM);
+    at = put_field(at, call, FIELD_BYTES);
+    uint64_t direction = call_get(call, FIELD_DIRECTION, DIRECTION_NONE);
+    if (direction != DIRECTION_NONE && direction < DIRECTION_COUNT)
+        at = mempcpy(at, direction_words[direction], sizeof("h2d") - 1);
+    at = put_comma(at);
+    if (call_has(call, FIELD_KERNEL)) {
+        out_advance(out, at);
+        out_csv(out, trace_string(row->trace, call->field[FIELD_KERNEL]));
+        at = out_reserve(out, ROW_ROOM);
+    }
+    at = put_extent(put_comma(at), call, FIELD_GRID_X, FIELD_GRID_Y);
+    return put_extent(put_comma(at), call, FIELD_BLOCK_X, FIELD_BLOCK_Y);
+}
+
+ALWAYS_INLINE char *put_row(struct writing *writing, uint64_t id, const struct row *row)
+{
+    static const char no_details[] = "0,0,,,,,,,";
+    struct out *out = writing->out;
+    char *at = put_number(out_reserve(out, ROW_ROOM), id);
+    const struct label *label = label_for(writing, row);
+    if (LIKELY(label->size)) {
+        memcpy(at, label->text, LABEL_SIZE);
+        at += label->size;
+    } else {
+        out_advance(out, at);
+        write_label(out, row);
+        at = out_reserve(out, ROW_ROOM);
+    }
+    at = put_comma(put_number(at, row->start_ns));
+    if (LIKELY(!call_is(&row->call, FLAG_UNFINISHED)))
+        at = put_number(put_comma(put_number(at, row->start_ns + row->duration_ns)),
+                        row->duration_ns);
+    else
+        at = put_comma(at);
+    at = put_comma(at);
+    return row->call.present ? put_details(out, at, row)
+                             : mempcpy(at, no_details, sizeof(no_details) - 1);
+}
+
+int calls_write_csv(struct out *out, const struct trace *traces, size_t count,
+                    progress_function *progress)
+{
+    struct writing *writing = pages_map(sizeof(*writing));
+    if (!writing)
+        return -ENOMEM;
+    writing->out = out;
+    out_text(out, count > 1 ? COLUMNS ",trace\n" : COLUMNS "\n");
+
+    struct rows rows;
+    rows_open(&rows, traces, count, progress);
+    const struct row *row = NULL;
+    for (uint64_t id = 1; !out->error && (row = rows_next(&rows)); id++) {
+        char *at = put_row(writing, id, row);
+        if (count > 1) {
+            out_advance(out, put_comma(at));
+            out_csv(out, row->trace->name);
+            at = out_reserve(out, 1);
+        }
+        *at = '\n';
+        out_advance(out, at + 1);
+    }
+    pages_unmap(writing, sizeof(*writing));
+    return rows_close(&rows);
+}

@@ -1,0 +1,21 @@
+/* Packs a ring's records into a few bytes each, and back. docs/trace-format.md has the layout. */
+#pragma once
+
+#include "buffer/ring.h"
+
+/* Room that codec_pack() needs for this many words. */
+#define CODEC_PACKED_MAX(words) (12 * (words) + 32)
+
+/* Room, in words, that codec_unpack() needs. */
+#define CODEC_UNPACKED_MAX (RING_WORDS + RECORD_MAX_WORDS)
+
+struct packed {
+    size_t size;
+    uint64_t calls;
+    uint64_t earliest; /* the lowest start of a call */
+};
+
+struct packed codec_pack(struct records records, uint8_t *bytes);
+
+/* Leaves out fields that a later release has added. -EBADMSG if the bytes are not records. */
+int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct records *records);

@@ -1,0 +1,83 @@
+/* The kinds of object in a trace, each written and read here. See docs/trace-format.md. */
+#pragma once
+
+#include "buffer/names.h"
+#include "buffer/snapshot.h"
+#include "dump/object.h"
+#include "dump/words.h"
+
+#define TRACE_FILE "trace.msgpack"
+#define SEGMENT_PREFIX "trace."
+#define SEGMENT_SUFFIX ".msgpack"
+
+/* A ring's number and a call's position in it share one 64-bit key. */
+#define RING_LIMIT 65535
+#define SEQUENCE_BITS 48
+
+#define NOT_KNOWN UINT64_MAX
+
+struct process {
+    uint64_t id;
+    uint64_t version;
+    char run[128];
+    char program[256];
+    char host[128];
+    uint64_t pid;
+    uint64_t rank; /* or NOT_KNOWN */
+    enum level level;
+    bool csv;
+    uint64_t max_size; /* 0 for no bound */
+    enum keep keep;
+    bool live_is_elsewhere;
+    uint64_t floor_ticks;
+    struct clock_pair origin;
+};
+
+struct chunk {
+    uint64_t ring;
+    uint64_t sequence;
+    uint64_t calls;
+    uint64_t earliest;
+    bool has_rows; /* false for calls that only count towards the totals */
+};
+
+/* A ring object without its cells and calls. */
+struct ring_summary {
+    uint64_t ring;
+    uint64_t position;
+    uint64_t tid;
+    uint64_t threads;
+    uint64_t own_ticks;
+};
+
+/* How a process ended. */
+struct ending {
+    bool clean;
+    uint64_t status;  /* or NOT_KNOWN */
+    uint64_t signal;  /* or NOT_KNOWN */
+    uint64_t wall_ns; /* or NOT_KNOWN */
+};
+
+#define ENDING_UNKNOWN ((struct ending){false, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN})
+
+int format_write_process(struct vector *bytes, const struct process *process);
+void format_read_process(const msgpack_object *map, struct process *process);
+
+int format_write_names(struct vector *bytes, struct name_list names);
+
+/* Writes nothing if there is no call among the records. Fills in `calls` and `earliest`. */
+int format_write_chunk(struct vector *bytes, struct chunk *chunk, struct records records,
+                       struct clock_pair clock);
+int format_read_chunk(const msgpack_object *map, struct chunk *chunk);
+
+int format_write_ring(struct vector *bytes, uint64_t ring, const struct snapshot *snapshot);
+int format_read_ring(const msgpack_object *map, struct ring_summary *summary);
+
+/* Returns the ticks in the ring's calls, counting nested ones once. */
+uint64_t format_read_cells(const msgpack_object *map, struct tally *into);
+
+int format_write_counts(struct vector *bytes, uint64_t contexts);
+
+/* `clock` may be zero. */
+int format_write_end(struct vector *bytes, const struct ending *ending, struct clock_pair clock);
+void format_read_end(const msgpack_object *map, struct ending *ending);

@@ -1,0 +1,234 @@
+/* Creates, grows, opens and removes live files. */
+#include "dump/live.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define LIVE_MAGIC "ATAPLIVE"
+#define LIVE_RESERVE "reserve"
+#define RESERVE_SIZE (256 * KIB)
+
+/* Below this, the trace's own file system is left to the trace. */
+#define ROOM_FOR_LIVE_FILES (8 * MIB)
+
+int area_reserve(struct area *area, size_t size, const char *name)
+{
+    *area = (struct area){.memory = pages_map(pages_round(size)), .size = pages_round(size)};
+    memcpy(area->name, name, strnlen(name, sizeof(area->name) - 1));
+    return area->memory ? 0 : -ENOMEM;
+}
+
+static int map_part(struct area *area, int fd, size_t size)
+{
+    char *part = area->memory + area->shared;
+    int access = PROT_READ | PROT_WRITE;
+    if (mmap(part, size, access, MAP_SHARED | MAP_FIXED, fd, (off_t)area->shared) == MAP_FAILED) {
+        /* A failed attempt may have removed what was there. */
+        int error = -errno;
+        (void)mmap(part, size, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        return error;
+    }
+    /* A child must neither write to its parent's files nor keep their lock alive. */
+    madvise(part, size, MADV_DONTFORK);
+    return 0;
+}
+
+static int lock_file(int fd)
+{
+    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0 ? -EBUSY : 0;
+}
+
+/* The lock belongs to the open file, which the mapping keeps after close(). */
+static int share_more(struct area *area, const struct folder *live, size_t size)
+{
+    bool is_new = area->shared == 0;
+    int fd = folder_open_file(live, area->name, O_RDWR | (is_new ? O_CREAT | O_EXCL : 0));
+    if (fd < 0)
+        return fd;
+    size_t more = size - area->shared;
+    int error = is_new ? lock_file(fd) : 0;
+    if (!error)
+        error = file_system_room(fd) < more ? -ENOSPC : file_allocate(fd, area->shared, more);
+    if (!error)
+        error = map_part(area, fd, more);
+    close(fd);
+    if (error && is_new)
+        folder_remove_file(live, area->name);
+    return error;
+}
+
+int area_share(struct area *area, const struct folder *live, size_t size)
+{
+    if (size <= area->shared || area->is_stuck)
+        return 0;
+    size = LESSER(pages_round(GREATER(size, area->shared + area->shared / 4)), area->size);
+    int error = share_more(area, live, size);
+    if (error)
+        area->is_stuck = true;
+    else
+        area->shared = size;
+    return error;
+}
+
+/* Network file systems stall on mappings, and copy-on-write ones fault on them when full. */
+static bool is_safe_to_map(const struct folder *folder)
+{
+    int fd = folder_open(folder, O_PATH);
+    if (fd < 0)
+        return false;
+    struct statfs status;
+    bool safe =
+        fstatfs(fd, &status) == 0 && file_system_room(fd) >= ROOM_FOR_LIVE_FILES &&
+        (status.f_type == EXT4_SUPER_MAGIC || status.f_type == TMPFS_MAGIC ||
+         status.f_type == 0x58465342 /* XFS */ || status.f_type == 0x794c7630 /* overlay */);
+    close(fd);
+    return safe;
+}
+
+static void live_path(struct out *path, const struct folder *trace, const struct process *process)
+{
+    if (process->live_is_elsewhere)
+        out_format(path, "/dev/shm/acceltap-%lx", process->id);
+    else
+        out_format(path, "%s/live", trace->path);
+}
+
+int live_create(struct folder *live, const struct folder *trace, struct process *process)
+{
+    process->live_is_elsewhere = !is_safe_to_map(trace);
+    OUT_STRING(path, PATH_MAX);
+    live_path(&path, trace, process);
+    int error = folder_create(live, out_string(&path), process->live_is_elsewhere ? 0700 : 0755);
+    if (error || process->live_is_elsewhere)
+        return error;
+    int fd = folder_open_file(live, LIVE_RESERVE, O_WRONLY | O_CREAT | O_EXCL);
+    if (fd >= 0) {
+        file_allocate(fd, 0, RESERVE_SIZE);
+        close(fd);
+    }
+    return 0;
+}
+
+int live_find(struct folder *live, const struct folder *trace, const struct process *process)
+{
+    OUT_STRING(path, PATH_MAX);
+    live_path(&path, trace, process);
+    struct stat status;
+    if (lstat(out_string(&path), &status) < 0)
+        return -errno;
+    if (!S_ISDIR(status.st_mode) || (status.st_uid != trace->owner && status.st_uid != geteuid()))
+        return -ENOENT;
+    return folder_adopt(live, path.data);
+}
+
+int live_start_control(struct area *control, const struct folder *live, uint64_t trace_id)
+{
+    int error = area_share(control, live, sizeof(struct control));
+    struct control *block = (void *)control->memory;
+    block->layout = LIVE_LAYOUT;
+    block->trace_id = trace_id;
+    memcpy(block->release, ACCELTAP_VERSION, sizeof(ACCELTAP_VERSION));
+    atomic_thread_fence(memory_order_release);
+    memcpy(block->magic, LIVE_MAGIC, sizeof(block->magic));
+    return error;
+}
+
+void live_release_reserve(const struct folder *live)
+{
+    folder_remove_file(live, LIVE_RESERVE);
+}
+
+static int remove_ring(void *context, const char *name)
+{
+    if (name_number(name, LIVE_RING_PREFIX, "") >= 0)
+        folder_remove_file(*(const struct folder **)context, name);
+    return 0;
+}
+
+/* The control block goes last: while it is there, the trace counts as unfinished. */
+void live_remove(const struct folder *live)
+{
+    folder_each(live, remove_ring, &live);
+    live_release_reserve(live);
+    folder_remove_file(live, LIVE_CONTROL);
+    rmdir(live->path);
+}
+
+int live_view_open(struct live_view *view, const struct folder *live, const char *name)
+{
+    *view = (struct live_view){0};
+    int fd = folder_open_file(live, name, O_RDONLY | O_NOFOLLOW);
+    if (fd < 0)
+        return fd;
+    off_t size = lseek(fd, 0, SEEK_END);
+    size = LESSER(size, (off_t)CONTROL_SIZE);
+    void *memory = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, fd, 0) : NULL;
+    int error = memory == MAP_FAILED ? -errno : 0;
+    close(fd);
+    if (memory && !error)
+        *view = (struct live_view){memory, (size_t)size};
+    return error;
+}
+
+void live_view_close(struct live_view *view)
+{
+    pages_unmap(view->memory, view->size);
+    *view = (struct live_view){0};
+}
+
+int live_view_control(struct live_view *view, const struct folder *live, uint64_t trace_id,
+                      struct out *why)
+{
+    int error = live_view_open(view, live, LIVE_CONTROL);
+    if (error)
+        return error;
+    const struct control *block = view->memory;
+    if (view->size < sizeof(*block) ||
+        memcmp(block->magic, LIVE_MAGIC, sizeof(block->magic)) != 0) {
+        error = -ENOENT;
+    } else if (block->layout != LIVE_LAYOUT) {
+        char release[sizeof(block->release) + 1];
+        utf8_repair(release, block->release, strnlen(block->release, sizeof(block->release)));
+        out_format(why, "it is unfinished, and only 'acceltap recover' of release %s can finish it",
+                   release);
+        error = -EPROTO;
+    } else if (block->trace_id != trace_id) {
+        error = -ENOENT;
+    }
+    if (error)
+        live_view_close(view);
+    return error;
+}
+
+struct name_list live_names(const struct live_view *control)
+{
+    struct control *block = control->memory;
+    /* Acquire: the names are whole. Pairs with the store that publishes them. */
+    size_t size = atomic_load_explicit(&block->names_size, memory_order_acquire);
+    return (struct name_list){block->names, LESSER(size, control->size - sizeof(*block))};
+}
+
+bool live_is_running(const struct folder *live)
+{
+    int fd = folder_open_file(live, LIVE_CONTROL, O_RDONLY);
+    if (fd < 0)
+        return false;
+    struct flock lock = {.l_type = F_RDLCK};
+    bool is_held = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(fd);
+    return is_held;
+}
+
+int live_claim(const struct folder *live)
+{
+    int fd = folder_open_file(live, LIVE_CONTROL, O_RDWR);
+    int error = fd < 0 ? fd : lock_file(fd);
+    if (error && fd >= 0)
+        close(fd);
+    return error ? error : fd;
+}

@@ -1,0 +1,76 @@
+/*
+ * The live files: a process's rings and names, in shared mappings, so that they outlast a kill and
+ * can be read from outside. They exist until the trace is finished.
+ */
+#pragma once
+
+#include "dump/files.h"
+#include "dump/format.h"
+#include "dump/out.h"
+
+/* Goes up with any change to struct control, struct ring or struct name. */
+#define LIVE_LAYOUT 1
+
+#define LIVE_CONTROL "control"
+#define LIVE_RING_PREFIX "ring."
+
+/* Written by the process alone, which holds a lock on this file for as long as it lives. */
+struct control {
+    /* These three never move, so that any release can name the one that wrote the file. */
+    char magic[8];
+    uint64_t layout;
+    char release[32];
+
+    uint64_t trace_id;
+    _Atomic uint64_t contexts;
+    _Atomic uint64_t is_full; /* the trace is at its bound, and takes no more rows */
+    _Atomic uint64_t names_size;
+    char names[];
+};
+
+#define CONTROL_SIZE (sizeof(struct control) + NAMES_MAX_SIZE)
+
+/* Zeroed memory, of which the first `shared` bytes are a live file and the rest is private. */
+struct area {
+    char *memory;
+    size_t size;
+    size_t shared;
+    bool is_stuck; /* sharing has failed, and private bytes may be in use */
+    char name[24];
+};
+
+int area_reserve(struct area *area, size_t size, const char *name);
+
+/* Shares at least the first `size` bytes. Those not yet shared must still be untouched. */
+int area_share(struct area *area, const struct folder *live, size_t size);
+
+/* Makes the folder for live files: inside the trace if that is safe to map, else in /dev/shm. */
+int live_create(struct folder *live, const struct folder *trace, struct process *process);
+int live_find(struct folder *live, const struct folder *trace, const struct process *process);
+
+/* Shares, fills in and locks the control block. It is usable even if this fails. */
+int live_start_control(struct area *control, const struct folder *live, uint64_t trace_id);
+
+/* Frees the disk space that was set aside for the totals. */
+void live_release_reserve(const struct folder *live);
+void live_remove(const struct folder *live);
+
+/* Another process's live file, mapped for reading. */
+struct live_view {
+    void *memory;
+    size_t size;
+};
+
+int live_view_open(struct live_view *view, const struct folder *live, const char *name);
+void live_view_close(struct live_view *view);
+
+/* Also checks that the block is this trace's. -EPROTO, and `why`, if another release wrote it. */
+int live_view_control(struct live_view *view, const struct folder *live, uint64_t trace_id,
+                      struct out *why);
+
+struct name_list live_names(const struct live_view *control);
+
+bool live_is_running(const struct folder *live);
+
+/* Returns a descriptor that keeps others from finishing the trace, or -EBUSY. */
+int live_claim(const struct folder *live);

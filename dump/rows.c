@@ -1,0 +1,233 @@
+/* Merges chunks through a heap. */
+#include "dump/rows.h"
+
+#include <errno.h>
+
+#include "dump/sort.h"
+
+/* A trace whose overlapping chunks would need more than this is refused. */
+#define OPEN_BYTES_LIMIT (2048 * MIB)
+#define CURSOR_OVERHEAD (64 * KIB)
+
+#define CHUNK_MAX_CALLS (CODEC_UNPACKED_MAX / 2)
+#define DEPTH_BITS 8
+
+/* An open chunk. */
+struct cursor {
+    const struct trace *trace;
+    uint64_t offset_ns;
+    size_t next;
+    size_t count;
+    size_t bytes;
+    struct pair order[CHUNK_MAX_CALLS]; /* {start and depth, tid << 32 | the record's place} */
+    uint64_t words[CODEC_UNPACKED_MAX];
+};
+
+uint64_t traces_origin_unix_ns(const struct trace *traces, size_t count)
+{
+    uint64_t origin = UINT64_MAX;
+    for (size_t i = 0; i < count; i++)
+        origin = LESSER(origin, traces[i].process.origin.unix_ns);
+    return origin;
+}
+
+static uint64_t offset_of(const struct rows *rows, const struct trace *trace)
+{
+    return trace->process.origin.unix_ns - rows->origin_unix_ns;
+}
+
+void rows_open(struct rows *rows, const struct trace *traces, size_t count,
+               progress_function *progress)
+{
+    *rows = (struct rows){.traces = traces,
+                          .trace_count = count,
+                          .origin_unix_ns = traces_origin_unix_ns(traces, count),
+                          .progress = progress};
+    for (size_t t = 0; t < count; t++) {
+        const struct trace *trace = &traces[t];
+        uint64_t place = (uint64_t)t << 32;
+        rows->total += trace->rows;
+        VECTOR_EACH (struct trace_chunk, found, trace->chunks) {
+            uint64_t start_ns = offset_of(rows, trace) + trace_time(trace, found->chunk.earliest);
+            if (!rows->error)
+                rows->error = pairs_add(&rows->waiting, start_ns, place++);
+        }
+    }
+    if (!rows->error)
+        rows->error = pairs_sort_vector(&rows->waiting);
+    if (!rows->error && !vector_grow(&rows->scratch, CHUNK_MAX_CALLS * sizeof(struct pair)))
+        rows->error = -ENOMEM;
+}
+
+ALWAYS_INLINE const uint64_t *cursor_record(const struct cursor *cursor)
+{
+    return cursor->words + (uint32_t)cursor->order[cursor->next].value;
+}
+
+ALWAYS_INLINE uint64_t cursor_start_ns(const struct cursor *cursor)
+{
+    return cursor->offset_ns + trace_time(cursor->trace, cursor_record(cursor)[0]);
+}
+
+/* On a coarse clock a call can start on the same tick as the one around it, so depth breaks ties.
+ */
+static int cursor_sort(struct cursor *cursor, struct records records, const struct chunk *chunk,
+                       struct pair *scratch)
+{
+    uint64_t tid = 0;
+    uint64_t last_key = 0;
+    bool is_sorted = true;
+    size_t count = 0;
+    for (size_t at = 0; at < records.count; at += record_words(records.words + at)) {
+        const uint64_t *record = records.words + at;
+        if (UNLIKELY(record_function(record) == FUNCTION_THREAD_MARK)) {
+            tid = record_get(record, FIELD_THREAD, 0);
+            continue;
+        }
+        if (UNLIKELY(record[0] < chunk->earliest))
+            return -EBADMSG;
+        uint64_t depth = record_get(record, FIELD_DEPTH, 0);
+        uint64_t key = (record[0] - chunk->earliest) << DEPTH_BITS | LESSER(depth, 0xff);
+        is_sorted &= key >= last_key;
+        last_key = key;
+        cursor->order[count++] = (struct pair){key, tid << 32 | at};
+    }
+    if (!is_sorted)
+        pairs_sort(cursor->order, count, scratch);
+    cursor->next = 0;
+    cursor->count = count;
+    cursor->bytes =
+        CURSOR_OVERHEAD + records.count * sizeof(uint64_t) + count * sizeof(struct pair);
+    return count == chunk->calls ? 0 : -EBADMSG;
+}
+
+static struct cursor *cursor_take(struct rows *rows)
+{
+    if (!rows->spare.size)
+        return pages_map(sizeof(struct cursor));
+    rows->spare.size -= sizeof(struct pair);
+    size_t last = VECTOR_COUNT(rows->spare, struct pair);
+    return (struct cursor *)VECTOR_ITEMS(rows->spare, struct pair)[last].value;
+}
+
+static void cursor_return(struct rows *rows, struct cursor *cursor)
+{
+    bool has_enough = VECTOR_COUNT(rows->spare, struct pair) >= 16;
+    if (has_enough || pairs_add(&rows->spare, 0, (uintptr_t)cursor) != 0)
+        pages_unmap(cursor, sizeof(*cursor));
+}
+
+static int heap_push(struct vector *heap, struct pair item)
+{
+    int error = pairs_add(heap, item.key, item.value);
+    struct pair *items = VECTOR_ITEMS(*heap, struct pair);
+    size_t at = VECTOR_COUNT(*heap, struct pair) - 1;
+    for (; !error && at && items[(at - 1) / 2].key > item.key; at = (at - 1) / 2) {
+        items[at] = items[(at - 1) / 2];
+        items[(at - 1) / 2] = item;
+    }
+    return error;
+}
+
+ALWAYS_INLINE void heap_replace_top(struct pair *items, size_t count, struct pair item)
+{
+    size_t at = 0;
+    for (size_t child = 1; child < count; at = child, child = 2 * child + 1) {
+        child += child + 1 < count && items[child + 1].key < items[child].key;
+        if (items[child].key >= item.key)
+            break;
+        items[at] = items[child];
+    }
+    items[at] = item;
+}
+
+static int open_chunk(struct rows *rows, uint64_t place)
+{
+    const struct trace *trace = &rows->traces[place >> 32];
+    const struct trace_chunk *found =
+        &VECTOR_ITEMS(trace->chunks, struct trace_chunk)[(uint32_t)place];
+    if (rows->progress)
+        rows->progress("reading calls", rows->done, rows->total);
+    rows->done += found->chunk.calls;
+
+    msgpack_object map;
+    int error = trace_fetch(trace, found->location, &rows->fetcher, &map);
+    /* A running flight recorder has deleted the segment since we saw it. */
+    if (error)
+        return error == -ENOENT && trace->is_running ? 0 : error;
+    struct cursor *cursor = cursor_take(rows);
+    if (!cursor)
+        return -ENOMEM;
+    cursor->trace = trace;
+    cursor->offset_ns = offset_of(rows, trace);
+    struct records records;
+    error = object_records(&map, "records", cursor->words, &records);
+    if (!error)
+        error =
+            cursor_sort(cursor, records, &found->chunk, VECTOR_ITEMS(rows->scratch, struct pair));
+    if (!error && rows->open_bytes + cursor->bytes > OPEN_BYTES_LIMIT)
+        error = -EOVERFLOW;
+    if (!error && cursor->count)
+        error = heap_push(&rows->heap, (struct pair){cursor_start_ns(cursor), (uintptr_t)cursor});
+    if (error || !cursor->count)
+        cursor_return(rows, cursor);
+    else
+        rows->open_bytes += cursor->bytes;
+    return error;
+}
+
+/* Whether a chunk that is not yet open may hold the next row. */
+ALWAYS_INLINE bool chunk_is_due(const struct rows *rows)
+{
+    return rows->next_waiting < VECTOR_COUNT(rows->waiting, struct pair) &&
+           (!rows->heap.size || VECTOR_ITEMS(rows->waiting, struct pair)[rows->next_waiting].key <=
+                                    VECTOR_ITEMS(rows->heap, struct pair)[0].key);
+}
+
+const struct row *rows_next(struct rows *rows)
+{
+    while (UNLIKELY(chunk_is_due(rows)) && !rows->error)
+        rows->error =
+            open_chunk(rows, VECTOR_ITEMS(rows->waiting, struct pair)[rows->next_waiting++].value);
+    if (UNLIKELY(rows->error || !rows->heap.size))
+        return NULL;
+
+    struct pair *heap = VECTOR_ITEMS(rows->heap, struct pair);
+    size_t count = VECTOR_COUNT(rows->heap, struct pair);
+    struct cursor *cursor = (struct cursor *)heap[0].value;
+    struct row *row = &rows->row;
+    record_read(cursor_record(cursor), &row->call);
+    row->trace = cursor->trace;
+    row->tid = cursor->order[cursor->next].value >> 32;
+    row->start_ns = heap[0].key;
+    row->duration_ns = clock_to_ns(cursor->trace->scale, row->call.duration);
+
+    if (LIKELY(++cursor->next < cursor->count)) {
+        heap_replace_top(heap, count, (struct pair){cursor_start_ns(cursor), (uintptr_t)cursor});
+    } else {
+        heap_replace_top(heap, count - 1, heap[count - 1]);
+        rows->heap.size -= sizeof(*heap);
+        rows->open_bytes -= cursor->bytes;
+        cursor_return(rows, cursor);
+    }
+    return row;
+}
+
+static void free_cursors(struct vector *cursors)
+{
+    VECTOR_EACH (struct pair, item, *cursors)
+        pages_unmap((void *)item->value, sizeof(struct cursor));
+    vector_free(cursors);
+}
+
+int rows_close(struct rows *rows)
+{
+    if (rows->progress)
+        rows->progress(NULL, rows->total, rows->total);
+    free_cursors(&rows->heap);
+    free_cursors(&rows->spare);
+    vector_free(&rows->waiting);
+    vector_free(&rows->scratch);
+    fetcher_free(&rows->fetcher);
+    return rows->error;
+}

@@ -1,0 +1,72 @@
+/* Copies rings into a trace. */
+#include "dump/seal.h"
+
+#include <errno.h>
+
+static int seal_records(struct seal *seal, uint64_t number, const struct snapshot *snapshot)
+{
+    struct chunk chunk = {.ring = number, .sequence = snapshot->sequence, .has_rows = true};
+    if (!seal->writer)
+        return format_write_chunk(&seal->objects, &chunk, snapshot->records, snapshot->clock);
+    struct vector bytes = {0};
+    int error = format_write_chunk(&bytes, &chunk, snapshot->records, snapshot->clock);
+    if (!error && bytes.size)
+        error = writer_add_chunk(seal->writer, &bytes, seal->names);
+    if (error)
+        seal->chunk_error = error;
+    vector_free(&bytes);
+    return 0;
+}
+
+int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size)
+{
+    struct snapshot snapshot;
+    int error = snapshot_take(&snapshot, ring, size);
+    if (!error && seal->process->level >= LEVEL_CALLS && !seal->is_full)
+        error = seal_records(seal, number, &snapshot);
+    if (!error && snapshot.threads)
+        error = format_write_ring(&seal->objects, number, &snapshot);
+    snapshot_free(&snapshot);
+    return error;
+}
+
+/* The process and its names stand at the start too, so damage at one end does not cost them. */
+int seal_process(struct seal *seal, uint64_t contexts)
+{
+    int error = format_write_process(&seal->objects, seal->process);
+    if (!error)
+        error = format_write_names(&seal->objects, seal->names);
+    return error ? error : format_write_counts(&seal->objects, contexts);
+}
+
+struct ring_files {
+    struct seal *seal;
+    const struct folder *live;
+};
+
+static int seal_ring_file(void *context, const char *name)
+{
+    const struct ring_files *files = context;
+    int64_t number = name_number(name, LIVE_RING_PREFIX, "");
+    if (number < 0 || number >= RING_LIMIT)
+        return 0;
+    struct live_view view;
+    int error = live_view_open(&view, files->live, name);
+    /* An empty file is a ring that was never used; a missing one has just been sealed. */
+    if (!error && view.size)
+        error = seal_ring(files->seal, (uint64_t)number, view.memory, view.size);
+    live_view_close(&view);
+    files->seal->damaged_rings += error == -EBADMSG;
+    return error == -EBADMSG || error == -ENOENT || error == -ESTALE ? 0 : error;
+}
+
+int seal_live_files(struct seal *seal, const struct folder *live, const struct live_view *control)
+{
+    struct control *block = control->memory;
+    seal->is_full = atomic_load(&block->is_full);
+    seal->names = live_names(control);
+    int error = folder_each(live, seal_ring_file, &(struct ring_files){seal, live});
+    /* A running process may have named more since. */
+    seal->names = live_names(control);
+    return error && error != -ESTALE ? error : seal_process(seal, atomic_load(&block->contexts));
+}

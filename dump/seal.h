@@ -1,0 +1,24 @@
+/* Turns what is still in rings into trace objects, after which the live files are not needed. */
+#pragma once
+
+#include "dump/live.h"
+#include "dump/writer.h"
+
+/* Sealing twice, or after a spill that a kill cut short, is harmless: readers count a call once. */
+struct seal {
+    const struct process *process;
+    struct name_list names;
+    bool is_full;          /* the trace takes no more rows */
+    struct writer *writer; /* takes the chunks; if null, they go into `objects` too */
+    struct vector objects; /* the rest, for the caller to append or to read */
+    int chunk_error;       /* why a chunk was dropped */
+    uint64_t damaged_rings;
+};
+
+int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size);
+
+/* Adds the process, its names and its counts. */
+int seal_process(struct seal *seal, uint64_t contexts);
+
+/* Does both for the live files of another process. */
+int seal_live_files(struct seal *seal, const struct folder *live, const struct live_view *control);

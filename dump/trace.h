@@ -1,0 +1,125 @@
+/* A trace, opened for reading: finished, killed, damaged or still being written. */
+#pragma once
+
+#include "dump/format.h"
+#include "dump/live.h"
+#include "dump/segments.h"
+
+/* Limits on what a trace may claim. The others are in format.h, segments.h and names.h. */
+#define TRACE_CHUNK_LIMIT (1U << 23)
+#define TRACE_KEPT_CALL_LIMIT (1U << 18)
+
+/* The segment number of objects that were made from live files and exist only in memory. */
+#define SEGMENT_IN_MEMORY UINT32_MAX
+
+struct trace_function {
+    uint32_t name; /* offsets of text; 0 is the empty text */
+    uint32_t api;
+    uint32_t category;
+};
+
+struct trace_chunk {
+    struct chunk chunk;
+    struct location location;
+};
+
+struct trace_ring {
+    struct ring_summary summary;
+    struct location location;
+    uint64_t unfinished; /* calls past its position that never returned */
+    uint64_t ticks;      /* in its calls, counting nested ones once */
+};
+
+struct thread_call {
+    uint64_t ring;
+    uint64_t tid;
+    struct call call;
+};
+
+struct trace {
+    struct folder folder;
+    char file[NAME_MAX + 1]; /* segment 0 */
+    char name[NAME_MAX + 1]; /* the folder's, as valid UTF-8 */
+    struct process process;
+    struct ending ending;
+
+    bool has_end;
+    bool has_live_files;
+    bool is_running;
+    bool has_late_calls; /* made after the files were written, by threads that outlived exit() */
+    uint64_t cut_bytes;  /* at the end of segment 0 */
+    uint64_t damaged_bytes;
+    uint64_t damaged_rings;
+
+    uint64_t calls;
+    uint64_t rows;
+    uint64_t threads;
+    uint64_t contexts;
+    uint64_t wall_ns; /* if the end was not seen, up to the last thing that was */
+    uint64_t overhead_ns;
+    struct clock_pair last_clock;
+    struct clock_scale scale;
+
+    struct tally totals;     /* in ticks */
+    struct vector functions; /* struct trace_function, by id */
+    struct vector strings;   /* uint32_t offsets of text, by id */
+    struct vector unseen;    /* the same */
+    struct vector text;
+    struct vector chunks;    /* struct trace_chunk: those that hold rows, none twice */
+    struct vector rings;     /* struct trace_ring, by number */
+    struct vector open;      /* struct thread_call: calls that had not returned, outermost first */
+    struct vector recent;    /* struct thread_call: each thread's last calls */
+    struct vector in_memory; /* objects */
+};
+
+/*
+ * `path` is a trace's folder or one file. trace_peek() reads the process and no more; trace_load()
+ * then reads the rest. On failure `why` holds the cause. Call trace_free() in any case.
+ */
+int trace_peek(struct trace *trace, const char *path, struct out *why);
+int trace_load(struct trace *trace, bool with_live_files, struct out *why);
+void trace_free(struct trace *trace);
+
+/* Memory for reading one object again. Zeroed is ready. */
+struct fetcher {
+    struct parser parser;
+    struct vector bytes;
+};
+
+int trace_fetch(const struct trace *trace, struct location location, struct fetcher *fetcher,
+                msgpack_object *map);
+void fetcher_free(struct fetcher *fetcher);
+
+static inline const char *trace_text(const struct trace *trace, uint32_t offset)
+{
+    return offset ? trace->text.data + offset : "";
+}
+
+static inline struct trace_function trace_function(const struct trace *trace, uint64_t id)
+{
+    return id < VECTOR_COUNT(trace->functions, struct trace_function)
+               ? VECTOR_ITEMS(trace->functions, struct trace_function)[id]
+               : (struct trace_function){0};
+}
+
+static inline const char *trace_string(const struct trace *trace, uint64_t id)
+{
+    bool is_known = id < VECTOR_COUNT(trace->strings, uint32_t);
+    return trace_text(trace, is_known ? VECTOR_ITEMS(trace->strings, uint32_t)[id] : 0);
+}
+
+/* Nanoseconds since the trace's origin. */
+static inline uint64_t trace_time(const struct trace *trace, uint64_t ticks)
+{
+    return clock_to_ns(trace->scale, ticks - LESSER(ticks, trace->process.origin.ticks));
+}
+
+static inline uint64_t trace_dropped(const struct trace *trace)
+{
+    return trace->process.level >= LEVEL_CALLS ? trace->calls - LESSER(trace->rows, trace->calls)
+                                               : 0;
+}
+
+/* Parts of trace_load(). */
+int trace_read_names(struct trace *trace, const msgpack_object *map);
+int trace_reconcile(struct trace *trace);
