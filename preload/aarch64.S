@@ -1,0 +1,131 @@
+/* All that aarch64 needs in assembly: the trampoline, the dlsym() entries and the stack switch. */
+#include "hooks/abi.h"
+#include "preload/site_layout.h"
+
+#define SAVED(n) [sp, ABI_REGISTERS_AT + 8 * (n)]
+#define RESULT [sp, ABI_RESULT_AT]
+
+    .macro function name
+    .globl \name
+    .type \name, %function
+    .balign 16
+\name:
+    .cfi_startproc
+    .endm
+
+    .macro end name
+    .cfi_endproc
+    .size \name, . - \name
+    .endm
+
+    .macro enter_frame
+    stp x29, x30, [sp, -16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x29, -16
+    .cfi_offset x30, -8
+    mov x29, sp
+    .cfi_def_cfa_register x29
+    .endm
+
+    .macro leave_frame
+    mov sp, x29
+    .cfi_def_cfa_register sp
+    ldp x29, x30, [sp], 16
+    .cfi_def_cfa_offset 0
+    .cfi_restore x29
+    .cfi_restore x30
+    .endm
+
+    .text
+    .hidden trampoline, backstage_switch
+
+/*
+ * x17 is the site. The real function is called in the ordinary way, on a copy of the stack
+ * arguments. Vector registers pass through: the C on both sides does not touch them.
+ */
+function trampoline
+    .cfi_personality 0x1b, call_unwound
+    ldr x16, [x17]
+    cbz x16, 1f
+    br x16
+1:  enter_frame
+    sub sp, sp, FRAME_SIZE
+    stp x0, x1, SAVED(0)
+    stp x2, x3, SAVED(2)
+    stp x4, x5, SAVED(4)
+    stp x6, x7, SAVED(6)
+    str x8, SAVED(8)
+    mov x0, sp
+    mov x1, x17
+    add x2, x29, 16
+    mov x3, x30
+    bl call_enter
+    mov x16, x0
+    ldp x0, x1, SAVED(0)
+    ldp x2, x3, SAVED(2)
+    ldp x4, x5, SAVED(4)
+    ldp x6, x7, SAVED(6)
+    ldr x8, SAVED(8)
+    blr x16
+    stp x0, x1, RESULT
+    mov x0, sp
+    bl call_leave
+    ldp x0, x1, RESULT
+    leave_frame
+    ret
+end trampoline
+
+function dlsym
+    hint 34 /* bti c */
+    mov x2, 0
+    b 1f
+end dlsym
+
+function dlvsym
+    hint 34
+1:  enter_frame
+    stp x0, x1, [sp, -32]!
+    str x2, [sp, 16]
+    mov x3, x30
+    bl lookup_symbol
+    mov x16, x1
+    cbz x16, 2f
+    ldp x0, x1, [sp]
+    ldr x2, [sp, 16]
+2:  leave_frame
+    cbz x16, 3f
+    br x16
+3:  ret
+end dlvsym
+
+/* x0 is the function, x1 its argument, x2 the new stack or 0. q0 to q7 hold arguments or results. */
+function backstage_switch
+    enter_frame
+    mov x9, sp
+    cmp x2, 0
+    csel x9, x2, x9, ne
+    sub x9, x9, 144
+    and sp, x9, -16
+    stp q0, q1, [sp]
+    stp q2, q3, [sp, 32]
+    stp q4, q5, [sp, 64]
+    stp q6, q7, [sp, 96]
+    mrs x9, fpsr
+    mrs x10, fpcr
+    stp x9, x10, [sp, 128]
+    msr fpcr, xzr
+    mov x16, x0
+    mov x0, x1
+    blr x16
+    ldp x9, x10, [sp, 128]
+    msr fpsr, x9
+    msr fpcr, x10
+    ldp q0, q1, [sp]
+    ldp q2, q3, [sp, 32]
+    ldp q4, q5, [sp, 64]
+    ldp q6, q7, [sp, 96]
+    leave_frame
+    ret
+end backstage_switch
+
+    .section .note.GNU-stack, "", %progbits

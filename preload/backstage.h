@@ -1,0 +1,27 @@
+/*
+ * Where everything slow happens, out of the host's sight: on a stack of our own, with signals
+ * blocked and cancellation off. errno, the vector registers and the floating-point state are put
+ * back afterwards.
+ */
+#pragma once
+
+#include "buffer/pages.h"
+
+void backstage_run(void (*work)(void *argument), void *argument);
+
+bool backstage_is_current(void);
+
+/* An empty vector that lasts until `work` returns, and keeps its memory for the next. */
+struct vector *backstage_scratch(void);
+
+/*
+ * A fork waits for the work between these two, so that the child inherits neither our descriptors
+ * nor the dynamic loader's lock. Backstage work is inside already.
+ */
+void fork_gate_enter(void);
+void fork_gate_leave(void);
+
+/* Before a fork, and after it in the parent and in the child. */
+void fork_gate_close(void);
+void fork_gate_open(void);
+void fork_gate_reset(void);

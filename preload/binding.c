@@ -1,0 +1,236 @@
+/* Keeps the sites and import slots in step with what is loaded. */
+#include "preload/binding.h"
+
+#include <dlfcn.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "preload/backstage.h"
+#include "preload/config.h"
+#include "preload/imports.h"
+
+#define PROBE_LIMIT 32
+
+/* The value of modules->loads when every object was last looked at. */
+static _Atomic uint64_t loads_seen;
+static bool is_runtime_loaded;
+
+static const struct link_map *own_link_map(void)
+{
+    Dl_info info;
+    void *map = NULL;
+    dladdr1(&loads_seen, &info, &map, RTLD_DL_LINKMAP);
+    return map;
+}
+
+/* dlvsym(RTLD_NEXT) would skip another preload's definition, which has no version. */
+uintptr_t binding_next(const char *name)
+{
+    struct symbol_query query = {name, text_hash(name), NULL};
+    uintptr_t address = 0;
+    for (const struct link_map *map = own_link_map()->l_next; map && !address; map = map->l_next) {
+        struct symbols symbols;
+        symbols_init(&symbols, map->l_addr, map->l_ld);
+        address = symbols_find(&symbols, &query);
+    }
+    return address;
+}
+
+static void patch_from(struct modules *modules, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        imports_patch(modules, &modules->items[i]);
+}
+
+static void start_locked(struct modules *modules, void *unused)
+{
+    is_runtime_loaded = sites_bind_startup(modules);
+    if (is_runtime_loaded)
+        patch_from(modules, 0, modules->startup_count);
+    if (modules->count == modules->startup_count)
+        atomic_store(&loads_seen, modules->loads);
+}
+
+void binding_start(void)
+{
+    sites_init();
+    modules_visit(start_locked, NULL);
+}
+
+/* For each library of a runtime that was opened late: a function of it, and whether it is global.
+ */
+struct survey {
+    uint64_t loads;
+    bool is_current;
+    size_t count;
+    struct {
+        const struct function *function;
+        uintptr_t address;
+        bool is_global;
+    } probes[PROBE_LIMIT];
+};
+
+/* New objects are at the end of the list, and there are no more of them than there were loads. */
+static size_t first_new(const struct modules *modules)
+{
+    uint64_t added = modules->loads - atomic_load(&loads_seen);
+    return modules->count - LESSER(added, modules->count - modules->startup_count);
+}
+
+static void survey_locked(struct modules *modules, void *argument)
+{
+    struct survey *survey = argument;
+    survey->loads = modules->loads;
+    size_t first = is_runtime_loaded ? modules->startup_count : first_new(modules);
+    for (size_t i = first; i < modules->count && survey->count < PROBE_LIMIT; i++) {
+        uintptr_t *address = &survey->probes[survey->count].address;
+        const struct function *function = sites_defined_by(&modules->items[i], address);
+        if (function)
+            survey->probes[survey->count++].function = function;
+    }
+}
+
+static void catch_up_locked(struct modules *modules, void *argument)
+{
+    struct survey *survey = argument;
+    survey->is_current = modules->loads == survey->loads;
+    if (!survey->is_current)
+        return;
+    for (size_t i = 0; i < survey->count; i++) {
+        struct module *module = modules_at(modules, survey->probes[i].address);
+        if (module)
+            module->is_global = survey->probes[i].is_global;
+    }
+    if (is_runtime_loaded || survey->count)
+        patch_from(modules, is_runtime_loaded ? first_new(modules) : 0, modules->count);
+    is_runtime_loaded |= survey->count > 0;
+    atomic_store(&loads_seen, modules->loads);
+}
+
+static void survey_backstage(void *survey)
+{
+    modules_visit(survey_locked, survey);
+}
+
+static void catch_up_backstage(void *survey)
+{
+    modules_visit(catch_up_locked, survey);
+}
+
+void binding_catch_up(void)
+{
+    fork_gate_enter();
+    bool is_current = modules_loads() == atomic_load(&loads_seen);
+    fork_gate_leave();
+    for (int attempt = 0; !is_current && attempt < 8; attempt++) {
+        struct survey survey = {0};
+        backstage_run(survey_backstage, &survey);
+        /* The list shows objects that another thread is still relocating. This waits for it. */
+        const struct link_map *program = own_link_map();
+        while (program->l_prev)
+            program = program->l_prev;
+        for (size_t i = 0; survey.count > 1 && i < survey.count; i++)
+            survey.probes[i].is_global =
+                binding_real_lookup((void *)(uintptr_t)program, survey.probes[i].function->name,
+                                    NULL) == survey.probes[i].address;
+        backstage_run(catch_up_backstage, &survey);
+        is_current = survey.is_current;
+    }
+}
+
+uintptr_t binding_real_function(const char *version)
+{
+    static _Atomic uintptr_t known[2];
+    _Atomic uintptr_t *slot = &known[version != NULL];
+    if (!atomic_load(slot))
+        atomic_store(slot, binding_next(version ? "dlvsym" : "dlsym"));
+    return atomic_load(slot);
+}
+
+uintptr_t binding_real_lookup(void *handle, const char *name, const char *version)
+{
+    typedef void *lookup(void *handle, const char *name, const char *version);
+    /* Through a volatile, so that this is no tail call: RTLD_NEXT must start from our library. */
+    void *volatile found = ((lookup *)binding_real_function(version))(handle, name, version);
+    return (uintptr_t)found;
+}
+
+struct choice {
+    const struct function *function;
+    uintptr_t caller;
+    uintptr_t target;
+};
+
+/* The caller is running, so it has been relocated; its later calls need not come this way. */
+static void choose_locked(struct modules *modules, void *argument)
+{
+    struct choice *choice = argument;
+    struct module *caller = modules_at(modules, choice->caller);
+    struct symbol_query query = sites_query(choice->function);
+    choice->target =
+        sites_wrap(modules, choice->function, modules_find_for(modules, caller, &query));
+    if (caller)
+        imports_patch(modules, caller);
+}
+
+struct site *binding_choose(const struct site *export, uintptr_t caller, uintptr_t *real)
+{
+    struct choice choice = {&catalog[export - sites], caller, 0};
+    modules_visit(choose_locked, &choice);
+    if (!choice.target) {
+        /* The loader would have ended the program here in the same way. */
+        log_line(LOG_QUIET, "%s: symbol lookup error: undefined symbol: %s", config.program,
+                 choice.function->name);
+        syscall(SYS_exit_group, 127);
+    }
+    *real = choice.target;
+    return site_of_stub(choice.target);
+}
+
+struct request {
+    void (*work)(struct modules *modules, void *request);
+    const struct runtime *runtime;
+    const char *name;
+    uintptr_t address;
+};
+
+static void request_backstage(void *request)
+{
+    modules_visit(((struct request *)request)->work, request);
+}
+
+static void wrap_locked(struct modules *modules, void *argument)
+{
+    struct request *request = argument;
+    const struct function *function = sites_function_named(request->name);
+    request->address = function
+                           ? sites_wrap(modules, function, request->address)
+                           : sites_wrap_unknown(request->runtime, request->name, request->address);
+}
+
+static uintptr_t wrap(const struct runtime *runtime, const char *name, uintptr_t real)
+{
+    struct request request = {wrap_locked, runtime, name, real};
+    backstage_run(request_backstage, &request);
+    return request.address;
+}
+
+/* An extension lives in a driver, which leaves the core functions to the loader. */
+static void sibling_locked(struct modules *modules, void *argument)
+{
+    struct request *request = argument;
+    struct symbol_query query = {request->name, text_hash(request->name), NULL};
+    const struct module *owner = modules_at(modules, request->address);
+    request->address = owner ? symbols_find(&owner->symbols, &query) : 0;
+    for (size_t i = 1; i < modules->count && !request->address; i++)
+        request->address = symbols_find(&modules->items[i].symbols, &query);
+}
+
+static uintptr_t sibling(uintptr_t real, const char *name)
+{
+    struct request request = {sibling_locked, NULL, name, real};
+    backstage_run(request_backstage, &request);
+    return request.address == real ? 0 : request.address;
+}
+
+const struct linker binding_linker = {wrap, sibling};

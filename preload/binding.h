@@ -1,0 +1,26 @@
+/* Decides, for each way into a runtime, which real function a stub stands for. */
+#pragma once
+
+#include "preload/sites.h"
+
+/* Binds the exports, and patches the objects that were loaded with the program. */
+void binding_start(void);
+
+/* Patches the objects that have been opened since. It may clear dlerror(). */
+void binding_catch_up(void);
+
+/*
+ * The site for a call from `caller` to an unbound export. Null if the call is not to be recorded,
+ * and then `real` is where it goes. Call it backstage.
+ */
+struct site *binding_choose(const struct site *export, uintptr_t caller, uintptr_t *real);
+
+extern const struct linker binding_linker;
+
+/* The next definition of a function that we export ourselves, or 0. Sanitizers intercept nothing in
+ * it. */
+uintptr_t binding_next(const char *name);
+
+/* The real dlvsym(), or dlsym() if `version` is null; and a call to it from our own frame. */
+uintptr_t binding_real_function(const char *version);
+uintptr_t binding_real_lookup(void *handle, const char *name, const char *version);

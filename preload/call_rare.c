@@ -1,0 +1,177 @@
+/* What a call seldom needs: a first binding, a spill, a full ring, an exit by another way. */
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include "preload/backstage.h"
+#include "preload/binding.h"
+#include "preload/config.h"
+#include "preload/frame.h"
+#include "preload/lifecycle.h"
+#include "preload/session.h"
+
+/* No page is smaller, so memory is readable at least up to the next multiple. */
+#define SMALLEST_PAGE ((uintptr_t)4096)
+
+struct preparation {
+    struct frame *frame;
+    uintptr_t caller;
+    uintptr_t real;
+};
+
+static void prepare_backstage(void *argument)
+{
+    struct preparation *preparation = argument;
+    struct frame *frame = preparation->frame;
+    lifecycle_ensure_started();
+    log_complaint();
+    frame->recorder = NULL;
+    struct site *site = frame->site;
+    if (!(preparation->real = site->real))
+        site = binding_choose(site, preparation->caller, &preparation->real);
+    if (!site)
+        return;
+    frame->site = site;
+    preparation->real = site->real;
+    if (config.options.level == LEVEL_OFF) {
+        atomic_store(&site->bypass, site->real);
+        return;
+    }
+    site_name(site);
+    if (atomic_load(&site->id))
+        frame->recorder = recorder_for_thread((uintptr_t)frame);
+    if (frame->recorder)
+        recorder_service(frame->recorder);
+    else
+        atomic_fetch_add(&session->lost_calls, 1);
+}
+
+uintptr_t call_prepare(struct frame *frame, uintptr_t caller)
+{
+    struct preparation preparation = {frame, caller, 0};
+    backstage_run(prepare_backstage, &preparation);
+    return frame->recorder ? 0 : preparation.real;
+}
+
+static void service_backstage(void *recorder)
+{
+    recorder_service(recorder);
+    /* Before signals are let in again, so that those held back find the gate open. */
+    gate_set(recorder, GATE_OPEN);
+}
+
+void call_service(struct recorder *recorder)
+{
+    backstage_run(service_backstage, recorder);
+}
+
+static void push_and_open(struct recorder *recorder, const struct call *call)
+{
+    ring_push(recorder->writer.ring, call);
+    service_backstage(recorder);
+}
+
+static void make_slot_backstage(void *argument)
+{
+    struct frame *frame = argument;
+    struct recorder *recorder = frame->recorder;
+    uint16_t id = atomic_load(&frame->site->id);
+    ring_give_up(&recorder->writer, false);
+    frame->open = ring_prepare(recorder->writer.ring, (uintptr_t)frame, id);
+    if (frame->open)
+        return;
+    names_add(NAME_UNSEEN, CATEGORY_OTHER,
+              "the times of calls nested more than 256 deep, which are only counted");
+    struct call call = {.start = clock_now(), .function = id};
+    call_set(&call, FIELD_DEPTH, RING_OPEN_CALLS);
+    call_flag(&call, FLAG_UNFINISHED | FLAG_NO_STATUS);
+    frame->recorder = NULL;
+    push_and_open(recorder, &call);
+}
+
+struct open_call *call_make_slot(struct frame *frame)
+{
+    backstage_run(make_slot_backstage, frame);
+    return frame->open;
+}
+
+/* The kernel reads the new mask before it looks at `how`, so only a bad address gives EFAULT. */
+static bool is_readable(uintptr_t address)
+{
+    int saved_errno = errno;
+    bool readable =
+        syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) < 0 && errno != EFAULT;
+    errno = saved_errno;
+    return readable;
+}
+
+size_t call_readable_words(struct frame *frame)
+{
+    uintptr_t start = (uintptr_t)frame->invocation.stack;
+    uintptr_t boundary = (start + SMALLEST_PAGE - 1) & -SMALLEST_PAGE;
+    size_t words = (boundary - start) / sizeof(uint64_t);
+    /* Asked each time: a coroutine's stack may end here, beside memory that is unmapped later. */
+    return words >= ABI_STACK_WORDS || is_readable(boundary) ? ABI_STACK_WORDS : words;
+}
+
+struct arrival {
+    struct frame *frame;
+    struct recorder *recorder;
+    struct call call;
+};
+
+static void find_recorder_backstage(void *argument)
+{
+    struct arrival *arrival = argument;
+    arrival->recorder = recorder_for_thread((uintptr_t)arrival->frame);
+}
+
+static void push_backstage(void *argument)
+{
+    struct arrival *arrival = argument;
+    push_and_open(arrival->recorder, &arrival->call);
+}
+
+void call_leave_elsewhere(struct frame *frame)
+{
+    /* A call that forked belongs to the parent's trace. */
+    if (!frame->recorder || atomic_load(&frame->recorder->gate) == GATE_WIPED)
+        return;
+    struct arrival arrival;
+    arrival.frame = frame;
+    backstage_run(find_recorder_backstage, &arrival);
+    if (arrival.recorder == frame->recorder) {
+        call_leave_here(frame, arrival.recorder);
+        return;
+    }
+    /* A coroutine was resumed by another thread, which takes the call into its own ring. */
+    struct call *call = &arrival.call;
+    if (!arrival.recorder || !ring_steal(frame->open, (uintptr_t)frame, frame->start, call))
+        return;
+    gate_set(arrival.recorder, (uintptr_t)frame);
+    call->duration = ticks_between(frame->start, clock_now());
+    frame->invocation.call = call;
+    if (decode_status(&frame->invocation, frame->site->function) && frame->site->function->after)
+        call_decode_after(frame);
+    backstage_run(push_backstage, &arrival);
+}
+
+/* The trampoline's personality routine: an exception or a cancellation is leaving the call. */
+_Unwind_Reason_Code call_unwound(int version, _Unwind_Action actions);
+
+_Unwind_Reason_Code call_unwound(int version, _Unwind_Action actions)
+{
+    struct recorder *recorder = thread_recorder;
+    if (!(actions & _UA_CLEANUP_PHASE) || !recorder || !gate_is_open(recorder))
+        return _URC_CONTINUE_UNWIND;
+    gate_set(recorder, (uintptr_t)__builtin_frame_address(0));
+    struct ring *ring = recorder->writer.ring;
+    struct open_call *open = ring_innermost(ring);
+    if (open) {
+        call_flag(&open->call, FLAG_NO_STATUS);
+        ring_close(ring, open, ticks_between(open->call.start, clock_now()));
+    }
+    call_service(recorder);
+    return _URC_CONTINUE_UNWIND;
+}

@@ -1,0 +1,144 @@
+/* Ends the process's trace: seals the rings, writes the result files, removes the live ones. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "dump/results.h"
+#include "dump/seal.h"
+#include "hooks/hook.h"
+#include "preload/config.h"
+#include "preload/lifecycle.h"
+#include "preload/recorder.h"
+#include "preload/session.h"
+
+/* The most descriptors that finishing holds at once. */
+#define DESCRIPTORS_NEEDED 4
+
+#define HELPER_STACK_SIZE (512 * KIB)
+
+static void note_lost_calls(void)
+{
+    uint64_t lost = atomic_load(&session->lost_calls);
+    OUT_STRING(note, 256);
+    out_format(&note, "%lu calls for which there was no memory, no ring or no function number",
+               lost);
+    if (lost)
+        names_add(NAME_UNSEEN, CATEGORY_OTHER, out_string(&note));
+}
+
+/* The totals are all in memory, so they deserve a new folder if the first is gone. */
+static int ensure_files(void)
+{
+    if (!session->files_error && folder_file_size(&session->folder, TRACE_FILE) >= 0)
+        return 0;
+    if (!session->files_error)
+        session_note_dropped(-ESTALE);
+    return session_reopen();
+}
+
+/*
+ * Other threads may still be calling. With `due` at 0 each spills after every call, so a call is
+ * either in the snapshot or in a later chunk. A record that was published just as its thread read
+ * the old `due` is in memory long before the system calls that precede the snapshot have returned.
+ */
+static int seal_rings(struct seal *seal, const struct ending *ending)
+{
+    for (struct recorder *recorder = session->recorders; recorder; recorder = recorder->next)
+        atomic_store(&recorder->due, 0);
+    int error = ensure_files();
+    if (error)
+        return error;
+    seal->names = names_list();
+    seal->is_full = atomic_load(&session_control()->is_full);
+    for (struct recorder *recorder = session->recorders; recorder && !error;
+         recorder = recorder->next)
+        error = seal_ring(seal, recorder->number, recorder->writer.ring, RING_SIZE);
+    session_note_dropped(seal->chunk_error);
+    seal->names = names_list();
+    if (!error)
+        error = seal_process(seal, atomic_load(&hook_contexts));
+    return error ? error : format_write_end(&seal->objects, ending, clock_pair_now());
+}
+
+/* `unsaved` are the objects that the trace could not take. */
+static void write_results(const struct vector *unsaved)
+{
+    struct trace trace;
+    OUT_STRING(why, MESSAGE_SIZE);
+    int error = trace_peek(&trace, session->folder.path, &why);
+    if (!error && unsaved)
+        error = vector_append(&trace.in_memory, unsaved->data, unsaved->size);
+    if (!error)
+        error = trace_load(&trace, false, &why);
+    if (error)
+        log_line(LOG_WARN, "cannot read %s: %s", session->folder.path, out_string(&why));
+    else if (results_write(&trace, NULL, &why) != 0)
+        log_line(LOG_WARN, "%s", out_string(&why));
+    else
+        log_line(LOG_INFO, "wrote %lu calls to %s", trace.calls, session->folder.path);
+    trace_free(&trace);
+}
+
+static void finish(const struct ending *ending)
+{
+    struct seal seal = {.process = &session->process, .writer = &session->writer};
+    pthread_mutex_lock(&session->lock);
+    int error = seal_rings(&seal, ending);
+    if (session->has_live)
+        live_release_reserve(&session->live);
+    int append_error = error ? error : writer_add_essential(&session->writer, &seal.objects);
+    pthread_mutex_unlock(&session->lock);
+
+    if (append_error && session_first_warning())
+        log_line(LOG_WARN, "cannot finish the trace in %s: %s", session->output,
+                 error_words(append_error));
+    if (!error)
+        write_results(append_error ? &seal.objects : NULL);
+    /* Unless they were sealed, the live files are all that 'acceltap recover' has. */
+    if (session->has_live && (!append_error || session->files_error))
+        live_remove(&session->live);
+    vector_free(&seal.objects);
+}
+
+static bool has_descriptors_to_spare(void)
+{
+    int opened[DESCRIPTORS_NEEDED];
+    int count = 0;
+    while (count < DESCRIPTORS_NEEDED && (opened[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+        count++;
+    bool has_enough = count == DESCRIPTORS_NEEDED || errno != EMFILE;
+    while (count)
+        close(opened[--count]);
+    return has_enough;
+}
+
+/* Runs with a copy of the host's descriptors, so closing some takes nothing from the host. */
+static int finish_in_helper(void *ending)
+{
+    for (int fd = STDERR_FILENO + 1; fd <= STDERR_FILENO + DESCRIPTORS_NEEDED; fd++)
+        close(fd);
+    finish(ending);
+    return 0;
+}
+
+static bool finish_without_descriptors(struct ending ending)
+{
+    char *stack = pages_map(HELPER_STACK_SIZE);
+    int flags = CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK;
+    return stack && clone(finish_in_helper, stack + HELPER_STACK_SIZE, flags, &ending) > 0;
+}
+
+void session_finish(const struct ending *ending)
+{
+    /* A second thread that exits meanwhile waits here, or it would cut the files short. */
+    pthread_mutex_lock(&session->finish_lock);
+    if (!session->is_finished) {
+        session->is_finished = true;
+        note_lost_calls();
+        if (has_descriptors_to_spare() || !finish_without_descriptors(*ending))
+            finish(ending);
+    }
+    pthread_mutex_unlock(&session->finish_lock);
+}

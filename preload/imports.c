@@ -1,0 +1,163 @@
+/* Finds and rewrites the slots through which a module reaches the catalog's functions. */
+#include "preload/imports.h"
+
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "buffer/names.h"
+#include "preload/config.h"
+#include "preload/sites.h"
+
+#if defined(__x86_64__)
+enum { SLOT_CALL = R_X86_64_JUMP_SLOT, SLOT_ADDRESS = R_X86_64_GLOB_DAT, SLOT_DATA = R_X86_64_64 };
+#elif defined(__aarch64__)
+enum {
+    SLOT_CALL = R_AARCH64_JUMP_SLOT,
+    SLOT_ADDRESS = R_AARCH64_GLOB_DAT,
+    SLOT_DATA = R_AARCH64_ABS64
+};
+#endif
+
+struct import {
+    struct module *module;
+    const struct function *function;
+    const ElfW(Sym) * symbol;
+    struct symbol_query query;
+    bool is_call;
+    uintptr_t value;
+};
+
+static bool is_in_segment(const struct module *module, uint32_t type, uint32_t flags,
+                          uintptr_t address, uintptr_t page_mask)
+{
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
+        uintptr_t start = module->symbols.base + segment->p_vaddr;
+        if (segment->p_type == type && (segment->p_flags & flags) == flags &&
+            address >= (start & page_mask) && address < ((start + segment->p_memsz) & page_mask))
+            return true;
+    }
+    return false;
+}
+
+static bool write_slot(const struct module *module, uintptr_t slot, uintptr_t value)
+{
+    size_t page_size = getauxval(AT_PAGESZ);
+    void *page = (void *)(slot & -page_size);
+    bool is_protected = is_in_segment(module, PT_GNU_RELRO, 0, slot, -page_size);
+    if (!is_in_segment(module, PT_LOAD, PF_W, slot, UINTPTR_MAX) ||
+        (is_protected && mprotect(page, page_size, PROT_READ | PROT_WRITE) < 0))
+        return false;
+    __atomic_store_n((uintptr_t *)slot, value, __ATOMIC_RELEASE);
+    if (is_protected)
+        mprotect(page, page_size, PROT_READ);
+    return true;
+}
+
+static void note_unseen(const struct module *module, const char *which)
+{
+    OUT_STRING(note, 512);
+    out_format(&note, "calls that %s %s", *module->soname ? module->soname : config.program, which);
+    names_add(NAME_UNSEEN, CATEGORY_OTHER, out_string(&note));
+}
+
+/*
+ * A slot that leads straight to the runtime has been usable since the module was opened. It was
+ * certainly used if the loader binds lazily, and may have been if the module has constructors.
+ */
+static void note_early_calls(const struct import *import)
+{
+    const struct symbols *symbols = &import->module->symbols;
+    const uintptr_t *table = symbols_pointer(symbols, DT_PLTGOT);
+    if (import->is_call && table && table[2])
+        note_unseen(import->module, "made while it was being loaded");
+    else if (symbols_value(symbols, DT_INIT_ARRAYSZ) > sizeof(uintptr_t))
+        note_unseen(import->module, "may have made in its constructors");
+}
+
+/* The slot holds one of our exports. */
+static uintptr_t from_export(struct modules *modules, const struct import *import)
+{
+    if (site_of_stub(import->value)->real)
+        return import->value;
+    uintptr_t real = modules_find_for(modules, import->module, &import->query);
+    if (!real) /* Without us, a weak reference to a function that nothing provides is null. */
+        return ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK ? 0 : import->value;
+    /* A runtime's references to itself, such as a driver's dispatch table, are not the host's. */
+    return modules_at(modules, real) == import->module
+               ? real
+               : sites_wrap(modules, import->function, real);
+}
+
+/* The loader will bind the slot at its first use. */
+static uintptr_t from_unbound(struct modules *modules, const struct import *import)
+{
+    uintptr_t real = modules_find_for(modules, import->module, &import->query);
+    if (real && !module_is_startup(modules, import->module)) {
+        /* RTLD_DEEPBIND would prefer the module's own copy, and we cannot see that flag. */
+        uintptr_t own = modules_find_needed(modules, import->module, &import->query);
+        if (own && own != real) {
+            if (!import->query.version)
+                note_unseen(import->module, "makes to one of several loaded copies of a runtime");
+            return import->value;
+        }
+    }
+    return real ? sites_wrap(modules, import->function, real) : import->value;
+}
+
+static uintptr_t wanted_value(struct modules *modules, const struct import *import)
+{
+    const struct site *site = site_of_stub(import->value);
+    if (site)
+        return site_is_export(site) ? from_export(modules, import) : import->value;
+    /* A library that is a layer of the runtime is counted where it is called, not again here. */
+    if (import->symbol->st_shndx != SHN_UNDEF || config.options.level == LEVEL_OFF)
+        return import->value;
+    const struct module *owner = modules_at(modules, import->value);
+    if (owner == import->module && import->is_call)
+        return from_unbound(modules, import);
+    if (!owner || symbols_find(&owner->symbols, &import->query) != import->value)
+        return import->value;
+    uintptr_t stub = sites_wrap(modules, import->function, import->value);
+    if (stub != import->value && !module_is_startup(modules, import->module))
+        note_early_calls(import);
+    return stub;
+}
+
+static void patch_table(struct modules *modules, struct module *module, const ElfW(Rela) * table,
+                        size_t from, size_t size)
+{
+    const struct symbols *symbols = &module->symbols;
+    for (size_t i = from; table && i < size / sizeof(*table); i++) {
+        uint64_t type = ELF64_R_TYPE(table[i].r_info);
+        size_t index = ELF64_R_SYM(table[i].r_info);
+        uintptr_t slot = symbols->base + table[i].r_offset;
+        if ((type != SLOT_CALL && type != SLOT_ADDRESS && type != SLOT_DATA) || table[i].r_addend ||
+            slot % sizeof(uintptr_t))
+            continue;
+        struct import import = {
+            .module = module, .symbol = &symbols->table[index], .is_call = type == SLOT_CALL};
+        import.function = sites_function_named(symbols->strings + import.symbol->st_name);
+        if (!import.function)
+            continue;
+        import.query = sites_query(import.function);
+        import.query.version = symbols_version(symbols, index);
+        import.value = __atomic_load_n((const uintptr_t *)slot, __ATOMIC_RELAXED);
+        uintptr_t wanted = wanted_value(modules, &import);
+        if (wanted != import.value && !write_slot(module, slot, wanted) &&
+            !site_of_stub(import.value))
+            note_unseen(module, "makes through import slots that cannot be written");
+    }
+}
+
+void imports_patch(struct modules *modules, struct module *module)
+{
+    if (module->is_patched || module == modules->self)
+        return;
+    module->is_patched = true;
+    const struct symbols *symbols = &module->symbols;
+    patch_table(modules, module, symbols_pointer(symbols, DT_RELA),
+                symbols_value(symbols, DT_RELACOUNT), symbols_value(symbols, DT_RELASZ));
+    patch_table(modules, module, symbols_pointer(symbols, DT_JMPREL), 0,
+                symbols_value(symbols, DT_PLTRELSZ));
+}

@@ -1,0 +1,131 @@
+/* Starts the library, follows forks, and catches every exit that gives us the chance. */
+#include "preload/lifecycle.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "buffer/lock.h"
+#include "preload/backstage.h"
+#include "preload/binding.h"
+#include "preload/config.h"
+#include "preload/recorder.h"
+#include "preload/session.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+enum { NOT_STARTED, STARTING, STARTED };
+
+static _Atomic int stage;
+static uintptr_t next_exit;
+
+bool lifecycle_has_started(void)
+{
+    return atomic_load(&stage) == STARTED;
+}
+
+static void finish_backstage(void *ending)
+{
+    session_finish(ending);
+}
+
+/* A child of vfork() shares our memory, and must leave its parent's trace alone. */
+static void finish(uint64_t status)
+{
+    if (!lifecycle_has_started() || getpid() != __atomic_load_n(&session->pid, __ATOMIC_ACQUIRE))
+        return;
+    atomic_store(&session->is_closing, true);
+    if (atomic_load(&session->is_open))
+        backstage_run(finish_backstage, &(struct ending){true, status, NOT_KNOWN, NOT_KNOWN});
+}
+
+static void at_exit(int status, void *unused)
+{
+    finish((uint64_t)status & 0xff);
+}
+
+static void at_quick(void)
+{
+    finish(NOT_KNOWN);
+}
+
+static void begin_backstage(void *unused)
+{
+    session_begin();
+}
+
+static void in_child(void)
+{
+    fork_gate_reset();
+    recorder_forget();
+    backstage_run(begin_backstage, NULL);
+}
+
+static void start(const char *program, char *const *environment)
+{
+    int expected = NOT_STARTED;
+    if (!atomic_compare_exchange_strong(&stage, &expected, STARTING))
+        return;
+    config_load(program, environment);
+    session_begin();
+    binding_start();
+    atomic_store(&stage, STARTED);
+    if (config.options.level == LEVEL_OFF)
+        return;
+    pthread_atfork(fork_gate_close, fork_gate_open, in_child);
+    /*
+     * Handlers run last to first, and on_exit() ties this one to no library: it comes after every
+     * destructor, where atexit() or a destructor of our own would come before.
+     */
+    on_exit(at_exit, NULL);
+    (void)at_quick_exit(at_quick);
+}
+
+void lifecycle_ensure_started(void)
+{
+    if (!lifecycle_has_started())
+        start(program_invocation_name, environ);
+    for (unsigned attempt = 0; !lifecycle_has_started(); attempt++)
+        wait_briefly(attempt);
+    if (__atomic_load_n(&session->pid, __ATOMIC_ACQUIRE))
+        return;
+    pthread_mutex_lock(&session->lock);
+    if (!session->pid)
+        session_begin();
+    pthread_mutex_unlock(&session->lock);
+}
+
+/*
+ * The library is linked with -z initfirst, so this usually runs before all other constructors,
+ * even libc's, which is why it takes the environment from its arguments.
+ */
+__attribute__((constructor)) static void load(int count, char **arguments, char **environment)
+{
+    int saved_errno = errno;
+    next_exit = binding_next("_exit");
+    start(count > 0 ? arguments[0] : "", environment);
+    errno = saved_errno;
+}
+
+EXPORT void _exit(int status)
+{
+    finish((uint64_t)status & 0xff);
+    if (next_exit)
+        ((void (*)(int))next_exit)(status);
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+EXPORT void _Exit(int status)
+{
+    _exit(status);
+}
+
+/* A shared AddressSanitizer refuses to run unless it is the first library, which we now are. */
+EXPORT const char *asan_default_options(void) __asm__("__asan_default_options");
+
+const char *asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

@@ -1,0 +1,196 @@
+/* Lists the loaded objects, and searches them in the loader's order. */
+#include "preload/modules.h"
+
+#include <string.h>
+
+#include "buffer/names.h"
+
+static struct vector storage;
+static struct modules list;
+static uint64_t listed_unloads;
+
+struct visit {
+    void (*work)(struct modules *modules, void *argument);
+    void *argument;
+};
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static int add_module(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct module module = {.path = info->dlpi_name,
+                            .segments = info->dlpi_phdr,
+                            .segment_count = info->dlpi_phnum,
+                            .start = UINTPTR_MAX};
+    for (size_t i = 0; i < module.segment_count; i++) {
+        const ElfW(Phdr) *segment = &module.segments[i];
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_DYNAMIC)
+            symbols_init(&module.symbols, info->dlpi_addr, (const void *)start);
+        if (segment->p_type == PT_LOAD) {
+            module.start = LESSER(module.start, start);
+            module.end = GREATER(module.end, start + segment->p_memsz);
+        }
+    }
+    uintptr_t soname = symbols_value(&module.symbols, DT_SONAME);
+    module.soname = soname ? module.symbols.strings + soname : file_name(module.path);
+
+    /* The new list overwrites the old one in place. An object that kept its place keeps its marks.
+     */
+    const struct module *old = list.items + VECTOR_COUNT(storage, struct module);
+    if (*(const bool *)context && old < list.items + list.count && old->start == module.start) {
+        module.is_patched = old->is_patched;
+        module.is_global = old->is_global;
+    }
+    struct module *slot = vector_grow(&storage, sizeof(module));
+    list.items = VECTOR_ITEMS(storage, struct module);
+    if (slot)
+        *slot = module;
+    return !slot;
+}
+
+static struct module *module_named(const struct modules *modules, const char *name)
+{
+    for (struct module *module = modules->items; module < modules->items + modules->count; module++)
+        if (strcmp(module->soname, name) == 0 ||
+            strcmp(file_name(module->path), file_name(name)) == 0)
+            return module;
+    return NULL;
+}
+
+/* The next object that `module` needs, going by the cursor `entry`, or null after the last. */
+static struct module *next_needed(const struct modules *modules, const struct module *module,
+                                  const ElfW(Dyn) * *entry)
+{
+    while (*entry && (*entry)->d_tag != DT_NULL) {
+        const ElfW(Dyn) *at = (*entry)++;
+        struct module *needed =
+            at->d_tag == DT_NEEDED ? module_named(modules, module->symbols.strings + at->d_un.d_val)
+                                   : NULL;
+        if (needed)
+            return needed;
+    }
+    return NULL;
+}
+
+/* The program and the preloads come first, then all that they need, then what was opened later. */
+static size_t count_startup(const struct modules *modules)
+{
+    const struct module *last = modules->self;
+    for (const struct module *module = modules->items; module <= last; module++) {
+        const ElfW(Dyn) *entry = module->symbols.dynamic;
+        for (const struct module *needed; (needed = next_needed(modules, module, &entry));)
+            last = GREATER(last, needed);
+    }
+    return (size_t)(last - modules->items) + 1;
+}
+
+static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
+{
+    bool none_unloaded = info->dlpi_subs == listed_unloads;
+    if (!list.self || info->dlpi_adds != list.loads || !none_unloaded) {
+        storage.size = 0;
+        list.self = NULL;
+        if (dl_iterate_phdr(add_module, &none_unloaded))
+            return 1;
+        list.count = VECTOR_COUNT(storage, struct module);
+        list.loads = info->dlpi_adds;
+        listed_unloads = info->dlpi_subs;
+        list.self = modules_at(&list, (uintptr_t)&list);
+        if (!list.startup_count)
+            list.startup_count = count_startup(&list);
+    }
+    const struct visit *visit = context;
+    visit->work(&list, visit->argument);
+    return 1;
+}
+
+void modules_visit(void (*work)(struct modules *modules, void *argument), void *argument)
+{
+    dl_iterate_phdr(visit_locked, &(struct visit){work, argument});
+}
+
+static int read_loads(struct dl_phdr_info *info, size_t size, void *loads)
+{
+    *(uint64_t *)loads = info->dlpi_adds;
+    return 1;
+}
+
+uint64_t modules_loads(void)
+{
+    uint64_t loads = 0;
+    dl_iterate_phdr(read_loads, &loads);
+    return loads;
+}
+
+struct module *modules_at(const struct modules *modules, uintptr_t address)
+{
+    for (struct module *module = modules->items; module < modules->items + modules->count; module++)
+        if (address >= module->start && address < module->end)
+            return module;
+    return NULL;
+}
+
+uintptr_t modules_find_startup(const struct modules *modules, const struct module *after,
+                               const struct symbol_query *query)
+{
+    uintptr_t address = 0;
+    for (const struct module *module = after ? after + 1 : modules->items;
+         !address && module_is_startup(modules, module); module++)
+        address = module == modules->self ? 0 : symbols_find(&module->symbols, query);
+    return address;
+}
+
+/* Breadth first, starting with the module itself. */
+uintptr_t modules_find_needed(const struct modules *modules, struct module *module,
+                              const struct symbol_query *query)
+{
+    static uint32_t search;
+    module->queued = ++search;
+    module->next_queued = NULL;
+    for (struct module *last = module; module; module = module->next_queued) {
+        uintptr_t address = module == modules->self ? 0 : symbols_find(&module->symbols, query);
+        if (address)
+            return address;
+        const ElfW(Dyn) *entry = module->symbols.dynamic;
+        for (struct module *needed; (needed = next_needed(modules, module, &entry));) {
+            if (needed->queued == search)
+                continue;
+            needed->queued = search;
+            needed->next_queued = NULL;
+            last = last->next_queued = needed;
+        }
+    }
+    return 0;
+}
+
+uintptr_t modules_find_for(const struct modules *modules, struct module *caller,
+                           const struct symbol_query *query)
+{
+    uintptr_t address = modules_find_startup(modules, NULL, query);
+    if (address)
+        return address;
+
+    uintptr_t first = 0;
+    size_t providers = 0;
+    for (const struct module *module = modules->items + modules->startup_count;
+         module < modules->items + modules->count; module++) {
+        address = symbols_find(&module->symbols, query);
+        if (address && module->is_global && (!caller || module < caller))
+            return address;
+        providers += address != 0;
+        first = first ? first : address;
+    }
+    if (providers < 2)
+        return first;
+    address = caller ? modules_find_needed(modules, caller, query) : 0;
+    if (!address)
+        names_add(NAME_UNSEEN, CATEGORY_OTHER,
+                  "a call could not be traced to one of several loaded copies of its runtime, and "
+                  "went to the copy that was loaded first");
+    return address ? address : first;
+}

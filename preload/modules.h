@@ -1,0 +1,55 @@
+/*
+ * The objects loaded into the process, and which of them provides a function to which.
+ *
+ * The list is valid only inside modules_visit(). That holds the loader's lock on its own list, so
+ * no object can be unloaded meanwhile, and it also serialises everything that binds functions.
+ */
+#pragma once
+
+#include "buffer/pages.h"
+#include "preload/symbols.h"
+
+struct module {
+    struct symbols symbols;
+    const char *path;
+    const char *soname; /* or the file's name */
+    const ElfW(Phdr) * segments;
+    size_t segment_count;
+    uintptr_t start;
+    uintptr_t end;
+    bool is_global;  /* known to be in the scope that every object searches first */
+    bool is_patched; /* its import slots are as we want them */
+    uint32_t queued; /* for the search of dependencies */
+    struct module *next_queued;
+};
+
+struct modules {
+    struct module *items; /* in load order; the program is first */
+    size_t count;
+    size_t startup_count; /* loaded with the program, and never unloaded */
+    struct module *self;
+    uint64_t loads; /* how many objects the loader has ever added */
+};
+
+/* Call it backstage. Does nothing if there is no memory for the list. */
+void modules_visit(void (*work)(struct modules *modules, void *argument), void *argument);
+
+/* The present value of `loads`. */
+uint64_t modules_loads(void);
+
+struct module *modules_at(const struct modules *modules, uintptr_t address);
+
+static inline bool module_is_startup(const struct modules *modules, const struct module *module)
+{
+    return module < modules->items + modules->startup_count;
+}
+
+/* Each returns the first definition outside acceltap, or 0. */
+uintptr_t modules_find_startup(const struct modules *modules, const struct module *after,
+                               const struct symbol_query *query);
+uintptr_t modules_find_needed(const struct modules *modules, struct module *module,
+                              const struct symbol_query *query);
+
+/* What the loader would bind for `caller`, which may be null, had acceltap not been preloaded. */
+uintptr_t modules_find_for(const struct modules *modules, struct module *caller,
+                           const struct symbol_query *query);

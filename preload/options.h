@@ -1,0 +1,55 @@
+/* Every option, once: its variable, its flag in `acceltap run`, its help and its parser. */
+#pragma once
+
+#include <limits.h>
+
+#include "dump/out.h"
+#include "dump/words.h"
+
+#define OPTION_PREFIX "ACCELTAP_"
+
+enum log_level { LOG_QUIET, LOG_WARN, LOG_INFO, LOG_DEBUG };
+
+struct options {
+    enum level level;
+    char output[PATH_MAX]; /* a pattern; empty for the working directory */
+    enum log_level log;
+    bool csv;
+    uint64_t max_size; /* 0 for no bound */
+    enum keep keep;
+    char run_id[128];
+};
+
+/* A value without the spaces around it. */
+struct value {
+    const char *text;
+    size_t length;
+};
+
+struct value value_trimmed(const char *text, size_t length);
+
+struct option_row {
+    const char *variable; /* after OPTION_PREFIX */
+    const char *flag;
+    char letter;          /* of a short flag, or 0 */
+    const char *argument; /* what help calls the value, or null for a switch */
+    const char *accepts;
+    const char *help;
+    bool (*parse)(struct options *options, struct value value);
+};
+
+extern const struct option_row option_rows[];
+extern const size_t option_count;
+
+void options_init(struct options *options);
+
+/* An empty value leaves the option alone. For a bad one, `why` names `label` and what it accepts.
+ */
+bool option_set(struct options *options, const struct option_row *row, const char *text,
+                const char *label, struct out *why);
+
+/* Reads every ACCELTAP_ variable. Returns false, and all complaints on one line, if any is bad. */
+bool options_read(struct options *options, char *const *environment, struct out *why);
+
+/* The value of a variable, or null. */
+const char *environment_get(char *const *environment, const char *name, size_t length);

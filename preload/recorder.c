@@ -1,0 +1,156 @@
+/* Hands rings to threads, and looks after them between calls. */
+#include "preload/recorder.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "preload/session.h"
+
+/* How many rings a new thread tries before it makes one. */
+#define PROBES 128
+
+/* Signal handlers that interrupt our code inside one another. */
+#define HANDLER_DEPTH 8
+
+/* A signal handler runs at least this far below the code that it interrupted. */
+#define SIGNAL_FRAME_SIZE 1024
+
+THREAD_LOCAL struct recorder *thread_recorder;
+
+#define RECORDER_OF(pointer, member)                                                               \
+    ((struct recorder *)(void *)((char *)(pointer)-offsetof(struct recorder, member)))
+
+static void store_records(struct ring_writer *writer, uint64_t sequence, struct records records)
+{
+    session_store(RECORDER_OF(writer, writer)->number, sequence, records);
+}
+
+static void provide_cells(struct tally *tally, size_t size)
+{
+    struct area *area = &RECORDER_OF(tally, writer.tally)->area;
+    if (area->is_stuck || sizeof(struct ring) + size <= area->shared)
+        return;
+    pthread_mutex_lock(&session->lock);
+    session_share(area, sizeof(struct ring) + size);
+    pthread_mutex_unlock(&session->lock);
+}
+
+static struct recorder *recorder_create(void)
+{
+    OUT_STRING(name, 32);
+    out_format(&name, LIVE_RING_PREFIX "%u", session->recorder_count);
+    struct recorder *recorder = session->recorder_count < RING_LIMIT ? pages_map(PAGES_UNIT) : NULL;
+    if (!recorder)
+        return NULL;
+    madvise(recorder, PAGES_UNIT, MADV_WIPEONFORK);
+    struct area *area = &recorder->area;
+    struct ring_writer *writer = &recorder->writer;
+    if (area_reserve(area, RING_SIZE, out_string(&name)) != 0 ||
+        tally_init(&writer->tally, ring_cells((void *)area->memory), RING_CELLS) != 0) {
+        pages_unmap(area->memory, area->size);
+        pages_unmap(recorder, PAGES_UNIT);
+        return NULL;
+    }
+    session_share(area, sizeof(struct ring) + TALLY_CELLS_SIZE(1));
+    writer->ring = (void *)area->memory;
+    writer->sink = store_records;
+    writer->tally.provide = provide_cells;
+    recorder->limit = writer_ring_limit(&session->process);
+    recorder->number = session->recorder_count++;
+    recorder->next = session->recorders;
+    session->recorders = recorder;
+    return recorder;
+}
+
+/* Asking the kernel needs no destructor, so calls from the thread's own destructors are safe. */
+static struct recorder *recorder_of_ended_thread(pid_t own_tid)
+{
+    for (uint32_t i = 0; i < LESSER(session->recorder_count, PROBES); i++) {
+        struct recorder *recorder =
+            session->next_to_probe ? session->next_to_probe : session->recorders;
+        session->next_to_probe = recorder->next;
+        if (recorder->tid == own_tid
+                ? !thread_recorder
+                : syscall(SYS_tgkill, session->pid, recorder->tid, 0) < 0 && errno == ESRCH)
+            return recorder;
+    }
+    return NULL;
+}
+
+static struct recorder *recorder_claim(void)
+{
+    pid_t tid = (pid_t)syscall(SYS_gettid);
+    /* A child of vfork() leaves its ring to the parent's thread, so the ring must not look free. */
+    bool is_borrowed = getpid() != session->pid;
+    pthread_mutex_lock(&session->lock);
+    struct recorder *recorder = NULL;
+    if (session_open() && !(recorder = recorder_of_ended_thread(tid)))
+        recorder = recorder_create();
+    if (recorder)
+        recorder->tid = is_borrowed ? 0 : tid;
+    pthread_mutex_unlock(&session->lock);
+    if (!recorder)
+        return NULL;
+    recorder->for_handlers = NULL;
+    atomic_store(&recorder->due, 0);
+    ring_adopt(&recorder->writer, (uint32_t)tid);
+    atomic_store(&recorder->gate, GATE_OPEN);
+    return recorder;
+}
+
+/* If the new call is not in a handler on top of the busy one, a handler has left that by a jump. */
+static bool was_left_shut(const struct recorder *recorder, uintptr_t frame)
+{
+    stack_t alternate;
+    if (frame + SIGNAL_FRAME_SIZE <= atomic_load(&recorder->gate) ||
+        sigaltstack(NULL, &alternate) < 0)
+        return false;
+    uintptr_t start = (uintptr_t)alternate.ss_sp;
+    return alternate.ss_flags & SS_DISABLE || frame - start >= alternate.ss_size ||
+           atomic_load(&recorder->gate) - start < alternate.ss_size;
+}
+
+struct recorder *recorder_for_thread(uintptr_t frame)
+{
+    if (thread_recorder && atomic_load(&thread_recorder->gate) == GATE_WIPED)
+        thread_recorder = NULL;
+    struct recorder **link = &thread_recorder;
+    for (int depth = 0; depth < HANDLER_DEPTH; depth++, link = &(*link)->for_handlers) {
+        if (!*link && !(*link = recorder_claim()))
+            break;
+        if (atomic_load(&(*link)->gate) == GATE_OPEN || was_left_shut(*link, frame)) {
+            atomic_store(&(*link)->gate, GATE_OPEN);
+            return *link;
+        }
+    }
+    return NULL;
+}
+
+void recorder_service(struct recorder *recorder)
+{
+    struct ring *ring = recorder->writer.ring;
+    uint64_t start = clock_now();
+    session_catch_up();
+    if (start >= atomic_load(&recorder->due)) {
+        /* Pairs at doubling ages keep the error of a killed process's times within a few reads. */
+        ring_note_clock(ring, clock_pair_now());
+        atomic_store(&recorder->due, start + (start - session->process.origin.ticks));
+    }
+    /* After the store above, so that the exiting thread's 0 cannot be lost. See finish.c. */
+    bool is_closing = atomic_load(&session->is_closing);
+    if (is_closing)
+        atomic_store(&recorder->due, 0);
+    if (is_closing || state_words(ring_state(ring)) >= recorder->limit)
+        ring_spill(&recorder->writer);
+    SHARED_STORE(ring->own_ticks, ring->own_ticks + (clock_now() - start));
+}
+
+void recorder_forget(void)
+{
+    for (struct recorder *recorder = thread_recorder; recorder; recorder = recorder->for_handlers)
+        atomic_store(&recorder->gate, GATE_WIPED);
+    thread_recorder = NULL;
+}

@@ -1,0 +1,35 @@
+/* A thread's hold on a ring. When the thread has ended, a new one takes both over. */
+#pragma once
+
+#include "buffer/ring.h"
+#include "dump/live.h"
+
+/* Any other value of the gate is the frame of the call that our own code is busy with. */
+#define GATE_WIPED 0
+#define GATE_OPEN 1
+
+/* In memory that a fork wipes. Only the owner uses it, except where a member says otherwise. */
+struct recorder {
+    _Atomic uintptr_t gate; /* keeps the owner's signal handlers out while the ring changes */
+    struct ring_writer writer;
+    uint32_t limit;       /* words at which to spill */
+    _Atomic uint64_t due; /* the tick for the next clock pair; the exiting thread sets it to 0 */
+    struct recorder *for_handlers; /* takes the calls of a handler that finds the gate shut */
+
+    struct area area;
+    uint32_t number;
+    pid_t tid;             /* under the session's lock */
+    struct recorder *next; /* the same */
+};
+
+extern THREAD_LOCAL struct recorder *thread_recorder;
+
+/* One of this thread's recorders with its gate open, made if need be; or null. Call it backstage.
+ */
+struct recorder *recorder_for_thread(uintptr_t frame);
+
+/* Spills the ring if it is full, and makes what has been learnt durable. Call it backstage. */
+void recorder_service(struct recorder *recorder);
+
+/* In a forked child, whether or not the kernel has done it. */
+void recorder_forget(void);

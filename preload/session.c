@@ -1,0 +1,249 @@
+/* Creates the process's trace and feeds it. Whatever fails, the host goes on and totals count. */
+#include "preload/session.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "buffer/lock.h"
+#include "hooks/hook.h"
+#include "preload/backstage.h"
+#include "preload/config.h"
+#include "preload/output_pattern.h"
+
+#define NAME_ATTEMPTS 10000
+
+/* Holds a whole unit of pages wherever it lies, and cannot fail to exist as a mapping could. */
+static char storage[2 * PAGES_UNIT];
+
+_Static_assert(sizeof(struct session) <= PAGES_UNIT, "the session must fit its pages");
+
+struct session *session;
+
+void session_begin(void)
+{
+    session = (struct session *)pages_round((uintptr_t)storage);
+    /* This catches the forks that run no handlers. Where it is not supported, the handler wipes. */
+    madvise(session, PAGES_UNIT, MADV_WIPEONFORK);
+    if (session->pid)
+        memset(session, 0, sizeof(*session));
+    tables_lock_reset();
+    atomic_store(&hook_contexts, 0);
+    session->process.origin = clock_origin();
+
+    OUT_STRING(pattern, PATH_MAX);
+    struct out output = {.data = session->output, .capacity = PATH_MAX - 1, .fd = -1};
+    session->output_error =
+        output_pattern_anchor(&pattern, config.options.output, config.environment);
+    output_pattern_expand(&output, session->output_error ? "." : out_string(&pattern),
+                          config.environment);
+    if (!session->output_error)
+        session->output_error = output.error;
+    __atomic_store_n(&session->pid, getpid(), __ATOMIC_RELEASE);
+}
+
+bool session_first_warning(void)
+{
+    return !atomic_exchange(&session->has_warned, true);
+}
+
+static void describe_process(struct process *process)
+{
+    const struct options *options = &config.options;
+    struct utsname system;
+    if (uname(&system) == 0)
+        memcpy(process->host, system.nodename,
+               LESSER(sizeof(system.nodename), sizeof(process->host)));
+    memcpy(process->program, config.program, sizeof(process->program));
+    memcpy(process->run, options->run_id, sizeof(process->run));
+    if (getrandom(&process->id, sizeof(process->id), GRND_NONBLOCK) < 0)
+        process->id = process->origin.unix_ns ^ (uint64_t)session->pid << 40;
+    process->pid = (uint64_t)session->pid;
+    process->rank = launcher_rank(config.environment);
+    process->level = options->level;
+    process->csv = options->csv;
+    process->max_size = options->max_size;
+    process->keep = options->keep;
+    clock_choose(&process->origin);
+    process->floor_ticks = clock_floor_ticks();
+}
+
+static void out_file_name(struct out *path, const char *text)
+{
+    for (size_t i = 0; text[i] && i < 64; i++) {
+        char lower = (char)(text[i] | 0x20);
+        bool is_tame = (lower >= 'a' && lower <= 'z') || strchr("0123456789._+-", text[i]);
+        out_bytes(path, is_tame ? &text[i] : "_", 1);
+    }
+}
+
+static int create_folder(void)
+{
+    const struct process *process = &session->process;
+    int error = session->output_error ? session->output_error : folder_make_all(session->output);
+    if (error)
+        return error;
+    OUT_STRING(path, PATH_MAX - 64); /* leaves room for the names of the files inside */
+    out_format(&path, "%s/acceltap-", session->output);
+    out_file_name(&path, process->program);
+    if (process->rank != NOT_KNOWN) {
+        out_text(&path, "-");
+        out_file_name(&path, process->host);
+        out_format(&path, "-rank%lu", process->rank);
+    }
+    out_format(&path, "-%lu", process->pid);
+    size_t plain_size = path.size;
+    error = -EEXIST;
+    for (unsigned attempt = 2; error == -EEXIST && attempt < NAME_ATTEMPTS; attempt++) {
+        error = path.error ? path.error : folder_create(&session->folder, out_string(&path), 0755);
+        path.size = plain_size;
+        out_format(&path, "-%u", attempt);
+    }
+    return error;
+}
+
+static void note_not_shared(int error)
+{
+    if (error && session_first_warning())
+        log_line(LOG_WARN,
+                 "cannot keep live files for %s: %s; recording goes on, but a kill would lose the "
+                 "latest calls",
+                 session->folder.path, error_words(error));
+}
+
+static int open_files(bool with_live_files)
+{
+    int error = create_folder();
+    if (error)
+        return error;
+    int live_error = with_live_files
+                         ? live_create(&session->live, &session->folder, &session->process)
+                         : -ENOENT;
+    writer_free(&session->writer);
+    error = writer_create(&session->writer, &session->folder, &session->process);
+    if (error) {
+        if (!live_error)
+            live_remove(&session->live);
+        rmdir(session->folder.path);
+        return error;
+    }
+    if (!live_error) {
+        session->has_live = true;
+        live_error = live_start_control(&session->control, &session->live, session->process.id);
+    }
+    if (with_live_files)
+        note_not_shared(live_error);
+    log_line(LOG_INFO, "recording %s into %s", level_words[session->process.level],
+             session->folder.path);
+    return 0;
+}
+
+int session_reopen(void)
+{
+    return session->files_error = open_files(false);
+}
+
+bool session_open(void)
+{
+    if (session->is_open)
+        return true;
+    if (area_reserve(&session->control, CONTROL_SIZE, LIVE_CONTROL) != 0)
+        return false;
+    describe_process(&session->process);
+    session->files_error = open_files(!atomic_load(&session->is_closing));
+    if (session->files_error && session_first_warning())
+        log_line(LOG_WARN, "cannot write a trace in %s: %s; the program runs on unrecorded",
+                 session->output, error_words(session->files_error));
+    session->is_open = true;
+    return true;
+}
+
+void session_share(struct area *area, size_t size)
+{
+    /* Rings without the control block would be of no use to anyone. */
+    if (session->control.shared && !atomic_load(&session->is_closing))
+        note_not_shared(area_share(area, &session->live, size));
+    else
+        area->is_stuck = true;
+}
+
+bool session_is_behind(void)
+{
+    struct control *control = session_control();
+    return atomic_load_explicit(&control->names_size, memory_order_relaxed) != names_list().size ||
+           atomic_load_explicit(&control->contexts, memory_order_relaxed) !=
+               atomic_load_explicit(&hook_contexts, memory_order_relaxed);
+}
+
+void session_catch_up(void)
+{
+    if (!session_is_behind())
+        return;
+    pthread_mutex_lock(&session->lock);
+    struct control *control = session_control();
+    struct name_list names = names_list();
+    size_t known = atomic_load(&control->names_size);
+    session_share(&session->control, sizeof(*control) + names.size);
+    if (sizeof(*control) + names.size <= session->control.shared)
+        memcpy(control->names + known, names.data + known, names.size - known);
+    /* Release: the names are whole. Pairs with live_names(). */
+    atomic_store_explicit(&control->names_size, names.size, memory_order_release);
+    atomic_store(&control->contexts, atomic_load(&hook_contexts));
+    pthread_mutex_unlock(&session->lock);
+}
+
+void session_note_dropped(int error)
+{
+    if (error == -ERANGE)
+        log_line(LOG_INFO, "%s has reached its bound; totals go on counting", session->folder.path);
+    else if (error && session_first_warning())
+        log_line(LOG_WARN, "cannot add to %s: %s; rows are dropped, and totals go on counting",
+                 session->folder.path, error_words(error));
+}
+
+static int store_rows(const struct vector *chunk)
+{
+    /* A host that was out of descriptors at its first call may have one to spare by now. */
+    if (session->files_error == -EMFILE || session->files_error == -ENFILE)
+        session_reopen();
+    if (session->files_error)
+        return session->files_error;
+    int error = writer_add_chunk(&session->writer, chunk, names_list());
+    session_note_dropped(error);
+    /* A smaller chunk might still fit, but it would leave a hole in the first calls. */
+    if ((error == -ERANGE || error == -EFBIG) && !session->writer.segment)
+        atomic_store(&session_control()->is_full, true);
+    return error;
+}
+
+static int store_chunk(struct chunk *chunk, struct records records)
+{
+    struct vector *bytes = backstage_scratch();
+    int error = chunk->has_rows ? 0 : format_write_names(bytes, names_list());
+    if (!error)
+        error = format_write_chunk(bytes, chunk, records, clock_pair_now());
+    if (error || !chunk->calls)
+        return error;
+    pthread_mutex_lock(&session->lock);
+    if (chunk->has_rows)
+        error = store_rows(bytes);
+    else if (!session->files_error)
+        error = writer_add_essential(&session->writer, bytes);
+    pthread_mutex_unlock(&session->lock);
+    return error;
+}
+
+void session_store(uint64_t ring, uint64_t sequence, struct records records)
+{
+    struct chunk chunk = {.ring = ring, .sequence = sequence};
+    chunk.has_rows =
+        session->process.level >= LEVEL_CALLS && !atomic_load(&session_control()->is_full);
+    if (chunk.has_rows && store_chunk(&chunk, records) == 0)
+        return;
+    /* Once the totals are sealed, a call can only be counted by being written. */
+    chunk.has_rows = false;
+    if (atomic_load(&session->is_closing))
+        store_chunk(&chunk, records);
+}

@@ -1,0 +1,9 @@
+/* What the assembly and the C must agree on. */
+#pragma once
+
+#define SITE_LIMIT 4096
+#define SITE_SIZE 32
+#define STUB_SIZE 16
+
+/* The room that a trampoline makes for a struct frame. */
+#define FRAME_SIZE 448

@@ -1,0 +1,60 @@
+/*
+ * A site is one function of one library, with a stub that calls the trampoline for it.
+ *
+ * The first sites belong to the catalog's rows, and their stubs are our exports. They are bound
+ * to the library that was loaded with the program, if there is one. Every other library gets
+ * sites of its own, so that a pointer never changes its meaning. Sites are made inside
+ * modules_visit(), and read by any thread.
+ */
+#pragma once
+
+#include "hooks/hook.h"
+#include "preload/modules.h"
+#include "preload/site_layout.h"
+
+struct site {
+    _Atomic uintptr_t bypass; /* when set, the trampoline jumps straight here */
+    uintptr_t real;           /* 0 for an export whose library depends on the caller */
+    const struct function *function;
+    _Atomic uint16_t id; /* in the trace; set at the first call, after which `real` is not 0 */
+    uint8_t stack_words;
+    bool is_decoded;     /* before the call */
+    bool is_status_only; /* after it, a result of 0 is all there is to know */
+};
+
+extern struct site sites[SITE_LIMIT];
+
+/* Indexes the catalog by name. Before this, no name is found. */
+void sites_init(void);
+
+const struct function *sites_function_named(const char *name);
+
+/* How the catalog's function is looked up in a library. */
+struct symbol_query sites_query(const struct function *function);
+
+/* Binds the exports. Returns whether any library provides one. */
+bool sites_bind_startup(const struct modules *modules);
+
+/* A function that the module defines, with its address, or null if it is no runtime's library. */
+const struct function *sites_defined_by(const struct module *module, uintptr_t *address);
+
+/* The site whose stub this is, or null. */
+struct site *site_of_stub(uintptr_t address);
+
+static inline bool site_is_export(const struct site *site)
+{
+    return site < sites + catalog_size;
+}
+
+/* The stub that records calls to `real`; or `real` itself if there is to be none. */
+uintptr_t sites_wrap(const struct modules *modules, const struct function *function,
+                     uintptr_t real);
+
+/* The same for a name that is not in the catalog. */
+uintptr_t sites_wrap_unknown(const struct runtime *runtime, const char *name, uintptr_t real);
+
+/* Whether we wrap some function of this runtime in the module, which is then a part of it. */
+bool sites_are_in(const struct module *module, const struct runtime *runtime);
+
+/* Gives the site its id. */
+void site_name(struct site *site);

@@ -1,0 +1,38 @@
+/* Reads a loaded object's dynamic symbols. Unlike dlsym(), this leaves dlerror() alone. */
+#pragma once
+
+#include <link.h>
+
+#include "buffer/base.h"
+
+struct symbols {
+    uintptr_t base;
+    const ElfW(Dyn) * dynamic;
+    const ElfW(Sym) * table;
+    const char *strings;
+    const uint32_t *gnu_hash;
+    const uint32_t *sysv_hash;
+    const uint16_t *versions;
+    const char *definitions;  /* of versions */
+    const char *requirements; /* of versions */
+};
+
+struct symbol_query {
+    const char *name;
+    uint32_t hash;       /* text_hash(name) */
+    const char *version; /* null for the default one */
+};
+
+/* These call nothing in libc: a sanitizer may ask for dlsym() before its interceptors work. */
+void symbols_init(struct symbols *symbols, uintptr_t base, const ElfW(Dyn) * dynamic);
+bool text_equals(const char *one, const char *other);
+
+/* The address of the object's own definition, or 0. */
+uintptr_t symbols_find(const struct symbols *symbols, const struct symbol_query *query);
+
+/* A value of the dynamic section, or 0. */
+uintptr_t symbols_value(const struct symbols *symbols, int64_t tag);
+const void *symbols_pointer(const struct symbols *symbols, int64_t tag);
+
+/* The version that the symbol at this index defines or asks for, or null. */
+const char *symbols_version(const struct symbols *symbols, size_t index);
