@@ -1,0 +1,13 @@
+/* The one screen that says where a run's time went. */
+#pragma once
+
+#include "tools/inputs.h"
+
+/* What the caller knows beyond the traces. */
+struct subject {
+    const char *path;            /* to name in the next commands */
+    const char *command;         /* null to go by the traces */
+    const struct ending *ending; /* the same */
+};
+
+int summary_write(struct out *out, const struct inputs *inputs, const struct subject *subject);

@@ -1,0 +1,151 @@
+/* Parses a subcommand's flags and prints its help, both from one table. */
+#include "tools/command.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "dump/words.h"
+#include "preload/options.h"
+#include "tools/progress.h"
+
+#define FLAG_LIMIT 32
+#define HELP_INDENT 24
+#define HELP_WIDTH 80
+
+enum { KEY_FLAG = 0x100, KEY_NEGATED = 0x200 };
+
+static void vsay(const char *format, va_list arguments)
+{
+    char text[MESSAGE_SIZE];
+    (void)vsnprintf(text, sizeof(text), format, arguments);
+    utf8_repair(text, text, strlen(text));
+    OUT_STRING(line, 2 * MESSAGE_SIZE);
+    out_printable(&line, text);
+    progress_show(NULL, 0, 0);
+    (void)fprintf(stderr, "acceltap: %s\n", out_string(&line));
+}
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsay(format, arguments);
+    va_end(arguments);
+}
+
+void die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsay(format, arguments);
+    va_end(arguments);
+    exit(EXIT_USAGE);
+}
+
+void must(int error)
+{
+    if (error)
+        die("%s", error_words(error));
+}
+
+void *must_have(void *pointer)
+{
+    must(pointer ? 0 : -ENOMEM);
+    return pointer;
+}
+
+static void print_flag(const struct flag *flag)
+{
+    int column = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
+    column += printf("--%s %s", flag->name, flag->argument ? flag->argument : "");
+    for (const char *word = flag->help; *word; word += strspn(word, " ")) {
+        int length = (int)strcspn(word, " ");
+        if (column + 1 + length > HELP_WIDTH)
+            column = printf("\n") - 1;
+        column += printf("%*s%.*s", GREATER(HELP_INDENT - column, 1), "", length, word);
+        word += length;
+    }
+    printf("\n");
+}
+
+static _Noreturn void print_help(const struct command *command, const struct flag *flags,
+                                 size_t count)
+{
+    printf("Usage: acceltap %s %s\n\n%s\n\nOptions:\n", command->name, command->usage,
+           command->summary);
+    for (size_t i = 0; i < count; i++)
+        print_flag(&flags[i]);
+    print_flag(&(struct flag){"help", 'h', NULL, "Shows this text.", NULL});
+    exit(EXIT_SUCCESS);
+}
+
+struct grammar {
+    struct option options[2 * FLAG_LIMIT + 2];
+    char negated[FLAG_LIMIT][32];
+    char letters[2 * FLAG_LIMIT + 4];
+};
+
+static void describe(struct grammar *grammar, const struct flag *flags, size_t count, bool in_order)
+{
+    struct option *option = grammar->options;
+    char *letter = stpcpy(grammar->letters, in_order ? "+:h" : ":h");
+    *option++ = (struct option){"help", no_argument, NULL, 'h'};
+    for (int i = 0; i < (int)count; i++) {
+        const struct flag *flag = &flags[i];
+        *option++ = (struct option){
+            flag->name, flag->argument ? required_argument : optional_argument, NULL, KEY_FLAG + i};
+        if (!flag->argument) {
+            (void)snprintf(grammar->negated[i], sizeof(grammar->negated[i]), "no-%s", flag->name);
+            *option++ = (struct option){grammar->negated[i], no_argument, NULL, KEY_NEGATED + i};
+        }
+        if (flag->letter)
+            letter = stpcpy(letter, (char[]){flag->letter, flag->argument ? ':' : '\0', '\0'});
+    }
+}
+
+char **command_parse(const struct command *command, const struct flag *flags, size_t flag_count,
+                     bool stop_at_operand, int count, char **arguments)
+{
+    struct grammar grammar = {0};
+    describe(&grammar, flags, flag_count, stop_at_operand);
+    for (int key;
+         (key = getopt_long(count, arguments, grammar.letters, grammar.options, NULL)) != -1;) {
+        if (key == 'h')
+            print_help(command, flags, flag_count);
+        if (key == ':')
+            die("%s needs a value", arguments[optind - 1]);
+        if (key == '?' && optopt && optopt < KEY_FLAG)
+            die("unknown option -%c; see 'acceltap %s --help'", optopt, command->name);
+        if (key == '?')
+            die("unknown option %s; see 'acceltap %s --help'", arguments[optind - 1],
+                command->name);
+        for (int i = 0; i < (int)flag_count; i++) {
+            if (key == KEY_FLAG + i || key == flags[i].letter)
+                *flags[i].value = optarg ? optarg : "on";
+            if (key == KEY_NEGATED + i)
+                *flags[i].value = "off";
+        }
+    }
+    if (!arguments[optind])
+        die("usage: acceltap %s %s", command->name, command->usage);
+    return arguments + optind;
+}
+
+int command_choice(const char *flag, const char *value, const char *const *words, int otherwise)
+{
+    struct value typed = value_trimmed(value ? value : "", value ? strlen(value) : 0);
+    int index = typed.length ? word_index(words, typed.text, typed.length) : otherwise;
+    if (index >= 0 || !typed.length)
+        return index;
+    OUT_STRING(list, 256);
+    for (size_t i = 0; words[i]; i++)
+        out_format(&list, "%s%s", !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
+    die("--%s cannot be '%.60s': it accepts %s", flag, value, out_string(&list));
+}
+
+bool command_switch(const char *flag, const char *value)
+{
+    return command_choice(flag, value, switch_words, 0) % 2;
+}

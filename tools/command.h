@@ -1,0 +1,44 @@
+/* Subcommands, their flags, and how they complain. */
+#pragma once
+
+#include "dump/out.h"
+
+#define EXIT_USAGE 2 /* also for input that cannot be read */
+
+struct flag {
+    const char *name;
+    char letter;
+    const char *argument; /* what help calls the value, or null for a switch */
+    const char *help;
+    const char **value; /* a switch gets "on", or "off" from --no-NAME */
+};
+
+struct command {
+    const char *name;
+    const char *usage;
+    const char *summary;
+    int (*main)(const struct command *command, int count, char **arguments);
+};
+
+extern const struct command command_run, command_report, command_export, command_recover;
+
+/*
+ * Fills in the flags, and returns the operands, which end with null. Handles --help and mistakes
+ * by exiting. With `stop_at_operand`, all from the first operand on is left as it is.
+ */
+char **command_parse(const struct command *command, const struct flag *flags, size_t flag_count,
+                     bool stop_at_operand, int count, char **arguments);
+
+/* The position of a flag's value among `words`, or `otherwise` if it has none. Exits if it is bad.
+ */
+int command_choice(const char *flag, const char *value, const char *const *words, int otherwise);
+
+bool command_switch(const char *flag, const char *value);
+
+/* One line on standard error. */
+PRINTF_LIKE(1) void say(const char *format, ...);
+PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);
+
+/* For results that fail only when memory has run out. */
+void must(int error);
+void *must_have(void *pointer);

@@ -1,0 +1,52 @@
+/* Opens and completes a command's output. */
+#include "tools/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dump/words.h"
+#include "tools/command.h"
+
+void destination_open(struct destination *destination, const char *path)
+{
+    (void)signal(SIGXFSZ, SIG_IGN);
+    *destination =
+        (struct destination){.path = path && *path && strcmp(path, "-") != 0 ? path : NULL};
+    int fd = STDOUT_FILENO;
+    struct stat status;
+    if (destination->path && lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    } else if (destination->path) {
+        (void)snprintf(destination->partial, sizeof(destination->partial), "%s.%d.partial", path,
+                       getpid());
+        fd = open(destination->partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
+    if (fd < 0)
+        die("cannot write %s: %s", path, error_words(-errno));
+    must(out_open(&destination->out, fd));
+}
+
+void destination_discard(struct destination *destination)
+{
+    if (destination->partial[0])
+        unlink(destination->partial);
+}
+
+void destination_close(struct destination *destination)
+{
+    int error = out_close(&destination->out);
+    if (destination->path && close(destination->out.fd) < 0 && !error)
+        error = -errno;
+    if (!error && destination->path && destination->partial[0] &&
+        rename(destination->partial, destination->path) < 0)
+        error = -errno;
+    if (!error)
+        return;
+    destination_discard(destination);
+    die("cannot write %s: %s", destination->path ? destination->path : "standard output",
+        error_words(error));
+}

@@ -1,0 +1,19 @@
+/* Where a command's result goes: standard output, or a file that appears only when it is whole. */
+#pragma once
+
+#include <limits.h>
+
+#include "dump/out.h"
+
+struct destination {
+    struct out out;
+    const char *path;       /* null for standard output */
+    char partial[PATH_MAX]; /* empty when `path` is written directly, as a device or a pipe is */
+};
+
+/* Both exit on failure. */
+void destination_open(struct destination *destination, const char *path);
+void destination_close(struct destination *destination);
+
+/* Removes the unfinished file. */
+void destination_discard(struct destination *destination);

@@ -1,0 +1,201 @@
+/* Finds traces in folders, picks the newest run, and loads it. */
+#include "tools/inputs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tools/command.h"
+#include "tools/progress.h"
+#include "tools/units.h"
+
+/* How far below a folder traces are looked for, as after -o 'out/%h/%r'. */
+#define SEARCH_DEPTH 3
+
+#define OWN_PREFIX "acceltap-"
+
+static bool is_trace_folder(const char *path)
+{
+    OUT_STRING(file, PATH_MAX);
+    out_format(&file, "%s/" TRACE_FILE, path);
+    return access(out_string(&file), F_OK) == 0;
+}
+
+static int add(struct inputs *inputs, const char *path, struct out *why)
+{
+    if ((inputs->count & (inputs->count - 1)) == 0)
+        inputs->traces = must_have(
+            reallocarray(inputs->traces, GREATER(2 * inputs->count, 1), sizeof(struct trace)));
+    struct trace *trace = &inputs->traces[inputs->count];
+    int error = trace_peek(trace, path, why);
+    for (const struct trace *other = inputs->traces; !error && other < trace; other++)
+        if (other->folder.inode == trace->folder.inode &&
+            other->folder.device == trace->folder.device && strcmp(other->file, trace->file) == 0)
+            return 0;
+    inputs->count += !error;
+    return error;
+}
+
+struct search {
+    struct inputs *inputs;
+    const char *path;
+    const char *run; /* null for any */
+    int depth;
+    bool enters_any; /* not only the folders that acceltap itself makes */
+    size_t found;
+};
+
+static size_t search_folder(struct search search);
+
+static int search_entry(void *context, const char *name)
+{
+    struct search *search = context;
+    struct inputs *inputs = search->inputs;
+    OUT_STRING(path, PATH_MAX);
+    OUT_STRING(why, MESSAGE_SIZE);
+    out_format(&path, "%s%s%s", search->path, strrchr(search->path, 0)[-1] == '/' ? "" : "/", name);
+    if (!is_trace_folder(out_string(&path))) {
+        if (search->depth > 1 && name[0] != '.' &&
+            (search->enters_any || strncmp(name, OWN_PREFIX, strlen(OWN_PREFIX)) == 0))
+            search->found +=
+                search_folder((struct search){inputs, path.data, .depth = search->depth - 1});
+        return 0;
+    }
+    size_t before = inputs->count;
+    search->found++;
+    if (add(inputs, path.data, &why) != 0 && !search->run) {
+        say("skipping %s: %s", path.data, out_string(&why));
+        inputs->unreadable++;
+    }
+    if (search->run && inputs->count > before &&
+        strcmp(inputs->traces[before].process.run, search->run) != 0)
+        inputs->count = before;
+    return 0;
+}
+
+static size_t search_folder(struct search search)
+{
+    struct folder folder;
+    if (folder_adopt(&folder, search.path) != 0)
+        return 0;
+    folder_each(&folder, search_entry, &search);
+    search.enters_any = true;
+    if (!search.found && search.depth > 1)
+        folder_each(&folder, search_entry, &search);
+    return search.found;
+}
+
+static int by_start(const void *one, const void *other)
+{
+    const struct process *a = &((const struct trace *)one)->process;
+    const struct process *b = &((const struct trace *)other)->process;
+    return (a->origin.unix_ns > b->origin.unix_ns) - (a->origin.unix_ns < b->origin.unix_ns);
+}
+
+static void keep_newest_run(struct inputs *inputs, size_t first, const char *path)
+{
+    qsort(inputs->traces + first, inputs->count - first, sizeof(struct trace), by_start);
+    struct process newest = inputs->traces[inputs->count - 1].process;
+    size_t kept = first;
+    for (size_t i = first; i < inputs->count; i++)
+        if (strcmp(inputs->traces[i].process.run, newest.run) == 0)
+            inputs->traces[kept++] = inputs->traces[i];
+    size_t others = inputs->count - kept;
+    if (others)
+        say("%s holds several runs: reading the newest, and leaving out %zu trace%s; --all merges "
+            "them",
+            path, others, plural(others));
+    inputs->count = kept;
+}
+
+void inputs_find(struct inputs *inputs, const char *path, bool all_runs)
+{
+    struct folder folder;
+    OUT_STRING(why, MESSAGE_SIZE);
+    int error = folder_adopt(&folder, path);
+    if (error || is_trace_folder(path)) {
+        if (add(inputs, path, &why) != 0)
+            die("cannot read %s: %s", path, out_string(&why));
+        return;
+    }
+    if (access(path, R_OK | X_OK) < 0)
+        die("cannot read %s: %s", path, error_words(-errno));
+    size_t first = inputs->count;
+    size_t unreadable = inputs->unreadable;
+    if (!search_folder((struct search){inputs, path, .depth = SEARCH_DEPTH}))
+        die("cannot read %s: it is not a trace, and holds none", path);
+    if (inputs->count == first && inputs->unreadable > unreadable)
+        exit(EXIT_USAGE);
+    if (!all_runs && inputs->count > first)
+        keep_newest_run(inputs, first, path);
+}
+
+void inputs_find_run(struct inputs *inputs, const char *folder, const char *run)
+{
+    search_folder((struct search){inputs, folder, run, .depth = 1});
+}
+
+void trace_warn(const struct trace *trace)
+{
+    const char *path = trace->folder.path;
+    bool is_cut = !trace->has_end && !trace->has_live_files;
+    if (trace->damaged_bytes)
+        say("warning: %s is damaged: %s bytes cannot be read, and %s %s calls are missing", path,
+            readable_count(trace->damaged_bytes).text,
+            is_cut ? "its end and at least" : "the rows of",
+            readable_count(trace_dropped(trace)).text);
+    else if (is_cut && trace->process.live_is_elsewhere)
+        say("warning: %s has no end, and its live files are on %s: calls since its last spill are "
+            "missing; run 'acceltap recover' there",
+            path, trace->process.host);
+    else if (is_cut)
+        say("warning: %s is cut short: it has no end, so any calls after the first %s are missing",
+            path, readable_count(trace->calls).text);
+    if (trace->damaged_rings)
+        say("warning: %s is damaged: the latest calls of %lu thread%s cannot be read", path,
+            trace->damaged_rings, plural(trace->damaged_rings));
+}
+
+bool inputs_load(struct inputs *inputs)
+{
+    if (inputs->count)
+        qsort(inputs->traces, inputs->count, sizeof(struct trace), by_start);
+    for (size_t i = 0; i < inputs->count; i++) {
+        struct trace *trace = &inputs->traces[i];
+        OUT_STRING(why, MESSAGE_SIZE);
+        progress_show("opening traces", i, inputs->count);
+        if (trace_load(trace, true, &why) != 0) {
+            say("cannot read %s: %s", trace->folder.path, out_string(&why));
+            return false;
+        }
+        trace_warn(trace);
+    }
+    progress_show(NULL, 0, 0);
+    return true;
+}
+
+void inputs_open(struct inputs *inputs, char **paths, bool all_runs)
+{
+    enum { NAMED = 3 };
+    *inputs = (struct inputs){0};
+    for (; *paths; paths++)
+        inputs_find(inputs, *paths, all_runs);
+    if (!inputs_load(inputs))
+        exit(EXIT_USAGE);
+    if (inputs->count < 2)
+        return;
+    OUT_STRING(names, 1024);
+    for (size_t i = 0; i < LESSER(inputs->count, NAMED); i++)
+        out_format(&names, "%s%s", i ? ", " : "", inputs->traces[i].name);
+    if (inputs->count > NAMED)
+        out_format(&names, " and %zu more", inputs->count - NAMED);
+    say("merging %zu traces: %s", inputs->count, out_string(&names));
+}
+
+void inputs_free(struct inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        trace_free(&inputs->traces[i]);
+    free(inputs->traces);
+    *inputs = (struct inputs){0};
+}

@@ -1,0 +1,28 @@
+/* The traces that a command works on. */
+#pragma once
+
+#include "dump/trace.h"
+
+struct inputs {
+    struct trace *traces; /* by start */
+    size_t count;
+    size_t unreadable; /* traces in a folder that were skipped, each with a message */
+};
+
+/* Adds the trace at `path`, or those in the folder, read as far as trace_peek(). Exits on failure.
+ */
+void inputs_find(struct inputs *inputs, const char *path, bool all_runs);
+
+/* Adds the traces of one run that are directly in `folder`, and never exits. */
+void inputs_find_run(struct inputs *inputs, const char *folder, const char *run);
+
+/* Reads them, and says what is wrong with any. Returns false if one could not be read. */
+bool inputs_load(struct inputs *inputs);
+
+/* Both steps, for a command's operands. Says so if several traces are merged. Exits on failure. */
+void inputs_open(struct inputs *inputs, char **paths, bool all_runs);
+
+void inputs_free(struct inputs *inputs);
+
+/* Says what is missing from a trace that has been loaded, if anything is. */
+void trace_warn(const struct trace *trace);

@@ -1,0 +1,7 @@
+/* A progress bar on standard error, shown only on a terminal and only once work proves long. */
+#pragma once
+
+#include <stdint.h>
+
+/* A null label takes the bar away. */
+void progress_show(const char *label, uint64_t done, uint64_t total);

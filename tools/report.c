@@ -1,0 +1,87 @@
+/* acceltap report */
+#include <stdlib.h>
+
+#include "dump/results.h"
+#include "tools/analysis/summary.h"
+#include "tools/analysis/views.h"
+#include "tools/command.h"
+#include "tools/destination.h"
+#include "tools/render.h"
+
+#define NAME_WIDTH 120
+
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+
+static int write_view(struct out *out, const struct inputs *inputs, int view, enum format format)
+{
+    struct table table = {0};
+    int error = view_builders[view](inputs, &table);
+    if (!error && format == FORMAT_TABLE)
+        render_text(out, &table, NAME_WIDTH);
+    if (!error && format == FORMAT_CSV)
+        table_write_csv(out, &table);
+    if (!error && format == FORMAT_JSON) {
+        render_json(out, &table);
+        out_text(out, "\n");
+    }
+    vector_free(&table.cells);
+    return error;
+}
+
+static int write_json_summary(struct out *out, const struct inputs *inputs)
+{
+    out_text(out, "{\"processes\": [");
+    for (size_t i = 0; i < inputs->count; i++) {
+        struct totals totals;
+        must(totals_merge(&totals, &inputs->traces[i], 1));
+        out_text(out, i ? ", " : "");
+        profile_write_json(out, &inputs->traces[i], &totals);
+        totals_free(&totals);
+    }
+    out_text(out, "],\n\"functions\": ");
+    int error = write_view(out, inputs, VIEW_FUNCTION, FORMAT_JSON);
+    out_text(out, "}\n");
+    return error;
+}
+
+static int report_main(const struct command *command, int count, char **arguments)
+{
+    static const char *const formats[] = {"table", "csv", "json", NULL};
+    const char *by = NULL;
+    const char *format_name = NULL;
+    const char *output = NULL;
+    const char *all = "off";
+    const struct flag flags[] = {
+        {"by", 0, "VIEW", "One table instead of the summary: function or thread.", &by},
+        {"format", 0, "FORMAT", "table (the default), csv or json.", &format_name},
+        {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &output},
+        {"all", 0, NULL, "Merges all runs in a folder, not only the newest.", &all},
+    };
+    char **paths = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
+    enum format format = (enum format)command_choice("format", format_name, formats, FORMAT_TABLE);
+    int view = command_choice("by", by, view_words, format == FORMAT_CSV ? VIEW_FUNCTION : -1);
+
+    struct inputs inputs;
+    inputs_open(&inputs, paths, command_switch("all", all));
+    struct destination destination;
+    destination_open(&destination, output);
+    struct out *out = &destination.out;
+    int error = view >= 0 ? write_view(out, &inputs, view, format)
+                : format == FORMAT_JSON
+                    ? write_json_summary(out, &inputs)
+                    : summary_write(out, &inputs, &(struct subject){.path = paths[0]});
+    if (error) {
+        destination_discard(&destination);
+        die("cannot read the calls in %s: %s", paths[0], error_words(error));
+    }
+    destination_close(&destination);
+    inputs_free(&inputs);
+    return EXIT_SUCCESS;
+}
+
+const struct command command_report = {
+    "report", "[options] PATH...",
+    "Prints the summary of a run, or one view of it.\nPATH is a trace or a folder of traces; "
+    "several "
+    "are merged. A process that was\nkilled, or is still running, is read as it is.",
+    report_main};

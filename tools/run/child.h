@@ -1,0 +1,19 @@
+/* Runs the user's command so that it cannot tell that something stands between it and the shell. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "buffer/base.h"
+
+struct child {
+    pid_t pid;
+    int exec_error; /* an errno, if the command could not be started */
+    int status;     /* as from waitpid() */
+    uint64_t end_monotonic_ns;
+};
+
+/* Returns when the command has ended. Signals sent to us alone are passed on meanwhile. */
+struct child child_run(char **command);
+
+/* Ends this process in the same way: with its status, or by its signal. */
+_Noreturn void child_imitate(const struct child *child);

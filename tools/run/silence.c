@@ -1,0 +1,60 @@
+/* Looks at the command's file for a reason why the library never got in. */
+#include "tools/run/silence.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dump/files.h"
+#include "dump/out.h"
+
+static int open_command(const char *command)
+{
+    if (strchr(command, '/'))
+        return open(command, O_RDONLY | O_CLOEXEC);
+    for (const char *folder = getenv("PATH"); folder && *folder;) {
+        size_t length = strcspn(folder, ":");
+        OUT_STRING(path, PATH_MAX);
+        out_bytes(&path, folder, length);
+        out_format(&path, "%s%s", length ? "/" : "", command);
+        if (access(out_string(&path), X_OK) == 0)
+            return open(path.data, O_RDONLY | O_CLOEXEC);
+        folder += length + (folder[length] == ':');
+    }
+    return -1;
+}
+
+static const char *cause_in_file(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+                                    (status.st_mode & S_ISGID && status.st_gid != getgid())))
+        return "the program is set-user-id or set-group-id, so the loader ignores LD_PRELOAD";
+    Elf64_Ehdr header;
+    if (file_read(fd, &header, sizeof(header), 0) != sizeof(header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return NULL;
+    if (header.e_ident[EI_CLASS] != ELFCLASS64)
+        return "the program is 32-bit";
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        Elf64_Phdr segment;
+        if (file_read(fd, &segment, sizeof(segment), header.e_phoff + i * sizeof(segment)) !=
+                sizeof(segment) ||
+            segment.p_type == PT_INTERP)
+            return NULL;
+    }
+    return "the program is statically linked, so nothing can be preloaded into it";
+}
+
+const char *silence_cause(const char *command)
+{
+    int fd = open_command(command);
+    const char *cause = fd < 0 ? NULL : cause_in_file(fd);
+    if (fd >= 0)
+        close(fd);
+    return cause ? cause
+                 : "the program called no supported runtime, or did so in a process without "
+                   "LD_PRELOAD (as after sudo, env -i, ssh or docker)";
+}
