@@ -1,0 +1,40 @@
+"""Fixtures for the system tests, which run real processes against a finished build."""
+
+import pytest
+
+from harness import Tap, Toolchain
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", required=True, help="the CMake build folder to test")
+    parser.addoption("--cc", default="cc", help="the command that compiles C hosts")
+    parser.addoption("--cxx", default="c++", help="the command that compiles C++ hosts")
+    parser.addoption("--emulator", default="", help="qemu-user, with its options, for that build")
+    parser.addoption("--full", action="store_true", help="also run the heavy tests")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "native: needs this machine's own programs, or exec()")
+    config.addinivalue_line("markers", "full: heavy, so it runs only with --full")
+
+
+def pytest_collection_modifyitems(config, items):
+    left_out = set()
+    if config.getoption("emulator"):
+        left_out.add("native")
+    if not config.getoption("full"):
+        left_out.add("full")
+    deselected = [item for item in items if left_out & {m.name for m in item.iter_markers()}]
+    config.hook.pytest_deselected(items=deselected)
+    items[:] = [item for item in items if item not in deselected]
+
+
+@pytest.fixture(scope="session")
+def toolchain(pytestconfig, tmp_path_factory):
+    option = pytestconfig.getoption
+    return Toolchain(option("cc"), option("cxx"), tmp_path_factory.mktemp("built"))
+
+
+@pytest.fixture
+def tap(pytestconfig, tmp_path):
+    return Tap(pytestconfig.getoption("build"), pytestconfig.getoption("emulator"), tmp_path)
