@@ -15,6 +15,8 @@ __extension__ typedef unsigned __int128 uint128;
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
+#define NEVER_INLINE __attribute__((noinline))
+#define HIDDEN __attribute__((visibility("hidden")))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Dynamic TLS may allocate on first use, which a signal handler cannot afford. */

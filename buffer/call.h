@@ -1,4 +1,4 @@
-/* One call, and the record that holds it in a ring. */
+/* One call, and the fields that it may have. */
 #pragma once
 
 #include "buffer/base.h"
@@ -32,24 +32,25 @@ enum call_flag {
     FLAG_ABANDONED = 8,  /* its thread went on without it, as after a longjmp */
 };
 
-/* Fields that often differ from one call to the next come first: their mask packs into a byte. */
 enum field {
-    FIELD_BYTES = 1,
-    FIELD_KERNEL, /* the id of a string */
-    FIELD_GRID_X,
-    FIELD_NESTED, /* ticks spent in calls made inside this one */
-    FIELD_STREAM,
-    FIELD_DIRECTION,
-    FIELD_DEVICE,
-    FIELD_BLOCK_X,
-    FIELD_GRID_Y, /* Y and Z are left out when they are 1 */
-    FIELD_GRID_Z,
-    FIELD_BLOCK_Y,
-    FIELD_BLOCK_Z,
+    FIELD_NESTED = 1, /* ticks spent in calls made inside this one */
+    FIELD_DEPTH,
     FIELD_STATUS, /* zigzag; left out when it is 0 */
     FIELD_FLAGS,
-    FIELD_DEPTH,
     FIELD_THREAD,
+
+    /* These describe the work that a call asks for, and have a place in its work words. */
+    FIELD_BYTES,
+    FIELD_KERNEL, /* the id of a string */
+    FIELD_DIRECTION,
+    FIELD_DEVICE,
+    FIELD_STREAM,
+    FIELD_GRID_X,
+    FIELD_GRID_Y, /* Y and Z are 1 when they are left out */
+    FIELD_GRID_Z,
+    FIELD_BLOCK_X,
+    FIELD_BLOCK_Y,
+    FIELD_BLOCK_Z,
     FIELD_END
 };
 
@@ -64,28 +65,107 @@ enum field {
 #define FUNCTION_THREAD_MARK 0
 #define FUNCTION_LIMIT 4096
 
+/*
+ * Launches and copies are the hot path, so their fields share four words that are copied and
+ * compared whole. A place holds its value plus one. A value too large for its place is kept like
+ * any other field.
+ */
+#define WORK_WORDS 4
+
+struct work {
+    uint64_t words[WORK_WORDS];
+};
+
+static const struct place {
+    uint8_t word;
+    uint8_t shift;
+    uint8_t bits;
+} work_places[FIELD_END] = {
+    [FIELD_BYTES] = {0, 0, 64},    [FIELD_KERNEL] = {1, 0, 21},  [FIELD_DIRECTION] = {1, 21, 3},
+    [FIELD_STREAM] = {1, 24, 30},  [FIELD_DEVICE] = {1, 54, 10}, [FIELD_GRID_X] = {2, 0, 40},
+    [FIELD_GRID_Y] = {2, 40, 24},  [FIELD_BLOCK_X] = {3, 0, 14}, [FIELD_BLOCK_Y] = {3, 14, 14},
+    [FIELD_BLOCK_Z] = {3, 28, 14}, [FIELD_GRID_Z] = {3, 42, 22},
+};
+
+ALWAYS_INLINE uint64_t place_mask(enum field field)
+{
+    return field < FIELD_BYTES ? 0 : UINT64_MAX >> (64 - work_places[field].bits);
+}
+
+/* The bits to add to the field's word, or 0 if the value does not fit. */
+ALWAYS_INLINE uint64_t place_bits(enum field field, uint64_t value)
+{
+    return value < place_mask(field) ? (value + 1) << work_places[field].shift : 0;
+}
+
+ALWAYS_INLINE uint64_t work_place(const struct work *work, enum field field)
+{
+    return work->words[work_places[field].word] >> work_places[field].shift & place_mask(field);
+}
+
+ALWAYS_INLINE bool work_is_empty(const struct work *work)
+{
+    return !(work->words[0] | work->words[1] | work->words[2] | work->words[3]);
+}
+
+ALWAYS_INLINE void work_store(uint64_t *words, struct work work)
+{
+    SHARED_STORE(words[0], work.words[0]);
+    SHARED_STORE(words[1], work.words[1]);
+    SHARED_STORE(words[2], work.words[2]);
+    SHARED_STORE(words[3], work.words[3]);
+}
+
 struct call {
     uint64_t start;
     uint64_t function;
     uint64_t present; /* bit n is set when field[n] has a value */
     uint64_t duration;
+    struct work work;
     uint64_t field[FIELD_END];
 };
 
-ALWAYS_INLINE void call_set(struct call *call, enum field field, uint64_t value)
+/* Sets a field for the first time, in a copy of the call's work that the caller then stores. */
+ALWAYS_INLINE void call_add(struct call *call, struct work *work, enum field field, uint64_t value)
 {
+    if (LIKELY(value < place_mask(field))) {
+        work->words[work_places[field].word] |= place_bits(field, value);
+        return;
+    }
     SHARED_STORE(call->field[field], value);
     SHARED_STORE(call->present, call->present | 1U << field);
 }
 
+ALWAYS_INLINE void call_set(struct call *call, enum field field, uint64_t value)
+{
+    unsigned word = work_places[field].word;
+    struct work work = call->work;
+    work.words[word] &= ~(place_mask(field) << work_places[field].shift);
+    call_add(call, &work, field, value);
+    if (field >= FIELD_BYTES)
+        SHARED_STORE(call->work.words[word], work.words[word]);
+}
+
 ALWAYS_INLINE bool call_has(const struct call *call, enum field field)
 {
-    return call->present >> field & 1;
+    return work_place(&call->work, field) || call->present >> field & 1;
 }
 
 ALWAYS_INLINE uint64_t call_get(const struct call *call, enum field field, uint64_t otherwise)
 {
-    return call_has(call, field) ? call->field[field] : otherwise;
+    uint64_t placed = work_place(&call->work, field);
+    return placed ? placed - 1 : call->present >> field & 1 ? call->field[field] : otherwise;
+}
+
+ALWAYS_INLINE bool call_is_plain(const struct call *call)
+{
+    return !call->present && work_is_empty(&call->work);
+}
+
+ALWAYS_INLINE void call_clear_fields(struct call *call)
+{
+    SHARED_STORE(call->present, 0);
+    work_store(call->work.words, (struct work){{0}});
 }
 
 ALWAYS_INLINE void call_flag(struct call *call, uint64_t flags)
@@ -96,95 +176,4 @@ ALWAYS_INLINE void call_flag(struct call *call, uint64_t flags)
 ALWAYS_INLINE bool call_is(const struct call *call, enum call_flag flag)
 {
     return call_get(call, FIELD_FLAGS, 0) & flag;
-}
-
-/*
- * A record is a run of 64-bit words.
- *   plain:     start, duration << 16 | function << 1
- *   detailed:  start, present << 16 | function << 1 | 1, duration, each present field
- */
-#define RECORD_MAX_WORDS (2 + FIELD_END)
-
-ALWAYS_INLINE bool record_is_plain(const uint64_t *record)
-{
-    return !(record[1] & 1);
-}
-
-ALWAYS_INLINE uint32_t record_function(const uint64_t *record)
-{
-    return (record[1] >> 1) % FUNCTION_LIMIT;
-}
-
-ALWAYS_INLINE uint64_t record_duration(const uint64_t *record)
-{
-    return record_is_plain(record) ? record[1] >> 16 : record[2];
-}
-
-ALWAYS_INLINE uint32_t record_present(const uint64_t *record)
-{
-    return record_is_plain(record) ? 0 : (record[1] >> 16) & FIELDS_KNOWN;
-}
-
-/* Written out, because the builtin is a library call on CPUs that we must still support. */
-ALWAYS_INLINE uint32_t bits_set(uint32_t bits)
-{
-    bits -= bits >> 1 & 0x55555555;
-    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
-    return ((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
-}
-
-ALWAYS_INLINE size_t record_words(const uint64_t *record)
-{
-    return record_is_plain(record) ? 2 : 3 + (size_t)bits_set(record_present(record));
-}
-
-ALWAYS_INLINE uint64_t record_get(const uint64_t *record, enum field field, uint64_t otherwise)
-{
-    uint32_t present = record_present(record);
-    return present >> field & 1 ? record[3 + bits_set(present & ((1U << field) - 1))] : otherwise;
-}
-
-/* Returns the number of words written. */
-ALWAYS_INLINE size_t record_write(uint64_t *record, const struct call *call, uint64_t duration)
-{
-    uint64_t present = call->present;
-    SHARED_STORE(record[0], call->start);
-    if (LIKELY(!(present | duration >> 48))) {
-        SHARED_STORE(record[1], duration << 16 | call->function << 1);
-        return 2;
-    }
-    SHARED_STORE(record[1], present << 16 | call->function << 1 | 1);
-    SHARED_STORE(record[2], duration);
-    size_t words = 3;
-    FIELDS_EACH (field, present)
-        SHARED_STORE(record[words++], call->field[field]);
-    return words;
-}
-
-/* Returns the number of words read. */
-ALWAYS_INLINE size_t record_read(const uint64_t *record, struct call *call)
-{
-    call->start = record[0];
-    call->function = record_function(record);
-    call->duration = record_duration(record);
-    call->present = record_present(record);
-    if (record_is_plain(record))
-        return 2;
-    size_t words = 3;
-    FIELDS_EACH (field, call->present)
-        call->field[field] = record[words++];
-    return words;
-}
-
-/* A run of whole records. */
-struct records {
-    const uint64_t *words;
-    size_t count;
-};
-
-static inline size_t record_write_thread(uint64_t *record, uint64_t ticks, uint32_t tid)
-{
-    struct call mark = {.start = ticks, .function = FUNCTION_THREAD_MARK};
-    call_set(&mark, FIELD_THREAD, tid);
-    return record_write(record, &mark, 0);
 }

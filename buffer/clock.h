@@ -10,7 +10,7 @@ struct clock_pair {
     uint64_t unix_ns;
 };
 
-extern bool clock_uses_counter;
+extern HIDDEN bool clock_uses_counter;
 
 uint64_t clock_monotonic_ns(void);
 uint64_t clock_unix_ns(void);

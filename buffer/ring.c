@@ -24,7 +24,7 @@ static uint32_t drop_trailing_gaps(struct ring *ring)
  * A call that is no higher on the stack than the new one cannot be around it: a longjmp left it,
  * or it waits on another stack. It keeps its slot in case it does return.
  */
-struct open_call *ring_prepare_nested(struct ring *ring, uint64_t frame)
+struct open_call *ring_prepare(struct ring *ring, uint64_t frame, uint32_t function)
 {
     uint32_t count = drop_trailing_gaps(ring);
     uint32_t above = count;
@@ -38,8 +38,7 @@ struct open_call *ring_prepare_nested(struct ring *ring, uint64_t frame)
     }
     if (count == RING_OPEN_CALLS)
         return NULL;
-    struct open_call *open = &ring->open[count];
-    SHARED_STORE(open->call.present, 0);
+    struct open_call *open = open_call_init(&ring->open[count], frame, function);
     if (above) {
         SHARED_STORE(open->parent, above - 1);
         call_set(&open->call, FIELD_DEPTH,
@@ -61,7 +60,7 @@ static void record_and_strike(struct ring *ring, struct open_call *open, uint64_
     __atomic_store_n(&open->frame, 0, __ATOMIC_RELEASE);
 }
 
-uint32_t ring_close_nested(struct ring *ring, struct open_call *open, uint64_t duration)
+uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration)
 {
     const struct open_call *end = ring->open + state_open(ring_state(ring));
     for (struct open_call *inner = open + 1; inner < end; inner++)

@@ -89,40 +89,41 @@ static inline struct tally_cells *ring_cells(struct ring *ring)
     return (struct tally_cells *)(ring + 1);
 }
 
-/* The rare halves of the inline functions below. */
-struct open_call *ring_prepare_nested(struct ring *ring, uint64_t frame);
-uint32_t ring_close_nested(struct ring *ring, struct open_call *open, uint64_t duration);
-
-/*
- * Returns the slot for a call whose stack frame is at `frame`, or null when all are taken.
- * The caller may set fields in it, and then calls ring_open().
- */
-ALWAYS_INLINE struct open_call *ring_prepare(struct ring *ring, uint64_t frame, uint32_t function)
+/* Claims a slot for a call whose stack frame is at `frame`. */
+ALWAYS_INLINE struct open_call *open_call_init(struct open_call *open, uint64_t frame,
+                                               uint32_t function)
 {
-    struct open_call *open = ring->open;
-    if (LIKELY(state_open(ring_state(ring)) == 0))
-        SHARED_STORE(open->call.present, 0);
-    else if (!(open = ring_prepare_nested(ring, frame)))
-        return NULL;
     SHARED_STORE(open->frame, frame);
     SHARED_STORE(open->call.function, function);
+    call_clear_fields(&open->call);
     return open;
 }
 
-ALWAYS_INLINE void ring_open(struct ring *ring, struct open_call *open, uint64_t start)
+/*
+ * Returns the slot for a new call, or null when all are taken. The caller may set fields in it,
+ * and then calls ring_open(). With no call open, that is open_call_init() on the first slot.
+ */
+struct open_call *ring_prepare(struct ring *ring, uint64_t frame, uint32_t function);
+
+/* Returns the new state. */
+ALWAYS_INLINE uint64_t ring_open(struct ring *ring, struct open_call *open, uint64_t start)
 {
+    uint64_t state = ring_state(ring) + STATE_ONE_OPEN;
     SHARED_STORE(open->call.start, start);
-    ring_publish(ring, ring_state(ring) + STATE_ONE_OPEN);
+    ring_publish(ring, state);
+    return state;
 }
 
 /* Turns an open call into a record. Returns the words now in use. */
-ALWAYS_INLINE uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration)
+uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration);
+
+/* The same for the only open call, if it has no present field and a short duration. */
+ALWAYS_INLINE uint32_t ring_close_simply(struct ring *ring, uint64_t state, uint64_t duration,
+                                         bool has_work)
 {
-    uint64_t state = ring_state(ring);
-    if (UNLIKELY(state_open(state) != 1))
-        return ring_close_nested(ring, open, duration);
-    state += record_write(ring->words + state_words(state), &open->call, duration) - STATE_ONE_OPEN;
-    ring_publish(ring, state);
+    uint64_t *record = ring->words + state_words(state);
+    state += record_write_fixed(record, &ring->open[0].call, duration << 16, has_work);
+    ring_publish(ring, state - STATE_ONE_OPEN);
     return state_words(state);
 }
 

@@ -106,7 +106,7 @@ static struct records latest_scan(struct latest *latest, struct records records,
     for (; at < records.count; at += record_words(records.words + at)) {
         const uint64_t *record = records.words + at;
         bool is_mark = record_function(record) == FUNCTION_THREAD_MARK;
-        if (at + record_words(record) > records.count || (is_mark && record_is_plain(record)))
+        if (at + record_words(record) > records.count || (is_mark && !record_present(record)))
             break;
         if (!is_mark)
             latest->records[latest->count++ % SNAPSHOT_RECENT_CALLS] = record;

@@ -47,8 +47,7 @@ static struct tally_cell *cell_create(struct tally *tally, uint32_t function, ui
     return cell;
 }
 
-static __attribute__((noinline)) uint64_t *cell_touch(struct tally *tally, uint32_t function,
-                                                      uint32_t part)
+static NEVER_INLINE uint64_t *cell_touch(struct tally *tally, uint32_t function, uint32_t part)
 {
     uint16_t number = tally->index[function][part];
     struct tally_cell *cell =
@@ -99,52 +98,116 @@ ALWAYS_INLINE void sums_add_times(uint64_t *sums, uint64_t calls, uint64_t ticks
     SHARED_STORE(sums[SUM_SQUARES_HIGH], (uint64_t)(squares >> 64));
 }
 
-ALWAYS_INLINE void fold_duration(struct tally *tally, uint32_t function, uint64_t *sums,
-                                 uint64_t ticks)
+/* Adds `calls` that each took this long. */
+ALWAYS_INLINE void add_duration(struct tally *tally, uint32_t function, uint64_t *sums,
+                                uint64_t ticks, uint64_t calls)
 {
-    sums_add_times(sums, 1, ticks, ticks, ticks, (uint128)ticks * ticks);
+    sums_add_times(sums, calls, calls * ticks, ticks, ticks, (uint128)(calls * ticks) * ticks);
     uint32_t bucket = histogram_bucket(ticks);
-    word_add(cell_words(tally, function, 1 + bucket / CELL_WORDS) + bucket % CELL_WORDS, 1);
+    word_add(cell_words(tally, function, 1 + bucket / CELL_WORDS) + bucket % CELL_WORDS, calls);
 }
 
-ALWAYS_INLINE void fold_detailed(struct tally *tally, uint32_t function, const uint64_t *record)
+/* Returns whether the record is a call. */
+static NEVER_INLINE bool fold_record(struct tally *tally, const uint64_t *record)
 {
+    uint32_t function = record_function(record);
+    if (UNLIKELY(function == FUNCTION_THREAD_MARK))
+        return false;
     uint64_t *sums = cell_words(tally, function, 0);
-    uint64_t flags = record_get(record, FIELD_FLAGS, 0);
-    if (UNLIKELY(flags & FLAG_UNFINISHED)) {
+    struct call call;
+    record_read(record, &call);
+    if (UNLIKELY(call_is(&call, FLAG_UNFINISHED))) {
         word_add(&sums[SUM_UNFINISHED], 1);
-        return;
+        return true;
     }
-    fold_duration(tally, function, sums, record[2]);
-    uint64_t nested = record_get(record, FIELD_NESTED, 0);
-    if (nested)
-        word_add(&sums[SUM_NESTED], LESSER(nested, record[2]));
-    if (UNLIKELY(flags & FLAG_FAILED)) {
+    add_duration(tally, function, sums, call.duration, 1);
+    if (call_has(&call, FIELD_NESTED))
+        word_add(&sums[SUM_NESTED], LESSER(call.field[FIELD_NESTED], call.duration));
+    if (UNLIKELY(call_is(&call, FLAG_FAILED))) {
         word_add(&sums[SUM_ERRORS], 1);
-    } else if (record_present(record) & 1U << FIELD_BYTES) {
-        word_add(&sums[SUM_BYTES], record_get(record, FIELD_BYTES, 0));
+    } else if (call_has(&call, FIELD_BYTES)) {
+        word_add(&sums[SUM_BYTES], call_get(&call, FIELD_BYTES, 0));
         word_add(&sums[SUM_SIZED], 1);
     }
+    return true;
+}
+
+/*
+ * Only on a short call does our own cost show. So short calls are first counted by their exact
+ * duration, at one addition each, and all their sums are worked out once, at the end of the fold.
+ */
+#define SHORT_TICKS 512
+#define SHORT_SLOTS 32
+
+struct short_calls {
+    uint32_t function; /* 0 while the slot is free */
+    uint32_t sized;
+    uint64_t bytes;
+    uint16_t by_ticks[SHORT_TICKS];
+};
+
+/* A batch cannot overflow a count, and a small one is not worth clearing a slot for. */
+#define BATCH_MAX_WORDS (2 * (size_t)UINT16_MAX)
+#define BATCH_MIN_WORDS 128
+
+static uint64_t add_short_calls(struct tally *tally, const struct short_calls *slot)
+{
+    uint64_t *sums = cell_words(tally, slot->function, 0);
+    uint64_t calls = 0;
+    for (uint32_t ticks = 0; ticks < SHORT_TICKS; ticks++) {
+        if (slot->by_ticks[ticks])
+            add_duration(tally, slot->function, sums, ticks, slot->by_ticks[ticks]);
+        calls += slot->by_ticks[ticks];
+    }
+    word_add(&sums[SUM_BYTES], slot->bytes);
+    word_add(&sums[SUM_SIZED], slot->sized);
+    return calls;
+}
+
+static uint64_t fold_batch(struct tally *tally, const uint64_t **at, const uint64_t *end)
+{
+    struct short_calls slots[SHORT_SLOTS];
+    for (size_t i = 0; i < SHORT_SLOTS; i++)
+        slots[i].function = 0;
+    bool is_large = end - *at >= BATCH_MIN_WORDS;
+    uint64_t calls = 0;
+    const uint64_t *record = *at;
+    while (record < end) {
+        uint64_t word = record[1];
+        uint32_t function = record_function(record);
+        struct short_calls *slot = &slots[function % SHORT_SLOTS];
+        bool is_short = !(word & (RECORD_FIELDS | -((uint64_t)SHORT_TICKS << 16)));
+        if (LIKELY(is_short && slot->function == function)) {
+            slot->by_ticks[word >> 16]++;
+            if (word & RECORD_WORK) {
+                uint64_t placed = work_place((const struct work *)(record + 2), FIELD_BYTES);
+                if (placed) {
+                    slot->sized++;
+                    slot->bytes += placed - 1;
+                }
+                record += WORK_WORDS;
+            }
+            record += 2;
+        } else if (is_short && !slot->function && is_large) {
+            *slot = (struct short_calls){.function = function};
+        } else {
+            calls += fold_record(tally, record);
+            record += record_words(record);
+        }
+    }
+    *at = record;
+    for (size_t i = 0; i < SHORT_SLOTS; i++)
+        calls += slots[i].function ? add_short_calls(tally, &slots[i]) : 0;
+    return calls;
 }
 
 uint64_t tally_fold_some(struct tally *tally, struct records *records, size_t words)
 {
     uint64_t calls = 0;
     const uint64_t *record = records->words;
-    for (const uint64_t *end = record + words; record < end;) {
-        uint32_t function = record_function(record);
-        if (LIKELY(record_is_plain(record))) {
-            fold_duration(tally, function, cell_words(tally, function, 0), record[1] >> 16);
-            calls++;
-            record += 2;
-            continue;
-        }
-        if (LIKELY(function != FUNCTION_THREAD_MARK)) {
-            fold_detailed(tally, function, record);
-            calls++;
-        }
-        record += record_words(record);
-    }
+    for (const uint64_t *end = record + words; record < end;)
+        calls +=
+            fold_batch(tally, &record, record + LESSER((size_t)(end - record), BATCH_MAX_WORDS));
     records->count -= (size_t)(record - records->words);
     records->words = record;
     return calls;

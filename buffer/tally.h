@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "buffer/call.h"
 #include "buffer/histogram.h"
+#include "buffer/record.h"
 
 #define CELL_WORDS 16
 

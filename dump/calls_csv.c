@@ -62,14 +62,14 @@ ALWAYS_INLINE char *put_comma(char *at)
 
 ALWAYS_INLINE char *put_field(char *at, const struct call *call, enum field field)
 {
-    return put_comma(call_has(call, field) ? put_number(at, call->field[field]) : at);
+    return put_comma(call_has(call, field) ? put_number(at, call_get(call, field, 0)) : at);
 }
 
 ALWAYS_INLINE char *put_extent(char *at, const struct call *call, enum field x, enum field y)
 {
     if (!call_has(call, x))
         return at;
-    at = put_number(at, call->field[x]);
+    at = put_number(at, call_get(call, x, 0));
     *at++ = 'x';
     at = put_number(at, call_get(call, y, 1));
     *at++ = 'x';
@@ -91,7 +91,7 @@ static char *put_details(struct out *out, char *at, const struct row *row)
     at = put_comma(at);
     if (call_has(call, FIELD_KERNEL)) {
         out_advance(out, at);
-        out_csv(out, trace_string(row->trace, call->field[FIELD_KERNEL]));
+        out_csv(out, trace_string(row->trace, call_get(call, FIELD_KERNEL, 0)));
         at = out_reserve(out, ROW_ROOM);
     }
     at = put_extent(put_comma(at), call, FIELD_GRID_X, FIELD_GRID_Y);
@@ -119,8 +119,8 @@ ALWAYS_INLINE char *put_row(struct writing *writing, uint64_t id, const struct r
     else
         at = put_comma(at);
     at = put_comma(at);
-    return row->call.present ? put_details(out, at, row)
-                             : mempcpy(at, no_details, sizeof(no_details) - 1);
+    return !call_is_plain(&row->call) ? put_details(out, at, row)
+                                      : mempcpy(at, no_details, sizeof(no_details) - 1);
 }
 
 int calls_write_csv(struct out *out, const struct trace *traces, size_t count,

@@ -4,22 +4,32 @@
 #include <errno.h>
 #include <string.h>
 
+/* The lowest four bits of a record's first byte are the width codes of its gap and duration. */
 enum {
-    HEAD_WIDE_FUNCTION = 1 << 6,
+    HEAD_WIDE_FUNCTION = 1 << 4,
+    HEAD_HAS_WORK = 1 << 5,
+    HEAD_NEW_WORK = 1 << 6,
     HEAD_HAS_FIELDS = 1 << 7,
     HISTORY_SLOTS = 32,
     FORMAT_FIELDS = 32,
 };
 
-/* Value 0 is the mask of the fields that were present. */
+/* The last call of each function, or of another that shares its slot. */
 struct history {
-    uint64_t values[HISTORY_SLOTS][FORMAT_FIELDS];
+    struct work work[HISTORY_SLOTS];
+    uint64_t fields[HISTORY_SLOTS][FORMAT_FIELDS]; /* value 0 is the mask of those present */
 };
 
-/* One less than the bytes that a number needs. */
-ALWAYS_INLINE unsigned width_of(uint64_t value)
+/* Code n stands for 2^n bytes. Comparing is quicker than counting bits on some processors. */
+ALWAYS_INLINE unsigned width_code(uint64_t value)
 {
-    return (63 ^ (unsigned)__builtin_clzll(value | 1)) / 8;
+    return (unsigned)(value > UINT8_MAX) + (value > UINT16_MAX) + (value > UINT32_MAX);
+}
+
+/* For work words, code 0 stands for no bytes at all. */
+ALWAYS_INLINE size_t change_bytes(unsigned code)
+{
+    return (1U << code) & ~1U;
 }
 
 ALWAYS_INLINE uint8_t *put_wide(uint8_t *at, uint64_t value, size_t bytes)
@@ -36,57 +46,111 @@ ALWAYS_INLINE uint8_t *put_varint(uint8_t *at, uint64_t value)
     return at;
 }
 
-/* Returns the end of the record. */
-ALWAYS_INLINE const uint64_t *pack_fields(const uint64_t *record, uint64_t *last, uint8_t **at)
+ALWAYS_INLINE uint8_t *pack_work(uint8_t *at, const uint64_t *words, struct work *last)
+{
+    uint8_t *codes = at++;
+    unsigned all_codes = 0;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < WORK_WORDS; i++) {
+        uint64_t change = words[i] ^ last->words[i];
+        if (!change)
+            continue;
+        last->words[i] = words[i];
+        unsigned code = 1U + (change > UINT16_MAX) + (change > UINT32_MAX);
+        at = put_wide(at, change, change_bytes(code));
+        all_codes |= code << 2 * i;
+    }
+    *codes = (uint8_t)all_codes;
+    return at;
+}
+
+static NEVER_INLINE uint8_t *pack_fields(uint8_t *at, const uint64_t *record, uint64_t *last)
 {
     uint64_t present = record_present(record);
     uint64_t changed = present != last[0];
     last[0] = present;
-    record += 3;
+    record += record_fixed_words(record);
     FIELDS_EACH (field, present) {
-        uint64_t value = *record++;
+        uint64_t value = *++record;
         changed |= (uint64_t)(value != last[field]) << field;
         last[field] = value;
     }
-    *at = put_varint(*at, changed);
+    at = put_varint(at, changed);
     FIELDS_EACH (field, changed)
-        *at = put_varint(*at, last[field]);
-    return record;
+        at = put_varint(at, last[field]);
+    return at;
+}
+
+ALWAYS_INLINE uint8_t *pack_times(uint8_t *at, unsigned head, uint64_t function, uint64_t gap,
+                                  uint64_t duration)
+{
+    if (LIKELY((function | gap | duration) <= UINT8_MAX))
+        return put_wide(at, head | function << 8 | gap << 16 | duration << 24, 4);
+    unsigned is_wide = function > UINT8_MAX;
+    head |= width_code(gap) | width_code(duration) << 2 | is_wide * HEAD_WIDE_FUNCTION;
+    at = put_wide(at, head | function << 8, 2 + is_wide);
+    at = put_wide(at, gap, 1U << width_code(gap));
+    return put_wide(at, duration, 1U << width_code(duration));
+}
+
+/* The head's bits for the work in a record that has some. */
+ALWAYS_INLINE unsigned work_head(const uint64_t *words, const struct work *last)
+{
+    bool is_new = (words[0] ^ last->words[0]) | (words[1] ^ last->words[1]) |
+                  (words[2] ^ last->words[2]) | (words[3] ^ last->words[3]);
+    return is_new ? HEAD_HAS_WORK | HEAD_NEW_WORK : HEAD_HAS_WORK;
+}
+
+struct packing {
+    uint8_t *at;
+    uint64_t last_end;
+    uint64_t calls;
+    uint64_t earliest;
+};
+
+/* `form` is a constant at each call, so that the common forms get loops of their own. */
+ALWAYS_INLINE void pack_record(struct packing *packing, struct history *history,
+                               const uint64_t *record, unsigned form)
+{
+    uint64_t start = record[0];
+    uint64_t duration = form & RECORD_FIELDS ? record_duration(record) : record[1] >> 16;
+    uint32_t function = record_function(record);
+    uint64_t gap = zigzag_encode((int64_t)(start - packing->last_end));
+    packing->last_end = start + duration;
+    if (!(form & RECORD_FIELDS) || function != FUNCTION_THREAD_MARK) {
+        packing->calls++;
+        packing->earliest = LESSER(packing->earliest, start);
+    }
+
+    struct work *last_work = &history->work[function % HISTORY_SLOTS];
+    unsigned head = form & RECORD_WORK ? work_head(record + 2, last_work) : 0;
+    head |= form & RECORD_FIELDS ? HEAD_HAS_FIELDS : 0;
+    packing->at = pack_times(packing->at, head, function, gap, duration);
+    if (head & HEAD_NEW_WORK)
+        packing->at = pack_work(packing->at, record + 2, last_work);
+    if (form & RECORD_FIELDS)
+        packing->at = pack_fields(packing->at, record, history->fields[function % HISTORY_SLOTS]);
 }
 
 struct packed codec_pack(struct records records, uint8_t *bytes)
 {
     struct history history = {0};
-    struct packed packed = {.earliest = UINT64_MAX};
-    uint8_t *at = bytes;
-    uint64_t last_end = 0;
+    struct packing packing = {.at = bytes, .earliest = UINT64_MAX};
     const uint64_t *end = records.words + records.count;
     for (const uint64_t *record = records.words; record < end;) {
-        uint64_t start = record[0];
-        uint64_t duration = record_duration(record);
-        uint32_t function = record_function(record);
-        bool is_plain = record_is_plain(record);
-        uint64_t gap = zigzag_encode((int64_t)(start - last_end));
-        last_end = start + duration;
-
-        unsigned is_wide = function > 0xff;
-        unsigned head = width_of(gap) | width_of(duration) << 3 | is_wide * HEAD_WIDE_FUNCTION |
-                        (is_plain ? 0 : HEAD_HAS_FIELDS);
-        at = put_wide(at, head | function << 8, 2 + is_wide);
-        at = put_wide(at, gap, width_of(gap) + 1);
-        at = put_wide(at, duration, width_of(duration) + 1);
-        if (LIKELY(is_plain))
+        unsigned form = record[1] & (RECORD_WORK | RECORD_FIELDS);
+        if (LIKELY(form == 0)) {
+            pack_record(&packing, &history, record, 0);
             record += 2;
-        else
-            record = pack_fields(record, history.values[function % HISTORY_SLOTS], &at);
-
-        if (LIKELY(function != FUNCTION_THREAD_MARK)) {
-            packed.calls++;
-            packed.earliest = LESSER(packed.earliest, start);
+        } else if (LIKELY(form == RECORD_WORK)) {
+            pack_record(&packing, &history, record, RECORD_WORK);
+            record += 2 + WORK_WORDS;
+        } else {
+            pack_record(&packing, &history, record, form);
+            record += record_words(record);
         }
     }
-    packed.size = (size_t)(at - bytes);
-    return packed;
+    return (struct packed){(size_t)(packing.at - bytes), packing.calls, packing.earliest};
 }
 
 struct input {
@@ -94,7 +158,7 @@ struct input {
     const uint8_t *end;
 };
 
-/* The caller has checked that `bytes` are there. */
+/* Takes one to eight bytes. The caller has checked that they are there. */
 ALWAYS_INLINE uint64_t get_wide(struct input *input, size_t bytes)
 {
     uint64_t value = 0;
@@ -105,6 +169,20 @@ ALWAYS_INLINE uint64_t get_wide(struct input *input, size_t bytes)
             value |= (uint64_t)input->at[i] << 8 * i;
     input->at += bytes;
     return value & UINT64_MAX >> (64 - 8 * bytes);
+}
+
+ALWAYS_INLINE bool unpack_work(struct input *input, struct work *last)
+{
+    if (input->at == input->end)
+        return false;
+    unsigned codes = *input->at++;
+    for (unsigned i = 0; i < WORK_WORDS; i++) {
+        size_t bytes = change_bytes(codes >> 2 * i & 3);
+        if ((size_t)(input->end - input->at) < bytes)
+            return false;
+        last->words[i] ^= bytes ? get_wide(input, bytes) : 0;
+    }
+    return true;
 }
 
 ALWAYS_INLINE bool get_varint(struct input *input, uint64_t *value)
@@ -133,6 +211,20 @@ ALWAYS_INLINE bool unpack_fields(struct input *input, uint64_t *last, struct cal
     return true;
 }
 
+/* Reads what follows the times, for a record that has more than those. */
+ALWAYS_INLINE bool unpack_details(struct input *input, unsigned head, struct history *history,
+                                  struct call *call)
+{
+    size_t slot = call->function % HISTORY_SLOTS;
+    call->present = 0;
+    if (head & HEAD_NEW_WORK && !unpack_work(input, &history->work[slot]))
+        return false;
+    call->work = head & HEAD_HAS_WORK ? history->work[slot] : (struct work){{0}};
+    if (head & HEAD_HAS_FIELDS && !unpack_fields(input, history->fields[slot], call))
+        return false;
+    return call->function != FUNCTION_THREAD_MARK || call_has(call, FIELD_THREAD);
+}
+
 int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct records *records)
 {
     struct history history = {0};
@@ -143,8 +235,8 @@ int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct reco
     while (input.at < input.end) {
         unsigned head = *input.at++;
         size_t function_bytes = head & HEAD_WIDE_FUNCTION ? 2 : 1;
-        size_t gap_bytes = (head & 7) + 1;
-        size_t duration_bytes = (head >> 3 & 7) + 1;
+        size_t gap_bytes = 1U << (head & 3);
+        size_t duration_bytes = 1U << (head >> 2 & 3);
         if (count >= RING_WORDS ||
             (size_t)(input.end - input.at) < function_bytes + gap_bytes + duration_bytes)
             return -EBADMSG;
@@ -152,14 +244,14 @@ int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct reco
         call.start = last_end + (uint64_t)zigzag_decode(get_wide(&input, gap_bytes));
         uint64_t duration = get_wide(&input, duration_bytes);
         last_end = call.start + duration;
-        call.present = 0;
-        if (head & HEAD_HAS_FIELDS &&
-            !unpack_fields(&input, history.values[call.function % HISTORY_SLOTS], &call))
+        if (call.function >= FUNCTION_LIMIT)
             return -EBADMSG;
-        if (call.function >= FUNCTION_LIMIT ||
-            (call.function == FUNCTION_THREAD_MARK && !call_has(&call, FIELD_THREAD)))
+        if (LIKELY(head < HEAD_HAS_WORK && call.function && !(duration >> RECORD_DURATION_BITS)))
+            count += record_write_fixed(words + count, &call, duration << 16, false);
+        else if (unpack_details(&input, head, &history, &call))
+            count += record_write(words + count, &call, duration);
+        else
             return -EBADMSG;
-        count += record_write(words + count, &call, duration);
     }
     *records = (struct records){words, count};
     return 0;

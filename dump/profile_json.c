@@ -44,10 +44,10 @@ static void write_in_flight(struct out *out, const struct trace *trace)
         out_format(out, ", \"start_ns\": %lu", trace_time(trace, call->start));
         if (call_has(call, FIELD_KERNEL)) {
             out_text(out, ", \"kernel\": ");
-            out_json(out, trace_string(trace, call->field[FIELD_KERNEL]));
+            out_json(out, trace_string(trace, call_get(call, FIELD_KERNEL, 0)));
         }
         if (call_has(call, FIELD_BYTES))
-            out_format(out, ", \"bytes\": %lu", call->field[FIELD_BYTES]);
+            out_format(out, ", \"bytes\": %lu", call_get(call, FIELD_BYTES, 0));
         out_text(out, "}");
         separator = ",";
     }

@@ -10,24 +10,24 @@
 #include "dump/sort.h"
 #include "dump/trace.h"
 
-struct work {
+struct account {
     struct trace *trace;
     struct fetcher fetcher;
     uint64_t *words;
     uint64_t last_ticks; /* the latest instant that anything was seen to happen */
 };
 
-static int keep_calls(struct work *work, const msgpack_object *map, const char *key,
+static int keep_calls(struct account *account, const msgpack_object *map, const char *key,
                       const struct ring_summary *ring, struct vector *into)
 {
     struct records records;
-    int error = object_records(map, key, work->words, &records);
+    int error = object_records(map, key, account->words, &records);
     for (size_t at = 0; !error && at < records.count;) {
         struct thread_call kept = {.ring = ring->ring, .tid = ring->tid};
         at += record_read(records.words + at, &kept.call);
         if (kept.call.function == FUNCTION_THREAD_MARK)
             continue;
-        work->last_ticks = GREATER(work->last_ticks, kept.call.start + kept.call.duration);
+        account->last_ticks = GREATER(account->last_ticks, kept.call.start + kept.call.duration);
         error = VECTOR_COUNT(*into, struct thread_call) < TRACE_KEPT_CALL_LIMIT
                     ? vector_append(into, &kept, sizeof(kept))
                     : -EOVERFLOW;
@@ -35,20 +35,20 @@ static int keep_calls(struct work *work, const msgpack_object *map, const char *
     return error;
 }
 
-static int add_ring(struct work *work, struct trace_ring *ring)
+static int add_ring(struct account *account, struct trace_ring *ring)
 {
-    struct trace *trace = work->trace;
+    struct trace *trace = account->trace;
     msgpack_object map;
-    int error = trace_fetch(trace, ring->location, &work->fetcher, &map);
+    int error = trace_fetch(trace, ring->location, &account->fetcher, &map);
     if (error)
         return error;
     ring->ticks = format_read_cells(&map, &trace->totals);
     trace->threads += ring->summary.threads;
     size_t open_before = trace->open.size;
     size_t recent_before = trace->recent.size;
-    error = keep_calls(work, &map, "open", &ring->summary, &trace->open);
+    error = keep_calls(account, &map, "open", &ring->summary, &trace->open);
     if (!error)
-        error = keep_calls(work, &map, "recent", &ring->summary, &trace->recent);
+        error = keep_calls(account, &map, "recent", &ring->summary, &trace->recent);
     if (trace->open.size == open_before)
         trace->recent.size = recent_before;
     return error;
@@ -75,14 +75,15 @@ static void strike_open_call(struct trace *trace, uint64_t ring, const uint64_t 
     }
 }
 
-static int add_uncounted_calls(struct work *work, const struct trace_chunk *found, uint64_t counted)
+static int add_uncounted_calls(struct account *account, const struct trace_chunk *found,
+                               uint64_t counted)
 {
-    struct trace *trace = work->trace;
+    struct trace *trace = account->trace;
     msgpack_object map;
     struct records records = {0};
-    int error = trace_fetch(trace, found->location, &work->fetcher, &map);
+    int error = trace_fetch(trace, found->location, &account->fetcher, &map);
     if (!error)
-        error = object_records(&map, "records", work->words, &records);
+        error = object_records(&map, "records", account->words, &records);
     uint64_t sequence = found->chunk.sequence;
     for (size_t at = 0; !error && at < records.count; at += record_words(records.words + at)) {
         const uint64_t *record = records.words + at;
@@ -95,16 +96,16 @@ static int add_uncounted_calls(struct work *work, const struct trace_chunk *foun
     return error == -ENOENT ? 0 : error;
 }
 
-static int count_chunk(struct work *work, const struct trace_chunk *found, bool is_new_ring)
+static int count_chunk(struct account *account, const struct trace_chunk *found, bool is_new_ring)
 {
-    struct trace *trace = work->trace;
+    struct trace *trace = account->trace;
     const struct chunk *chunk = &found->chunk;
     struct trace_ring ring = {0};
     if (chunk->ring < VECTOR_COUNT(trace->rings, struct trace_ring))
         ring = VECTOR_ITEMS(trace->rings, struct trace_ring)[chunk->ring];
     trace->threads += is_new_ring && !ring.location.size;
     return chunk->sequence + chunk->calls > ring.summary.position
-               ? add_uncounted_calls(work, found, ring.summary.position)
+               ? add_uncounted_calls(account, found, ring.summary.position)
                : 0;
 }
 
@@ -114,9 +115,9 @@ static const struct trace_chunk *longer(const struct trace_chunk *one,
     return one && one->chunk.calls >= other->chunk.calls ? one : other;
 }
 
-static int add_chunks(struct work *work)
+static int add_chunks(struct account *account)
 {
-    struct trace *trace = work->trace;
+    struct trace *trace = account->trace;
     const struct trace_chunk *chunks = VECTOR_ITEMS(trace->chunks, struct trace_chunk);
     size_t count = VECTOR_COUNT(trace->chunks, struct trace_chunk);
     struct vector order = {0};
@@ -139,7 +140,7 @@ static int add_chunks(struct work *work)
             if (copy->chunk.has_rows && trace->process.level >= LEVEL_CALLS)
                 rows = longer(rows, copy);
         }
-        error = count_chunk(work, longest, longest->chunk.ring != last_ring);
+        error = count_chunk(account, longest, longest->chunk.ring != last_ring);
         last_ring = longest->chunk.ring;
         if (!error && rows) {
             trace->rows += rows->chunk.calls;
@@ -212,18 +213,19 @@ static void sum_up(struct trace *trace, uint64_t last_ticks)
 int trace_reconcile(struct trace *trace)
 {
     trace->scale = clock_scale_between(trace->process.origin, trace->last_clock);
-    struct work work = {.trace = trace, .words = pages_map(CODEC_UNPACKED_MAX * sizeof(uint64_t))};
-    int error = work.words ? tally_init(&trace->totals, NULL, TALLY_MAX_CELLS) : -ENOMEM;
+    struct account account = {.trace = trace,
+                              .words = pages_map(CODEC_UNPACKED_MAX * sizeof(uint64_t))};
+    int error = account.words ? tally_init(&trace->totals, NULL, TALLY_MAX_CELLS) : -ENOMEM;
     VECTOR_EACH (struct trace_ring, ring, trace->rings)
         if (!error && ring->location.size)
-            error = add_ring(&work, ring);
+            error = add_ring(&account, ring);
     if (!error)
-        error = add_chunks(&work);
+        error = add_chunks(&account);
     if (!error)
         error = add_open_calls(trace);
     if (!error)
-        sum_up(trace, work.last_ticks);
-    fetcher_free(&work.fetcher);
-    pages_unmap(work.words, CODEC_UNPACKED_MAX * sizeof(uint64_t));
+        sum_up(trace, account.last_ticks);
+    fetcher_free(&account.fetcher);
+    pages_unmap(account.words, CODEC_UNPACKED_MAX * sizeof(uint64_t));
     return error;
 }

@@ -26,8 +26,9 @@ const size_t catalog_size = COUNT_OF(catalog);
 
 _Atomic uint64_t hook_contexts;
 
-uint64_t hook_new_stream(void)
+uint64_t hook_new_stream(uint64_t device)
 {
     static _Atomic uint64_t streams;
-    return atomic_fetch_add_explicit(&streams, 1, memory_order_relaxed) + 1;
+    uint64_t number = atomic_fetch_add_explicit(&streams, 1, memory_order_relaxed) + 1;
+    return place_bits(FIELD_STREAM, number) | place_bits(FIELD_DEVICE, device);
 }

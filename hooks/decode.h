@@ -10,11 +10,10 @@ static inline bool decode_is_needed_before(const struct function *function)
            function->before;
 }
 
-ALWAYS_INLINE void decode_stream(struct call *call, struct handle_value stream)
+/* `stream` comes from hook_new_stream(). */
+ALWAYS_INLINE void decode_stream(struct work *work, uint64_t stream)
 {
-    call_set(call, FIELD_STREAM, stream.first);
-    if (stream.second != NO_DEVICE)
-        call_set(call, FIELD_DEVICE, stream.second);
+    work->words[work_places[FIELD_STREAM].word] |= stream;
 }
 
 /* A caller that passes null does not want the code, but we do. */
@@ -34,14 +33,15 @@ ALWAYS_INLINE void decode_catch_status(struct invocation *invocation, unsigned n
 ALWAYS_INLINE void decode_before(struct invocation *invocation, const struct function *function)
 {
     struct call *call = invocation->call;
-    struct handle_value stream;
-    if (function->stream &&
-        handle_map_get(function->runtime->streams, argument(invocation, function->stream), &stream))
-        decode_stream(call, stream);
+    struct work work = {{0}};
+    if (function->stream)
+        decode_stream(&work, handle_map_first(function->runtime->streams,
+                                              argument(invocation, function->stream)));
     if (function->bytes)
-        call_set(call, FIELD_BYTES, argument(invocation, function->bytes));
+        call_add(call, &work, FIELD_BYTES, argument(invocation, function->bytes));
     if (function->direction)
-        call_set(call, FIELD_DIRECTION, function->direction);
+        call_add(call, &work, FIELD_DIRECTION, function->direction);
+    work_store(call->work.words, work);
     if (function->status > 0)
         decode_catch_status(invocation, (unsigned)function->status);
     if (function->before)

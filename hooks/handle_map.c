@@ -1,4 +1,4 @@
-/* The writers' side of a handle map: open addressing, at most half full. */
+/* The writers' side of a handle map: open addressing, at most a quarter full. */
 #include "hooks/handle_map.h"
 
 #include <sys/mman.h>
@@ -11,54 +11,48 @@ static bool map_lock(struct handle_map *map)
     if (!tables_lock())
         return false;
     if (guard_is_torn(&map->guard)) {
-        SHARED_STORE(map->table, NULL);
+        SHARED_STORE(map->table, 0);
+        map->used = 0;
         guard_write_end(&map->guard);
     }
     return true;
 }
 
-static size_t table_size(uint64_t bits)
-{
-    return sizeof(struct handle_table) + (sizeof(struct handle_entry) << bits);
-}
-
 static bool make_room(struct handle_map *map)
 {
-    struct handle_table *old = map->table;
-    if (old && old->used < ((size_t)1 << old->bits) / 2)
+    uintptr_t old = map->table;
+    if (map->used < table_count(old) / 4)
         return true;
-    uint64_t bits = old ? old->bits + 1 : 6;
-    struct handle_table *table = pages_map(table_size(bits));
-    if (!table)
+    uintptr_t bits = old ? (old & TABLE_BITS_MASK) + 1 : 7;
+    void *entries = pages_map(sizeof(struct handle_entry) << bits);
+    if (!entries)
         return false;
-    table->bits = bits;
-    for (size_t i = 0; old && i < (size_t)1 << old->bits; i++) {
-        if (old->entries[i].handle) {
-            *handle_table_find(table, old->entries[i].handle) = old->entries[i];
-            table->used++;
-        }
-    }
-    /* Release: the new table is whole. Pairs with handle_map_peek(). */
+    uintptr_t table = (uintptr_t)entries | bits;
+    for (size_t i = 0; i < table_count(old); i++)
+        if (table_entries(old)[i].handle)
+            *handle_table_find(table, table_entries(old)[i].handle) = table_entries(old)[i];
+    /* Release: the new table is whole. Pairs with the lookups in handle_map.h. */
     __atomic_store_n(&map->table, table, __ATOMIC_RELEASE);
     if (old)
-        madvise(old, table_size(old->bits), MADV_DONTNEED);
+        madvise(table_entries(old), table_count(old) * sizeof(struct handle_entry), MADV_DONTNEED);
     return true;
 }
 
 /* Closes the gap by moving later entries back, so that no tombstones pile up. */
-static void table_remove(struct handle_table *table, struct handle_entry *entry)
+static void remove_entry(struct handle_map *map, struct handle_entry *entry)
 {
-    size_t mask = ((size_t)1 << table->bits) - 1;
-    size_t gap = (size_t)(entry - table->entries);
-    for (size_t i = (gap + 1) & mask; table->entries[i].handle; i = (i + 1) & mask) {
-        size_t home = slot_of(table->entries[i].handle, (unsigned)table->bits);
+    struct handle_entry *entries = table_entries(map->table);
+    size_t mask = table_count(map->table) - 1;
+    size_t gap = (size_t)(entry - entries);
+    for (size_t i = (gap + 1) & mask; entries[i].handle; i = (i + 1) & mask) {
+        size_t home = slot_of(entries[i].handle, map->table & TABLE_BITS_MASK);
         if (((i - home) & mask) >= ((i - gap) & mask)) {
-            shared_copy(&table->entries[gap], &table->entries[i], sizeof(*entry));
+            shared_copy(&entries[gap], &entries[i], sizeof(*entry));
             gap = i;
         }
     }
-    SHARED_STORE(table->entries[gap].handle, 0);
-    table->used--;
+    shared_copy(&entries[gap], &(struct handle_entry){0}, sizeof(*entry));
+    map->used--;
 }
 
 static struct handle_entry *known_entry(struct handle_map *map, uint64_t handle)
@@ -76,6 +70,12 @@ bool handle_map_get_locked(struct handle_map *map, uint64_t handle, struct handl
     return found;
 }
 
+uint64_t handle_map_first_slowly(struct handle_map *map, uint64_t handle)
+{
+    struct handle_value value;
+    return handle_map_get(map, handle, &value) ? value.first : 0;
+}
+
 void handle_map_create(struct handle_map *map, uint64_t handle, struct handle_value value)
 {
     if (!handle || !map_lock(map))
@@ -83,7 +83,7 @@ void handle_map_create(struct handle_map *map, uint64_t handle, struct handle_va
     guard_write_begin(&map->guard);
     if (make_room(map)) {
         struct handle_entry *entry = handle_table_find(map->table, handle);
-        map->table->used += !entry->handle;
+        map->used += !entry->handle;
         shared_copy(entry, &(struct handle_entry){handle, 1, value}, sizeof(*entry));
     }
     guard_write_end(&map->guard);
@@ -110,7 +110,7 @@ bool handle_map_release(struct handle_map *map, uint64_t handle, struct handle_v
     if (last) {
         *value = entry->value;
         guard_write_begin(&map->guard);
-        table_remove(map->table, entry);
+        remove_entry(map, entry);
         guard_write_end(&map->guard);
     }
     tables_unlock();

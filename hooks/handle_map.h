@@ -17,34 +17,40 @@ struct handle_entry {
     struct handle_value value;
 };
 
-struct handle_table {
-    uint64_t bits;
-    uint64_t used;
-    struct handle_entry entries[];
-};
-
 struct handle_map {
     struct table_guard guard;
-    struct handle_table *table;
+    uintptr_t table; /* the entries' address plus the log of their number, so one load gives both */
+    size_t used;
 };
 
-/* The slot that holds `handle`, or the empty one where it would go. */
-ALWAYS_INLINE struct handle_entry *handle_table_find(struct handle_table *table, uint64_t handle)
+#define TABLE_BITS_MASK ((uintptr_t)63)
+
+ALWAYS_INLINE struct handle_entry *table_entries(uintptr_t table)
 {
-    unsigned bits = (unsigned)SHARED_LOAD(table->bits);
-    size_t mask = ((size_t)1 << bits) - 1;
-    for (size_t i = bits ? slot_of(handle, bits) : 0;; i = (i + 1) & mask) {
-        uint64_t found = SHARED_LOAD(table->entries[i].handle);
+    return (struct handle_entry *)(table & ~TABLE_BITS_MASK);
+}
+
+ALWAYS_INLINE size_t table_count(uintptr_t table)
+{
+    return table ? (size_t)1 << (table & TABLE_BITS_MASK) : 0;
+}
+
+/* The slot that holds `handle`, or the empty one where it would go. */
+ALWAYS_INLINE struct handle_entry *handle_table_find(uintptr_t table, uint64_t handle)
+{
+    for (size_t i = slot_of(handle, table & TABLE_BITS_MASK);;
+         i = (i + 1) & (table_count(table) - 1)) {
+        uint64_t found = SHARED_LOAD(table_entries(table)[i].handle);
         if (LIKELY(found == handle) || !found)
-            return &table->entries[i];
+            return &table_entries(table)[i];
     }
 }
 
 ALWAYS_INLINE bool handle_map_peek(struct handle_map *map, uint64_t handle,
                                    struct handle_value *value)
 {
-    struct handle_table *table = __atomic_load_n(&map->table, __ATOMIC_ACQUIRE);
-    if (!table)
+    uintptr_t table = __atomic_load_n(&map->table, __ATOMIC_ACQUIRE);
+    if (UNLIKELY(!table))
         return false;
     const struct handle_entry *entry = handle_table_find(table, handle);
     value->first = SHARED_LOAD(entry->value.first);
@@ -61,6 +67,23 @@ ALWAYS_INLINE bool handle_map_get(struct handle_map *map, uint64_t handle,
     bool found = handle_map_peek(map, handle, value);
     return LIKELY(guard_read_end(&map->guard, version)) ? found
                                                         : handle_map_get_locked(map, handle, value);
+}
+
+/* For the hot path: the first word of the value, or 0 for an unknown handle. */
+uint64_t handle_map_first_slowly(struct handle_map *map, uint64_t handle);
+
+ALWAYS_INLINE uint64_t handle_map_first(struct handle_map *map, uint64_t handle)
+{
+    uint64_t version = guard_read_begin(&map->guard);
+    uintptr_t table = __atomic_load_n(&map->table, __ATOMIC_ACQUIRE);
+    if (LIKELY(table)) {
+        const struct handle_entry *entry =
+            &table_entries(table)[slot_of(handle, table & TABLE_BITS_MASK)];
+        uint64_t first = SHARED_LOAD(entry->value.first);
+        if (LIKELY(SHARED_LOAD(entry->handle) == handle && guard_read_end(&map->guard, version)))
+            return first;
+    }
+    return handle_map_first_slowly(map, handle);
 }
 
 /* A new object with one reference. It replaces whatever had this handle before. */

@@ -8,7 +8,7 @@ struct handle_map;
 
 struct runtime {
     const char *api;
-    struct handle_map *streams; /* a stream's handle gives {its number, its device or NO_DEVICE} */
+    struct handle_map *streams; /* a stream's handle gives {hook_new_stream()} */
 };
 
 #define NO_DEVICE UINT64_MAX
@@ -82,8 +82,8 @@ ALWAYS_INLINE const void *argument_pointer(const struct invocation *invocation, 
 extern const struct function catalog[];
 extern const size_t catalog_size;
 
-/* A number that no stream has had. */
-uint64_t hook_new_stream(void);
+/* A number that no stream has had, and the stream's device, as bits of a work word. */
+uint64_t hook_new_stream(uint64_t device);
 
 /* The runtime contexts that this process has created. */
 extern _Atomic uint64_t hook_contexts;

@@ -15,31 +15,47 @@ ALWAYS_INLINE void copy_stack_arguments(struct frame *frame, size_t words)
     shared_copy(frame->invocation.outgoing, frame->invocation.stack, words * sizeof(uint64_t));
 }
 
-ALWAYS_INLINE uintptr_t begin(struct frame *frame, const struct site *site,
-                              struct recorder *recorder, struct open_call *open)
+ALWAYS_INLINE void decode(struct frame *frame, const struct site *site, struct open_call *open)
 {
-    frame->open = open;
-    frame->start = clock_now();
-    ring_open(recorder->writer.ring, open, frame->start);
-    gate_set(recorder, GATE_OPEN);
-    return site->real;
+    copy_stack_arguments(frame, site->stack_words);
+    frame->invocation.call = &open->call;
+    decode_before(&frame->invocation, site->function);
 }
 
-static __attribute__((noinline)) uintptr_t enter_fully(struct frame *frame)
+ALWAYS_INLINE uint64_t begin(struct frame *frame, struct recorder *recorder, struct open_call *open,
+                             uint64_t now)
+{
+    frame->open = open;
+    frame->start = now;
+    uint64_t state = ring_open(recorder->writer.ring, open, now);
+    gate_set(recorder, GATE_OPEN);
+    return state;
+}
+
+/* The general way in, for nested calls and other clocks. */
+static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
 {
     const struct site *site = frame->site;
     struct recorder *recorder = frame->recorder;
-    copy_stack_arguments(frame, site->stack_words);
     gate_set(recorder, (uintptr_t)frame);
     struct open_call *open = ring_prepare(recorder->writer.ring, (uintptr_t)frame,
                                           atomic_load_explicit(&site->id, memory_order_relaxed));
-    if (UNLIKELY(!open) && !(open = call_make_slot(frame)))
-        return site->real;
-    if (site->is_decoded) {
-        frame->invocation.call = &open->call;
-        decode_before(&frame->invocation, site->function);
+    frame->state = 0;
+    if (LIKELY(open) || (open = call_make_slot(frame))) {
+        decode(frame, site, open);
+        begin(frame, recorder, open, clock_now());
+    } else {
+        copy_stack_arguments(frame, site->stack_words);
     }
-    return begin(frame, site, recorder, open);
+    return site->real;
+}
+
+static NEVER_INLINE uintptr_t enter_decoded(struct frame *frame, const struct site *site,
+                                            struct open_call *open)
+{
+    decode(frame, site, open);
+    frame->state = begin(frame, frame->recorder, open, clock_counter());
+    return frame->site->real;
 }
 
 static COLD uintptr_t enter_unprepared(struct frame *frame, uintptr_t caller)
@@ -63,13 +79,15 @@ uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *sta
     frame->invocation.stack = stack;
     if (UNLIKELY(!recorder || !gate_is_open(recorder) || !id))
         return enter_unprepared(frame, caller);
-    struct ring *ring = recorder->writer.ring;
-    if (site->stack_words || site->is_decoded || UNLIKELY(!clock_uses_counter))
-        return enter_fully(frame);
     gate_set(recorder, (uintptr_t)frame);
-    if (UNLIKELY(state_open(ring_state(ring))))
+    struct ring *ring = recorder->writer.ring;
+    if (UNLIKELY(state_open(ring_state(ring)) || !clock_uses_counter))
         return enter_fully(frame);
-    return begin(frame, site, recorder, ring_prepare(ring, (uintptr_t)frame, id));
+    struct open_call *open = open_call_init(ring->open, (uintptr_t)frame, id);
+    if (site->is_decoded)
+        return enter_decoded(frame, site, open);
+    frame->state = begin(frame, recorder, open, clock_counter());
+    return site->real;
 }
 
 /* Returns whether something was learnt that must be made durable. */
@@ -85,58 +103,61 @@ bool call_decode_after(struct frame *frame)
     return session_is_behind();
 }
 
-ALWAYS_INLINE void finish(struct frame *frame, struct recorder *recorder, uint64_t end,
-                          bool is_behind)
+ALWAYS_INLINE void finish(struct recorder *recorder, bool needs_service)
 {
-    uint32_t words =
-        ring_close(recorder->writer.ring, frame->open, ticks_between(frame->start, end));
-    if (UNLIKELY(recorder_needs_service(recorder, words, end) || is_behind))
+    if (UNLIKELY(needs_service))
         call_service(recorder);
     else
         gate_set(recorder, GATE_OPEN);
 }
 
-/* False if the call was given up for lost, and counted as never returned. */
-ALWAYS_INLINE bool still_has_slot(const struct frame *frame)
+static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recorder, uint64_t end)
 {
-    return SHARED_LOAD(frame->open->frame) == (uintptr_t)frame &&
-           frame->open->call.start == frame->start;
-}
-
-static __attribute__((noinline)) void leave_fully(struct frame *frame, struct recorder *recorder,
-                                                  uint64_t end)
-{
-    if (UNLIKELY(!still_has_slot(frame))) {
+    struct open_call *open = frame->open;
+    /* The call may have been given up for lost, and counted as never returned. */
+    if (UNLIKELY(SHARED_LOAD(open->frame) != (uintptr_t)frame ||
+                 open->call.start != frame->start)) {
         gate_set(recorder, GATE_OPEN);
         return;
     }
     const struct function *function = frame->site->function;
-    frame->invocation.call = &frame->open->call;
+    frame->invocation.call = &open->call;
     bool is_behind =
         decode_status(&frame->invocation, function) && function->after && call_decode_after(frame);
-    finish(frame, recorder, end, is_behind);
+    uint32_t words = ring_close(recorder->writer.ring, open, ticks_between(frame->start, end));
+    finish(recorder, recorder_needs_service(recorder, words, end) || is_behind);
 }
 
-__attribute__((noinline)) void call_leave_here(struct frame *frame, struct recorder *recorder)
+NEVER_INLINE void call_leave_here(struct frame *frame, struct recorder *recorder)
 {
     gate_set(recorder, (uintptr_t)frame);
     leave_fully(frame, recorder, clock_now());
 }
 
+/* The quick way out is for a call that succeeded, in a ring where nothing else has happened. */
 void call_leave(struct frame *frame)
 {
     struct recorder *recorder = frame->recorder;
     if (UNLIKELY(!recorder || recorder != thread_recorder || !gate_is_open(recorder))) {
         call_leave_elsewhere(frame);
-    } else if (UNLIKELY(!clock_uses_counter)) {
-        call_leave_here(frame, recorder);
-    } else {
-        gate_set(recorder, (uintptr_t)frame);
-        uint64_t end = clock_counter();
-        if (LIKELY(frame->site->is_status_only && (int32_t)frame->invocation.result[0] == 0 &&
-                   state_open(ring_state(recorder->writer.ring)) == 1 && still_has_slot(frame)))
-            finish(frame, recorder, end, false);
-        else
-            leave_fully(frame, recorder, end);
+        return;
     }
+    gate_set(recorder, (uintptr_t)frame);
+    struct ring *ring = recorder->writer.ring;
+    const struct site *site = frame->site;
+    uint64_t state = frame->state;
+    if (UNLIKELY(state != ring_state(ring) || !site->is_status_only ||
+                 (int32_t)frame->invocation.result[0] || ring->open[0].call.present)) {
+        call_leave_here(frame, recorder);
+        return;
+    }
+    uint64_t end = clock_counter();
+    uint64_t duration = end - frame->start;
+    if (UNLIKELY(duration >> RECORD_DURATION_BITS)) {
+        leave_fully(frame, recorder, end);
+        return;
+    }
+    uint32_t words = site->is_decoded ? ring_close_simply(ring, state, duration, true)
+                                      : ring_close_simply(ring, state, duration, false);
+    finish(recorder, recorder_needs_service(recorder, words, end));
 }

@@ -65,11 +65,11 @@ static void site_bind(struct site *site, const struct function *function, uintpt
 {
     site->real = real;
     site->function = function;
-    site->is_decoded = decode_is_needed_before(function);
     site->is_status_only = function->status == STATUS_RETURNED && !function->after;
     site->stack_words = function->arguments == ARGUMENTS_UNKNOWN
                             ? ABI_STACK_WORDS
                             : (uint8_t)GREATER(function->arguments - ABI_ARGUMENT_REGISTERS, 0);
+    site->is_decoded = site->stack_words || decode_is_needed_before(function);
 }
 
 bool sites_bind_startup(const struct modules *modules)

@@ -18,8 +18,8 @@ struct site {
     const struct function *function;
     _Atomic uint16_t id; /* in the trace; set at the first call, after which `real` is not 0 */
     uint8_t stack_words;
-    bool is_decoded;     /* before the call */
-    bool is_status_only; /* after it, a result of 0 is all there is to know */
+    bool is_decoded; /* it has stack arguments, or there is something to decode before the call */
+    bool is_status_only; /* after the call, a result of 0 is all there is to know */
 };
 
 extern struct site sites[SITE_LIMIT];

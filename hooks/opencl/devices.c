@@ -78,10 +78,11 @@ void opencl_context_device(struct call *call, uint64_t context)
 
 DECODER(opencl_queue_created)
 {
-    struct handle_value queue = {hook_new_stream(),
-                                 device_ordinal(invocation, argument(invocation, 2))};
-    handle_map_create(&queues, invocation->result[0], queue);
-    decode_stream(invocation->call, queue);
+    uint64_t stream = hook_new_stream(device_ordinal(invocation, argument(invocation, 2)));
+    handle_map_create(&queues, invocation->result[0], (struct handle_value){stream, 0});
+    struct work work = {{0}};
+    decode_stream(&work, stream);
+    work_store(invocation->call->work.words, work);
 }
 
 DECODER(opencl_resolved)

@@ -67,41 +67,49 @@ DECODER(opencl_kernel_release)
     handle_map_release(&kernels, argument(invocation, 1), &ignored);
 }
 
-ALWAYS_INLINE void set_kernel(struct invocation *invocation)
-{
-    struct handle_value kernel;
-    if (handle_map_get(&kernels, argument(invocation, 2), &kernel) && kernel.first)
-        call_set(invocation->call, FIELD_KERNEL, kernel.first);
-}
-
-/* The last block of a row may be partly filled. */
+/* The last block of a row may be partly filled. Most sizes are powers of two, and need no division.
+ */
 ALWAYS_INLINE uint64_t blocks(uint64_t global, uint64_t local)
 {
+    if (LIKELY(!((global | local) & (local - 1)) && local))
+        return global >> __builtin_ctzll(local);
     return local ? global / local + (global % local != 0) : global;
+}
+
+ALWAYS_INLINE void add_dimension(struct call *call, struct work *work, const uint64_t *global,
+                                 const uint64_t *local, unsigned i)
+{
+    call_add(call, work, FIELD_GRID_X + i, local ? blocks(global[i], local[i]) : global[i]);
+    if (local)
+        call_add(call, work, FIELD_BLOCK_X + i, local[i]);
+}
+
+ALWAYS_INLINE void describe_launch(struct invocation *invocation, uint32_t dimensions,
+                                   const uint64_t *global, const uint64_t *local)
+{
+    struct call *call = invocation->call;
+    uint64_t name = handle_map_first(&kernels, argument(invocation, 2));
+    struct work work = call->work;
+    if (LIKELY(name))
+        call_add(call, &work, FIELD_KERNEL, name);
+    if (LIKELY(global && dimensions >= 1 && dimensions <= 3)) {
+        add_dimension(call, &work, global, local, 0);
+        if (dimensions > 1)
+            add_dimension(call, &work, global, local, 1);
+        if (dimensions > 2)
+            add_dimension(call, &work, global, local, 2);
+    }
+    work_store(call->work.words, work);
 }
 
 DECODER(opencl_launch)
 {
-    static const uint8_t grid_fields[] = {FIELD_GRID_X, FIELD_GRID_Y, FIELD_GRID_Z};
-    static const uint8_t block_fields[] = {FIELD_BLOCK_X, FIELD_BLOCK_Y, FIELD_BLOCK_Z};
-    uint32_t dimensions = (uint32_t)argument(invocation, 3);
-    const uint64_t *global = argument_pointer(invocation, 5);
-    const uint64_t *local = argument_pointer(invocation, 6);
-    set_kernel(invocation);
-    if (dimensions > 3 || !global)
-        return;
-    for (uint32_t i = 0; i < dimensions; i++) {
-        uint64_t grid = local ? blocks(global[i], local[i]) : global[i];
-        if (i == 0 || grid != 1)
-            call_set(invocation->call, grid_fields[i], grid);
-        if (local && (i == 0 || local[i] != 1))
-            call_set(invocation->call, block_fields[i], local[i]);
-    }
+    describe_launch(invocation, (uint32_t)argument(invocation, 3), argument_pointer(invocation, 5),
+                    argument_pointer(invocation, 6));
 }
 
 DECODER(opencl_launch_task)
 {
-    set_kernel(invocation);
-    call_set(invocation->call, FIELD_GRID_X, 1);
-    call_set(invocation->call, FIELD_BLOCK_X, 1);
+    static const uint64_t one = 1;
+    describe_launch(invocation, 1, &one, &one);
 }

@@ -128,7 +128,7 @@ int activity_measure(struct activity *activity, const struct inputs *inputs)
     for (const struct row *row; (row = rows_next(&rows));) {
         enum category category = trace_function(row->trace, row->call.function).category;
         cover(&sweep, row, category);
-        if (row->call.present)
+        if (category == CATEGORY_LAUNCH || category == CATEGORY_MEMCPY)
             count_work(&sweep, row, category);
     }
     free(sweep.first_kernel);

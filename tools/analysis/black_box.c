@@ -12,11 +12,11 @@ static void write_call(struct out *out, const struct trace *trace, const struct 
     out_name(out, trace_text(trace, trace_function(trace, call->function).name), NAME_WIDTH);
     if (call_has(call, FIELD_KERNEL)) {
         out_text(out, " (");
-        out_name(out, trace_string(trace, call->field[FIELD_KERNEL]), NAME_WIDTH);
+        out_name(out, trace_string(trace, call_get(call, FIELD_KERNEL, 0)), NAME_WIDTH);
         out_text(out, ")");
     } else if (call_has(call, FIELD_BYTES)) {
         uint64_t direction = call_get(call, FIELD_DIRECTION, DIRECTION_NONE) % DIRECTION_COUNT;
-        out_format(out, " (%s%s%s)", readable_bytes(call->field[FIELD_BYTES]).text,
+        out_format(out, " (%s%s%s)", readable_bytes(call_get(call, FIELD_BYTES, 0)).text,
                    direction ? " " : "", direction_words[direction]);
     }
     if (call_is(call, FLAG_FAILED))
