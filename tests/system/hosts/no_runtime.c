@@ -1,0 +1,5 @@
+/* Calls no runtime. */
+int main(void)
+{
+    return 0;
+}
