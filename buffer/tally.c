@@ -121,8 +121,9 @@ static NEVER_INLINE bool fold_record(struct tally *tally, const uint64_t *record
         return true;
     }
     add_duration(tally, function, sums, call.duration, 1);
-    if (call_has(&call, FIELD_NESTED))
-        word_add(&sums[SUM_NESTED], LESSER(call.field[FIELD_NESTED], call.duration));
+    uint64_t nested = record_get(record, FIELD_NESTED, 0);
+    if (nested)
+        word_add(&sums[SUM_NESTED], LESSER(nested, call.duration));
     if (UNLIKELY(call_is(&call, FLAG_FAILED))) {
         word_add(&sums[SUM_ERRORS], 1);
     } else if (call_has(&call, FIELD_BYTES)) {

@@ -168,7 +168,7 @@ ALWAYS_INLINE uint64_t get_wide(struct input *input, size_t bytes)
         for (size_t i = 0; i < bytes; i++)
             value |= (uint64_t)input->at[i] << 8 * i;
     input->at += bytes;
-    return value & UINT64_MAX >> (64 - 8 * bytes);
+    return value & UINT64_MAX >> (64 - 8 * bytes) % 64;
 }
 
 ALWAYS_INLINE bool unpack_work(struct input *input, struct work *last)

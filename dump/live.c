@@ -188,16 +188,15 @@ int live_view_control(struct live_view *view, const struct folder *live, uint64_
     if (error)
         return error;
     const struct control *block = view->memory;
-    if (view->size < sizeof(*block) ||
-        memcmp(block->magic, LIVE_MAGIC, sizeof(block->magic)) != 0) {
-        error = -ENOENT;
-    } else if (block->layout != LIVE_LAYOUT) {
+    bool is_control =
+        view->size >= sizeof(*block) && memcmp(block->magic, LIVE_MAGIC, sizeof(block->magic)) == 0;
+    if (is_control && block->layout != LIVE_LAYOUT) {
         char release[sizeof(block->release) + 1];
         utf8_repair(release, block->release, strnlen(block->release, sizeof(block->release)));
         out_format(why, "it is unfinished, and only 'acceltap recover' of release %s can finish it",
                    release);
         error = -EPROTO;
-    } else if (block->trace_id != trace_id) {
+    } else if (!is_control || block->trace_id != trace_id) {
         error = -ENOENT;
     }
     if (error)

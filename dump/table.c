@@ -14,7 +14,7 @@ int table_add(struct table *table, const struct cell *cells)
 
 size_t table_row_count(const struct table *table)
 {
-    return VECTOR_COUNT(table->cells, struct cell) / table->column_count;
+    return VECTOR_COUNT(table->cells, struct cell) / GREATER(table->column_count, 1);
 }
 
 const struct cell *table_row(const struct table *table, size_t row)

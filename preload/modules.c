@@ -101,6 +101,8 @@ static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
         list.loads = info->dlpi_adds;
         listed_unloads = info->dlpi_subs;
         list.self = modules_at(&list, (uintptr_t)&list);
+        if (!list.self)
+            return 1;
         if (!list.startup_count)
             list.startup_count = count_startup(&list);
     }

@@ -14,13 +14,14 @@
 void destination_open(struct destination *destination, const char *path)
 {
     (void)signal(SIGXFSZ, SIG_IGN);
-    *destination =
-        (struct destination){.path = path && *path && strcmp(path, "-") != 0 ? path : NULL};
+    if (path && (!*path || strcmp(path, "-") == 0))
+        path = NULL;
+    *destination = (struct destination){.path = path};
     int fd = STDOUT_FILENO;
     struct stat status;
-    if (destination->path && lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+    if (path && lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    } else if (destination->path) {
+    } else if (path) {
         (void)snprintf(destination->partial, sizeof(destination->partial), "%s.%d.partial", path,
                        getpid());
         fd = open(destination->partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

@@ -36,15 +36,16 @@ static void find_traces(struct inputs *inputs, const struct setup *setup)
 static void finish_traces(const struct inputs *inputs, const struct child *child)
 {
     const struct trace *last = NULL;
-    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
-         trace++)
-        if (trace->process.pid == (uint64_t)child->pid &&
-            (!last || trace->process.origin.monotonic_ns > last->process.origin.monotonic_ns))
-            last = trace;
-    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
-         trace++) {
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct process *process = &inputs->traces[i].process;
+        if (process->pid == (uint64_t)child->pid &&
+            (!last || process->origin.monotonic_ns > last->process.origin.monotonic_ns))
+            last = &inputs->traces[i];
+    }
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct trace *trace = &inputs->traces[i];
         struct ending ending = ENDING_UNKNOWN;
-        if (trace == last && WIFSIGNALED(child->status)) {
+        if (last && trace == last && WIFSIGNALED(child->status)) {
             ending = ending_of(child);
             ending.wall_ns = child->end_monotonic_ns - trace->process.origin.monotonic_ns;
         }
