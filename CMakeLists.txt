@@ -33,10 +33,14 @@ endif()
 find_library(MSGPACK_LIBRARY NAMES libmsgpack-c.a libmsgpackc.a)
 find_path(MSGPACK_INCLUDE msgpack.h)
 find_path(XXHASH_INCLUDE xxhash.h)
-if(NOT MSGPACK_LIBRARY OR NOT MSGPACK_INCLUDE OR NOT XXHASH_INCLUDE)
-  message(FATAL_ERROR "acceltap needs msgpack-c (static) and xxhash.h. "
-    "On Debian or Ubuntu: apt-get install libmsgpack-dev libxxhash-dev")
-endif()
+find_library(IBERTY_LIBRARY libiberty.a)
+find_path(IBERTY_INCLUDE libiberty/demangle.h)
+foreach(found MSGPACK_LIBRARY MSGPACK_INCLUDE XXHASH_INCLUDE IBERTY_LIBRARY IBERTY_INCLUDE)
+  if(NOT ${found})
+    message(FATAL_ERROR "${found} was not found. acceltap needs static msgpack-c and libiberty, and "
+      "xxhash.h. On Debian or Ubuntu: apt-get install libmsgpack-dev libiberty-dev libxxhash-dev")
+  endif()
+endforeach()
 find_package(OpenCL QUIET)
 
 function(acceltap_part name)

@@ -101,6 +101,23 @@ bool handle_map_retain(struct handle_map *map, uint64_t handle)
     return entry;
 }
 
+void handle_map_share(struct handle_map *map, uint64_t handle, struct handle_value value)
+{
+    if (!map_lock(map))
+        return;
+    struct handle_entry *entry = known_entry(map, handle);
+    if (entry) {
+        entry->references++;
+        guard_write_begin(&map->guard);
+        SHARED_STORE(entry->value.first, entry->value.first == value.first ? value.first : 0);
+        SHARED_STORE(entry->value.second, entry->value.second == value.second ? value.second : 0);
+        guard_write_end(&map->guard);
+    }
+    tables_unlock();
+    if (!entry)
+        handle_map_create(map, handle, value);
+}
+
 bool handle_map_release(struct handle_map *map, uint64_t handle, struct handle_value *value)
 {
     if (!map_lock(map))

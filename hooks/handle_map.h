@@ -92,5 +92,8 @@ void handle_map_create(struct handle_map *map, uint64_t handle, struct handle_va
 /* Adds a reference. Returns false for an unknown handle. */
 bool handle_map_retain(struct handle_map *map, uint64_t handle);
 
+/* Creates the handle, or adds a reference and zeroes the words of its value that differ. */
+void handle_map_share(struct handle_map *map, uint64_t handle, struct handle_value value);
+
 /* Drops a reference. Returns true when it was the last, and the handle is forgotten. */
 bool handle_map_release(struct handle_map *map, uint64_t handle, struct handle_value *value);

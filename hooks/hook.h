@@ -13,12 +13,14 @@ struct runtime {
 
 #define NO_DEVICE UINT64_MAX
 
-/* What decoders may ask of the dynamic linker. Neither call disturbs dlerror(). */
+/* What decoders may ask of the dynamic linker. No call disturbs dlerror(). */
 struct linker {
     /* A pointer that records each call and forwards it to `real`. */
     uintptr_t (*wrap)(const struct runtime *runtime, const char *name, uintptr_t real);
     /* The unwrapped function of this name in the library that holds `real`, or 0. */
     uintptr_t (*sibling)(uintptr_t real, const char *name);
+    /* The number of the string that holds this kernel's name, demangled; or 0. */
+    uint32_t (*name_kernel)(const char *name);
 };
 
 /* One call in progress. The trampoline fills the first three members; see abi.h. */

@@ -16,15 +16,17 @@ set(version_script ${CMAKE_CURRENT_BINARY_DIR}/versions.map)
 file(GENERATE OUTPUT ${version_script}
   CONTENT "ACCELTAP_EMPTY { local: acceltap_export_*; };\n${nodes} {};\n")
 
-add_library(acceltap_library SHARED backstage.c binding.c call.c call_rare.c config.c finish.c
-  imports.c lifecycle.c lookup.c modules.c recorder.c session.c sites.c symbols.c exports.S
+add_library(acceltap_library SHARED backstage.c binding.c call.c call_rare.c config.c demangle.c
+  finish.c imports.c lifecycle.c lookup.c modules.c recorder.c session.c sites.c symbols.c exports.S
   ${CMAKE_SYSTEM_PROCESSOR}.S)
 set_target_properties(acceltap_library PROPERTIES
   OUTPUT_NAME acceltap C_VISIBILITY_PRESET hidden LINK_DEPENDS ${version_script})
 set_source_files_properties(backstage.c call.c call_rare.c PROPERTIES
   COMPILE_OPTIONS "${no_vector_registers}")
 set_source_files_properties(exports.S PROPERTIES OBJECT_DEPENDS "${tables}")
-target_link_libraries(acceltap_library PRIVATE options hooks dump ${CMAKE_DL_LIBS} pthread)
+target_include_directories(acceltap_library SYSTEM PRIVATE ${IBERTY_INCLUDE})
+target_link_libraries(acceltap_library PRIVATE options hooks dump ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS}
+  pthread)
 target_link_options(acceltap_library PRIVATE -Wl,--version-script=${version_script}
   -Wl,--exclude-libs,ALL -Wl,-Bsymbolic -Wl,-z,now,-z,relro,-z,nodelete,-z,initfirst,-z,defs)
 install(TARGETS acceltap_library LIBRARY DESTINATION lib)

@@ -13,7 +13,8 @@
 
 #include "buffer/lock.h"
 
-#define STACK_SIZE (512 * KIB)
+/* Mostly for the demangler. Only the pages that are touched cost memory. */
+#define STACK_SIZE (8 * MIB)
 #define SPARE_STACKS 64
 
 /* About a fifth of a second. Both sides of the fork gate give up rather than risk a deadlock. */
@@ -93,6 +94,7 @@ static struct stage *stage_take(void)
     if (stack == -1)
         return NULL;
     syscall(SYS_mprotect, stack, PAGES_UNIT, PROT_NONE);
+    syscall(SYS_madvise, stack, STACK_SIZE, MADV_NOHUGEPAGE);
     return (struct stage *)((uintptr_t)stack + STACK_SIZE) - 1;
 }
 

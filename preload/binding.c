@@ -7,6 +7,7 @@
 
 #include "preload/backstage.h"
 #include "preload/config.h"
+#include "preload/demangle.h"
 #include "preload/imports.h"
 
 #define PROBE_LIMIT 32
@@ -26,7 +27,7 @@ static const struct link_map *own_link_map(void)
 /* dlvsym(RTLD_NEXT) would skip another preload's definition, which has no version. */
 uintptr_t binding_next(const char *name)
 {
-    struct symbol_query query = {name, text_hash(name), NULL};
+    struct symbol_query query = {.name = name, .hash = text_hash(name)};
     uintptr_t address = 0;
     for (const struct link_map *map = own_link_map()->l_next; map && !address; map = map->l_next) {
         struct symbols symbols;
@@ -219,7 +220,7 @@ static uintptr_t wrap(const struct runtime *runtime, const char *name, uintptr_t
 static void sibling_locked(struct modules *modules, void *argument)
 {
     struct request *request = argument;
-    struct symbol_query query = {request->name, text_hash(request->name), NULL};
+    struct symbol_query query = {.name = request->name, .hash = text_hash(request->name)};
     const struct module *owner = modules_at(modules, request->address);
     request->address = owner ? symbols_find(&owner->symbols, &query) : 0;
     for (size_t i = 1; i < modules->count && !request->address; i++)
@@ -233,4 +234,4 @@ static uintptr_t sibling(uintptr_t real, const char *name)
     return request.address == real ? 0 : request.address;
 }
 
-const struct linker binding_linker = {wrap, sibling};
+const struct linker binding_linker = {wrap, sibling, demangle_and_add};

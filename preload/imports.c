@@ -97,8 +97,10 @@ static uintptr_t from_unbound(struct modules *modules, const struct import *impo
         /* RTLD_DEEPBIND would prefer the module's own copy, and we cannot see that flag. */
         uintptr_t own = modules_find_needed(modules, import->module, &import->query);
         if (own && own != real) {
-            if (!import->query.version)
-                note_unseen(import->module, "makes to one of several loaded copies of a runtime");
+            note_unseen(import->module,
+                        import->query.version
+                            ? "makes to its own copy of a runtime, if opened with RTLD_DEEPBIND"
+                            : "makes to one of several loaded copies of a runtime");
             return import->value;
         }
     }

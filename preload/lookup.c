@@ -32,7 +32,9 @@ static uintptr_t find_for_caller(struct modules *modules, struct module *caller,
 {
     struct symbol_query query = sites_query(question->function);
     query.version = question->version;
-    if (question->found || !caller)
+    query.is_exact = question->version != NULL;
+    if (question->found || !caller ||
+        (question->handle != RTLD_NEXT && question->handle != RTLD_DEFAULT))
         return question->found;
     bool is_startup = module_is_startup(modules, caller);
     if (question->handle == RTLD_NEXT && is_startup)

@@ -47,7 +47,8 @@ const struct function *sites_function_named(const char *name)
 
 struct symbol_query sites_query(const struct function *function)
 {
-    return (struct symbol_query){function->name, hashes[function - catalog], function->version};
+    return (struct symbol_query){
+        .name = function->name, .hash = hashes[function - catalog], .version = function->version};
 }
 
 static uintptr_t stub_of(const struct site *site)
@@ -88,7 +89,7 @@ bool sites_bind_startup(const struct modules *modules)
 const struct function *sites_defined_by(const struct module *module, uintptr_t *address)
 {
     for (size_t row = 0; row < catalog_size; row++) {
-        struct symbol_query query = {catalog[row].name, hashes[row], NULL};
+        struct symbol_query query = {.name = catalog[row].name, .hash = hashes[row]};
         if ((*address = symbols_find(&module->symbols, &query)))
             return &catalog[row];
     }

@@ -83,6 +83,8 @@ static uintptr_t match(const struct symbols *symbols, size_t index,
         !text_equals(symbols->strings + symbol->st_name, query->name))
         return 0;
     const char *version = symbols_version(symbols, index);
+    if (!version && query->is_exact && symbols->versions)
+        return 0;
     if (version && (query->version ? !text_equals(version, query->version)
                                    : symbols->versions[index] & VERSION_HIDDEN))
         return 0;

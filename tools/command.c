@@ -59,7 +59,12 @@ void *must_have(void *pointer)
 static void print_flag(const struct flag *flag)
 {
     int column = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
-    column += printf("--%s %s", flag->name, flag->argument ? flag->argument : "");
+    if (flag->argument)
+        column += printf("--%s %s", flag->name, flag->argument);
+    else
+        column += printf("--%s", flag->name);
+    if (!flag->argument && flag->value && !*flag->value)
+        column += printf(", --no-%s", flag->name);
     for (const char *word = flag->help; *word; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
         if (column + 1 + length > HELP_WIDTH)

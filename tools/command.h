@@ -10,7 +10,7 @@ struct flag {
     char letter;
     const char *argument; /* what help calls the value, or null for a switch */
     const char *help;
-    const char **value; /* a switch gets "on", or "off" from --no-NAME */
+    const char **value; /* a switch gets "on" or "off"; help shows --no-NAME unless it is preset */
 };
 
 struct command {

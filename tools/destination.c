@@ -8,8 +8,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "dump/words.h"
+#include "dump/trace.h"
 #include "tools/command.h"
+
+static bool is_trace_file(const char *path)
+{
+    struct trace trace;
+    struct stat status;
+    OUT_STRING(why, 2);
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           trace_peek(&trace, path, &why) == 0;
+}
 
 void destination_open(struct destination *destination, const char *path)
 {
@@ -17,6 +26,8 @@ void destination_open(struct destination *destination, const char *path)
     if (path && (!*path || strcmp(path, "-") == 0))
         path = NULL;
     *destination = (struct destination){.path = path};
+    if (path && is_trace_file(path))
+        die("cannot write %s: it is a trace, and would be lost", path);
     int fd = STDOUT_FILENO;
     struct stat status;
     if (path && lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {

@@ -2,6 +2,7 @@
 #include "tools/inputs.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -108,6 +109,16 @@ static void keep_newest_run(struct inputs *inputs, size_t first, const char *pat
     inputs->count = kept;
 }
 
+static const char *hint_for(const char *path)
+{
+    OUT_STRING(folder, PATH_MAX);
+    out_text(&folder, path);
+    out_string(&folder);
+    bool is_beside_trace = access(path, F_OK) == 0 && !strstr(path, SEGMENT_SUFFIX) &&
+                           !is_trace_folder(path) && is_trace_folder(dirname(folder.data));
+    return is_beside_trace ? "; name the folder that it is in" : "";
+}
+
 void inputs_find(struct inputs *inputs, const char *path, bool all_runs)
 {
     struct folder folder;
@@ -115,7 +126,7 @@ void inputs_find(struct inputs *inputs, const char *path, bool all_runs)
     int error = folder_adopt(&folder, path);
     if (error || is_trace_folder(path)) {
         if (add(inputs, path, &why) != 0)
-            die("cannot read %s: %s", path, out_string(&why));
+            die("cannot read %s: %s%s", path, out_string(&why), hint_for(path));
         return;
     }
     if (access(path, R_OK | X_OK) < 0)

@@ -15,8 +15,8 @@ static int print_help(FILE *stream, int status)
         (void)fprintf(stream, "  %-9s %.*s\n", commands[i]->name,
                       (int)strcspn(commands[i]->summary, "\n"), commands[i]->summary);
     (void)fprintf(stream,
-                  "\nStart with 'acceltap run -- PROGRAM'. 'acceltap COMMAND --help' lists a "
-                  "command's\noptions, and 'acceltap --version' prints the release.\n");
+                  "\nStart with 'acceltap run -- PROGRAM'. 'acceltap COMMAND --help' lists a\n"
+                  "command's options, and 'acceltap --version' prints the release.\n");
     return status;
 }
 
@@ -25,6 +25,11 @@ int main(int count, char **arguments)
     if (count < 2)
         return print_help(stderr, EXIT_USAGE);
     const char *name = arguments[1];
+    char help[] = "--help";
+    if (strcmp(name, "help") == 0 && count > 2) {
+        name = arguments[1] = arguments[2];
+        arguments[2] = help;
+    }
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
         return print_help(stdout, EXIT_SUCCESS);
     if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0) {

@@ -14,7 +14,7 @@ static int recover_main(const struct command *command, int count, char **argumen
         [RECOVERY_NOT_NEEDED] = "already finished",
         [RECOVERY_STILL_RUNNING] = "still running, so left as it is",
     };
-    const char *ignored = NULL;
+    const char *ignored = "on";
     const struct flag flags[] = {
         {"all", 0, NULL, "Changes nothing: every run in a folder is recovered.", &ignored}};
     struct inputs inputs = {0};

@@ -1,5 +1,4 @@
 /* OpenCL's kernels: their names, and the shape of each launch. */
-#include "buffer/names.h"
 #include "buffer/pages.h"
 #include "hooks/handle_map.h"
 #include "hooks/opencl/decoders.h"
@@ -7,25 +6,26 @@
 
 static struct handle_map kernels; /* {the id of its name, or 0} */
 
-static void kernel_learn(uint64_t kernel, const char *name)
+static void kernel_learn(const struct invocation *invocation, uint64_t kernel, const char *name)
 {
-    uint32_t id = name ? names_add(NAME_STRING, CATEGORY_OTHER, name) : 0;
+    uint32_t id = name ? invocation->linker->name_kernel(name) : 0;
     handle_map_create(&kernels, kernel, (struct handle_value){id, 0});
 }
 
 DECODER(opencl_kernel_created)
 {
-    kernel_learn(invocation->result[0], argument_pointer(invocation, 2));
+    kernel_learn(invocation, invocation->result[0], argument_pointer(invocation, 2));
 }
 
-static void kernel_ask_name(info_function *get, uint64_t kernel)
+static void kernel_ask_name(const struct invocation *invocation, info_function *get,
+                            uint64_t kernel)
 {
     size_t size = 0;
     char *name = NULL;
     if (get && get(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) == 0)
         name = pages_map(size + 1);
     bool known = name && get(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL) == 0;
-    kernel_learn(kernel, known ? name : NULL);
+    kernel_learn(invocation, kernel, known ? name : NULL);
     pages_unmap(name, size + 1);
 }
 
@@ -44,7 +44,7 @@ DECODER(opencl_kernels_created)
         return;
     info_function *get = (info_function *)opencl_sibling(invocation, "clGetKernelInfo");
     for (uint32_t i = 0; i < LESSER(count, (uint32_t)argument(invocation, 2)); i++)
-        kernel_ask_name(get, created[i]);
+        kernel_ask_name(invocation, get, created[i]);
 }
 
 DECODER(opencl_kernel_cloned)

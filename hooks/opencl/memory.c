@@ -127,8 +127,8 @@ DECODER(opencl_mapped)
         function->at[3] ? argument(invocation, function->at[3]) : invocation->result[0];
     struct handle_value mapping = {call_get(invocation->call, FIELD_BYTES, 0),
                                    argument(invocation, function->at[2]) & CL_MAP_ANY_WRITE};
-    if (!handle_map_retain(&mappings, pointer))
-        handle_map_create(&mappings, pointer, mapping);
+    /* An unmap does not say which of several maps at one address it ends. */
+    handle_map_share(&mappings, pointer, mapping);
 }
 
 DECODER(opencl_unmap)

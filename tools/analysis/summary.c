@@ -107,7 +107,7 @@ static void write_wall(struct out *out, const struct evidence *evidence)
         sums[total->category] += total->self_ns;
 
     const char *separator = "";
-    out_text(out, adds_up ? "wall     " : "in calls ");
+    out_text(out, adds_up ? "wall     " : "calls    ");
     if (activity->has_launch) {
         out_format(out, "before first launch %s", readable_time(activity->first_launch_ns).text);
         separator = " | ";
@@ -155,7 +155,7 @@ static void write_functions(struct out *out, const struct totals *totals, size_t
 {
     static const struct column columns[] = {
         {"function", UNIT_TEXT}, {"calls", UNIT_COUNT}, {"total_ns", UNIT_NS},
-        {"share", UNIT_PERCENT}, {"p50_ns", UNIT_NS},   {"p99_ns", UNIT_NS},
+        {"self", UNIT_PERCENT},  {"p50_ns", UNIT_NS},   {"p99_ns", UNIT_NS},
         {"bytes", UNIT_BYTES},
     };
     struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};

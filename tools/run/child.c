@@ -2,7 +2,6 @@
 #include "tools/run/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -81,14 +80,19 @@ struct inheritance {
     struct sigaction on_child;
 };
 
-static void start(struct child *child, char **command, const struct inheritance *inheritance)
+/* The command waits for the witness, or an early signal to the group would reach it twice. */
+static struct witness start(struct child *child, char **command,
+                            const struct inheritance *inheritance)
 {
     int report[2];
-    if (pipe2(report, O_CLOEXEC) < 0 || (child->pid = fork()) < 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report) < 0 || (child->pid = fork()) < 0)
         die("cannot start %s: %s", command[0], strerror(errno));
     if (child->pid == 0) {
         /* The one signal that we cannot pass on by hand. */
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        close(report[0]);
+        if (read(report[1], &(char){0}, 1) != 1)
+            _exit(126);
         sigaction(SIGCHLD, &inheritance->on_child, NULL);
         sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
         execvp(command[0], command);
@@ -97,9 +101,12 @@ static void start(struct child *child, char **command, const struct inheritance 
         _exit(is_told && error != ENOENT && error != ENOTDIR ? 126 : 127);
     }
     close(report[1]);
+    struct witness witness = witness_start(command);
+    send(report[0], "", 1, MSG_NOSIGNAL);
     if (read(report[0], &child->exec_error, sizeof(child->exec_error)) <= 0)
         child->exec_error = 0;
     close(report[0]);
+    return witness;
 }
 
 struct child child_run(char **command)
@@ -114,8 +121,7 @@ struct child child_run(char **command)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inheritance.on_child);
 
     struct child child = {0};
-    start(&child, command, &inheritance);
-    struct witness witness = witness_start(command);
+    struct witness witness = start(&child, command, &inheritance);
     while (waitpid(child.pid, &child.status, WNOHANG) == 0) {
         siginfo_t info;
         int number = sigwaitinfo(&handled, &info);

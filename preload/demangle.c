@@ -1,0 +1,43 @@
+/*
+ * Demangles with libiberty's cp-demangle.c, whose licence allows linking it into any program.
+ * This happens as a name is learnt, so that no reader ever runs it on a trace from elsewhere.
+ */
+#include "preload/demangle.h"
+
+#include <libiberty/demangle.h>
+
+#include "buffer/names.h"
+#include "dump/out.h"
+#include "preload/backstage.h"
+
+/* The demangler needs no heap, but about a hundred bytes of stack for each byte of the name. */
+#define LONGEST_MANGLED (16 * KIB)
+
+struct naming {
+    const char *name;
+    uint32_t id;
+};
+
+static void add_piece(const char *piece, size_t length, void *out)
+{
+    out_bytes(out, piece, length);
+}
+
+static void demangle_backstage(void *argument)
+{
+    struct naming *naming = argument;
+    OUT_STRING(readable, NAME_MAX_LENGTH + 1);
+    bool is_demangled = cplus_demangle_v3_callback(
+        naming->name, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, add_piece, &readable);
+    naming->id =
+        names_add(NAME_STRING, CATEGORY_OTHER, is_demangled ? out_string(&readable) : naming->name);
+}
+
+uint32_t demangle_and_add(const char *name)
+{
+    if (strncmp(name, "_Z", 2) != 0 || strnlen(name, LONGEST_MANGLED) == LONGEST_MANGLED)
+        return names_add(NAME_STRING, CATEGORY_OTHER, name);
+    struct naming naming = {name, 0};
+    backstage_run(demangle_backstage, &naming);
+    return naming.id;
+}
