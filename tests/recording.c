@@ -73,6 +73,7 @@ static void start_control(struct recording *recording)
     names_add(NAME_FUNCTION, CATEGORY_MEMCPY, "test copy");
     names_add(NAME_FUNCTION, CATEGORY_SYNC, "test wait");
     names_add(NAME_STRING, CATEGORY_OTHER, "saxpy");
+    names_add(NAME_STRING, CATEGORY_OTHER, "reduce<int, 2>");
     names_add(NAME_UNSEEN, CATEGORY_OTHER, "these calls are made up");
     struct area *area = &recording->control;
     require(area_reserve(area, CONTROL_SIZE, LIVE_CONTROL) == 0 &&

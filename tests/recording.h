@@ -12,8 +12,8 @@
 
 enum { CALL_PLAIN = 1, CALL_LAUNCH, CALL_COPY, CALL_WAIT, CALL_END };
 
-/* The id of the one kernel's name. */
-#define RECORDING_KERNEL 1
+/* The kernels' names have the ids from 1 to this. */
+#define RECORDING_KERNELS 2
 
 struct recording_ring {
     struct ring_writer writer;

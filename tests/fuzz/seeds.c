@@ -11,7 +11,7 @@ static struct open_call *enter(struct ring *ring, uint64_t frame, uint32_t funct
     static uint64_t now = RECORDING_ORIGIN;
     struct open_call *open = ring_prepare(ring, frame, function);
     if (function == CALL_LAUNCH) {
-        call_set(&open->call, FIELD_KERNEL, RECORDING_KERNEL);
+        call_set(&open->call, FIELD_KERNEL, frame % RECORDING_KERNELS + 1);
         call_set(&open->call, FIELD_GRID_X, 64);
     } else if (function == CALL_COPY) {
         call_set(&open->call, FIELD_BYTES, 4096);
