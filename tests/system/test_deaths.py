@@ -158,6 +158,15 @@ def test_a_kill_in_the_middle_of_a_spill_loses_and_doubles_nothing(tap, busy, le
     check_finished(tap, level)
 
 
+def test_a_function_s_name_outlasts_a_kill_right_after_two_threads_first_call_it(tap, dying):
+    for _ in range(20):
+        assert tap.preloaded(dying, "overtaking", 0).returncode == -signal.SIGKILL
+    recover(tap)
+    for trace in tap.traces():
+        assert trace.counts.get("clFlush") in (1, 2), trace.counts
+    assert len(tap.traces()) == 20
+
+
 def count_system_calls(tap, killer, *words, **options):
     result = tap.preloaded(killer, 0, *words, **options)
     if result.returncode == CANNOT_TRACE:

@@ -48,7 +48,7 @@ static void exit_in_handler(void)
     segfault();
 }
 
-/* The heap's first bytes are the allocator's own cache, so no malloc() survives this. */
+/* This covers the free space at the heap's end, so the next malloc() that needs it would abort. */
 static void exit_with_corrupt_heap(void)
 {
     char *volatile block = malloc(64);
@@ -84,6 +84,28 @@ static void two_exits_at_once(void)
     exit(7);
 }
 
+static atomic_bool is_about_to_call;
+
+static void *flush(void *unused)
+{
+    is_about_to_call = true;
+    clFlush(scene.queue);
+    return NULL;
+}
+
+/* The first call of a function is held up by its new thread's ring, and the second overtakes it. */
+static void killed_after_overtaking(void)
+{
+    ledger_calls(0, 1);
+    thread_start(flush, 0);
+    while (!is_about_to_call)
+        continue;
+    for (volatile int spins = 0; spins < 100000; spins++)
+        continue;
+    clFlush(scene.queue);
+    killed();
+}
+
 static void exec_other(void)
 {
     execl("/bin/sh", "sh", "-c", "exit 7", (char *)NULL);
@@ -108,6 +130,7 @@ int main(int count, char **arguments)
         {"_exit_with_corrupt_heap", exit_with_corrupt_heap},
         {"_exit_amid_calls", exit_amid_calls},
         {"two_exits_at_once", two_exits_at_once},
+        {"overtaking", killed_after_overtaking},
         {"exec", exec_other},
         {"exec_self", exec_self},
         {NULL, NULL},
@@ -120,9 +143,11 @@ int main(int count, char **arguments)
         return 0;
     }
     ledger_create();
-    pthread_t other = ledger_thread(1, calls);
-    ledger_calls(0, calls);
-    pthread_join(other, NULL);
+    if (calls) {
+        pthread_t other = ledger_thread(1, calls);
+        ledger_calls(0, calls);
+        pthread_join(other, NULL);
+    }
     ledger_print();
     scenario_play(endings, arguments[1]);
     return 98;
