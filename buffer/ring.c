@@ -47,6 +47,22 @@ struct open_call *ring_prepare(struct ring *ring, uint64_t frame, uint32_t funct
     return open;
 }
 
+struct open_call *ring_prepare_gap(struct ring *ring, uint32_t function)
+{
+    for (struct open_call *open = ring->open; open < ring->open + RING_OPEN_CALLS; open++) {
+        if (!SHARED_LOAD(open->frame))
+            return open_call_init(open, 0, function);
+    }
+    return NULL;
+}
+
+void ring_open_gap(struct open_call *open, uint64_t frame, uint64_t start)
+{
+    SHARED_STORE(open->call.start, start);
+    /* Release: the call is whole before it is there. Pairs with copy_open_calls(). */
+    __atomic_store_n(&open->frame, frame, __ATOMIC_RELEASE);
+}
+
 static void record_and_strike(struct ring *ring, struct open_call *open, uint64_t duration)
 {
     uint64_t state = ring_state(ring);
@@ -66,7 +82,7 @@ uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration
     for (struct open_call *inner = open + 1; inner < end; inner++)
         if (call_has(&inner->call, FIELD_DEPTH) && &ring->open[inner->parent] == open)
             call_flag(&inner->call, FLAG_ABANDONED);
-    if (call_has(&open->call, FIELD_DEPTH)) {
+    if (call_has(&open->call, FIELD_DEPTH) && !call_is(&open->call, FLAG_ABANDONED)) {
         struct call *outer = &ring->open[open->parent].call;
         call_set(outer, FIELD_NESTED, call_get(outer, FIELD_NESTED, 0) + duration);
     }
@@ -159,11 +175,11 @@ void ring_give_up(struct ring_writer *writer, bool all)
     make_room(writer);
 }
 
-void ring_adopt(struct ring_writer *writer, uint32_t tid)
+void ring_adopt(struct ring_writer *writer, uint32_t tid, bool is_first_ring)
 {
     struct ring *ring = writer->ring;
     ring_give_up(writer, true);
     SHARED_STORE(ring->tid, tid);
-    SHARED_STORE(ring->threads, ring->threads + 1);
+    SHARED_STORE(ring->threads, ring->threads + is_first_ring);
     mark_thread(ring);
 }

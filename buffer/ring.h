@@ -127,6 +127,10 @@ ALWAYS_INLINE uint32_t ring_close_simply(struct ring *ring, uint64_t state, uint
     return state_words(state);
 }
 
+/* When all slots are taken: coroutines close calls out of order, and leave gaps among them. */
+struct open_call *ring_prepare_gap(struct ring *ring, uint32_t function);
+void ring_open_gap(struct open_call *open, uint64_t frame, uint64_t start);
+
 /* Adds the record of a call that has no slot here. */
 void ring_push(struct ring *ring, const struct call *call);
 
@@ -152,5 +156,5 @@ void ring_spill(struct ring_writer *writer);
 /* Records open calls as never returned: those that were abandoned, or all. */
 void ring_give_up(struct ring_writer *writer, bool all);
 
-/* Makes `tid` the owner. The owner before it must have ended. */
-void ring_adopt(struct ring_writer *writer, uint32_t tid);
+/* Makes `tid` the owner. The owner before it must have ended. A thread counts in its first ring. */
+void ring_adopt(struct ring_writer *writer, uint32_t tid, bool is_first_ring);

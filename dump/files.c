@@ -80,6 +80,9 @@ static int check_file(const struct folder *folder, int fd, bool writes)
         return -errno;
     if (!S_ISREG(status.st_mode))
         return -EINVAL;
+    /* A second name may be a hard link that was planted to someone else's data. */
+    if (writes && status.st_nlink > 1)
+        return -EPERM;
     return writes && status.st_uid != folder->owner && status.st_uid != geteuid() ? -EPERM : 0;
 }
 

@@ -117,12 +117,30 @@ static void cursor_return(struct rows *rows, struct cursor *cursor)
         pages_unmap(cursor, sizeof(*cursor));
 }
 
+/* A spill inside a call puts it in a later chunk than the calls within, which may start alike. */
+static COLD bool tie_goes_to(const struct cursor *one, const struct cursor *other)
+{
+    const uint64_t *a = cursor_record(one);
+    const uint64_t *b = cursor_record(other);
+    if (one->trace != other->trace)
+        return one->trace < other->trace;
+    return a[0] != b[0] ? a[0] < b[0]
+                        : record_get(a, FIELD_DEPTH, 0) < record_get(b, FIELD_DEPTH, 0);
+}
+
+ALWAYS_INLINE bool comes_before(struct pair one, struct pair other)
+{
+    return LIKELY(one.key != other.key)
+               ? one.key < other.key
+               : tie_goes_to((const void *)one.value, (const void *)other.value);
+}
+
 static int heap_push(struct vector *heap, struct pair item)
 {
     int error = pairs_add(heap, item.key, item.value);
     struct pair *items = VECTOR_ITEMS(*heap, struct pair);
     size_t at = VECTOR_COUNT(*heap, struct pair) - 1;
-    for (; !error && at && items[(at - 1) / 2].key > item.key; at = (at - 1) / 2) {
+    for (; !error && at && comes_before(item, items[(at - 1) / 2]); at = (at - 1) / 2) {
         items[at] = items[(at - 1) / 2];
         items[(at - 1) / 2] = item;
     }
@@ -133,8 +151,8 @@ ALWAYS_INLINE void heap_replace_top(struct pair *items, size_t count, struct pai
 {
     size_t at = 0;
     for (size_t child = 1; child < count; at = child, child = 2 * child + 1) {
-        child += child + 1 < count && items[child + 1].key < items[child].key;
-        if (items[child].key >= item.key)
+        child += child + 1 < count && comes_before(items[child + 1], items[child]);
+        if (!comes_before(items[child], item))
             break;
         items[at] = items[child];
     }

@@ -24,7 +24,7 @@ int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size
     int error = snapshot_take(&snapshot, ring, size);
     if (!error && seal->process->level >= LEVEL_CALLS && !seal->is_full)
         error = seal_records(seal, number, &snapshot);
-    if (!error && snapshot.threads)
+    if (!error && snapshot.tid)
         error = format_write_ring(&seal->objects, number, &snapshot);
     snapshot_free(&snapshot);
     return error;
@@ -56,8 +56,15 @@ static int seal_ring_file(void *context, const char *name)
     if (!error && view.size)
         error = seal_ring(files->seal, (uint64_t)number, view.memory, view.size);
     live_view_close(&view);
-    files->seal->damaged_rings += error == -EBADMSG;
-    return error == -EBADMSG || error == -ENOENT || error == -ESTALE ? 0 : error;
+    bool is_damaged = error == -EBADMSG || error == -EINVAL || error == -ELOOP;
+    files->seal->damaged_rings += is_damaged;
+    return is_damaged || error == -ENOENT || error == -ESTALE ? 0 : error;
+}
+
+static int count_ring_file(void *writer, const char *name)
+{
+    ((struct writer *)writer)->rings += name_number(name, LIVE_RING_PREFIX, "") >= 0;
+    return 0;
 }
 
 int seal_live_files(struct seal *seal, const struct folder *live, const struct live_view *control)
@@ -65,6 +72,8 @@ int seal_live_files(struct seal *seal, const struct folder *live, const struct l
     struct control *block = control->memory;
     seal->is_full = atomic_load(&block->is_full);
     seal->names = live_names(control);
+    if (seal->writer)
+        folder_each(live, count_ring_file, seal->writer);
     int error = folder_each(live, seal_ring_file, &(struct ring_files){seal, live});
     /* A running process may have named more since. */
     seal->names = live_names(control);

@@ -12,6 +12,9 @@
 /* A flight recorder loses this fraction of its history each time it deletes a segment. */
 #define SEGMENTS_IN_BOUND 8
 
+/* About what the totals of a ring with a few functions take. */
+#define RING_OBJECT_SIZE 384
+
 /* How much is written on one look at the free space, which others use too. */
 #define ROOM_TRUSTED MIB
 
@@ -127,9 +130,11 @@ uint32_t writer_ring_limit(const struct process *process)
 }
 
 /* What chunks may fill of a bound. The rest is for the names and totals that end a trace. */
-static uint64_t share_for_chunks(uint64_t bound, struct name_list names)
+static uint64_t share_for_chunks(const struct writer *writer, uint64_t bound,
+                                 struct name_list names)
 {
-    uint64_t reserved = LESSER(bound / 4, 16 * MIB) + names.size;
+    uint64_t reserved =
+        GREATER(LESSER(bound / 4, 16 * MIB), writer->rings * RING_OBJECT_SIZE) + names.size;
     return bound - LESSER(reserved, bound);
 }
 
@@ -163,11 +168,11 @@ static int fit_bound(struct writer *writer, size_t size, struct name_list names)
 {
     const struct process *process = writer->process;
     uint64_t in_file = writer->segment ? writer->segment_bytes + names.size : writer->bytes;
-    if (in_file + size > share_for_chunks(file_size_limit(), names))
+    if (in_file + size > share_for_chunks(writer, file_size_limit(), names))
         return -EFBIG;
     if (!process->max_size)
         return 0;
-    uint64_t share = share_for_chunks(process->max_size, names);
+    uint64_t share = share_for_chunks(writer, process->max_size, names);
     for (int i = 0; i < SEGMENT_LIMIT && writer->bytes + size > share &&
                     writer->oldest_segment < writer->segment;
          i++)

@@ -15,6 +15,7 @@ struct writer {
     uint64_t segment;       /* the one that takes chunks */
     uint64_t segment_bytes; /* of chunks in it */
     uint64_t bytes;         /* in all segments */
+    uint64_t rings;         /* each will add its totals at the end */
     size_t names_written;   /* to that segment, in bytes of the name list */
     uint64_t room;          /* that the disk is known to have */
     struct vector scratch;

@@ -16,20 +16,13 @@
 static _Atomic uint64_t loads_seen;
 static bool is_runtime_loaded;
 
-static const struct link_map *own_link_map(void)
-{
-    Dl_info info;
-    void *map = NULL;
-    dladdr1(&loads_seen, &info, &map, RTLD_DL_LINKMAP);
-    return map;
-}
-
 /* dlvsym(RTLD_NEXT) would skip another preload's definition, which has no version. */
 uintptr_t binding_next(const char *name)
 {
     struct symbol_query query = {.name = name, .hash = text_hash(name)};
     uintptr_t address = 0;
-    for (const struct link_map *map = own_link_map()->l_next; map && !address; map = map->l_next) {
+    for (const struct link_map *map = modules_own_link_map()->l_next; map && !address;
+         map = map->l_next) {
         struct symbols symbols;
         symbols_init(&symbols, map->l_addr, map->l_ld);
         address = symbols_find(&symbols, &query);
@@ -126,10 +119,8 @@ void binding_catch_up(void)
     for (int attempt = 0; !is_current && attempt < 8; attempt++) {
         struct survey survey = {0};
         backstage_run(survey_backstage, &survey);
-        /* The list shows objects that another thread is still relocating. This waits for it. */
-        const struct link_map *program = own_link_map();
-        while (program->l_prev)
-            program = program->l_prev;
+        modules_await_loader();
+        const struct link_map *program = modules_first_link_map();
         for (size_t i = 0; survey.count > 1 && i < survey.count; i++)
             survey.probes[i].is_global =
                 binding_real_lookup((void *)(uintptr_t)program, survey.probes[i].function->name,

@@ -41,7 +41,14 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
     struct open_call *open = ring_prepare(recorder->writer.ring, (uintptr_t)frame,
                                           atomic_load_explicit(&site->id, memory_order_relaxed));
     frame->state = 0;
-    if (LIKELY(open) || (open = call_make_slot(frame))) {
+    if (UNLIKELY(!open) &&
+        (open = ring_prepare_gap(recorder->writer.ring, atomic_load(&site->id)))) {
+        decode(frame, site, open);
+        frame->open = open;
+        frame->start = clock_now();
+        ring_open_gap(open, (uintptr_t)frame, frame->start);
+        gate_set(recorder, GATE_OPEN);
+    } else if (LIKELY(open) || (open = call_make_slot(frame))) {
         decode(frame, site, open);
         begin(frame, recorder, open, clock_now());
     } else {
@@ -72,7 +79,7 @@ uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *sta
                      uintptr_t caller)
 {
     struct recorder *recorder = thread_recorder;
-    /* Acquire: pairs with site_name(). */
+    /* Acquire: pairs with prepare_backstage(). */
     uint16_t id = atomic_load_explicit(&site->id, memory_order_acquire);
     frame->site = site;
     frame->recorder = recorder;

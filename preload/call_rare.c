@@ -38,13 +38,17 @@ static void prepare_backstage(void *argument)
         atomic_store(&site->bypass, site->real);
         return;
     }
-    site_name(site);
-    if (atomic_load(&site->id))
+    uint16_t id = site_name(site);
+    if (id)
         frame->recorder = recorder_for_thread((uintptr_t)frame);
-    if (frame->recorder)
-        recorder_service(frame->recorder);
-    else
+    if (!frame->recorder) {
         atomic_fetch_add(&session->lost_calls, 1);
+        return;
+    }
+    recorder_service(frame->recorder);
+    /* Release: whoever sees the id sees the binding, and the name outlasts a kill. See
+     * call_enter(). */
+    atomic_store(&site->id, id);
 }
 
 uintptr_t call_prepare(struct frame *frame, uintptr_t caller)

@@ -31,8 +31,11 @@ static void note_lost_calls(void)
 /* The totals are all in memory, so they deserve a new folder if the first is gone. */
 static int ensure_files(void)
 {
-    if (!session->files_error && folder_file_size(&session->folder, TRACE_FILE) >= 0)
+    int fd = session->files_error ? -1 : folder_open_file(&session->folder, TRACE_FILE, O_WRONLY);
+    if (fd >= 0) {
+        close(fd);
         return 0;
+    }
     if (!session->files_error)
         session_note_dropped(-ESTALE);
     return session_reopen();

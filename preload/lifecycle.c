@@ -10,6 +10,7 @@
 #include "preload/backstage.h"
 #include "preload/binding.h"
 #include "preload/config.h"
+#include "preload/modules.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
 
@@ -58,6 +59,7 @@ static void begin_backstage(void *unused)
 static void in_child(void)
 {
     fork_gate_reset();
+    modules_inherit();
     recorder_forget();
     backstage_run(begin_backstage, NULL);
 }
@@ -91,8 +93,10 @@ void lifecycle_ensure_started(void)
     if (__atomic_load_n(&session->pid, __ATOMIC_ACQUIRE))
         return;
     pthread_mutex_lock(&session->lock);
-    if (!session->pid)
+    if (!session->pid) {
+        modules_inherit();
         session_begin();
+    }
     pthread_mutex_unlock(&session->lock);
 }
 

@@ -1,6 +1,8 @@
 /* Lists the loaded objects, and searches them in the loader's order. */
 #include "preload/modules.h"
 
+#include <dlfcn.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "buffer/names.h"
@@ -8,6 +10,8 @@
 static struct vector storage;
 static struct modules list;
 static uint64_t listed_unloads;
+static pthread_mutex_t list_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static _Atomic bool is_inherited;
 
 struct visit {
     void (*work)(struct modules *modules, void *argument);
@@ -111,9 +115,77 @@ static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
     return 1;
 }
 
+static int visit_alone(struct dl_phdr_info *info, size_t size, void *context)
+{
+    pthread_mutex_lock(&list_lock);
+    is_inherited = false;
+    visit_locked(info, size, context);
+    pthread_mutex_unlock(&list_lock);
+    return 1;
+}
+
+const struct link_map *modules_own_link_map(void)
+{
+    static const struct link_map *_Atomic own;
+    Dl_info info;
+    void *map = NULL;
+    if (!own && dladdr1(&list, &info, &map, RTLD_DL_LINKMAP))
+        own = map;
+    return own;
+}
+
+const struct link_map *modules_first_link_map(void)
+{
+    const struct link_map *map = modules_own_link_map();
+    while (map && map->l_prev)
+        map = map->l_prev;
+    return map;
+}
+
+void modules_await_loader(void)
+{
+    Dl_info info;
+    dladdr(&list, &info);
+}
+
+void modules_inherit(void)
+{
+    list_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    is_inherited = list.self;
+}
+
+static bool is_list_unchanged(void)
+{
+    const struct link_map *map = modules_first_link_map();
+    size_t i = 0;
+    for (; map && i < list.count && map->l_ld == list.items[i].symbols.dynamic; map = map->l_next)
+        i++;
+    return !map && i == list.count;
+}
+
+/* A child may inherit the loader's lock taken for good. Only a load or unload shows it is free. */
+static bool visit_inherited(void (*work)(struct modules *modules, void *argument), void *argument)
+{
+    if (!is_inherited)
+        return false;
+    pthread_mutex_lock(&list_lock);
+    bool holds = is_inherited && is_list_unchanged();
+    is_inherited = holds;
+    if (holds)
+        work(&list, argument);
+    pthread_mutex_unlock(&list_lock);
+    return holds;
+}
+
 void modules_visit(void (*work)(struct modules *modules, void *argument), void *argument)
 {
-    dl_iterate_phdr(visit_locked, &(struct visit){work, argument});
+    if (!visit_inherited(work, argument))
+        dl_iterate_phdr(visit_alone, &(struct visit){work, argument});
+}
+
+static void copy_loads(struct modules *modules, void *loads)
+{
+    *(uint64_t *)loads = modules->loads;
 }
 
 static int read_loads(struct dl_phdr_info *info, size_t size, void *loads)
@@ -125,7 +197,8 @@ static int read_loads(struct dl_phdr_info *info, size_t size, void *loads)
 uint64_t modules_loads(void)
 {
     uint64_t loads = 0;
-    dl_iterate_phdr(read_loads, &loads);
+    if (!visit_inherited(copy_loads, &loads))
+        dl_iterate_phdr(read_loads, &loads);
     return loads;
 }
 

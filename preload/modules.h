@@ -37,6 +37,16 @@ void modules_visit(void (*work)(struct modules *modules, void *argument), void *
 /* The present value of `loads`. */
 uint64_t modules_loads(void);
 
+/* The loader's own entries for our library and for the program. */
+const struct link_map *modules_own_link_map(void);
+const struct link_map *modules_first_link_map(void);
+
+/* The list shows objects that another thread is still relocating. This waits for that thread. */
+void modules_await_loader(void);
+
+/* In a forked child. */
+void modules_inherit(void);
+
 struct module *modules_at(const struct modules *modules, uintptr_t address);
 
 static inline bool module_is_startup(const struct modules *modules, const struct module *module)

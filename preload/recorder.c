@@ -60,6 +60,7 @@ static struct recorder *recorder_create(void)
     writer->tally.provide = provide_cells;
     recorder->limit = writer_ring_limit(&session->process);
     recorder->number = session->recorder_count++;
+    session->writer.rings = session->recorder_count;
     recorder->next = session->recorders;
     session->recorders = recorder;
     return recorder;
@@ -72,6 +73,9 @@ static struct recorder *recorder_of_ended_thread(pid_t own_tid)
         struct recorder *recorder =
             session->next_to_probe ? session->next_to_probe : session->recorders;
         session->next_to_probe = recorder->next;
+        /* Another thread may yet resume a coroutine that this one left inside a call. */
+        if (session->recorder_count < PROBES && ring_innermost(recorder->writer.ring))
+            continue;
         if (recorder->tid == own_tid
                 ? !thread_recorder
                 : syscall(SYS_tgkill, session->pid, recorder->tid, 0) < 0 && errno == ESRCH)
@@ -96,7 +100,7 @@ static struct recorder *recorder_claim(void)
         return NULL;
     recorder->for_handlers = NULL;
     atomic_store(&recorder->due, 0);
-    ring_adopt(&recorder->writer, (uint32_t)tid);
+    ring_adopt(&recorder->writer, (uint32_t)tid, !thread_recorder);
     atomic_store(&recorder->gate, GATE_OPEN);
     return recorder;
 }

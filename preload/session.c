@@ -154,7 +154,8 @@ bool session_open(void)
     describe_process(&session->process);
     session->files_error = open_files(!atomic_load(&session->is_closing));
     if (session->files_error && session_first_warning())
-        log_line(LOG_WARN, "cannot write a trace in %s: %s; the program runs on unrecorded",
+        log_line(LOG_WARN,
+                 "cannot write a trace in %s: %s; the program runs on, and its rows are dropped",
                  session->output, error_words(session->files_error));
     session->is_open = true;
     return true;

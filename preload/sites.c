@@ -161,12 +161,12 @@ bool sites_are_in(const struct module *module, const struct runtime *runtime)
     return false;
 }
 
-void site_name(struct site *site)
+uint16_t site_name(struct site *site)
 {
     const struct function *function = site->function;
-    if (atomic_load(&site->id))
-        return;
-    /* Release: whoever sees the id sees the binding. Pairs with call_enter(). */
-    atomic_store(&site->id, function_id(function->runtime, function->name, function->category));
+    uint16_t id = atomic_load(&site->id);
+    if (id)
+        return id;
     log_line(LOG_DEBUG, "first call of %s, at 0x%lx", function->name, site->real);
+    return function_id(function->runtime, function->name, function->category);
 }

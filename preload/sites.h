@@ -56,5 +56,5 @@ uintptr_t sites_wrap_unknown(const struct runtime *runtime, const char *name, ui
 /* Whether we wrap some function of this runtime in the module, which is then a part of it. */
 bool sites_are_in(const struct module *module, const struct runtime *runtime);
 
-/* Gives the site its id. */
-void site_name(struct site *site);
+/* Returns the id for the site. The caller stores it there once the name would outlast a kill. */
+uint16_t site_name(struct site *site);

@@ -62,7 +62,7 @@ static void start_ring(struct recording *recording, unsigned number)
     ring->writer = (struct ring_writer){.ring = (void *)ring->area.memory, .sink = store};
     require(tally_init(&ring->writer.tally, ring_cells(ring->writer.ring), RING_CELLS) == 0,
             "making a tally");
-    ring_adopt(&ring->writer, number + 1);
+    ring_adopt(&ring->writer, number + 1, true);
     ring_note_clock(ring->writer.ring, clock_later);
 }
 

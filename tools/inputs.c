@@ -150,10 +150,14 @@ void trace_warn(const struct trace *trace)
 {
     const char *path = trace->folder.path;
     bool is_cut = !trace->has_end && !trace->has_live_files;
-    if (trace->damaged_bytes)
-        say("warning: %s is damaged: %s bytes cannot be read, and %s %s calls are missing", path,
-            readable_count(trace->damaged_bytes).text,
-            is_cut ? "its end and at least" : "the rows of",
+    if (trace->damaged_bytes && is_cut)
+        say("warning: %s is damaged: %s bytes cannot be read, and its end is missing: only %s "
+            "calls "
+            "are left",
+            path, readable_count(trace->damaged_bytes).text, readable_count(trace->calls).text);
+    else if (trace->damaged_bytes)
+        say("warning: %s is damaged: %s bytes cannot be read, and the rows of %s calls are missing",
+            path, readable_count(trace->damaged_bytes).text,
             readable_count(trace_dropped(trace)).text);
     else if (is_cut && trace->process.live_is_elsewhere)
         say("warning: %s has no end, and its live files are on %s: calls since its last spill are "

@@ -86,7 +86,8 @@ enum recovery trace_recover(const struct trace *peeked, const struct ending *end
 {
     struct folder live;
     int claim = live_find(&live, &peeked->folder, &peeked->process);
-    if (claim == 0)
+    bool has_live = claim == 0;
+    if (has_live)
         claim = live_is_running(&live) ? -EBUSY : live_claim(&live);
     if (claim == -EBUSY)
         return RECOVERY_STILL_RUNNING;
@@ -96,6 +97,9 @@ enum recovery trace_recover(const struct trace *peeked, const struct ending *end
     }
     struct trace trace = {0};
     enum recovery result = finish(&trace, peeked, claim >= 0 ? &live : NULL, ending, insist);
+    /* A kill between the control block's removal and the folder's leaves that empty. */
+    if (has_live && claim < 0 && trace.has_end)
+        rmdir(live.path);
     trace_free(&trace);
     if (claim >= 0)
         close(claim);

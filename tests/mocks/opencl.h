@@ -35,7 +35,7 @@ struct scene {
 
 static inline struct scene scene_create(void)
 {
-    struct scene scene = {0};
+    struct scene scene = {NULL, NULL, NULL, NULL, NULL};
     clGetDeviceIDs(NULL, CL_DEVICE_TYPE_ALL, 1, &scene.device, NULL);
     scene.context = clCreateContext(NULL, 1, &scene.device, NULL, NULL, NULL);
     scene.queue = clCreateCommandQueue(scene.context, scene.device, 0, NULL);

@@ -110,7 +110,7 @@ static void adoption_leaves_each_call_with_its_own_thread(void **state)
 {
     struct ring_writer *writer = *state;
     enter(writer->ring, 0, 1, 100);
-    ring_adopt(writer, OWNER + 1);
+    ring_adopt(writer, OWNER + 1, true);
     ring_close(writer->ring, enter(writer->ring, 1, 2, 200), 5);
 
     struct snapshot snapshot = snapshot_of(writer->ring);

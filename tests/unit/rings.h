@@ -20,7 +20,7 @@ static inline int ring_setup(void **state)
     writer = (struct ring_writer){.ring = pages_map(RING_SIZE), .sink = discard};
     if (!writer.ring || tally_init(&writer.tally, ring_cells(writer.ring), RING_CELLS) != 0)
         return -1;
-    ring_adopt(&writer, OWNER);
+    ring_adopt(&writer, OWNER, true);
     *state = &writer;
     return 0;
 }
