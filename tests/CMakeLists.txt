@@ -5,7 +5,6 @@ add_library(recording STATIC recording.c)
 target_link_libraries(recording PUBLIC dump)
 
 add_subdirectory(unit)
-add_subdirectory(bench)
 if(ACCELTAP_FUZZ)
   add_subdirectory(fuzz)
 endif()
