@@ -30,6 +30,7 @@ enum call_flag {
     FLAG_NO_STATUS = 2,
     FLAG_UNFINISHED = 4, /* never returned, so it has no duration */
     FLAG_ABANDONED = 8,  /* its thread went on without it, as after a longjmp */
+    FLAG_DEFERRED = 16,  /* its work went into a graph or a list, and did not run */
 };
 
 enum field {

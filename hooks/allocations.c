@@ -148,8 +148,8 @@ uint64_t allocations_size(uint64_t address)
 
 enum direction allocations_direction(uint64_t destination, uint64_t source)
 {
-    bool to_device = find(destination).size_and_side & 1;
-    if (find(source).size_and_side & 1)
+    bool to_device = destination == ON_DEVICE || find(destination).size_and_side & 1;
+    if (source == ON_DEVICE || find(source).size_and_side & 1)
         return to_device ? DIRECTION_D2D : DIRECTION_D2H;
     return to_device ? DIRECTION_H2D : DIRECTION_H2H;
 }

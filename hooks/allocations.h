@@ -15,5 +15,8 @@ uint64_t allocations_remove(uint64_t address);
 /* The size of the range that holds `address`, or 0. */
 uint64_t allocations_size(uint64_t address);
 
+/* Stands for an end of a copy that has no address, such as a symbol or an array. */
+#define ON_DEVICE UINT64_MAX
+
 /* An address in no range is the host's. */
 enum direction allocations_direction(uint64_t destination, uint64_t source);

@@ -10,13 +10,16 @@
      .status = (status_from),                                                                      \
      .stream = (stream_at),                                                                        \
      .category = CATEGORY_##__VA_ARGS__},
+#define PLAIN(function, ...) RESOLVED(function, __VA_ARGS__, .is_exported = true)
 #define EXPORTED(function, symbol_version, ...)                                                    \
-    RESOLVED(function, __VA_ARGS__, .version = #symbol_version)
+    PLAIN(function, __VA_ARGS__, .version = #symbol_version)
 
 #define UNKNOWN ARGUMENTS_UNKNOWN
 #define RETURNED STATUS_RETURNED
 #define POINTER STATUS_POINTER
 #define NONE STATUS_NONE
+#define DEFAULT STREAM_DEFAULT
+#define DEVICE STREAM_NONE_BUT_DEVICE
 
 const struct function catalog[] = {
 #include "hooks/runtimes.def"

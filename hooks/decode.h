@@ -16,6 +16,20 @@ ALWAYS_INLINE void decode_stream(struct work *work, uint64_t stream)
     work->words[work_places[FIELD_STREAM].word] |= stream;
 }
 
+/* For a call that has no stream or device yet. */
+ALWAYS_INLINE void decode_set_stream(struct call *call, uint64_t stream)
+{
+    struct work work = call->work;
+    decode_stream(&work, stream);
+    work_store(call->work.words, work);
+}
+
+/* Any present field sends a call out by the general way, which runs its `after`. */
+ALWAYS_INLINE void decode_request_after(struct call *call)
+{
+    call_flag(call, 0);
+}
+
 /* A caller that passes null does not want the code, but we do. */
 ALWAYS_INLINE void decode_catch_status(struct invocation *invocation, unsigned number)
 {
@@ -34,9 +48,11 @@ ALWAYS_INLINE void decode_before(struct invocation *invocation, const struct fun
 {
     struct call *call = invocation->call;
     struct work work = {{0}};
-    if (function->stream)
-        decode_stream(&work, handle_map_first(function->runtime->streams,
-                                              argument(invocation, function->stream)));
+    if (function->stream) {
+        uint64_t handle =
+            function->stream < STREAM_DEFAULT ? argument(invocation, function->stream) : 0;
+        decode_stream(&work, function->runtime->locate(call, function, handle));
+    }
     if (function->bytes)
         call_add(call, &work, FIELD_BYTES, argument(invocation, function->bytes));
     if (function->direction)
@@ -48,12 +64,13 @@ ALWAYS_INLINE void decode_before(struct invocation *invocation, const struct fun
         function->before(invocation, function);
 }
 
-ALWAYS_INLINE bool decode_code(struct call *call, int32_t code)
+ALWAYS_INLINE bool decode_code(struct call *call, const struct function *function, int32_t code)
 {
     if (LIKELY(code == 0))
         return true;
     call_set(call, FIELD_STATUS, zigzag_encode(code));
-    call_flag(call, FLAG_FAILED);
+    if (code != function->runtime->not_ready)
+        call_flag(call, FLAG_FAILED);
     return false;
 }
 
@@ -62,9 +79,9 @@ ALWAYS_INLINE bool decode_status(struct invocation *invocation, const struct fun
 {
     struct call *call = invocation->call;
     if (LIKELY(function->status == STATUS_RETURNED))
-        return decode_code(call, (int32_t)invocation->result[0]);
+        return decode_code(call, function, (int32_t)invocation->result[0]);
     if (function->status > 0)
-        return decode_code(call, *invocation->status);
+        return decode_code(call, function, *invocation->status);
     bool failed = function->status == STATUS_POINTER && !invocation->result[0];
     call_flag(call, FLAG_NO_STATUS | (failed ? FLAG_FAILED : 0));
     return !failed;

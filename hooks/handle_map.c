@@ -133,3 +133,32 @@ bool handle_map_release(struct handle_map *map, uint64_t handle, struct handle_v
     tables_unlock();
     return last;
 }
+
+void handle_map_forget(struct handle_map *map, uint64_t handle)
+{
+    if (!map_lock(map))
+        return;
+    struct handle_entry *entry = known_entry(map, handle);
+    if (entry) {
+        guard_write_begin(&map->guard);
+        remove_entry(map, entry);
+        guard_write_end(&map->guard);
+    }
+    tables_unlock();
+}
+
+void handle_map_forget_if(struct handle_map *map,
+                          bool (*is_gone)(struct handle_value value, uint64_t context),
+                          uint64_t context)
+{
+    if (!map_lock(map))
+        return;
+    guard_write_begin(&map->guard);
+    for (size_t i = 0; i < table_count(map->table); i++) {
+        struct handle_entry *entry = &table_entries(map->table)[i];
+        while (entry->handle && is_gone(entry->value, context))
+            remove_entry(map, entry);
+    }
+    guard_write_end(&map->guard);
+    tables_unlock();
+}

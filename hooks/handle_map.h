@@ -95,5 +95,12 @@ bool handle_map_retain(struct handle_map *map, uint64_t handle);
 /* Creates the handle, or adds a reference and zeroes the words of its value that differ. */
 void handle_map_share(struct handle_map *map, uint64_t handle, struct handle_value value);
 
+void handle_map_forget(struct handle_map *map, uint64_t handle);
+
+/* Goes through the whole map. */
+void handle_map_forget_if(struct handle_map *map,
+                          bool (*is_gone)(struct handle_value value, uint64_t context),
+                          uint64_t context);
+
 /* Drops a reference. Returns true when it was the last, and the handle is forgotten. */
 bool handle_map_release(struct handle_map *map, uint64_t handle, struct handle_value *value);

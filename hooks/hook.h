@@ -4,11 +4,24 @@
 #include "buffer/call.h"
 #include "hooks/abi.h"
 
-struct handle_map;
+struct function;
 
 struct runtime {
+    /* Null for rows that apply only to a library that the HOOK option names. */
     const char *api;
-    struct handle_map *streams; /* a stream's handle gives {hook_new_stream()} */
+    /* The bits from hook_new_stream() for a call's stream, or 0. It may set FLAG_DEFERRED. */
+    uint64_t (*locate)(struct call *call, const struct function *function, uint64_t handle);
+    /* Globs, ending with null. The runtime's functions that match are timed even without a row. */
+    const char *const *patterns;
+    const char *deferred_word;  /* a call with FLAG_DEFERRED is counted as "function (word)" */
+    int32_t not_ready;          /* a status that is no error, or 0 */
+    bool abi_follows_version;   /* one name has other arguments under another symbol version */
+    bool calls_itself_for_host; /* its references to its own exports are the host's way in */
+
+    /* For the runtimes that use hooks/gpu/. */
+    uint8_t vendor;
+    bool starts_on_device_0;
+    bool registers_kernels; /* a launch may name its kernel by a function on the host */
 };
 
 #define NO_DEVICE UINT64_MAX
@@ -17,6 +30,9 @@ struct runtime {
 struct linker {
     /* A pointer that records each call and forwards it to `real`. */
     uintptr_t (*wrap)(const struct runtime *runtime, const char *name, uintptr_t real);
+    /* The same with a given row, for a resolver whose names are not symbols. Null for none. */
+    uintptr_t (*wrap_as)(const struct runtime *runtime, const struct function *row,
+                         const char *name, uintptr_t real);
     /* The unwrapped function of this name in the library that holds `real`, or 0. */
     uintptr_t (*sibling)(uintptr_t real, const char *name);
     /* The number of the string that holds this kernel's name, demangled; or 0. */
@@ -47,10 +63,15 @@ enum {
 
 #define ARGUMENTS_UNKNOWN 255
 
+/* In place of the stream's argument. */
+#define STREAM_DEFAULT 254 /* the call works on the default stream */
+#define STREAM_NONE_BUT_DEVICE 255
+
 /* Arguments are counted from 1; 0 means that the function has no such argument. */
 struct function {
     const char *name;
-    const char *version; /* of its symbol, if we export it */
+    const char *version; /* of its symbol, if we export it with one */
+    const char *label;   /* the name as programmers write it, if that is another */
     const struct runtime *runtime;
     uint8_t category;
     uint8_t arguments;
@@ -58,11 +79,15 @@ struct function {
     uint8_t stream;
     uint8_t bytes;
     uint8_t direction;
+    bool is_exported;
+    bool is_per_thread; /* stream 0 is the thread's own default stream */
     /* Runs before the call, so that a call that hangs has its details. Never calls the runtime. */
     void (*before)(struct invocation *invocation, const struct function *function);
     /* Runs after a call that succeeded. */
     void (*after)(struct invocation *invocation, const struct function *function);
-    uint8_t at[4]; /* further arguments, as the function's decoders define them */
+    bool after_is_rare; /* it is needed only after decode_request_after() */
+    uint8_t at[5];      /* further arguments, as the function's decoders define them */
+    uint16_t since; /* the release that brought this form, for a resolver that goes by version */
 };
 
 #define DECODER(name) void name(struct invocation *invocation, const struct function *function)
@@ -78,6 +103,13 @@ ALWAYS_INLINE uint64_t argument(const struct invocation *invocation, unsigned nu
 ALWAYS_INLINE const void *argument_pointer(const struct invocation *invocation, unsigned number)
 {
     return (const void *)argument(invocation, number);
+}
+
+/* The pointer or size that the call has written through an argument, or 0. */
+static inline uint64_t argument_written(const struct invocation *invocation, unsigned number)
+{
+    const uint64_t *written = argument_pointer(invocation, number);
+    return written ? *written : 0;
 }
 
 /* Every function of every runtime. */

@@ -1,4 +1,4 @@
-acceltap_part(options options.c output_pattern.c)
+acceltap_part(options glob.c options.c output_pattern.c)
 target_link_libraries(options PUBLIC dump)
 
 # The version script names each symbol version that a table exports. Its first version must be
@@ -6,8 +6,9 @@ target_link_libraries(options PUBLIC dump)
 file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hooks/*/functions.def)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tables})
 foreach(table IN LISTS tables)
-  file(STRINGS ${table} rows REGEX "^EXPORTED")
-  list(TRANSFORM rows REPLACE "^EXPORTED\\([^,]+, ([^,]+),.*" "\\1")
+  file(STRINGS ${table} rows REGEX "EXPORTED\\(")
+  string(REGEX MATCHALL "EXPORTED\\([^,]+, [^,]+" rows "${rows}")
+  list(TRANSFORM rows REPLACE ".*, " "")
   list(APPEND versions ${rows})
 endforeach()
 list(REMOVE_DUPLICATES versions)
@@ -16,9 +17,9 @@ set(version_script ${CMAKE_CURRENT_BINARY_DIR}/versions.map)
 file(GENERATE OUTPUT ${version_script}
   CONTENT "ACCELTAP_EMPTY { local: acceltap_export_*; };\n${nodes} {};\n")
 
-add_library(acceltap_library SHARED backstage.c binding.c call.c call_rare.c config.c demangle.c
-  finish.c imports.c lifecycle.c lookup.c modules.c recorder.c session.c sites.c symbols.c exports.S
-  ${CMAKE_SYSTEM_PROCESSOR}.S)
+add_library(acceltap_library SHARED backstage.c binding.c call.c call_rare.c catalog_index.c
+  config.c demangle.c finish.c imports.c lifecycle.c linker.c lookup.c modules.c recorder.c session.c sites.c symbols.c
+  targets.c user_hooks.c exports.S ${CMAKE_SYSTEM_PROCESSOR}.S)
 set_target_properties(acceltap_library PROPERTIES
   OUTPUT_NAME acceltap C_VISIBILITY_PRESET hidden LINK_DEPENDS ${version_script})
 set_source_files_properties(backstage.c call.c call_rare.c PROPERTIES

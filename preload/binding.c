@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include "preload/backstage.h"
+#include "preload/catalog_index.h"
 #include "preload/config.h"
-#include "preload/demangle.h"
 #include "preload/imports.h"
+#include "preload/targets.h"
 
 #define PROBE_LIMIT 32
 
@@ -33,26 +34,26 @@ uintptr_t binding_next(const char *name)
 static void patch_from(struct modules *modules, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++)
-        imports_patch(modules, &modules->items[i]);
+        if (!modules->items[i].patched_at)
+            imports_patch(modules, &modules->items[i],
+                          is_runtime_loaded ? PATCH_FRESH : PATCH_PROBES);
 }
 
 static void start_locked(struct modules *modules, void *unused)
 {
-    is_runtime_loaded = sites_bind_startup(modules);
-    if (is_runtime_loaded)
-        patch_from(modules, 0, modules->startup_count);
+    is_runtime_loaded = sites_bind_startup(modules) || config.options.hook_count;
+    patch_from(modules, 0, modules->startup_count);
     if (modules->count == modules->startup_count)
         atomic_store(&loads_seen, modules->loads);
 }
 
 void binding_start(void)
 {
-    sites_init();
+    catalog_index_init();
     modules_visit(start_locked, NULL);
 }
 
-/* For each library of a runtime that was opened late: a function of it, and whether it is global.
- */
+/* For each runtime that was opened late: a function of its library, and whether that is global. */
 struct survey {
     uint64_t loads;
     bool is_current;
@@ -75,10 +76,14 @@ static void survey_locked(struct modules *modules, void *argument)
 {
     struct survey *survey = argument;
     survey->loads = modules->loads;
-    size_t first = is_runtime_loaded ? modules->startup_count : first_new(modules);
-    for (size_t i = first; i < modules->count && survey->count < PROBE_LIMIT; i++) {
+    for (size_t i = modules->startup_count; i < modules->count && survey->count < PROBE_LIMIT;
+         i++) {
+        struct module *module = &modules->items[i];
+        if (i < first_new(modules) && module->is_no_runtime)
+            continue;
         uintptr_t *address = &survey->probes[survey->count].address;
-        const struct function *function = sites_defined_by(&modules->items[i], address);
+        const struct function *function = catalog_defined_by(&module->symbols, NULL, address);
+        module->is_no_runtime = !function;
         if (function)
             survey->probes[survey->count++].function = function;
     }
@@ -95,9 +100,9 @@ static void catch_up_locked(struct modules *modules, void *argument)
         if (module)
             module->is_global = survey->probes[i].is_global;
     }
-    if (is_runtime_loaded || survey->count)
-        patch_from(modules, is_runtime_loaded ? first_new(modules) : 0, modules->count);
-    is_runtime_loaded |= survey->count > 0;
+    bool is_first_runtime = !is_runtime_loaded && survey->count;
+    is_runtime_loaded |= is_first_runtime;
+    patch_from(modules, is_first_runtime ? 0 : first_new(modules), modules->count);
     atomic_store(&loads_seen, modules->loads);
 }
 
@@ -111,6 +116,12 @@ static void catch_up_backstage(void *survey)
     modules_visit(catch_up_locked, survey);
 }
 
+static uintptr_t lookup_global(const char *name)
+{
+    uintptr_t found = binding_real_lookup((void *)(uintptr_t)modules_first_link_map(), name, NULL);
+    return site_of_stub(found) ? binding_real_lookup(RTLD_NEXT, name, NULL) : found;
+}
+
 void binding_catch_up(void)
 {
     fork_gate_enter();
@@ -120,14 +131,33 @@ void binding_catch_up(void)
         struct survey survey = {0};
         backstage_run(survey_backstage, &survey);
         modules_await_loader();
-        const struct link_map *program = modules_first_link_map();
         for (size_t i = 0; survey.count > 1 && i < survey.count; i++)
             survey.probes[i].is_global =
-                binding_real_lookup((void *)(uintptr_t)program, survey.probes[i].function->name,
-                                    NULL) == survey.probes[i].address;
+                lookup_global(survey.probes[i].function->name) == survey.probes[i].address;
         backstage_run(catch_up_backstage, &survey);
         is_current = survey.is_current;
     }
+}
+
+static void catch_up_gently_locked(struct modules *modules, void *seen)
+{
+    bool is_complete = true;
+    for (size_t i = first_new(modules); i < modules->count; i++) {
+        struct module *module = &modules->items[i];
+        if (!module->patched_at && module_is_relocated(module))
+            imports_patch(modules, module, PATCH_IN_USE);
+        is_complete &= module->patched_at != 0;
+    }
+    if (is_complete)
+        atomic_store((_Atomic uint64_t *)seen, modules->loads);
+}
+
+void binding_catch_up_gently(void)
+{
+    static _Atomic uint64_t seen;
+    uint64_t loads = modules_loads();
+    if (loads != atomic_load(&loads_seen) && loads != atomic_load(&seen))
+        modules_visit(catch_up_gently_locked, &seen);
 }
 
 uintptr_t binding_real_function(const char *version)
@@ -158,11 +188,11 @@ static void choose_locked(struct modules *modules, void *argument)
 {
     struct choice *choice = argument;
     struct module *caller = modules_at(modules, choice->caller);
-    struct symbol_query query = sites_query(choice->function);
-    choice->target =
-        sites_wrap(modules, choice->function, modules_find_for(modules, caller, &query));
-    if (caller)
-        imports_patch(modules, caller);
+    struct symbol_query query = catalog_query(choice->function);
+    choice->target = targets_wrap(modules, NULL, ASKER_IMPORT, query.name,
+                                  modules_find_for(modules, caller, &query));
+    if (caller && caller->patched_at != modules->loads)
+        imports_patch(modules, caller, PATCH_FRESH);
 }
 
 struct site *binding_choose(const struct site *export, uintptr_t caller, uintptr_t *real)
@@ -178,51 +208,3 @@ struct site *binding_choose(const struct site *export, uintptr_t caller, uintptr
     *real = choice.target;
     return site_of_stub(choice.target);
 }
-
-struct request {
-    void (*work)(struct modules *modules, void *request);
-    const struct runtime *runtime;
-    const char *name;
-    uintptr_t address;
-};
-
-static void request_backstage(void *request)
-{
-    modules_visit(((struct request *)request)->work, request);
-}
-
-static void wrap_locked(struct modules *modules, void *argument)
-{
-    struct request *request = argument;
-    const struct function *function = sites_function_named(request->name);
-    request->address = function
-                           ? sites_wrap(modules, function, request->address)
-                           : sites_wrap_unknown(request->runtime, request->name, request->address);
-}
-
-static uintptr_t wrap(const struct runtime *runtime, const char *name, uintptr_t real)
-{
-    struct request request = {wrap_locked, runtime, name, real};
-    backstage_run(request_backstage, &request);
-    return request.address;
-}
-
-/* An extension lives in a driver, which leaves the core functions to the loader. */
-static void sibling_locked(struct modules *modules, void *argument)
-{
-    struct request *request = argument;
-    struct symbol_query query = {.name = request->name, .hash = text_hash(request->name)};
-    const struct module *owner = modules_at(modules, request->address);
-    request->address = owner ? symbols_find(&owner->symbols, &query) : 0;
-    for (size_t i = 1; i < modules->count && !request->address; i++)
-        request->address = symbols_find(&modules->items[i].symbols, &query);
-}
-
-static uintptr_t sibling(uintptr_t real, const char *name)
-{
-    struct request request = {sibling_locked, NULL, name, real};
-    backstage_run(request_backstage, &request);
-    return request.address == real ? 0 : request.address;
-}
-
-const struct linker binding_linker = {wrap, sibling, demangle_and_add};

@@ -9,6 +9,9 @@ void binding_start(void);
 /* Patches the objects that have been opened since. It may clear dlerror(). */
 void binding_catch_up(void);
 
+/* The same as far as it can be done without the loader's main lock. Call it backstage. */
+void binding_catch_up_gently(void);
+
 /*
  * The site for a call from `caller` to an unbound export. Null if the call is not to be recorded,
  * and then `real` is where it goes. Call it backstage.

@@ -102,6 +102,12 @@ bool call_decode_after(struct frame *frame)
 {
     struct invocation *invocation = &frame->invocation;
     const struct function *function = frame->site->function;
+    if (!decode_status(invocation, function))
+        return false;
+    if (UNLIKELY(call_is(invocation->call, FLAG_DEFERRED)))
+        call_count_as_deferred(frame);
+    if (!function->after)
+        return false;
     int saved_errno = errno;
     invocation->real = frame->site->real;
     invocation->linker = &binding_linker;
@@ -127,10 +133,8 @@ static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recor
         gate_set(recorder, GATE_OPEN);
         return;
     }
-    const struct function *function = frame->site->function;
     frame->invocation.call = &open->call;
-    bool is_behind =
-        decode_status(&frame->invocation, function) && function->after && call_decode_after(frame);
+    bool is_behind = call_decode_after(frame);
     uint32_t words = ring_close(recorder->writer.ring, open, ticks_between(frame->start, end));
     finish(recorder, recorder_needs_service(recorder, words, end) || is_behind);
 }

@@ -38,7 +38,9 @@ static void prepare_backstage(void *argument)
         atomic_store(&site->bypass, site->real);
         return;
     }
-    uint16_t id = site_name(site);
+    uint16_t id = atomic_load(&site->id);
+    if (!id)
+        id = site_name(site, false);
     if (id)
         frame->recorder = recorder_for_thread((uintptr_t)frame);
     if (!frame->recorder) {
@@ -46,8 +48,7 @@ static void prepare_backstage(void *argument)
         return;
     }
     recorder_service(frame->recorder);
-    /* Release: whoever sees the id sees the binding, and the name outlasts a kill. See
-     * call_enter(). */
+    /* Release: the binding is whole, and the name outlasts a kill. Pairs with call_enter(). */
     atomic_store(&site->id, id);
 }
 
@@ -58,8 +59,26 @@ uintptr_t call_prepare(struct frame *frame, uintptr_t caller)
     return frame->recorder ? 0 : preparation.real;
 }
 
+static void name_deferred_backstage(void *argument)
+{
+    struct site *site = argument;
+    uint16_t id = site_name(site, true);
+    session_catch_up();
+    atomic_store(&site->deferred_id, id);
+}
+
+void call_count_as_deferred(struct frame *frame)
+{
+    if (!atomic_load(&frame->site->deferred_id))
+        backstage_run(name_deferred_backstage, frame->site);
+    uint16_t id = atomic_load(&frame->site->deferred_id);
+    if (id)
+        SHARED_STORE(frame->invocation.call->function, id);
+}
+
 static void service_backstage(void *recorder)
 {
+    binding_catch_up_gently();
     recorder_service(recorder);
     /* Before signals are let in again, so that those held back find the gate open. */
     gate_set(recorder, GATE_OPEN);
@@ -156,8 +175,7 @@ void call_leave_elsewhere(struct frame *frame)
     gate_set(arrival.recorder, (uintptr_t)frame);
     call->duration = ticks_between(frame->start, clock_now());
     frame->invocation.call = call;
-    if (decode_status(&frame->invocation, frame->site->function) && frame->site->function->after)
-        call_decode_after(frame);
+    call_decode_after(frame);
     backstage_run(push_backstage, &arrival);
 }
 

@@ -1,8 +1,9 @@
 /*
  * One stub for each site; those of the catalog's functions are exported.
  *
- * Each export has the vendor's symbol version, and never as the default. So it catches programs
- * that were linked against the runtime, while dlsym() and weak probes do not find it.
+ * Where the vendor versions its symbols, an export has that version, and never as the default. So
+ * it catches programs that were linked against the runtime, while probes do not find it. Probes do
+ * find a plain export: lookup.c and imports.c look past it for them.
  */
 #include "preload/site_layout.h"
 
@@ -31,17 +32,22 @@
     .balign STUB_SIZE
     .endm
 
-    .macro export function, version
-    .globl acceltap_export_\function
-    .type acceltap_export_\function, %function
-    .size acceltap_export_\function, STUB_SIZE
-    .symver acceltap_export_\function, \function@\version
-acceltap_export_\function:
+    .macro define symbol
+    .globl \symbol
+    .type \symbol, %function
+    .size \symbol, STUB_SIZE
+\symbol:
     stub
     .endm
 
-#define RESOLVED(...) stub
-#define EXPORTED(function, version, ...) export function, version
+    .macro define_versioned function, version
+    .symver acceltap_export_\@, \function@\version
+    define acceltap_export_\@
+    .endm
+
+#define RESOLVED(...) stub;
+#define PLAIN(function, ...) define function;
+#define EXPORTED(function, version, ...) define_versioned function, version;
 
     .text
     .hidden sites, trampoline, site_stubs

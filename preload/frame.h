@@ -38,6 +38,9 @@ size_t call_readable_words(struct frame *frame);
 /* For a call that returns in another thread or process than it began in, or in a handler. */
 void call_leave_elsewhere(struct frame *frame);
 
+/* Moves the call to a function of its own, so that no total takes it for work that ran. */
+void call_count_as_deferred(struct frame *frame);
+
 void call_service(struct recorder *recorder);
 
 /* The two steps of leaving that call_leave_elsewhere() shares. */

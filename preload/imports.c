@@ -5,8 +5,9 @@
 #include <sys/mman.h>
 
 #include "buffer/names.h"
+#include "preload/catalog_index.h"
 #include "preload/config.h"
-#include "preload/sites.h"
+#include "preload/targets.h"
 
 #if defined(__x86_64__)
 enum { SLOT_CALL = R_X86_64_JUMP_SLOT, SLOT_ADDRESS = R_X86_64_GLOB_DAT, SLOT_DATA = R_X86_64_64 };
@@ -20,32 +21,19 @@ enum {
 
 struct import {
     struct module *module;
-    const struct function *function;
+    enum patching patching;
     const ElfW(Sym) * symbol;
     struct symbol_query query;
     bool is_call;
     uintptr_t value;
 };
 
-static bool is_in_segment(const struct module *module, uint32_t type, uint32_t flags,
-                          uintptr_t address, uintptr_t page_mask)
-{
-    for (size_t i = 0; i < module->segment_count; i++) {
-        const ElfW(Phdr) *segment = &module->segments[i];
-        uintptr_t start = module->symbols.base + segment->p_vaddr;
-        if (segment->p_type == type && (segment->p_flags & flags) == flags &&
-            address >= (start & page_mask) && address < ((start + segment->p_memsz) & page_mask))
-            return true;
-    }
-    return false;
-}
-
 static bool write_slot(const struct module *module, uintptr_t slot, uintptr_t value)
 {
     size_t page_size = getauxval(AT_PAGESZ);
     void *page = (void *)(slot & -page_size);
-    bool is_protected = is_in_segment(module, PT_GNU_RELRO, 0, slot, -page_size);
-    if (!is_in_segment(module, PT_LOAD, PF_W, slot, UINTPTR_MAX) ||
+    bool is_protected = module_has_segment(module, PT_GNU_RELRO, 0, slot, -page_size);
+    if (!module_has_segment(module, PT_LOAD, PF_W, slot, UINTPTR_MAX) ||
         (is_protected && mprotect(page, page_size, PROT_READ | PROT_WRITE) < 0))
         return false;
     __atomic_store_n((uintptr_t *)slot, value, __ATOMIC_RELEASE);
@@ -70,41 +58,50 @@ static void note_early_calls(const struct import *import)
     const struct symbols *symbols = &import->module->symbols;
     const uintptr_t *table = symbols_pointer(symbols, DT_PLTGOT);
     if (import->is_call && table && table[2])
-        note_unseen(import->module, "made while it was being loaded");
+        note_unseen(import->module, import->patching == PATCH_IN_USE
+                                        ? "made before it was noticed"
+                                        : "made while it was being loaded");
+    else if (import->patching == PATCH_IN_USE)
+        note_unseen(import->module, "may have made before it was noticed");
     else if (symbols_value(symbols, DT_INIT_ARRAYSZ) > sizeof(uintptr_t))
         note_unseen(import->module, "may have made in its constructors");
+}
+
+static uintptr_t wrap(struct modules *modules, const struct import *import, uintptr_t real)
+{
+    return targets_wrap(modules, import->module, ASKER_IMPORT, import->query.name, real);
 }
 
 /* The slot holds one of our exports. */
 static uintptr_t from_export(struct modules *modules, const struct import *import)
 {
-    if (site_of_stub(import->value)->real)
-        return import->value;
     uintptr_t real = modules_find_for(modules, import->module, &import->query);
-    if (!real) /* Without us, a weak reference to a function that nothing provides is null. */
-        return ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK ? 0 : import->value;
-    /* A runtime's references to itself, such as a driver's dispatch table, are not the host's. */
-    return modules_at(modules, real) == import->module
-               ? real
-               : sites_wrap(modules, import->function, real);
+    if (real)
+        return wrap(modules, import, real);
+    /* Without us, a weak reference to a function that nothing provides is null. */
+    return ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK ? 0 : import->value;
 }
 
-/* The loader will bind the slot at its first use. */
+/* The loader will bind the slot at its first use, perhaps to one of our exports. */
 static uintptr_t from_unbound(struct modules *modules, const struct import *import)
 {
     uintptr_t real = modules_find_for(modules, import->module, &import->query);
-    if (real && !module_is_startup(modules, import->module)) {
-        /* RTLD_DEEPBIND would prefer the module's own copy, and we cannot see that flag. */
-        uintptr_t own = modules_find_needed(modules, import->module, &import->query);
-        if (own && own != real) {
-            note_unseen(import->module,
-                        import->query.version
-                            ? "makes to its own copy of a runtime, if opened with RTLD_DEEPBIND"
-                            : "makes to one of several loaded copies of a runtime");
-            return import->value;
-        }
-    }
-    return real ? sites_wrap(modules, import->function, real) : import->value;
+    uintptr_t wanted = real ? wrap(modules, import, real) : 0;
+    if (!real || (wanted == real && !catalog_named(import->query.name, import->query.hash)))
+        return import->value;
+    /* RTLD_DEEPBIND would prefer the module's own copy, and we cannot see that flag. */
+    uintptr_t own = module_is_startup(modules, import->module)
+                        ? 0
+                        : modules_find_needed(modules, import->module, &import->query);
+    if (!own || own == real)
+        return wanted;
+    const struct function *row = catalog_named(import->query.name, import->query.hash);
+    if (modules_at(modules, own) != import->module)
+        note_unseen(import->module,
+                    row && row->is_exported && !row->version == !import->query.version
+                        ? "makes to its own copy of a runtime, if opened with RTLD_DEEPBIND"
+                        : "makes to one of several loaded copies of a library");
+    return import->value;
 }
 
 static uintptr_t wanted_value(struct modules *modules, const struct import *import)
@@ -112,22 +109,21 @@ static uintptr_t wanted_value(struct modules *modules, const struct import *impo
     const struct site *site = site_of_stub(import->value);
     if (site)
         return site_is_export(site) ? from_export(modules, import) : import->value;
-    /* A library that is a layer of the runtime is counted where it is called, not again here. */
-    if (import->symbol->st_shndx != SHN_UNDEF || config.options.level == LEVEL_OFF)
+    if (config.options.level == LEVEL_OFF)
         return import->value;
     const struct module *owner = modules_at(modules, import->value);
-    if (owner == import->module && import->is_call)
-        return from_unbound(modules, import);
     if (!owner || symbols_find(&owner->symbols, &import->query) != import->value)
-        return import->value;
-    uintptr_t stub = sites_wrap(modules, import->function, import->value);
-    if (stub != import->value && !module_is_startup(modules, import->module))
+        return owner == import->module && import->is_call ? from_unbound(modules, import)
+                                                          : import->value;
+    uintptr_t stub = wrap(modules, import, import->value);
+    if (stub != import->value && !module_is_startup(modules, import->module) &&
+        (owner != import->module || import->patching == PATCH_IN_USE))
         note_early_calls(import);
     return stub;
 }
 
-static void patch_table(struct modules *modules, struct module *module, const ElfW(Rela) * table,
-                        size_t from, size_t size)
+static void patch_table(struct modules *modules, struct module *module, enum patching patching,
+                        const ElfW(Rela) * table, size_t from, size_t size)
 {
     const struct symbols *symbols = &module->symbols;
     for (size_t i = from; table && i < size / sizeof(*table); i++) {
@@ -137,14 +133,17 @@ static void patch_table(struct modules *modules, struct module *module, const El
         if ((type != SLOT_CALL && type != SLOT_ADDRESS && type != SLOT_DATA) || table[i].r_addend ||
             slot % sizeof(uintptr_t))
             continue;
-        struct import import = {
-            .module = module, .symbol = &symbols->table[index], .is_call = type == SLOT_CALL};
-        import.function = sites_function_named(symbols->strings + import.symbol->st_name);
-        if (!import.function)
+        struct import import = {.module = module,
+                                .patching = patching,
+                                .symbol = &symbols->table[index],
+                                .is_call = type == SLOT_CALL,
+                                .value =
+                                    __atomic_load_n((const uintptr_t *)slot, __ATOMIC_RELAXED)};
+        const char *name = symbols->strings + import.symbol->st_name;
+        if (!site_of_stub(import.value) && (patching == PATCH_PROBES || !targets_may_include(name)))
             continue;
-        import.query = sites_query(import.function);
-        import.query.version = symbols_version(symbols, index);
-        import.value = __atomic_load_n((const uintptr_t *)slot, __ATOMIC_RELAXED);
+        import.query = (struct symbol_query){
+            .name = name, .hash = text_hash(name), .version = symbols_version(symbols, index)};
         uintptr_t wanted = wanted_value(modules, &import);
         if (wanted != import.value && !write_slot(module, slot, wanted) &&
             !site_of_stub(import.value))
@@ -152,14 +151,16 @@ static void patch_table(struct modules *modules, struct module *module, const El
     }
 }
 
-void imports_patch(struct modules *modules, struct module *module)
+void imports_patch(struct modules *modules, struct module *module, enum patching patching)
 {
-    if (module->is_patched || module == modules->self)
+    if (module == modules->self)
         return;
-    module->is_patched = true;
     const struct symbols *symbols = &module->symbols;
-    patch_table(modules, module, symbols_pointer(symbols, DT_RELA),
+    patch_table(modules, module, patching, symbols_pointer(symbols, DT_RELA),
                 symbols_value(symbols, DT_RELACOUNT), symbols_value(symbols, DT_RELASZ));
-    patch_table(modules, module, symbols_pointer(symbols, DT_JMPREL), 0,
+    if (patching == PATCH_PROBES)
+        return;
+    patch_table(modules, module, patching, symbols_pointer(symbols, DT_JMPREL), 0,
                 symbols_value(symbols, DT_PLTRELSZ));
+    module->patched_at = modules->loads;
 }

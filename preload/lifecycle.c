@@ -13,6 +13,7 @@
 #include "preload/modules.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
+#include "preload/user_hooks.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -28,7 +29,15 @@ bool lifecycle_has_started(void)
 
 static void finish_backstage(void *ending)
 {
-    session_finish(ending);
+    static atomic_bool is_reported;
+    bool has_trace = atomic_load(&session->is_open);
+    if (!atomic_exchange(&is_reported, true)) {
+        binding_catch_up_gently();
+        if (config.options.hook_count)
+            user_hooks_report(has_trace);
+    }
+    if (has_trace)
+        session_finish(ending);
 }
 
 /* A child of vfork() shares our memory, and must leave its parent's trace alone. */
@@ -37,7 +46,7 @@ static void finish(uint64_t status)
     if (!lifecycle_has_started() || getpid() != __atomic_load_n(&session->pid, __ATOMIC_ACQUIRE))
         return;
     atomic_store(&session->is_closing, true);
-    if (atomic_load(&session->is_open))
+    if (atomic_load(&session->is_open) || config.options.hook_count)
         backstage_run(finish_backstage, &(struct ending){true, status, NOT_KNOWN, NOT_KNOWN});
 }
 

@@ -17,9 +17,10 @@ struct module {
     size_t segment_count;
     uintptr_t start;
     uintptr_t end;
-    bool is_global;  /* known to be in the scope that every object searches first */
-    bool is_patched; /* its import slots are as we want them */
-    uint32_t queued; /* for the search of dependencies */
+    bool is_global;      /* known to be in the scope that every object searches first */
+    uint64_t patched_at; /* the value of `loads` when its import slots were last patched, or 0 */
+    bool is_no_runtime;  /* it is known to define no function of the catalog */
+    uint32_t queued;     /* for the search of dependencies */
     struct module *next_queued;
 };
 
@@ -53,6 +54,20 @@ static inline bool module_is_startup(const struct modules *modules, const struct
 {
     return module < modules->items + modules->startup_count;
 }
+
+/* Whether a segment of this type and these flags, its ends masked, holds the address. */
+bool module_has_segment(const struct module *module, uint32_t type, uint32_t flags,
+                        uintptr_t address, uintptr_t page_mask);
+
+/* The soname without ".so" and what follows it, as in "libblas". */
+struct stem {
+    char text[128];
+};
+
+struct stem module_stem(const struct module *module);
+
+/* Whether the loader is known to have relocated it. This takes no lock, and so may say no. */
+bool module_is_relocated(const struct module *module);
 
 /* Each returns the first definition outside acceltap, or 0. */
 uintptr_t modules_find_startup(const struct modules *modules, const struct module *after,

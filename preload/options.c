@@ -75,6 +75,48 @@ static bool parse_run_id(struct options *options, struct value value)
     return copy_value(options->run_id, sizeof(options->run_id), value);
 }
 
+static bool is_glob(struct value glob)
+{
+    bool is_in_set = false;
+    for (size_t i = 0; i < glob.length; i++) {
+        if (glob.text[i] == ':' || (unsigned char)glob.text[i] < ' ')
+            return false;
+        is_in_set = glob.text[i] == '[' || (is_in_set && glob.text[i] != ']');
+    }
+    return glob.length && !is_in_set;
+}
+
+static bool parse_hook(struct options *options, struct value value)
+{
+    struct options parsed = {0};
+    struct out text = {.data = parsed.hook_text, .capacity = sizeof(parsed.hook_text), .fd = -1};
+    for (const char *at = value.text, *end = at + value.length, *comma; at < end; at = comma + 1) {
+        comma = memchr(at, ',', (size_t)(end - at));
+        comma = comma ? comma : end;
+        if (!value_trimmed(at, (size_t)(comma - at)).length)
+            continue;
+        const char *colon = memchr(at, ':', (size_t)(comma - at));
+        if (!colon || parsed.hook_count == HOOK_LIMIT)
+            return false;
+        struct value globs[] = {value_trimmed(at, (size_t)(colon - at)),
+                                value_trimmed(colon + 1, (size_t)(comma - colon - 1))};
+        if (!is_glob(globs[0]) || !is_glob(globs[1]))
+            return false;
+        parsed.hooks[parsed.hook_count++] =
+            (struct hook_pattern){(uint16_t)text.size, (uint16_t)(text.size + globs[0].length + 1)};
+        for (size_t i = 0; i < COUNT_OF(globs); i++) {
+            out_bytes(&text, globs[i].text, globs[i].length);
+            out_bytes(&text, "", 1);
+        }
+    }
+    if (text.error)
+        return false;
+    options->hook_count = parsed.hook_count;
+    memcpy(options->hooks, parsed.hooks, sizeof(parsed.hooks));
+    memcpy(options->hook_text, parsed.hook_text, sizeof(parsed.hook_text));
+    return true;
+}
+
 /* Takes a number such as 12 or 1.5 off the value, as a fraction. */
 static bool take_decimal(struct value *value, uint128 *numerator, uint64_t *denominator)
 {
@@ -139,6 +181,10 @@ const struct option_row option_rows[] = {
      "Bounds each trace, as in 500M or 2G. Totals still count every call.", parse_max_size},
     {"KEEP", "keep", 0, "END", "first or last",
      "Which calls a bounded trace keeps: the first (the default) or the last.", parse_keep},
+    {"HOOK", "hook", 0, "PATTERNS",
+     "up to 64 LIBRARY:FUNCTION globs, 4,000 bytes in all, such as libblas*:cblas_*,libmpi*:MPI_*",
+     "Also times these functions of any library, as in 'libblas*:cblas_*,libmpi*:MPI_*'.",
+     parse_hook},
     {"RUN_ID", "run-id", 0, "NAME", "a name of up to 127 bytes",
      "Traces with the same run id are read together. By default each run gets its own.",
      parse_run_id},

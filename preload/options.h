@@ -10,6 +10,14 @@
 
 enum log_level { LOG_QUIET, LOG_WARN, LOG_INFO, LOG_DEBUG };
 
+#define HOOK_LIMIT 64
+
+/* Two globs, as offsets into `hook_text`. */
+struct hook_pattern {
+    uint16_t library;
+    uint16_t function;
+};
+
 struct options {
     enum level level;
     char output[PATH_MAX]; /* a pattern; empty for the working directory */
@@ -18,6 +26,9 @@ struct options {
     uint64_t max_size; /* 0 for no bound */
     enum keep keep;
     char run_id[128];
+    size_t hook_count;
+    struct hook_pattern hooks[HOOK_LIMIT];
+    char hook_text[4096];
 };
 
 /* A value without the spaces around it. */

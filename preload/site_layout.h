@@ -1,7 +1,7 @@
 /* What the assembly and the C must agree on. */
 #pragma once
 
-#define SITE_LIMIT 4096
+#define SITE_LIMIT 16384
 #define SITE_SIZE 32
 #define STUB_SIZE 16
 

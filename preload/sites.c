@@ -1,11 +1,13 @@
-/* Keeps the sites, and finds the catalog's functions by name. */
+/* Keeps the sites, and names them. */
 #include "preload/sites.h"
 
 #include "buffer/names.h"
 #include "hooks/decode.h"
+#include "preload/catalog_index.h"
 #include "preload/config.h"
 
-#define INDEX_BITS 13
+#define INDEX_BITS 15
+#define LABELS_SIZE (4 * MIB)
 
 /* In exports.S. */
 extern const char site_stubs[];
@@ -14,45 +16,22 @@ _Static_assert(sizeof(struct site) == SITE_SIZE, "the stubs step through the sit
 
 struct site sites[SITE_LIMIT];
 static size_t extra_sites;
+static uint16_t by_real[1 << INDEX_BITS]; /* the extra sites */
 
-static uint16_t by_name[1 << INDEX_BITS]; /* the row plus one */
-static uint32_t hashes[SITE_LIMIT];
+/* "api function", for a site that its row does not name. */
+static const char *labels[SITE_LIMIT];
 
-/* Stands for every function that is not in the catalog. Their sites are named as they are made. */
-static const struct function unknown_function = {.arguments = ARGUMENTS_UNKNOWN,
-                                                 .status = STATUS_NONE};
+/* Whether some caller was given the stub. An export is bound whether or not anything uses it. */
+static bool is_reached[SITE_LIMIT];
 
-void sites_init(void)
+/* Stands for every function that has no row. */
+static const struct runtime no_runtime;
+static const struct function unknown_function = {
+    .runtime = &no_runtime, .arguments = ARGUMENTS_UNKNOWN, .status = STATUS_NONE};
+
+static uintptr_t hand_out(const struct site *site)
 {
-    for (size_t row = 0; row < catalog_size; row++) {
-        hashes[row] = text_hash(catalog[row].name);
-        size_t slot = slot_of(hashes[row], INDEX_BITS);
-        while (by_name[slot])
-            slot = (slot + 1) % COUNT_OF(by_name);
-        by_name[slot] = (uint16_t)(row + 1);
-    }
-}
-
-const struct function *sites_function_named(const char *name)
-{
-    uint32_t hash = text_hash(name);
-    for (size_t slot = slot_of(hash, INDEX_BITS); by_name[slot];
-         slot = (slot + 1) % COUNT_OF(by_name)) {
-        size_t row = by_name[slot] - 1U;
-        if (hashes[row] == hash && text_equals(catalog[row].name, name))
-            return &catalog[row];
-    }
-    return NULL;
-}
-
-struct symbol_query sites_query(const struct function *function)
-{
-    return (struct symbol_query){
-        .name = function->name, .hash = hashes[function - catalog], .version = function->version};
-}
-
-static uintptr_t stub_of(const struct site *site)
-{
+    is_reached[site - sites] = true;
     return (uintptr_t)site_stubs + (size_t)(site - sites) * STUB_SIZE;
 }
 
@@ -66,7 +45,8 @@ static void site_bind(struct site *site, const struct function *function, uintpt
 {
     site->real = real;
     site->function = function;
-    site->is_status_only = function->status == STATUS_RETURNED && !function->after;
+    site->is_status_only =
+        function->status == STATUS_RETURNED && (!function->after || function->after_is_rare);
     site->stack_words = function->arguments == ARGUMENTS_UNKNOWN
                             ? ABI_STACK_WORDS
                             : (uint8_t)GREATER(function->arguments - ABI_ARGUMENT_REGISTERS, 0);
@@ -76,97 +56,93 @@ static void site_bind(struct site *site, const struct function *function, uintpt
 bool sites_bind_startup(const struct modules *modules)
 {
     bool is_provided = false;
-    for (size_t row = 0; row < catalog_size; row++) {
-        struct symbol_query query = sites_query(&catalog[row]);
-        uintptr_t real = modules_find_startup(modules, modules->self, &query);
-        if (real)
-            site_bind(&sites[row], &catalog[row], real);
-        is_provided |= real != 0;
+    for (const struct module *module = modules->self + 1; module_is_startup(modules, module);
+         module++) {
+        uintptr_t real = 0;
+        const struct function *first = catalog_defined_by(&module->symbols, NULL, &real);
+        is_provided |= first != NULL;
+        for (const struct function *row = first; row && row < catalog + catalog_size; row++) {
+            struct symbol_query query = catalog_query(row);
+            if (row->runtime->api && !sites[row - catalog].real &&
+                (real = symbols_find(&module->symbols, &query)))
+                site_bind(&sites[row - catalog], row, real);
+        }
     }
     return is_provided;
 }
 
-const struct function *sites_defined_by(const struct module *module, uintptr_t *address)
+static const char *keep_label(const char *label)
 {
-    for (size_t row = 0; row < catalog_size; row++) {
-        struct symbol_query query = {.name = catalog[row].name, .hash = hashes[row]};
-        if ((*address = symbols_find(&module->symbols, &query)))
-            return &catalog[row];
-    }
-    return NULL;
+    static char *storage;
+    static size_t used;
+    size_t size = strlen(label) + 1;
+    if (!storage)
+        storage = pages_map(LABELS_SIZE);
+    if (!storage || used + size > LABELS_SIZE)
+        return NULL;
+    used += size;
+    return memcpy(storage + used - size, label, size);
 }
 
-static uintptr_t extra_stub(const struct function *function, uint16_t id, uintptr_t real)
+uintptr_t sites_wrap_labelled(const struct function *function, const char *label, uintptr_t real)
 {
-    struct site *site = &sites[catalog_size];
-    for (; site < &sites[catalog_size + extra_sites]; site++)
-        if (site->real == real && site->function == function && (!id || site->id == id))
-            return stub_of(site);
-    if (site == &sites[SITE_LIMIT]) {
+    if (!real || site_of_stub(real) || config.options.level == LEVEL_OFF)
+        return real;
+    function = function ? function : &unknown_function;
+    size_t slot = slot_of(real, INDEX_BITS);
+    for (; by_real[slot]; slot = (slot + 1) % COUNT_OF(by_real)) {
+        const struct site *site = &sites[by_real[slot]];
+        const char *known = labels[by_real[slot]];
+        if (site->real == real && site->function == function &&
+            (label && known ? strcmp(label, known) == 0 : label == known))
+            return hand_out(site);
+    }
+    size_t number = catalog_size + extra_sites;
+    if (number == SITE_LIMIT || (label && !(labels[number] = keep_label(label)))) {
         names_add(NAME_UNSEEN, CATEGORY_OTHER,
-                  "calls to some functions: there were more than 4096 functions to wrap");
+                  "calls to some functions: there were more than 12,000 functions to wrap");
         return real;
     }
-    site_bind(site, function, real);
-    site->id = id;
+    site_bind(&sites[number], function, real);
+    by_real[slot] = (uint16_t)number;
     extra_sites++;
-    return stub_of(site);
+    return hand_out(&sites[number]);
 }
 
-static bool is_to_be_wrapped(uintptr_t real)
-{
-    return real && !site_of_stub(real) && config.options.level != LEVEL_OFF;
-}
-
-/* A definition in the program itself forwards to a library's, and that is where we count it. */
-uintptr_t sites_wrap(const struct modules *modules, const struct function *function, uintptr_t real)
+uintptr_t sites_wrap(const struct function *function, uintptr_t real)
 {
     const struct site *export = &sites[function - catalog];
-    if (real && export->real == real)
-        return stub_of(export);
-    if (!is_to_be_wrapped(real) || modules_at(modules, real) == modules->items)
-        return real;
-    return extra_stub(function, 0, real);
-}
-
-static uint16_t function_id(const struct runtime *runtime, const char *name, enum category category)
-{
-    OUT_STRING(text, NAME_MAX_LENGTH);
-    out_format(&text, "%s %s", runtime->api, name);
-    return (uint16_t)names_add(NAME_FUNCTION, category, out_string(&text));
-}
-
-uintptr_t sites_wrap_unknown(const struct runtime *runtime, const char *name, uintptr_t real)
-{
-    if (!is_to_be_wrapped(real))
-        return real;
-    uint16_t id = function_id(runtime, name, CATEGORY_OTHER);
-    if (!id)
-        names_add(NAME_UNSEEN, CATEGORY_OTHER,
-                  "calls to some functions: there were more than 4095 distinct names");
-    return id ? extra_stub(&unknown_function, id, real) : real;
+    return real && export->real == real ? hand_out(export)
+                                        : sites_wrap_labelled(function, NULL, real);
 }
 
 /* A site outlives its library, so the module must really define the function there. */
 bool sites_are_in(const struct module *module, const struct runtime *runtime)
 {
-    for (const struct site *site = sites; site < &sites[catalog_size + extra_sites]; site++) {
-        if (site->real < module->start || site->real >= module->end ||
-            site->function->runtime != runtime)
+    for (size_t i = 0; i < catalog_size + extra_sites; i++) {
+        const struct site *site = &sites[i];
+        if ((!is_reached[i] && !site->id) || site->real < module->start ||
+            site->real >= module->end || site->function->runtime != runtime)
             continue;
-        struct symbol_query query = sites_query(site->function);
+        struct symbol_query query = catalog_query(site->function);
         if (symbols_find(&module->symbols, &query) == site->real)
             return true;
     }
     return false;
 }
 
-uint16_t site_name(struct site *site)
+uint16_t site_name(const struct site *site, bool is_deferred)
 {
     const struct function *function = site->function;
-    uint16_t id = atomic_load(&site->id);
-    if (id)
-        return id;
-    log_line(LOG_DEBUG, "first call of %s, at 0x%lx", function->name, site->real);
-    return function_id(function->runtime, function->name, function->category);
+    OUT_STRING(text, NAME_MAX_LENGTH);
+    if (labels[site - sites])
+        out_text(&text, labels[site - sites]);
+    else
+        out_format(&text, "%s %s", function->runtime->api,
+                   function->label ? function->label : function->name);
+    if (is_deferred)
+        out_format(&text, " (%s)", function->runtime->deferred_word);
+    log_line(LOG_DEBUG, "first call of %s, at 0x%lx", out_string(&text), site->real);
+    return (uint16_t)names_add(NAME_FUNCTION, is_deferred ? CATEGORY_OTHER : function->category,
+                               text.data);
 }

@@ -17,6 +17,7 @@ struct site {
     uintptr_t real;           /* 0 for an export whose library depends on the caller */
     const struct function *function;
     _Atomic uint16_t id; /* in the trace; set at the first call, after which `real` is not 0 */
+    _Atomic uint16_t deferred_id; /* for its calls with FLAG_DEFERRED */
     uint8_t stack_words;
     bool is_decoded; /* it has stack arguments, or there is something to decode before the call */
     bool is_status_only; /* after the call, a result of 0 is all there is to know */
@@ -24,19 +25,8 @@ struct site {
 
 extern struct site sites[SITE_LIMIT];
 
-/* Indexes the catalog by name. Before this, no name is found. */
-void sites_init(void);
-
-const struct function *sites_function_named(const char *name);
-
-/* How the catalog's function is looked up in a library. */
-struct symbol_query sites_query(const struct function *function);
-
 /* Binds the exports. Returns whether any library provides one. */
 bool sites_bind_startup(const struct modules *modules);
-
-/* A function that the module defines, with its address, or null if it is no runtime's library. */
-const struct function *sites_defined_by(const struct module *module, uintptr_t *address);
 
 /* The site whose stub this is, or null. */
 struct site *site_of_stub(uintptr_t address);
@@ -47,14 +37,13 @@ static inline bool site_is_export(const struct site *site)
 }
 
 /* The stub that records calls to `real`; or `real` itself if there is to be none. */
-uintptr_t sites_wrap(const struct modules *modules, const struct function *function,
-                     uintptr_t real);
+uintptr_t sites_wrap(const struct function *function, uintptr_t real);
 
-/* The same for a name that is not in the catalog. */
-uintptr_t sites_wrap_unknown(const struct runtime *runtime, const char *name, uintptr_t real);
+/* The same under the name "api function". `function` is null if there is no row. */
+uintptr_t sites_wrap_labelled(const struct function *function, const char *label, uintptr_t real);
 
 /* Whether we wrap some function of this runtime in the module, which is then a part of it. */
 bool sites_are_in(const struct module *module, const struct runtime *runtime);
 
 /* Returns the id for the site. The caller stores it there once the name would outlast a kill. */
-uint16_t site_name(struct site *site);
+uint16_t site_name(const struct site *site, bool is_deferred);

@@ -94,10 +94,9 @@ static uintptr_t match(const struct symbols *symbols, size_t index,
 
 static uintptr_t find_gnu(const struct symbols *symbols, const struct symbol_query *query)
 {
-    const uint32_t *header = symbols->gnu_hash; /* buckets, first symbol, filter words, shift */
+    const uint32_t *header = symbols->gnu_hash;
     const uint64_t *filter = (const void *)(header + 4);
-    uint64_t word = filter[query->hash / 64 & (header[2] - 1)];
-    if (!(word >> query->hash % 64 & word >> (query->hash >> header[3]) % 64 & 1) || !header[0])
+    if (!symbols_may_define(symbols, query->hash) || !header[0])
         return 0;
     const uint32_t *buckets = (const void *)(filter + header[2]);
     const uint32_t *chain = buckets + header[0];
@@ -131,4 +130,13 @@ uintptr_t symbols_find(const struct symbols *symbols, const struct symbol_query 
     if (symbols->gnu_hash)
         return find_gnu(symbols, query);
     return symbols->sysv_hash ? find_sysv(symbols, query) : 0;
+}
+
+/* The symbols that the table leaves out come first, and those are the undefined ones. */
+bool symbols_imports(const struct symbols *symbols, const char *name)
+{
+    for (size_t i = 1; symbols->gnu_hash && i < symbols->gnu_hash[1]; i++)
+        if (text_equals(symbols->strings + symbols->table[i].st_name, name))
+            return true;
+    return false;
 }

@@ -28,6 +28,19 @@ struct symbol_query {
 void symbols_init(struct symbols *symbols, uintptr_t base, const ElfW(Dyn) * dynamic);
 bool text_equals(const char *one, const char *other);
 
+/* The quick half of symbols_find(): false for most names that the object does not define. */
+ALWAYS_INLINE bool symbols_may_define(const struct symbols *symbols, uint32_t hash)
+{
+    const uint32_t *header = symbols->gnu_hash; /* buckets, first symbol, filter words, shift */
+    if (!header)
+        return symbols->sysv_hash;
+    uint64_t word = ((const uint64_t *)(const void *)(header + 4))[hash / 64 & (header[2] - 1)];
+    return word >> hash % 64 & word >> (hash >> header[3]) % 64 & 1;
+}
+
+/* Whether the object, which must have a GNU hash table, needs this symbol from another. */
+bool symbols_imports(const struct symbols *symbols, const char *name);
+
 /* The address of the object's own definition, or 0. */
 uintptr_t symbols_find(const struct symbols *symbols, const struct symbol_query *query);
 

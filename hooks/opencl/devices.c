@@ -12,7 +12,12 @@ enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, MAX_PARTITION_DEPTH = 8 };
 static struct handle_map queues;
 static struct handle_map contexts; /* {the only device, or NO_DEVICE} */
 
-const struct runtime opencl_runtime = {.api = "opencl", .streams = &queues};
+static uint64_t locate(struct call *call, const struct function *function, uint64_t queue)
+{
+    return handle_map_first(&queues, queue);
+}
+
+const struct runtime opencl_runtime = {.api = "opencl", .locate = locate};
 
 typedef int32_t platform_list(uint32_t size, uint64_t *platforms, uint32_t *count);
 typedef int32_t device_list(uint64_t platform, uint64_t type, uint32_t size, uint64_t *devices,
@@ -80,9 +85,7 @@ DECODER(opencl_queue_created)
 {
     uint64_t stream = hook_new_stream(device_ordinal(invocation, argument(invocation, 2)));
     handle_map_create(&queues, invocation->result[0], (struct handle_value){stream, 0});
-    struct work work = {{0}};
-    decode_stream(&work, stream);
-    work_store(invocation->call->work.words, work);
+    decode_set_stream(invocation->call, stream);
 }
 
 DECODER(opencl_resolved)

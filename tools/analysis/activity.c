@@ -21,7 +21,19 @@ uint64_t activity_wall_ns(const struct inputs *inputs)
     return wall_ns;
 }
 
+#define THREAD_BITS 10
+
+/* The last launch or copy that was counted for a thread. */
+struct outer_work {
+    const struct trace *trace;
+    uint64_t tid;
+    uint64_t end_ns;
+    uint64_t depth;
+    enum category category;
+};
+
 struct sweep {
+    struct outer_work outer[1 << THREAD_BITS];
     struct activity *activity;
     const struct inputs *inputs;
     uint64_t origin_unix_ns;
@@ -52,10 +64,24 @@ static void cover(struct sweep *sweep, const struct row *row, enum category cate
     sweep->covering = category;
 }
 
+/* A runtime hands its launches and copies on to its driver, where we see them again. */
+static bool is_handed_on(struct sweep *sweep, const struct row *row, enum category category)
+{
+    struct outer_work *outer = &sweep->outer[slot_of(row->tid, THREAD_BITS)];
+    uint64_t depth = call_get(&row->call, FIELD_DEPTH, 0);
+    bool is_inside = depth > outer->depth && outer->trace == row->trace && outer->tid == row->tid &&
+                     row->start_ns <= outer->end_ns;
+    bool is_described = call_has(&row->call, FIELD_KERNEL) || call_has(&row->call, FIELD_BYTES);
+    if (!is_inside && is_described && call_has(&row->call, FIELD_NESTED))
+        *outer = (struct outer_work){row->trace, row->tid, row->start_ns + row->duration_ns, depth,
+                                     category};
+    return is_inside && outer->category == category;
+}
+
 static void count_work(struct sweep *sweep, const struct row *row, enum category category)
 {
     const struct call *call = &row->call;
-    if (call_is(call, FLAG_FAILED))
+    if (is_handed_on(sweep, row, category) || call_is(call, FLAG_FAILED))
         return;
     uint64_t kernel_id = call_get(call, FIELD_KERNEL, 0);
     if (category == CATEGORY_LAUNCH && *trace_string(row->trace, kernel_id)) {

@@ -55,6 +55,7 @@ const char *silence_cause(const char *command)
     if (fd >= 0)
         close(fd);
     return cause ? cause
-                 : "the program called no supported runtime, or did so in a process without "
+                 : "the program called no supported runtime and nothing that --hook names, or did "
+                   "so in a process without "
                    "LD_PRELOAD (as after sudo, env -i, ssh or docker)";
 }

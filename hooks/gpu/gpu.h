@@ -1,0 +1,102 @@
+/*
+ * What CUDA, HIP and Ascend have in common: a current device for each thread, streams that can be
+ * captured into graphs, kernels found in modules, and copies between plain pointers.
+ * The comment on a decoder lists the arguments that a row must give in `at`.
+ */
+#pragma once
+
+#include "hooks/handle_map.h"
+#include "hooks/hook.h"
+
+enum { VENDOR_NVIDIA, VENDOR_AMD, VENDOR_HUAWEI, VENDOR_COUNT };
+
+/* Shared by all the layers of one vendor, which use the same handles. */
+struct vendor {
+    struct handle_map streams;    /* {hook_new_stream()} */
+    struct handle_map contexts;   /* {device} */
+    struct handle_map kernels;    /* {the id of its name, the module that it dies with} */
+    struct handle_map registered; /* a kernel's function on the host: {the id or 0, its name} */
+    struct handle_map captured;   /* a stream's key or an event: {the capture that it has joined} */
+    struct handle_map captures;   /* those under way */
+    _Atomic uint64_t capture_count;
+};
+
+extern struct vendor vendors[VENDOR_COUNT];
+
+static inline struct vendor *vendor_of(const struct function *function)
+{
+    return &vendors[function->runtime->vendor];
+}
+
+/* devices.c */
+
+/* The thread's device, or NO_DEVICE. */
+uint64_t gpu_device(const struct runtime *runtime);
+
+DECODER(gpu_device_set);       /* after; at: the device */
+DECODER(gpu_device_told);      /* after; at: where it was written */
+DECODER(gpu_context_created);  /* after; at: where it was written, device. It becomes current. */
+DECODER(gpu_context_retained); /* after; the same for a primary context, which does not */
+DECODER(gpu_context_set);      /* after; at: context */
+DECODER(gpu_context_told);     /* after; at: where the current one was written */
+DECODER(gpu_context_pushed);   /* after; at: context */
+DECODER(gpu_context_popped);   /* after */
+
+/* streams.c */
+
+/* For runtime->locate. Handles 1 and 2 are the legacy and the per-thread default stream. */
+uint64_t gpu_locate(struct call *call, const struct function *function, uint64_t handle);
+
+/* For a decoder that finds the stream inside a structure. */
+void gpu_set_stream(struct call *call, const struct function *function, uint64_t handle);
+
+DECODER(gpu_stream_created);   /* after; at: where it was written */
+DECODER(gpu_stream_destroyed); /* after; the row's stream */
+DECODER(gpu_capture_begun);    /* after; the row's stream */
+DECODER(gpu_capture_end); /* before; the row's stream. The capture ends even if the call fails. */
+DECODER(gpu_event_recorded); /* after; the row's stream; at: event */
+DECODER(gpu_event_awaited);  /* after; the row's stream; at: event */
+
+/* kernels.c */
+
+DECODER(gpu_kernel_found);      /* after; at: where it was written, module, name */
+DECODER(gpu_kernel_aliased);    /* after; at: where the new handle was written, the old one */
+DECODER(gpu_kernel_registered); /* after; at: the host's function, name */
+DECODER(gpu_module_unload);     /* before; at: module, or 0 when any module may be gone */
+
+/* A launch's row has `.after_is_rare = true`, and an `after` that names a kernel not yet named. */
+DECODER(gpu_launch_dim3); /* before; at: kernel, grid; grid and block are two dim3 by value */
+DECODER(gpu_launch_flat); /* before; the kernel, then grid and block as six 32-bit arguments */
+DECODER(gpu_launched);    /* after; at: kernel */
+
+/* For other shapes of launch. `grid` and `block` have three numbers each; `block` may be null. */
+void gpu_describe_launch(struct call *call, const struct function *function, uint64_t kernel,
+                         const uint32_t *grid, const uint32_t *block);
+
+/* After a launch: names a registered kernel at its first use. Returns whether it has a name now. */
+bool gpu_name_launched(struct invocation *invocation, const struct function *function,
+                       uint64_t kernel);
+
+/* For a name that the runtime gave when asked. It is forgotten when any module is unloaded. */
+void gpu_learn_launched(struct invocation *invocation, const struct function *function,
+                        uint64_t kernel, const char *name);
+
+/* memory.c */
+
+DECODER(gpu_device_allocated); /* after; the row's bytes; at: where the pointer was written */
+DECODER(gpu_host_allocated);   /* after; the same */
+DECODER(gpu_pitch_allocated);  /* after; at: where the pointer and the pitch were written, height */
+DECODER(gpu_range_mapped);     /* after; the row's bytes; at: the address */
+DECODER(gpu_free);             /* before; at: pointer */
+
+/* before; at: destination and source (0 for a symbol or an array), kind or 0; for 2D width, height
+ */
+DECODER(gpu_copy);
+
+DECODER(gpu_fill); /* before; at: count, the bytes of an element (no argument), height or 0 */
+
+/* `kind` is the runtime's own. For "default", or a kind that it does not have, addresses decide. */
+enum direction gpu_direction(const struct runtime *runtime, uint32_t kind, uint64_t destination,
+                             uint64_t source);
+
+#define KIND_DEFAULT 4

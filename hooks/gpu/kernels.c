@@ -1,0 +1,139 @@
+/* Names kernels, and describes their launches. */
+#include "hooks/decode.h"
+#include "hooks/gpu/gpu.h"
+
+/* The module of a kernel whose real one we never saw. */
+#define ANY_MODULE UINT64_MAX
+
+DECODER(gpu_kernel_found)
+{
+    const char *name = argument_pointer(invocation, function->at[2]);
+    struct handle_value kernel = {name ? invocation->linker->name_kernel(name) : 0,
+                                  argument(invocation, function->at[1])};
+    handle_map_create(&vendor_of(function)->kernels, argument_written(invocation, function->at[0]),
+                      kernel);
+}
+
+/*
+ * A framework registers tens of thousands of kernels and launches few, so a name is read only when
+ * it is needed. It lies in the same library as the function that stands for the kernel.
+ */
+DECODER(gpu_kernel_registered)
+{
+    handle_map_create(&vendor_of(function)->registered, argument(invocation, function->at[0]),
+                      (struct handle_value){0, argument(invocation, function->at[1])});
+}
+
+static bool find_kernel(const struct invocation *invocation, struct vendor *vendor, uint64_t handle,
+                        struct handle_value *kernel)
+{
+    if (!handle_map_get(&vendor->registered, handle, kernel))
+        return handle_map_get(&vendor->kernels, handle, kernel);
+    if (!kernel->first && kernel->second) {
+        kernel->first = invocation->linker->name_kernel((const char *)kernel->second);
+        handle_map_create(&vendor->registered, handle, *kernel);
+    }
+    kernel->second = 0;
+    return true;
+}
+
+DECODER(gpu_kernel_aliased)
+{
+    struct vendor *vendor = vendor_of(function);
+    uint64_t alias = argument_written(invocation, function->at[0]);
+    struct handle_value kernel;
+    if (find_kernel(invocation, vendor, argument(invocation, function->at[1]), &kernel))
+        handle_map_create(&vendor->kernels, alias, kernel);
+    else if (!call_has(invocation->call, FIELD_NESTED))
+        handle_map_forget(&vendor->kernels, alias);
+}
+
+static bool dies_with(struct handle_value kernel, uint64_t module)
+{
+    return kernel.second == ANY_MODULE || (module && kernel.second == module);
+}
+
+/* Before the call, since another thread may get the same handles as soon as they are free. */
+DECODER(gpu_module_unload)
+{
+    uint64_t module = function->at[0] ? argument(invocation, function->at[0]) : 0;
+    handle_map_forget_if(&vendor_of(function)->kernels, dies_with, module);
+}
+
+ALWAYS_INLINE void describe(struct call *call, const struct function *function, uint64_t kernel,
+                            const uint32_t *grid, const uint32_t *block)
+{
+    struct vendor *vendor = vendor_of(function);
+    uint64_t name =
+        function->runtime->registers_kernels ? handle_map_first(&vendor->registered, kernel) : 0;
+    if (!name)
+        name = handle_map_first(&vendor->kernels, kernel);
+    struct work work = call->work;
+    if (LIKELY(name))
+        call_add(call, &work, FIELD_KERNEL, name);
+    else
+        decode_request_after(call);
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < 3; i++) {
+        call_add(call, &work, FIELD_GRID_X + i, grid[i]);
+        if (block)
+            call_add(call, &work, FIELD_BLOCK_X + i, block[i]);
+    }
+    work_store(call->work.words, work);
+}
+
+void gpu_describe_launch(struct call *call, const struct function *function, uint64_t kernel,
+                         const uint32_t *grid, const uint32_t *block)
+{
+    describe(call, function, kernel, grid, block);
+}
+
+/* A dim3 takes two words: x and y, then z. */
+DECODER(gpu_launch_dim3)
+{
+    uint32_t sizes[6];
+#pragma GCC unroll 2
+    for (unsigned i = 0; i < 2; i++) {
+        uint64_t both = argument(invocation, function->at[1] + 2 * i);
+        sizes[3 * i] = (uint32_t)both;
+        sizes[3 * i + 1] = (uint32_t)(both >> 32);
+        sizes[3 * i + 2] = (uint32_t)argument(invocation, function->at[1] + 2 * i + 1);
+    }
+    describe(invocation->call, function, argument(invocation, function->at[0]), sizes, sizes + 3);
+}
+
+/* Every such function has the kernel first, so all the places are constants. */
+DECODER(gpu_launch_flat)
+{
+    uint32_t sizes[6];
+#pragma GCC unroll 6
+    for (unsigned i = 0; i < 6; i++)
+        sizes[i] = (uint32_t)argument(invocation, 2 + i);
+    describe(invocation->call, function, argument(invocation, 1), sizes, sizes + 3);
+}
+
+bool gpu_name_launched(struct invocation *invocation, const struct function *function,
+                       uint64_t kernel)
+{
+    struct handle_value known;
+    if (call_has(invocation->call, FIELD_KERNEL))
+        return true;
+    if (!find_kernel(invocation, vendor_of(function), kernel, &known))
+        return false;
+    if (known.first)
+        call_set(invocation->call, FIELD_KERNEL, known.first);
+    return true;
+}
+
+DECODER(gpu_launched)
+{
+    gpu_name_launched(invocation, function, argument(invocation, function->at[0]));
+}
+
+void gpu_learn_launched(struct invocation *invocation, const struct function *function,
+                        uint64_t kernel, const char *name)
+{
+    struct handle_value learnt = {name ? invocation->linker->name_kernel(name) : 0, ANY_MODULE};
+    handle_map_create(&vendor_of(function)->kernels, kernel, learnt);
+    gpu_name_launched(invocation, function, kernel);
+}

@@ -1,0 +1,69 @@
+/* Allocations, copies and fills of memory that is a plain pointer. */
+#include "hooks/allocations.h"
+#include "hooks/gpu/gpu.h"
+
+DECODER(gpu_device_allocated)
+{
+    allocations_add(argument_written(invocation, function->at[0]),
+                    argument(invocation, function->bytes), true);
+}
+
+DECODER(gpu_host_allocated)
+{
+    allocations_add(argument_written(invocation, function->at[0]),
+                    argument(invocation, function->bytes), false);
+}
+
+DECODER(gpu_pitch_allocated)
+{
+    uint64_t bytes =
+        argument_written(invocation, function->at[1]) * argument(invocation, function->at[2]);
+    call_set(invocation->call, FIELD_BYTES, bytes);
+    allocations_add(argument_written(invocation, function->at[0]), bytes, true);
+}
+
+DECODER(gpu_range_mapped)
+{
+    allocations_add(argument(invocation, function->at[0]), argument(invocation, function->bytes),
+                    true);
+}
+
+DECODER(gpu_free)
+{
+    uint64_t bytes = allocations_remove(argument(invocation, function->at[0]));
+    if (bytes)
+        call_set(invocation->call, FIELD_BYTES, bytes);
+}
+
+enum direction gpu_direction(const struct runtime *runtime, uint32_t kind, uint64_t destination,
+                             uint64_t source)
+{
+    /* All three vendors start alike; Ascend adds three. */
+    static const uint8_t directions[] = {DIRECTION_H2H, DIRECTION_H2D,  DIRECTION_D2H,
+                                         DIRECTION_D2D, DIRECTION_NONE, DIRECTION_H2D,
+                                         DIRECTION_D2D, DIRECTION_D2D};
+    size_t known = runtime->vendor == VENDOR_HUAWEI ? COUNT_OF(directions) : KIND_DEFAULT;
+    return kind < known && kind != KIND_DEFAULT ? directions[kind]
+                                                : allocations_direction(destination, source);
+}
+
+DECODER(gpu_copy)
+{
+    const uint8_t *at = function->at;
+    if (at[3])
+        call_set(invocation->call, FIELD_BYTES,
+                 argument(invocation, at[3]) * argument(invocation, at[4]));
+    if (function->direction)
+        return;
+    uint32_t kind = at[2] ? (uint32_t)argument(invocation, at[2]) : KIND_DEFAULT;
+    call_set(invocation->call, FIELD_DIRECTION,
+             gpu_direction(function->runtime, kind, at[0] ? argument(invocation, at[0]) : ON_DEVICE,
+                           at[1] ? argument(invocation, at[1]) : ON_DEVICE));
+}
+
+DECODER(gpu_fill)
+{
+    const uint8_t *at = function->at;
+    call_set(invocation->call, FIELD_BYTES,
+             argument(invocation, at[0]) * at[1] * (at[2] ? argument(invocation, at[2]) : 1));
+}

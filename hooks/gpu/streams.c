@@ -1,0 +1,145 @@
+/* Numbers streams, and knows which of them are being captured into a graph. */
+#include "hooks/decode.h"
+#include "hooks/gpu/gpu.h"
+
+enum { HANDLE_LEGACY = 1, HANDLE_PER_THREAD = 2 };
+
+/* Its number only: it follows the thread from device to device. */
+static THREAD_LOCAL uint64_t own_streams[VENDOR_COUNT];
+
+/* A stream that was made before we could see it is taken to be on the thread's device. */
+static NEVER_INLINE uint64_t learn_stream(const struct function *function, uint64_t handle)
+{
+    uint64_t stream = hook_new_stream(gpu_device(function->runtime));
+    handle_map_create(&vendor_of(function)->streams, handle, (struct handle_value){stream, 0});
+    return stream;
+}
+
+static NEVER_INLINE uint64_t default_stream(const struct function *function, uint64_t handle)
+{
+    uint64_t device = place_bits(FIELD_DEVICE, gpu_device(function->runtime));
+    if (function->stream == STREAM_NONE_BUT_DEVICE)
+        return device;
+    if (handle == HANDLE_LEGACY || (!handle && !function->is_per_thread))
+        return device | place_bits(FIELD_STREAM, 0);
+    uint64_t *own = &own_streams[function->runtime->vendor];
+    if (!*own)
+        *own = hook_new_stream(NO_DEVICE);
+    return device | *own;
+}
+
+/* Odd, unlike the events that share its map. */
+static uint64_t key_of(uint64_t stream_number)
+{
+    return 2 * stream_number + 1;
+}
+
+static uint64_t key_of_call(const struct call *call)
+{
+    return key_of(call_get(call, FIELD_STREAM, 0));
+}
+
+/* The capture under way that a stream or an event has joined, or 0. */
+static uint64_t capture_of(struct vendor *vendor, uint64_t key)
+{
+    if (LIKELY(!atomic_load_explicit(&vendor->capture_count, memory_order_relaxed)))
+        return 0;
+    uint64_t capture = handle_map_first(&vendor->captured, key);
+    return capture ? handle_map_first(&vendor->captures, capture) : 0;
+}
+
+static NEVER_INLINE uint64_t defer_if_captured(struct call *call, const struct function *function,
+                                               uint64_t stream)
+{
+    struct work work = {{0}};
+    decode_stream(&work, stream);
+    bool is_work = function->category != CATEGORY_OTHER && function->category != CATEGORY_SYNC &&
+                   function->stream < STREAM_DEFAULT;
+    if (is_work && capture_of(vendor_of(function), key_of(work_place(&work, FIELD_STREAM) - 1)))
+        call_flag(call, FLAG_DEFERRED);
+    return stream;
+}
+
+uint64_t gpu_locate(struct call *call, const struct function *function, uint64_t handle)
+{
+    struct vendor *vendor = vendor_of(function);
+    uint64_t stream = handle <= HANDLE_PER_THREAD ? default_stream(function, handle)
+                                                  : handle_map_first(&vendor->streams, handle);
+    if (UNLIKELY(!stream && handle > HANDLE_PER_THREAD))
+        stream = learn_stream(function, handle);
+    if (UNLIKELY(atomic_load_explicit(&vendor->capture_count, memory_order_relaxed)))
+        return defer_if_captured(call, function, stream);
+    return stream;
+}
+
+void gpu_set_stream(struct call *call, const struct function *function, uint64_t handle)
+{
+    decode_set_stream(call, gpu_locate(call, function, handle));
+}
+
+/* The layer beneath, if we saw it, has just numbered the same stream. */
+DECODER(gpu_stream_created)
+{
+    uint64_t handle = argument_written(invocation, function->at[0]);
+    uint64_t stream = call_has(invocation->call, FIELD_NESTED)
+                          ? handle_map_first(&vendor_of(function)->streams, handle)
+                          : 0;
+    decode_set_stream(invocation->call, stream ? stream : learn_stream(function, handle));
+}
+
+DECODER(gpu_stream_destroyed)
+{
+    struct vendor *vendor = vendor_of(function);
+    uint64_t handle = argument(invocation, function->stream);
+    struct work work = {{0}};
+    decode_stream(&work, handle_map_first(&vendor->streams, handle));
+    /* Another thread may have got the same handle, and a new number, already. */
+    if (work_place(&work, FIELD_STREAM) == work_place(&invocation->call->work, FIELD_STREAM))
+        handle_map_forget(&vendor->streams, handle);
+    handle_map_forget(&vendor->captured, key_of_call(invocation->call));
+}
+
+static void join(struct vendor *vendor, uint64_t key, uint64_t capture)
+{
+    handle_map_create(&vendor->captured, key, (struct handle_value){capture, 0});
+}
+
+DECODER(gpu_capture_begun)
+{
+    static _Atomic uint64_t last_capture;
+    struct vendor *vendor = vendor_of(function);
+    uint64_t key = key_of_call(invocation->call);
+    if (capture_of(vendor, key))
+        return;
+    uint64_t capture = atomic_fetch_add(&last_capture, 1) + 1;
+    handle_map_create(&vendor->captures, capture, (struct handle_value){capture, 0});
+    join(vendor, key, capture);
+    atomic_fetch_add(&vendor->capture_count, 1);
+}
+
+/* Every stream and event that has joined leaves with it. */
+DECODER(gpu_capture_end)
+{
+    struct vendor *vendor = vendor_of(function);
+    uint64_t capture = capture_of(vendor, key_of_call(invocation->call));
+    struct handle_value ended;
+    if (capture && handle_map_release(&vendor->captures, capture, &ended))
+        atomic_fetch_sub(&vendor->capture_count, 1);
+}
+
+DECODER(gpu_event_recorded)
+{
+    struct vendor *vendor = vendor_of(function);
+    uint64_t event = argument(invocation, function->at[0]) << 1;
+    uint64_t capture = capture_of(vendor, key_of_call(invocation->call));
+    if (capture || capture_of(vendor, event))
+        join(vendor, event, capture);
+}
+
+DECODER(gpu_event_awaited)
+{
+    struct vendor *vendor = vendor_of(function);
+    uint64_t capture = capture_of(vendor, argument(invocation, function->at[0]) << 1);
+    if (capture)
+        join(vendor, key_of_call(invocation->call), capture);
+}

@@ -1,0 +1,22 @@
+/* Finds the catalog's rows by name. */
+#pragma once
+
+#include "hooks/hook.h"
+#include "preload/symbols.h"
+
+/* Before this, no name is found. */
+void catalog_index_init(void);
+
+/* The first row of this name, or null. Rows for other symbol versions follow it directly. */
+const struct function *catalog_named(const char *name, uint32_t hash);
+const struct function *catalog_next_version(const struct function *function);
+
+/* How the row's function is looked up in a library. */
+struct symbol_query catalog_query(const struct function *function);
+
+/* The first row, of `runtime` if that is not null, that the object defines; or null. */
+const struct function *catalog_defined_by(const struct symbols *symbols,
+                                          const struct runtime *runtime, uintptr_t *address);
+
+/* The first runtime whose patterns cover a name that has no row, or null. */
+const struct runtime *catalog_claimant(const char *name);

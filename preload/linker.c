@@ -1,0 +1,68 @@
+/* Answers what decoders ask of the dynamic linker. */
+#include "preload/backstage.h"
+#include "preload/binding.h"
+#include "preload/demangle.h"
+#include "preload/targets.h"
+
+struct request {
+    void (*work)(struct modules *modules, void *request);
+    const struct runtime *runtime;
+    const struct function *row;
+    const char *name;
+    uintptr_t address;
+};
+
+static void request_backstage(void *request)
+{
+    modules_visit(((struct request *)request)->work, request);
+}
+
+static uintptr_t ask(struct request request)
+{
+    backstage_run(request_backstage, &request);
+    return request.address;
+}
+
+static void wrap_locked(struct modules *modules, void *argument)
+{
+    struct request *request = argument;
+    request->address =
+        targets_wrap_resolved(modules, request->runtime, request->name, request->address);
+}
+
+static uintptr_t wrap(const struct runtime *runtime, const char *name, uintptr_t real)
+{
+    return ask((struct request){wrap_locked, runtime, NULL, name, real});
+}
+
+static void wrap_as_locked(struct modules *modules, void *argument)
+{
+    struct request *request = argument;
+    request->address =
+        targets_wrap_as(request->row, request->runtime, request->name, request->address);
+}
+
+static uintptr_t wrap_as(const struct runtime *runtime, const struct function *row,
+                         const char *name, uintptr_t real)
+{
+    return ask((struct request){wrap_as_locked, runtime, row, name, real});
+}
+
+/* An extension lives in a driver, which leaves the core functions to the loader. */
+static void sibling_locked(struct modules *modules, void *argument)
+{
+    struct request *request = argument;
+    struct symbol_query query = {.name = request->name, .hash = text_hash(request->name)};
+    const struct module *owner = modules_at(modules, request->address);
+    request->address = owner ? symbols_find(&owner->symbols, &query) : 0;
+    for (size_t i = 1; i < modules->count && !request->address; i++)
+        if (&modules->items[i] != modules->self)
+            request->address = symbols_find(&modules->items[i].symbols, &query);
+}
+
+static uintptr_t sibling(uintptr_t real, const char *name)
+{
+    return ask((struct request){sibling_locked, NULL, NULL, name, real});
+}
+
+const struct linker binding_linker = {wrap, wrap_as, sibling, demangle_and_add};
