@@ -1,0 +1,35 @@
+"""Finds the vendors' headers and libraries for a test, or skips it aloud."""
+
+import hashlib
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT
+
+
+def installed(path, package):
+    if not Path(path).exists():
+        pytest.skip(f"{path} is missing: it comes with {package}")
+    return Path(path)
+
+
+def cuda_toolkit():
+    """The folder that holds bin/nvcc, include and lib64."""
+    nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+    return installed(nvcc, "the CUDA toolkit").resolve().parents[1]
+
+
+def conda(*specs):
+    """A folder with these conda-forge packages but not their dependencies, fetched once."""
+    prefix = ROOT / "build-tests/conda" / hashlib.sha256(repr(specs).encode()).hexdigest()[:12]
+    if not (prefix / "complete").exists():
+        if not shutil.which("micromamba"):
+            pytest.skip(f"micromamba is needed to fetch {' '.join(specs)}")
+        options = ["--quiet", "--yes", "--no-deps", "--prefix", prefix, "--channel", "conda-forge"]
+        shutil.rmtree(prefix, ignore_errors=True)
+        subprocess.run(["micromamba", "create", *options, *specs], check=True)
+        (prefix / "complete").touch()
+    return prefix
