@@ -40,9 +40,11 @@ stage_old_glibc() {
         return
     fi
     [ -d "$root" ] ||
-        micromamba create -q -y -p "$work/glibc-2.28" -c conda-forge 'sysroot_linux-64=2.28'
+        micromamba create -q -y -p "$work/glibc-2.28" -c conda-forge 'sysroot_linux-64=2.28' libgcc
     local flags="--sysroot=$root -B$root/usr/lib64 -L$root/lib64 -idirafter /usr/include"
-    local loader="-Wl,--dynamic-linker=$root/lib64/ld-linux-x86-64.so.2,-rpath,$root/lib64"
+    local loader="-Wl,--dynamic-linker=$root/lib64/ld-linux-x86-64.so.2,--allow-shlib-undefined"
+    # The old kind of path, which also serves the preloaded library.
+    loader+=",--disable-new-dtags,-rpath,$root/lib64:$work/glibc-2.28/lib"
     build old_glibc all -DACCELTAP_TESTS=OFF -DCMAKE_C_COMPILER=gcc -DCMAKE_C_FLAGS="$flags" \
         -DCMAKE_EXE_LINKER_FLAGS="$loader" -DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON \
         -DCMAKE_LIBRARY_PATH=/usr/lib/x86_64-linux-gnu

@@ -21,7 +21,7 @@ class Toolchain:
         self.cc, self.cxx, self.folder = shlex.split(cc), shlex.split(cxx), folder
 
     def compile(self, source, *flags, name=None):
-        """`source` is a path, or a file in hosts/. Libraries among the flags are found at run time."""
+        """`source` is a path, or a file in hosts/. Libraries among the flags get a run path."""
         source = HOSTS / source
         flags = [str(flag) for flag in flags]
         key = hashlib.sha256(repr((source, flags)).encode()).hexdigest()[:12]

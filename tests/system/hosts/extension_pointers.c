@@ -12,7 +12,8 @@ int main(void)
 {
     printf("unknown %d\n", extension("clNoSuchMOCK") != NULL);
     printf("known but absent %d\n", extension("clEnqueueMemcpyINTEL") != NULL);
-    printf("stable %d\n", extension("clWeighMOCK") == extension("clWeighMOCK"));
+    void *first = extension("clWeighMOCK");
+    printf("stable %d\n", first == extension("clWeighMOCK"));
     mock_weigh *weigh = NULL;
     *(void **)&weigh = extension("clWeighMOCK");
     printf("%.2f\n", weigh(0.5, 2, 3.25F, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13.5));

@@ -18,7 +18,7 @@ int main(int count, char **paths)
         dladdr(dlsym(runtime, "mock_on_call"), &place);
         dlclose(runtime);
         printf("copy %d %s\n", copy, dlopen(paths[i], RTLD_NOW | RTLD_NOLOAD) ? "stays" : "goes");
-        mmap(place.dli_fbase, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        (void)mmap(place.dli_fbase, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     }
     return 0;
 }
