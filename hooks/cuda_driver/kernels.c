@@ -1,0 +1,107 @@
+/* Names the driver's two kinds of kernel handle, and reads launches that come in structures. */
+#include "hooks/cuda_driver/decoders.h"
+
+/* The modules that are part of a library, and die with it: {library} */
+static struct handle_map library_modules;
+
+DECODER(cuda_driver_module_found)
+{
+    handle_map_create(&library_modules, argument_written(invocation, 1),
+                      (struct handle_value){argument(invocation, 2), 0});
+}
+
+DECODER(cuda_driver_function_found)
+{
+    const char *name = argument_pointer(invocation, 3);
+    uint64_t module = argument(invocation, 2);
+    uint64_t library = handle_map_first(&library_modules, module);
+    handle_map_create(&vendor_of(function)->kernels, argument_written(invocation, 1),
+                      (struct handle_value){name ? invocation->linker->name_kernel(name) : 0,
+                                            library ? library : module});
+}
+
+/* A library may list thousands of kernels. Those that get launched are asked for their names. */
+DECODER(cuda_driver_kernels_enumerated)
+{
+    const uint64_t *kernels = argument_pointer(invocation, 1);
+    for (uint32_t i = 0; kernels && i < (uint32_t)argument(invocation, 2); i++)
+        handle_map_forget(&vendor_of(function)->kernels, kernels[i]);
+}
+
+static bool is_part_of(struct handle_value module, uint64_t library)
+{
+    return module.first == library;
+}
+
+DECODER(cuda_driver_library_unload)
+{
+    handle_map_forget_if(&library_modules, is_part_of, argument(invocation, 1));
+    gpu_module_unload(invocation, function);
+}
+
+static bool has_module(struct handle_value kernel, uint64_t unused)
+{
+    return kernel.second != 0;
+}
+
+/*
+ * We do not know which modules the context had, so all names go, and the survivors are asked for
+ * again. A driver that cannot tell names cannot list kernels either: there a reused handle comes
+ * with its new name.
+ */
+void cuda_driver_forget_functions(const struct invocation *invocation,
+                                  const struct function *function)
+{
+    if (invocation->linker->sibling(invocation->real, "cuFuncGetName"))
+        handle_map_forget_if(&vendor_of(function)->kernels, has_module, 0);
+}
+
+static void describe(struct call *call, const struct function *function, uint64_t kernel,
+                     const struct cuda_launch_config *config)
+{
+    gpu_set_stream(call, function, config->stream);
+    gpu_describe_launch(call, function, kernel, config->grid, config->block);
+}
+
+DECODER(cuda_driver_launch_config)
+{
+    const struct cuda_launch_config *config = argument_pointer(invocation, 1);
+    if (LIKELY(config))
+        describe(invocation->call, function, argument(invocation, 2), config);
+}
+
+DECODER(cuda_driver_launch_grid)
+{
+    uint32_t grid[] = {1, 1, 1};
+    for (unsigned i = 0; function->at[1] && i < 2; i++)
+        grid[i] = (uint32_t)argument(invocation, function->at[1] + i);
+    gpu_describe_launch(invocation->call, function, argument(invocation, 1), grid, NULL);
+}
+
+/* The launch has shown that the handle is valid, but not whether it is a CUfunction or a CUkernel.
+ */
+static void name_launched(struct invocation *invocation, const struct function *function,
+                          uint64_t kernel)
+{
+    if (gpu_name_launched(invocation, function, kernel))
+        return;
+    const char *name = NULL;
+    bool is_named = cuda_driver_ask(invocation, "cuFuncGetName", &name, kernel, 0) ||
+                    cuda_driver_ask(invocation, "cuKernelGetName", &name, kernel, 0);
+    gpu_learn_launched(invocation, function, kernel, is_named ? name : NULL);
+}
+
+DECODER(cuda_driver_launched)
+{
+    name_launched(invocation, function, argument(invocation, function->at[0]));
+}
+
+/* Every device runs the same kernel in the same shape, so the first stands for all. */
+DECODER(cuda_driver_launched_list)
+{
+    const struct cuda_listed_launch *first = argument_pointer(invocation, 1);
+    if (!first || !(uint32_t)argument(invocation, 2))
+        return;
+    describe(invocation->call, function, first->kernel, &first->config);
+    name_launched(invocation, function, first->kernel);
+}

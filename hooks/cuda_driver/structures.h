@@ -1,0 +1,118 @@
+/* The driver's structures and constants that decoders read. The tests hold them against cuda.h. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* CUmemorytype */
+enum { CUDA_MEMORY_HOST = 1, CUDA_MEMORY_DEVICE, CUDA_MEMORY_ARRAY, CUDA_MEMORY_UNIFIED };
+
+/* One end of a 2D or 3D copy. */
+struct cuda_copy_end {
+    uint32_t type;
+    uint64_t host;
+    uint64_t device;
+    uint64_t array;
+};
+
+/* CUDA_MEMCPY2D */
+struct cuda_copy_2d {
+    struct {
+        uint64_t origin[2];
+        struct cuda_copy_end memory;
+        uint64_t pitch;
+    } source, destination;
+    uint64_t width; /* in bytes */
+    uint64_t height;
+};
+
+/* CUDA_MEMCPY3D and CUDA_MEMCPY3D_PEER */
+struct cuda_copy_3d {
+    struct {
+        uint64_t origin[3];
+        uint64_t level;
+        struct cuda_copy_end memory;
+        uint64_t context;
+        uint64_t pitch;
+        uint64_t height;
+    } source, destination;
+    uint64_t width; /* in bytes */
+    uint64_t height;
+    uint64_t depth;
+};
+
+/* CUmemcpy3DOperandType */
+enum { CUDA_OPERAND_ARRAY = 2 };
+
+/* CUDA_MEMCPY3D_BATCH_OP */
+struct cuda_batch_copy {
+    struct cuda_operand {
+        uint32_t type;
+        uint64_t handle; /* an address or an array */
+        uint64_t layout[3];
+    } source, destination;
+    uint64_t extent[3]; /* in elements, which are bytes unless an end is an array */
+    uint32_t order;
+    uint32_t flags;
+};
+
+/* The start of CUlaunchConfig */
+struct cuda_launch_config {
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t shared_bytes;
+    uint64_t stream;
+};
+
+/* The start of CUDA_LAUNCH_PARAMS */
+struct cuda_listed_launch {
+    uint64_t kernel;
+    struct cuda_launch_config config;
+};
+
+/* CUmemLocationType */
+enum { CUDA_LOCATION_HOST = 2, CUDA_LOCATION_HOST_NUMA, CUDA_LOCATION_HOST_NUMA_CURRENT };
+
+/* CUmemLocation */
+struct cuda_location {
+    uint32_t type;
+    int32_t id;
+};
+
+/* Where CUmemAllocationProp and CUmemPoolProps have their location. */
+#define CUDA_LOCATION_IN_PROPERTIES 8
+
+/* CUDA_ARRAY_DESCRIPTOR */
+struct cuda_array_2d {
+    uint64_t width;
+    uint64_t height;
+    uint32_t format;
+    uint32_t channels;
+};
+
+/* CUDA_ARRAY3D_DESCRIPTOR */
+struct cuda_array_3d {
+    uint64_t width;
+    uint64_t height;
+    uint64_t depth;
+    uint32_t format;
+    uint32_t channels;
+    uint32_t flags;
+};
+
+enum {
+    CUDA_ARRAY_IS_LAYERED = 0x01,
+    CUDA_ARRAY_IS_CUBEMAP = 0x04,
+    CUDA_ARRAY_IS_SPARSE = 0x40,
+    CUDA_ARRAY_IS_MAPPED_LATER = 0x80,
+};
+
+enum { CUDA_DEVICE_CPU = -1, CUDA_RESOLVE_PER_THREAD = 2, CUDA_NOT_READY = 600 };
+
+/* The release whose headers the table was derived from. */
+#define CUDA_TABLE_RELEASE 13000
+
+static inline bool cuda_location_is_host(uint32_t type)
+{
+    return type >= CUDA_LOCATION_HOST && type <= CUDA_LOCATION_HOST_NUMA_CURRENT;
+}
