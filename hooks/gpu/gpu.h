@@ -13,12 +13,16 @@ enum { VENDOR_NVIDIA, VENDOR_AMD, VENDOR_HUAWEI, VENDOR_COUNT };
 /* Shared by all the layers of one vendor, which use the same handles. */
 struct vendor {
     struct handle_map streams;    /* {hook_new_stream()} */
-    struct handle_map contexts;   /* {device} */
+    struct handle_map contexts;   /* {device, a mark or 0} */
     struct handle_map kernels;    /* {the id of its name, the module that it dies with} */
-    struct handle_map registered; /* a kernel's function on the host: {the id or 0, its name} */
+    struct handle_map registered; /* a kernel's function on the host: {its name, its binary} */
+    struct handle_map binaries;   /* the handle of each that is registered: {its number} */
+    struct handle_map numbered;   /* the other way round: {the handle} */
     struct handle_map captured;   /* a stream's key or an event: {the capture that it has joined} */
     struct handle_map captures;   /* those under way */
     _Atomic uint64_t capture_count;
+    _Atomic uint64_t counted[4];  /* a bit for each device whose primary context is counted */
+    _Atomic uint64_t retained[4]; /* and for each where we have seen that context's handle */
 };
 
 extern struct vendor vendors[VENDOR_COUNT];
@@ -32,6 +36,9 @@ static inline struct vendor *vendor_of(const struct function *function)
 
 /* The thread's device, or NO_DEVICE. */
 uint64_t gpu_device(const struct runtime *runtime);
+
+/* For a runtime that hides its contexts: a call has shown that the thread's device has one. */
+DECODER(gpu_device_used); /* after */
 
 DECODER(gpu_device_set);       /* after; at: the device */
 DECODER(gpu_device_told);      /* after; at: where it was written */
@@ -59,10 +66,12 @@ DECODER(gpu_event_awaited);  /* after; the row's stream; at: event */
 
 /* kernels.c */
 
-DECODER(gpu_kernel_found);      /* after; at: where it was written, module, name */
-DECODER(gpu_kernel_aliased);    /* after; at: where the new handle was written, the old one */
-DECODER(gpu_kernel_registered); /* after; at: the host's function, name */
-DECODER(gpu_module_unload);     /* before; at: module, or 0 when any module may be gone */
+DECODER(gpu_kernel_found);   /* after; at: where it was written, module, name */
+DECODER(gpu_kernel_aliased); /* after; at: where the new handle was written, the old one */
+DECODER(gpu_module_unload);  /* before; at: module, or 0 when any module may be gone */
+
+DECODER(gpu_kernel_registered);   /* before; at: the host's function, name, binary */
+DECODER(gpu_binary_unregistered); /* before; at: binary */
 
 /* A launch's row has `.after_is_rare = true`, and an `after` that names a kernel not yet named. */
 DECODER(gpu_launch_dim3); /* before; at: kernel, grid; grid and block are two dim3 by value */
@@ -87,6 +96,7 @@ DECODER(gpu_device_allocated); /* after; the row's bytes; at: where the pointer 
 DECODER(gpu_host_allocated);   /* after; the same */
 DECODER(gpu_pitch_allocated);  /* after; at: where the pointer and the pitch were written, height */
 DECODER(gpu_range_mapped);     /* after; the row's bytes; at: the address */
+DECODER(gpu_variable_found);   /* after; at: where its address and, or 0, its size were written */
 DECODER(gpu_free);             /* before; at: pointer */
 
 /* before; at: destination and source (0 for a symbol or an array), kind or 0; for 2D width, height

@@ -14,38 +14,80 @@ DECODER(gpu_kernel_found)
                       kernel);
 }
 
+/* A binary's handle is used again after it is unregistered, but its number is not. */
+static uint64_t binary_number(struct vendor *vendor, uint64_t binary)
+{
+    static _Atomic uint64_t last_number;
+    uint64_t number = handle_map_first(&vendor->binaries, binary);
+    if (number)
+        return number;
+    number = atomic_fetch_add(&last_number, 1) + 1;
+    handle_map_create(&vendor->binaries, binary, (struct handle_value){number, 0});
+    handle_map_create(&vendor->numbered, number, (struct handle_value){binary, 0});
+    return number;
+}
+
 /*
  * A framework registers tens of thousands of kernels and launches few, so a name is read only when
- * it is needed. It lies in the same library as the function that stands for the kernel.
+ * it is needed. It stays readable for as long as its binary is registered.
  */
 DECODER(gpu_kernel_registered)
 {
-    handle_map_create(&vendor_of(function)->registered, argument(invocation, function->at[0]),
-                      (struct handle_value){0, argument(invocation, function->at[1])});
+    struct vendor *vendor = vendor_of(function);
+    uint64_t on_host = argument(invocation, function->at[0]);
+    uint64_t binary = argument(invocation, function->at[2]);
+    if (!binary)
+        return;
+    handle_map_create(&vendor->registered, on_host,
+                      (struct handle_value){argument(invocation, function->at[1]),
+                                            binary_number(vendor, binary)});
+    if (handle_map_first(&vendor->kernels, on_host))
+        handle_map_forget(&vendor->kernels, on_host);
 }
 
-static bool find_kernel(const struct invocation *invocation, struct vendor *vendor, uint64_t handle,
-                        struct handle_value *kernel)
+DECODER(gpu_binary_unregistered)
 {
-    if (!handle_map_get(&vendor->registered, handle, kernel))
-        return handle_map_get(&vendor->kernels, handle, kernel);
-    if (!kernel->first && kernel->second) {
-        kernel->first = invocation->linker->name_kernel((const char *)kernel->second);
-        handle_map_create(&vendor->registered, handle, *kernel);
-    }
-    kernel->second = 0;
+    struct vendor *vendor = vendor_of(function);
+    struct handle_value number;
+    if (!handle_map_release(&vendor->binaries, argument(invocation, function->at[0]), &number))
+        return;
+    handle_map_forget(&vendor->numbered, number.first);
+    gpu_module_unload(invocation, function);
+}
+
+static bool find_kernel(const struct invocation *invocation, const struct function *function,
+                        uint64_t handle, struct handle_value *kernel)
+{
+    struct vendor *vendor = vendor_of(function);
+    if (handle_map_get(&vendor->kernels, handle, kernel))
+        return true;
+    struct handle_value registered;
+    if (!function->runtime->registers_kernels ||
+        !handle_map_get(&vendor->registered, handle, &registered))
+        return false;
+    kernel->second = handle_map_first(&vendor->numbered, registered.second);
+    if (!kernel->second || !registered.first)
+        return false;
+    kernel->first = invocation->linker->name_kernel((const char *)registered.first);
+    handle_map_create(&vendor->kernels, handle, *kernel);
     return true;
 }
 
+/* nvcc's code asks for a handle only once, so its name must outlast a reset of the device. */
 DECODER(gpu_kernel_aliased)
 {
     struct vendor *vendor = vendor_of(function);
     uint64_t alias = argument_written(invocation, function->at[0]);
+    uint64_t original = argument(invocation, function->at[1]);
     struct handle_value kernel;
-    if (find_kernel(invocation, vendor, argument(invocation, function->at[1]), &kernel))
+    if (function->runtime->registers_kernels &&
+        handle_map_get(&vendor->registered, original, &kernel))
+        handle_map_create(&vendor->registered, alias, kernel);
+    if (find_kernel(invocation, function, original, &kernel))
         handle_map_create(&vendor->kernels, alias, kernel);
     else if (!call_has(invocation->call, FIELD_NESTED))
         handle_map_forget(&vendor->kernels, alias);
+    gpu_device_used(invocation, function);
 }
 
 static bool dies_with(struct handle_value kernel, uint64_t module)
@@ -63,11 +105,7 @@ DECODER(gpu_module_unload)
 ALWAYS_INLINE void describe(struct call *call, const struct function *function, uint64_t kernel,
                             const uint32_t *grid, const uint32_t *block)
 {
-    struct vendor *vendor = vendor_of(function);
-    uint64_t name =
-        function->runtime->registers_kernels ? handle_map_first(&vendor->registered, kernel) : 0;
-    if (!name)
-        name = handle_map_first(&vendor->kernels, kernel);
+    uint64_t name = handle_map_first(&vendor_of(function)->kernels, kernel);
     struct work work = call->work;
     if (LIKELY(name))
         call_add(call, &work, FIELD_KERNEL, name);
@@ -116,9 +154,10 @@ bool gpu_name_launched(struct invocation *invocation, const struct function *fun
                        uint64_t kernel)
 {
     struct handle_value known;
+    gpu_device_used(invocation, function);
     if (call_has(invocation->call, FIELD_KERNEL))
         return true;
-    if (!find_kernel(invocation, vendor_of(function), kernel, &known))
+    if (!find_kernel(invocation, function, kernel, &known))
         return false;
     if (known.first)
         call_set(invocation->call, FIELD_KERNEL, known.first);

@@ -2,16 +2,20 @@
 #include "hooks/allocations.h"
 #include "hooks/gpu/gpu.h"
 
+#define KIND_HIP_WITHOUT_COMPUTE_UNITS 1024
+
 DECODER(gpu_device_allocated)
 {
     allocations_add(argument_written(invocation, function->at[0]),
                     argument(invocation, function->bytes), true);
+    gpu_device_used(invocation, function);
 }
 
 DECODER(gpu_host_allocated)
 {
     allocations_add(argument_written(invocation, function->at[0]),
                     argument(invocation, function->bytes), false);
+    gpu_device_used(invocation, function);
 }
 
 DECODER(gpu_pitch_allocated)
@@ -20,6 +24,7 @@ DECODER(gpu_pitch_allocated)
         argument_written(invocation, function->at[1]) * argument(invocation, function->at[2]);
     call_set(invocation->call, FIELD_BYTES, bytes);
     allocations_add(argument_written(invocation, function->at[0]), bytes, true);
+    gpu_device_used(invocation, function);
 }
 
 DECODER(gpu_range_mapped)
@@ -28,10 +33,19 @@ DECODER(gpu_range_mapped)
                     true);
 }
 
+/* Where the size is not told, only the first byte is known to be on the device. */
+DECODER(gpu_variable_found)
+{
+    uint64_t address = argument_written(invocation, function->at[0]);
+    uint64_t size = function->at[1] ? argument_written(invocation, function->at[1]) : 0;
+    if (address && !allocations_size(address))
+        allocations_add(address, size ? size : 1, true);
+}
+
 DECODER(gpu_free)
 {
     uint64_t bytes = allocations_remove(argument(invocation, function->at[0]));
-    if (bytes)
+    if (bytes && !function->bytes)
         call_set(invocation->call, FIELD_BYTES, bytes);
 }
 
@@ -42,6 +56,8 @@ enum direction gpu_direction(const struct runtime *runtime, uint32_t kind, uint6
     static const uint8_t directions[] = {DIRECTION_H2H, DIRECTION_H2D,  DIRECTION_D2H,
                                          DIRECTION_D2D, DIRECTION_NONE, DIRECTION_H2D,
                                          DIRECTION_D2D, DIRECTION_D2D};
+    if (kind == KIND_HIP_WITHOUT_COMPUTE_UNITS && runtime->vendor == VENDOR_AMD)
+        return DIRECTION_D2D;
     size_t known = runtime->vendor == VENDOR_HUAWEI ? COUNT_OF(directions) : KIND_DEFAULT;
     return kind < known && kind != KIND_DEFAULT ? directions[kind]
                                                 : allocations_direction(destination, source);

@@ -85,6 +85,7 @@ DECODER(gpu_stream_created)
                           ? handle_map_first(&vendor_of(function)->streams, handle)
                           : 0;
     decode_set_stream(invocation->call, stream ? stream : learn_stream(function, handle));
+    gpu_device_used(invocation, function);
 }
 
 DECODER(gpu_stream_destroyed)
