@@ -1,0 +1,16 @@
+/* What holds for every function of the CUDA runtime. */
+#include "hooks/cuda/decoders.h"
+
+#define ERROR_NOT_READY 600
+
+static const char *const patterns[] = {"cuda[A-Z]*", "__cudaLaunch*", NULL};
+
+const struct runtime cuda_runtime = {.api = "cuda",
+                                     .locate = gpu_locate,
+                                     .patterns = patterns,
+                                     .deferred_word = "captured",
+                                     .not_ready = ERROR_NOT_READY,
+                                     .abi_follows_version = true,
+                                     .vendor = VENDOR_NVIDIA,
+                                     .starts_on_device_0 = true,
+                                     .registers_kernels = true};

@@ -1,0 +1,155 @@
+/* The copies that the CUDA runtime and HIP take in structures and lists. */
+#include "hooks/allocations.h"
+#include "hooks/gpu/runtime_api.h"
+
+struct volume_end {
+    uint64_t array;
+    uint64_t position[3];
+    struct pitched memory;
+};
+
+/* cudaMemcpy3DParms */
+struct volume_copy {
+    struct volume_end source;
+    struct volume_end destination;
+    struct extent extent;
+    uint32_t kind;
+};
+
+/* cudaMemcpy3DPeerParms */
+struct peer_copy {
+    struct volume_end source;
+    int32_t source_device;
+    struct volume_end destination;
+    int32_t destination_device;
+    struct extent extent;
+};
+
+enum { LOCATION_DEVICE = 1 };
+enum { OPERAND_ARRAY = 2 };
+
+struct operand {
+    uint32_t type;
+    uint64_t address_or_array;
+    uint64_t layout[3];
+};
+
+/* cudaMemcpy3DBatchOp */
+struct listed_copy {
+    struct operand source;
+    struct operand destination;
+    struct extent extent;
+    uint32_t access_order;
+    uint32_t flags;
+};
+
+/* What the copies of one call add up to. */
+struct sum {
+    uint64_t bytes;
+    uint32_t directions; /* a bit for each */
+    bool lacks_bytes;
+};
+
+/* Either array is null where that end is plain memory. */
+static void add_volume(struct sum *sum, enum direction direction, const struct extent *extent,
+                       uint64_t one_array, uint64_t other_array)
+{
+    uint64_t size = one_array ? gpu_element_size(one_array) : !other_array;
+    if (!size && other_array)
+        size = gpu_element_size(other_array);
+    sum->bytes += size * extent->width * extent->height * extent->depth;
+    sum->directions |= 1U << direction;
+    sum->lacks_bytes |= !size;
+}
+
+static void describe(struct call *call, struct sum sum)
+{
+    if (!sum.lacks_bytes)
+        call_set(call, FIELD_BYTES, sum.bytes);
+    if (sum.directions && !(sum.directions & (sum.directions - 1)))
+        call_set(call, FIELD_DIRECTION, (uint64_t)__builtin_ctz(sum.directions));
+}
+
+static uint64_t address_of(const struct volume_end *end)
+{
+    return end->array ? ON_DEVICE : end->memory.address;
+}
+
+DECODER(gpu_copy_volume)
+{
+    const struct volume_copy *copy = argument_pointer(invocation, 1);
+    if (!copy)
+        return;
+    struct sum sum = {0};
+    enum direction direction = gpu_direction(
+        function->runtime, copy->kind, address_of(&copy->destination), address_of(&copy->source));
+    add_volume(&sum, direction, &copy->extent, copy->source.array, copy->destination.array);
+    describe(invocation->call, sum);
+}
+
+DECODER(gpu_copy_peer_volume)
+{
+    const struct peer_copy *copy = argument_pointer(invocation, 1);
+    if (!copy)
+        return;
+    struct sum sum = {0};
+    add_volume(&sum, DIRECTION_D2D, &copy->extent, copy->source.array, copy->destination.array);
+    describe(invocation->call, sum);
+}
+
+DECODER(gpu_copy_list)
+{
+    const uint64_t *destinations = argument_pointer(invocation, 1);
+    const uint64_t *sources = argument_pointer(invocation, 2);
+    const uint64_t *sizes = argument_pointer(invocation, 3);
+    if (!destinations || !sources || !sizes)
+        return;
+    struct sum sum = {0};
+    for (uint64_t i = 0; i < argument(invocation, 4); i++) {
+        sum.bytes += sizes[i];
+        sum.directions |= 1U << allocations_direction(destinations[i], sources[i]);
+    }
+    describe(invocation->call, sum);
+}
+
+static uint64_t array_of(const struct operand *operand)
+{
+    return operand->type == OPERAND_ARRAY ? operand->address_or_array : 0;
+}
+
+static uint64_t place_of(const struct operand *operand)
+{
+    return operand->type == OPERAND_ARRAY ? ON_DEVICE : operand->address_or_array;
+}
+
+DECODER(gpu_copy_volume_list)
+{
+    const struct listed_copy *copy = argument_pointer(invocation, function->at[0]);
+    if (!copy)
+        return;
+    struct sum sum = {0};
+    for (uint64_t left = function->at[1] ? argument(invocation, function->at[1]) : 1; left;
+         left--, copy++)
+        add_volume(&sum,
+                   allocations_direction(place_of(&copy->destination), place_of(&copy->source)),
+                   &copy->extent, array_of(&copy->source), array_of(&copy->destination));
+    describe(invocation->call, sum);
+}
+
+DECODER(gpu_sum_sizes)
+{
+    const uint64_t *sizes = argument_pointer(invocation, function->at[0]);
+    if (!sizes)
+        return;
+    struct sum sum = {0};
+    for (uint64_t i = 0; i < argument(invocation, function->at[1]); i++)
+        sum.bytes += sizes[i];
+    describe(invocation->call, sum);
+}
+
+DECODER(gpu_prefetch)
+{
+    int32_t target = (int32_t)argument(invocation, 3);
+    bool to_device = function->at[0] ? target == LOCATION_DEVICE : target >= 0;
+    call_set(invocation->call, FIELD_DIRECTION, to_device ? DIRECTION_H2D : DIRECTION_D2H);
+}

@@ -1,0 +1,20 @@
+/* The decoders that only HIP's table names. `at` lists the arguments that a row must give. */
+#pragma once
+
+#include "hooks/gpu/runtime_api.h"
+
+extern const struct runtime hip_runtime;
+
+/* runtime.c */
+DECODER(hip_resolved);     /* after */
+DECODER(hip_context_set);  /* after; at: context */
+DECODER(hip_context_told); /* after */
+
+/* launches.c */
+DECODER(hip_launch_work_items);   /* before */
+DECODER(hip_launch_by_reference); /* before */
+
+/* memory.c */
+DECODER(hip_array_created); /* after; at: the number of sizes that its descriptor starts with */
+DECODER(hip_copied_2d);     /* after */
+DECODER(hip_copied_3d);     /* after */

@@ -1,0 +1,116 @@
+/*
+ * Arrays and copies in the style of the CUDA driver. ROCm 6 renumbered the memory types and widened
+ * HIP_MEMCPY3D under the same symbol versions, so these copies are read only after the call, when
+ * the library can be told apart.
+ */
+#include "hooks/allocations.h"
+#include "hooks/hip/decoders.h"
+
+enum { ROCM_5, ROCM_6_OR_LATER };
+
+static const struct {
+    uint32_t host;
+    uint32_t device;
+    uint32_t array;
+} memory_types[] = {[ROCM_5] = {0, 1, 2}, [ROCM_6_OR_LATER] = {1, 2, 10}};
+
+struct memory {
+    uint32_t type;
+    uint64_t host;
+    uint64_t device;
+    uint64_t array;
+};
+
+/* hip_Memcpy2D */
+struct copy_2d {
+    struct {
+        uint64_t position[2];
+        struct memory memory;
+        uint64_t pitch;
+    } source, destination;
+    uint64_t width;
+    uint64_t height;
+};
+
+/* HIP_MEMCPY3D */
+#define COPY_3D(size)                                                                              \
+    struct {                                                                                       \
+        struct {                                                                                   \
+            size position[4];                                                                      \
+            struct memory memory;                                                                  \
+            size pitch_and_height[2];                                                              \
+        } source, destination;                                                                     \
+        size extent[3];                                                                            \
+    }
+
+typedef COPY_3D(uint32_t) narrow_copy_3d;
+typedef COPY_3D(uint64_t) wide_copy_3d;
+
+static uint64_t release_of(const struct invocation *invocation, const struct function *function)
+{
+    static struct handle_map releases;
+    struct handle_value release;
+    if (handle_map_get(&releases, invocation->real, &release))
+        return release.first;
+    /* The marker may have been found in another copy of the runtime. */
+    uintptr_t marker = invocation->linker->sibling(invocation->real, "hipGetDevicePropertiesR0600");
+    release.first =
+        marker && invocation->linker->sibling(marker, function->name) == invocation->real
+            ? ROCM_6_OR_LATER
+            : ROCM_5;
+    release.second = 0;
+    handle_map_create(&releases, invocation->real, release);
+    return release.first;
+}
+
+/* Unified memory has its address where device memory does. */
+static uint64_t address_of(const struct memory *memory, uint64_t release)
+{
+    if (memory->type == memory_types[release].device || memory->type == memory_types[release].array)
+        return ON_DEVICE;
+    return memory->type == memory_types[release].host ? memory->host : memory->device;
+}
+
+static void describe(struct call *call, uint64_t release, const struct memory *destination,
+                     const struct memory *source, uint64_t bytes)
+{
+    call_set(call, FIELD_BYTES, bytes);
+    call_set(call, FIELD_DIRECTION,
+             allocations_direction(address_of(destination, release), address_of(source, release)));
+}
+
+DECODER(hip_copied_2d)
+{
+    const struct copy_2d *copy = argument_pointer(invocation, 1);
+    if (copy)
+        describe(invocation->call, release_of(invocation, function), &copy->destination.memory,
+                 &copy->source.memory, copy->width * copy->height);
+}
+
+DECODER(hip_copied_3d)
+{
+    const narrow_copy_3d *narrow = argument_pointer(invocation, 1);
+    const wide_copy_3d *wide = argument_pointer(invocation, 1);
+    if (!wide)
+        return;
+    if (release_of(invocation, function) == ROCM_5)
+        describe(invocation->call, ROCM_5, &narrow->destination.memory, &narrow->source.memory,
+                 (uint64_t)narrow->extent[0] * narrow->extent[1] * narrow->extent[2]);
+    else
+        describe(invocation->call, ROCM_6_OR_LATER, &wide->destination.memory, &wide->source.memory,
+                 wide->extent[0] * wide->extent[1] * wide->extent[2]);
+}
+
+/* HIP_ARRAY_DESCRIPTOR or HIP_ARRAY3D_DESCRIPTOR: the sizes, a format, a number of channels. */
+DECODER(hip_array_created)
+{
+    static const uint8_t channel_sizes[] = {[0x01] = 1, [0x02] = 2, [0x03] = 4, [0x08] = 1,
+                                            [0x09] = 2, [0x0a] = 4, [0x10] = 2, [0x20] = 4};
+    const uint64_t *sizes = argument_pointer(invocation, 2);
+    if (!sizes)
+        return;
+    const uint32_t *format = (const void *)(sizes + function->at[0]);
+    uint64_t size = format[0] < COUNT_OF(channel_sizes) ? channel_sizes[format[0]] : 0;
+    gpu_note_array(invocation, function, size * format[1],
+                   (struct extent){sizes[0], sizes[1], function->at[0] == 3 ? sizes[2] : 1});
+}

@@ -1,0 +1,128 @@
+"""What only the CUDA runtime has: nvcc's launches, batches, major versions, a driver beneath."""
+
+import subprocess
+import sys
+
+import pytest
+
+import sdk
+from gpu_runtime import api_named, calls, cuda_release, exports, mock, part
+from harness import HOSTS, ROOT
+from test_table import exports as all_exports
+
+SCALE = "void scale<float>(float*) 2x3x4 5x6x7"
+RELEASES = ["cuda13", pytest.param("cuda12", marks=pytest.mark.full)]
+
+
+def module(toolchain, api, source, runtime):
+    return toolchain.library(source, "-w", *api.flags, runtime)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_way_to_launch_names_its_kernel(tap, toolchain, release):
+    first = {
+        "cuda12": [f"LaunchCooperativeKernelMultiDevice launch 0/1 {SCALE}"],
+        "cuda13": ["__cudaGetKernel other", f"__cudaLaunchKernel launch 0/1 {SCALE}"],
+    }
+    assert part(tap, toolchain, api_named(release), "cuda_only.c", "launches") == [
+        *first[release],
+        f"LaunchKernelExC launch 0/1 {SCALE}",
+        "LibraryLoadData build",
+        "LibraryGetKernel other",
+        "LaunchKernel launch 0/1 fill() 2x3x4 5x6x7",
+        "LibraryUnload other",
+        "LaunchKernel launch 0/1 2x3x4 5x6x7",
+    ]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_array_peer_and_batch_copies_have_bytes_and_direction(tap, toolchain, release):
+    assert part(tap, toolchain, api_named(release), "cuda_only.c", "copies") == [
+        "MallocArray memory 0 2400",
+        "MemcpyArrayToArray memcpy 0/0 41 d2d",
+        "Memcpy2DArrayToArray memcpy 0/0 42 d2d",
+        "Memcpy3DPeerAsync memcpy 0/1 360 d2d",
+        "MemcpyBatchAsync memcpy 0/1 21 h2d",
+        "MemcpyBatchAsync memcpy 0/1 321",
+        "Memcpy3DBatchAsync memcpy 0/1 102 d2h",
+    ]
+
+
+def test_a_framework_s_module_brings_a_renamed_runtime(tap, toolchain):
+    api = api_named("cuda13")
+    runtime = mock(toolchain, api, "libcudart-1a2b3c4d.so.13")
+    words = [module(toolchain, api, "cuda_only.c", runtime), "launches"]
+    found = calls(tap, toolchain.compile("gpu_runtime_opener.c"), *words)
+    assert found[3] == f"__cudaLaunchKernel launch 0/1 {SCALE}"
+    assert tap.trace().profile["unseen"] == []
+
+
+@pytest.mark.full
+def test_two_major_versions_in_one_process_stay_apart(tap, toolchain):
+    words = []
+    for api in map(api_named, ("cuda12", "cuda13")):
+        words += [module(toolchain, api, "cuda_only.c", mock(toolchain, api)), "prefetch"]
+    found = calls(tap, toolchain.compile("gpu_runtime_opener.c"), *words)
+    assert [call for call in found if "Prefetch" in call] == [
+        "cudaMemPrefetchAsync memory 0/1 12 h2d",
+        "cudaMemPrefetchAsync memory 0/2 13 h2d",
+    ]
+
+
+def nvcc_program(tap, *flags):
+    program = tap.folder / "chevrons"
+    words = [sdk.cuda_toolkit() / "bin/nvcc", HOSTS / "cuda_chevrons.cu", "-o", program]
+    subprocess.run([*words, "-cudart=none", *flags], check=True)
+    return program
+
+
+def linked(library):
+    return f"-Xlinker={library},-rpath,{library.parent}"
+
+
+@pytest.mark.native
+def test_a_launch_that_nvcc_compiled_is_named(tap, toolchain):
+    runtime = mock(toolchain, api_named("cuda13"))
+    program = nvcc_program(tap, linked(runtime), "--default-stream=per-thread")
+    assert calls(tap, program) == [
+        "__cudaGetKernel other",
+        f"__cudaLaunchKernel launch 0/1 {SCALE}",
+        "cudaGetLastError other",
+    ]
+
+
+@pytest.mark.native
+def test_the_real_runtime_answers_as_it_does_without_us(tap, toolchain):
+    library = sdk.cuda_toolkit() / "lib64/libcudart.so.13"
+    program = toolchain.compile("gpu_runtime_real.c", *api_named("cuda13").flags, library)
+    printed = tap.unchanged(program).stdout.split()
+    names = ["DriverGetVersion", "Malloc", "Memcpy", "GetLastError", "CreateChannelDesc"]
+    outer = [(c["function"], c["status"]) for c in tap.trace().calls if c["depth"] == "0"]
+    assert outer == [(f"cuda{name}", code) for name, code in zip(names, [*printed[:4], ""])]
+
+
+def assert_covered(tap, library):
+    wanted = {pair for pair in exports(library).items() if pair[0].startswith("cuda")}
+    assert len(wanted) > 300
+    assert wanted - all_exports(tap.library) == set()
+
+
+@pytest.mark.native
+def test_every_export_of_the_toolkit_is_ours_with_the_same_version(tap):
+    assert_covered(tap, sdk.cuda_toolkit() / "lib64/libcudart.so.13")
+
+
+@pytest.mark.native
+@pytest.mark.full
+def test_the_script_reproduces_the_table_from_versions_11_to_13(tap):
+    twelve, thirteen = cuda_release("12.9.79"), cuda_release("13.2.51")
+    releases = [
+        (twelve / "include", sdk.conda("cudatoolkit=11.8.0") / "lib/libcudart.so.11.0"),
+        (twelve / "include", twelve / "lib/libcudart.so.12"),
+        (thirteen / "include", thirteen / "lib/libcudart.so.13"),
+    ]
+    folder = ROOT / "hooks/cuda"
+    words = [sys.executable, "-B", folder / "derive_rows.py", *sum(releases, ())]
+    assert subprocess.check_output(words, text=True) == (folder / "functions.def").read_text()
+    for _, library in releases:
+        assert_covered(tap, library)
