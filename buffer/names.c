@@ -82,15 +82,22 @@ static bool index_make_room(void)
     return true;
 }
 
+static bool storage_make_room(size_t size)
+{
+    static size_t committed;
+    if (!storage)
+        storage = pages_reserve(NAMES_MAX_SIZE + PAGES_UNIT);
+    if (storage && size > committed && pages_commit(storage, pages_round(size)))
+        committed = pages_round(size);
+    return size <= committed;
+}
+
 static uint32_t add_locked(enum name_kind kind, enum category category, const char *text)
 {
-    if (!storage)
-        storage = pages_map(NAMES_MAX_SIZE + name_size(NAME_MAX_LENGTH));
-    if (!storage || !index_make_room())
-        return 0;
-
-    /* Drafted past the end of the list, which always has room for one. */
+    /* The name is drafted past the end of the list, which always has room for one. */
     size_t size = names_list().size;
+    if (!storage_make_room(size + name_size(NAME_MAX_LENGTH)) || !index_make_room())
+        return 0;
     struct name *name = (void *)(storage + size);
     size_t length = strnlen(text, NAME_MAX_LENGTH);
     memset(name, 0, name_size(length));

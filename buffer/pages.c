@@ -4,16 +4,37 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+void *pages_reserve(size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    /* Most of our tables are sparse: neither a huge page nor the host's mlockall() may fill them.
+     */
+    syscall(SYS_munlock, pages, size);
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    return pages;
+}
+
+bool pages_commit(void *pages, size_t size)
+{
+    return mprotect(pages, size, PROT_READ | PROT_WRITE) == 0;
+}
 
 void *pages_map(size_t size)
 {
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED)
-        return NULL;
-    /* Most of our tables are sparse: one touch must not cost a huge page. */
-    madvise(pages, size, MADV_NOHUGEPAGE);
-    return pages;
+    if (size < MIB) {
+        void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        return pages == MAP_FAILED ? NULL : pages;
+    }
+    void *pages = pages_reserve(size);
+    if (!pages || pages_commit(pages, size))
+        return pages;
+    munmap(pages, size);
+    return NULL;
 }
 
 void pages_unmap(void *pages, size_t size)

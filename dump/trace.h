@@ -114,6 +114,12 @@ static inline uint64_t trace_time(const struct trace *trace, uint64_t ticks)
     return clock_to_ns(trace->scale, ticks - LESSER(ticks, trace->process.origin.ticks));
 }
 
+/* Unless someone saw it end, all we know is that the process lived for at least `wall_ns`. */
+static inline bool trace_knows_wall(const struct trace *trace)
+{
+    return trace->is_running || trace->ending.clean || trace->ending.signal != NOT_KNOWN;
+}
+
 static inline uint64_t trace_dropped(const struct trace *trace)
 {
     return trace->process.level >= LEVEL_CALLS ? trace->calls - LESSER(trace->rows, trace->calls)

@@ -89,12 +89,18 @@ static struct stage *stage_take(void)
         if (stage)
             return stage;
     }
-    long stack = syscall(SYS_mmap, NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+    /* pages_map() by hand, with a guard at the bottom: libc's wrappers may be anyone's. */
+    long stack = syscall(SYS_mmap, NULL, STACK_SIZE, PROT_NONE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1L, 0L);
     if (stack == -1)
         return NULL;
-    syscall(SYS_mprotect, stack, PAGES_UNIT, PROT_NONE);
+    syscall(SYS_munlock, stack, STACK_SIZE);
     syscall(SYS_madvise, stack, STACK_SIZE, MADV_NOHUGEPAGE);
+    if (syscall(SYS_mprotect, stack + PAGES_UNIT, STACK_SIZE - PAGES_UNIT, PROT_READ | PROT_WRITE) <
+        0) {
+        syscall(SYS_munmap, stack, STACK_SIZE);
+        return NULL;
+    }
     return (struct stage *)((uintptr_t)stack + STACK_SIZE) - 1;
 }
 

@@ -31,18 +31,20 @@ uintptr_t binding_next(const char *name)
     return address;
 }
 
-static void patch_from(struct modules *modules, size_t first, size_t end)
+static void patch_from(struct modules *modules, size_t first, size_t end, enum patching patching)
 {
     for (size_t i = first; i < end; i++)
         if (!modules->items[i].patched_at)
-            imports_patch(modules, &modules->items[i],
-                          is_runtime_loaded ? PATCH_FRESH : PATCH_PROBES);
+            imports_patch(modules, &modules->items[i], is_runtime_loaded ? patching : PATCH_PROBES);
 }
 
+/* libc's constructor sets `environ`. In glibc before 2.34, libpthread takes the first place from
+ * us. */
 static void start_locked(struct modules *modules, void *unused)
 {
     is_runtime_loaded = sites_bind_startup(modules) || config.options.hook_count;
-    patch_from(modules, 0, modules->startup_count);
+    patch_from(modules, 0, 1, PATCH_UNUSED);
+    patch_from(modules, 1, modules->startup_count, environ ? PATCH_FRESH : PATCH_UNUSED);
     if (modules->count == modules->startup_count)
         atomic_store(&loads_seen, modules->loads);
 }
@@ -102,7 +104,7 @@ static void catch_up_locked(struct modules *modules, void *argument)
     }
     bool is_first_runtime = !is_runtime_loaded && survey->count;
     is_runtime_loaded |= is_first_runtime;
-    patch_from(modules, is_first_runtime ? 0 : first_new(modules), modules->count);
+    patch_from(modules, is_first_runtime ? 0 : first_new(modules), modules->count, PATCH_FRESH);
     atomic_store(&loads_seen, modules->loads);
 }
 

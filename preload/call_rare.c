@@ -45,6 +45,9 @@ static void prepare_backstage(void *argument)
         frame->recorder = recorder_for_thread((uintptr_t)frame);
     if (!frame->recorder) {
         atomic_fetch_add(&session->lost_calls, 1);
+        /* With no trace, there is no `unseen` to say so. */
+        if (!atomic_load(&session->is_open) && session_first_warning())
+            log_line(LOG_WARN, "cannot record: out of memory; the program runs on unrecorded");
         return;
     }
     recorder_service(frame->recorder);

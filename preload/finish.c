@@ -92,15 +92,25 @@ static void finish(const struct ending *ending)
     if (session->has_live)
         live_release_reserve(&session->live);
     int append_error = error ? error : writer_add_essential(&session->writer, &seal.objects);
+    if (!append_error)
+        atomic_store(&session->names_sealed, seal.names.size);
     pthread_mutex_unlock(&session->lock);
 
     if (append_error && session_first_warning())
         log_line(LOG_WARN, "cannot finish the trace in %s: %s", session->output,
                  error_words(append_error));
-    if (!error)
+    /* As after setuid(): the rings are still good, though this process can no longer write. */
+    if (session->files_error == -EACCES && session->control.shared)
+        log_line(LOG_WARN, "run 'acceltap recover' on %s as the user who started the program",
+                 session->output);
+    /* The sooner the host is gone, the less its other threads and timers can change its end. */
+    bool is_left_to_run =
+        !append_error && config.options.finisher && getppid() == config.options.finisher;
+    if (!error && !is_left_to_run)
         write_results(append_error ? &seal.objects : NULL);
     /* Unless they were sealed, the live files are all that 'acceltap recover' has. */
-    if (session->has_live && (!append_error || session->files_error))
+    if (session->has_live &&
+        (!append_error || (session->files_error && session->files_error != -EACCES)))
         live_remove(&session->live);
     vector_free(&seal.objects);
 }

@@ -116,7 +116,7 @@ static uintptr_t wanted_value(struct modules *modules, const struct import *impo
         return owner == import->module && import->is_call ? from_unbound(modules, import)
                                                           : import->value;
     uintptr_t stub = wrap(modules, import, import->value);
-    if (stub != import->value && !module_is_startup(modules, import->module) &&
+    if (stub != import->value && import->patching != PATCH_UNUSED &&
         (owner != import->module || import->patching == PATCH_IN_USE))
         note_early_calls(import);
     return stub;

@@ -10,6 +10,7 @@
 
 enum patching {
     PATCH_PROBES, /* nothing is to be wrapped yet: only take our exports out of weak references */
+    PATCH_UNUSED, /* none of its code has run */
     PATCH_FRESH,  /* at most its constructors have run */
     PATCH_IN_USE,
 };

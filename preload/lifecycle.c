@@ -2,8 +2,11 @@
 #include "preload/lifecycle.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "buffer/lock.h"
@@ -36,28 +39,51 @@ static void finish_backstage(void *ending)
         if (config.options.hook_count)
             user_hooks_report(has_trace);
     }
-    if (has_trace)
-        session_finish(ending);
+    if (!has_trace)
+        return;
+    /* Their signals could still end the process through another thread. */
+    for (int timer = ITIMER_REAL; timer <= ITIMER_PROF; timer++)
+        syscall(SYS_setitimer, timer, &(struct itimerval){0}, NULL);
+    session_finish(ending);
 }
 
-/* A child of vfork() shares our memory, and must leave its parent's trace alone. */
-static void finish(uint64_t status)
+/*
+ * Without us the process would be gone in an instant, so signals that come during the dump stay
+ * blocked for good. Only the flush that exit() does next may still end it, by SIGPIPE. That flush,
+ * which is all that glibc's fcloseall() does, comes first: a death during the dump costs no output.
+ */
+static void finish(uint64_t status, bool flushes)
 {
+    /* A child of vfork() shares our memory, and must leave its parent's trace alone. */
     if (!lifecycle_has_started() || getpid() != __atomic_load_n(&session->pid, __ATOMIC_ACQUIRE))
         return;
     atomic_store(&session->is_closing, true);
-    if (atomic_load(&session->is_open) || config.options.hook_count)
-        backstage_run(finish_backstage, &(struct ending){true, status, NOT_KNOWN, NOT_KNOWN});
+    if (!atomic_load(&session->is_open) && !config.options.hook_count)
+        return;
+    sigset_t blocked;
+    sigset_t before;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    if (flushes)
+        (void)fcloseall();
+    sigfillset(&blocked);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    backstage_run(finish_backstage, &(struct ending){true, status, NOT_KNOWN, NOT_KNOWN});
+    if (flushes && !sigismember(&before, SIGPIPE)) {
+        sigdelset(&blocked, SIGPIPE);
+        pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+    }
 }
 
 static void at_exit(int status, void *unused)
 {
-    finish((uint64_t)status & 0xff);
+    finish((uint64_t)status & 0xff, true);
 }
 
 static void at_quick(void)
 {
-    finish(NOT_KNOWN);
+    finish(NOT_KNOWN, false);
 }
 
 static void begin_backstage(void *unused)
@@ -123,7 +149,7 @@ __attribute__((constructor)) static void load(int count, char **arguments, char 
 
 EXPORT void _exit(int status)
 {
-    finish((uint64_t)status & 0xff);
+    finish((uint64_t)status & 0xff, false);
     if (next_exit)
         ((void (*)(int))next_exit)(status);
     for (;;)

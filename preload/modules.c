@@ -210,7 +210,9 @@ uint64_t modules_loads(void)
 struct module *modules_at(const struct modules *modules, uintptr_t address)
 {
     for (struct module *module = modules->items; module < modules->items + modules->count; module++)
-        if (address >= module->start && address < module->end)
+        /* The kernel leaves the gaps between the program's and the loader's segments to others. */
+        if (address >= module->start && address < module->end &&
+            module_has_segment(module, PT_LOAD, 0, address, UINTPTR_MAX))
             return module;
     return NULL;
 }

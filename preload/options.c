@@ -1,6 +1,7 @@
 /* The option table, and the parsers for what people type into it. */
 #include "preload/options.h"
 
+#include "dump/files.h"
 #include "preload/output_pattern.h"
 
 #define SPACES " \t\r\n"
@@ -73,6 +74,15 @@ static bool parse_output(struct options *options, struct value value)
 static bool parse_run_id(struct options *options, struct value value)
 {
     return copy_value(options->run_id, sizeof(options->run_id), value);
+}
+
+static bool parse_finisher(struct options *options, struct value value)
+{
+    char digits[16];
+    int64_t pid = copy_value(digits, sizeof(digits), value) ? name_number(digits, "", "") : -1;
+    if (pid >= 0)
+        options->finisher = pid;
+    return pid >= 0;
 }
 
 static bool is_glob(struct value glob)
@@ -188,6 +198,7 @@ const struct option_row option_rows[] = {
     {"RUN_ID", "run-id", 0, "NAME", "a name of up to 127 bytes",
      "Traces with the same run id are read together. By default each run gets its own.",
      parse_run_id},
+    {"FINISHER", NULL, 0, NULL, "a pid", NULL, parse_finisher},
 };
 
 const size_t option_count = COUNT_OF(option_rows);
@@ -233,7 +244,7 @@ static bool read_variable(struct options *options, const char *entry, struct out
     out_text(why, why->size ? "; " : "");
     out_excerpt(why, entry, length);
     out_text(why, " is not an option: they are");
-    for (size_t i = 0; i < option_count; i++)
+    for (size_t i = 0; i < option_count && option_rows[i].flag; i++)
         out_format(why, "%s " OPTION_PREFIX "%s", i ? "," : "", option_rows[i].variable);
     return false;
 }

@@ -26,6 +26,7 @@ struct options {
     uint64_t max_size; /* 0 for no bound */
     enum keep keep;
     char run_id[128];
+    int64_t finisher; /* the pid of an `acceltap run` that writes its child's result files */
     size_t hook_count;
     struct hook_pattern hooks[HOOK_LIMIT];
     char hook_text[4096];
@@ -41,7 +42,7 @@ struct value value_trimmed(const char *text, size_t length);
 
 struct option_row {
     const char *variable; /* after OPTION_PREFIX */
-    const char *flag;
+    const char *flag;     /* null for a variable that only `acceltap run` sets */
     char letter;          /* of a short flag, or 0 */
     const char *argument; /* what help calls the value, or null for a switch */
     const char *accepts;

@@ -44,6 +44,15 @@ bool output_pattern_is_valid(const char *pattern)
     return true;
 }
 
+static bool is_absolute(const char *pattern, char *const *environment)
+{
+    struct token first = take_token(&pattern);
+    const char *text = first.placeholder == 'q' ? environment_get(environment, first.variable.text,
+                                                                  first.variable.length)
+                                                : &first.literal;
+    return text && text[0] == '/';
+}
+
 int output_pattern_anchor(struct out *anchored, const char *pattern, char *const *environment)
 {
     char working[PATH_MAX];
@@ -52,7 +61,7 @@ int output_pattern_anchor(struct out *anchored, const char *pattern, char *const
     if (pattern[0] == '~' && (pattern[1] == '/' || !pattern[1]) && home) {
         base = home;
         pattern += pattern[1] ? 2 : 1;
-    } else if (pattern[0] != '/') {
+    } else if (!is_absolute(pattern, environment)) {
         /* Not getcwd(), whose way around a very long path allocates. */
         if (syscall(SYS_getcwd, working, sizeof(working)) < 0)
             return -errno;

@@ -150,6 +150,11 @@ void recorder_service(struct recorder *recorder)
     if (is_closing || state_words(ring_state(ring)) >= recorder->limit)
         ring_spill(&recorder->writer);
     SHARED_STORE(ring->own_ticks, ring->own_ticks + (clock_now() - start));
+    /* Without us this thread would have ended: it must not work on throughout the dump. */
+    if (is_closing) {
+        pthread_mutex_lock(&session->finish_lock);
+        pthread_mutex_unlock(&session->finish_lock);
+    }
 }
 
 void recorder_forget(void)

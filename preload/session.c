@@ -151,6 +151,8 @@ bool session_open(void)
         return true;
     if (area_reserve(&session->control, CONTROL_SIZE, LIVE_CONTROL) != 0)
         return false;
+    /* Names are copied only into the part that is shared, so the rest need not be memory. */
+    mprotect(session->control.memory + PAGES_UNIT, session->control.size - PAGES_UNIT, PROT_NONE);
     describe_process(&session->process);
     session->files_error = open_files(!atomic_load(&session->is_closing));
     if (session->files_error && session_first_warning())
@@ -197,7 +199,11 @@ void session_catch_up(void)
 
 void session_note_dropped(int error)
 {
-    if (error == -ERANGE)
+    if (error == -ERANGE && session->process.keep == KEEP_LAST) {
+        if (session_first_warning())
+            log_line(LOG_WARN, "the names in %s do not fit its bound; its latest rows are dropped",
+                     session->folder.path);
+    } else if (error == -ERANGE)
         log_line(LOG_INFO, "%s has reached its bound; totals go on counting", session->folder.path);
     else if (error && session_first_warning())
         log_line(LOG_WARN, "cannot add to %s: %s; rows are dropped, and totals go on counting",
@@ -222,7 +228,10 @@ static int store_rows(const struct vector *chunk)
 static int store_chunk(struct chunk *chunk, struct records records)
 {
     struct vector *bytes = backstage_scratch();
-    int error = chunk->has_rows ? 0 : format_write_names(bytes, names_list());
+    size_t sealed = atomic_load(&session->names_sealed);
+    struct name_list names = names_list();
+    names = (struct name_list){names.data + sealed, names.size - sealed};
+    int error = chunk->has_rows ? 0 : format_write_names(bytes, names);
     if (!error)
         error = format_write_chunk(bytes, chunk, records, clock_pair_now());
     if (error || !chunk->calls)

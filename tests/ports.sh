@@ -48,5 +48,7 @@ stage_old_glibc() {
     build old_glibc all -DACCELTAP_TESTS=OFF -DCMAKE_C_COMPILER=gcc -DCMAKE_C_FLAGS="$flags" \
         -DCMAKE_EXE_LINKER_FLAGS="$loader" -DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON \
         -DCMAKE_LIBRARY_PATH=/usr/lib/x86_64-linux-gnu
-    system_tests old_glibc -m 'not native' -k 'not exception' --cc "gcc $flags $loader"
+    # There is no C++ library for this glibc, and its libpthread is initialised in our first place.
+    system_tests old_glibc -m 'not native' --cc "gcc $flags $loader" \
+        -k 'not exception and not (destructors_of_a_linked_library and unversioned)'
 }

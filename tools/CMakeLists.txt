@@ -4,7 +4,7 @@ acceltap_part(analysis analysis/activity.c analysis/black_box.c analysis/by_thre
 target_link_libraries(analysis PUBLIC options dump)
 
 add_executable(acceltap main.c destination.c export.c recover.c recovery.c report.c run.c
-  run/child.c run/setup.c run/silence.c)
+  run/child.c run/setup.c run/silence.c run/watch.c)
 target_link_libraries(acceltap PRIVATE analysis)
 install(TARGETS acceltap RUNTIME DESTINATION bin)
 

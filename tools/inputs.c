@@ -29,6 +29,9 @@ static int add(struct inputs *inputs, const char *path, struct out *why)
             reallocarray(inputs->traces, GREATER(2 * inputs->count, 1), sizeof(struct trace)));
     struct trace *trace = &inputs->traces[inputs->count];
     int error = trace_peek(trace, path, why);
+    char real[PATH_MAX];
+    if (!error && trace->name[0] == '.' && realpath(trace->folder.path, real))
+        utf8_repair(trace->name, strrchr(real, '/') + 1, strlen(strrchr(real, '/') + 1));
     for (const struct trace *other = inputs->traces; !error && other < trace; other++)
         if (other->folder.inode == trace->folder.inode &&
             other->folder.device == trace->folder.device && strcmp(other->file, trace->file) == 0)
@@ -42,7 +45,8 @@ struct search {
     const char *path;
     const char *run; /* null for any */
     int depth;
-    bool enters_any; /* not only the folders that acceltap itself makes */
+    bool is_thorough; /* enters other folders even where it has found traces */
+    bool enters_any;  /* not only the folders that acceltap itself makes */
     size_t found;
 };
 
@@ -58,8 +62,8 @@ static int search_entry(void *context, const char *name)
     if (!is_trace_folder(out_string(&path))) {
         if (search->depth > 1 && name[0] != '.' &&
             (search->enters_any || strncmp(name, OWN_PREFIX, strlen(OWN_PREFIX)) == 0))
-            search->found +=
-                search_folder((struct search){inputs, path.data, .depth = search->depth - 1});
+            search->found += search_folder((struct search){
+                inputs, path.data, .depth = search->depth - 1, .is_thorough = search->is_thorough});
         return 0;
     }
     size_t before = inputs->count;
@@ -79,9 +83,10 @@ static size_t search_folder(struct search search)
     struct folder folder;
     if (folder_adopt(&folder, search.path) != 0)
         return 0;
-    folder_each(&folder, search_entry, &search);
+    if (!search.is_thorough)
+        folder_each(&folder, search_entry, &search);
     search.enters_any = true;
-    if (!search.found && search.depth > 1)
+    if (search.is_thorough || (!search.found && search.depth > 1))
         folder_each(&folder, search_entry, &search);
     return search.found;
 }
@@ -133,7 +138,8 @@ void inputs_find(struct inputs *inputs, const char *path, bool all_runs)
         die("cannot read %s: %s", path, error_words(-errno));
     size_t first = inputs->count;
     size_t unreadable = inputs->unreadable;
-    if (!search_folder((struct search){inputs, path, .depth = SEARCH_DEPTH}))
+    if (!search_folder(
+            (struct search){inputs, path, .depth = SEARCH_DEPTH, .is_thorough = all_runs}))
         die("cannot read %s: it is not a trace, and holds none", path);
     if (inputs->count == first && inputs->unreadable > unreadable)
         exit(EXIT_USAGE);
@@ -171,10 +177,28 @@ void trace_warn(const struct trace *trace)
             trace->damaged_rings, plural(trace->damaged_rings));
 }
 
+/* A copied folder, or one that was renamed under its process, holds the same calls again. */
+static void drop_copies(struct inputs *inputs)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct trace *trace = &inputs->traces[i];
+        const struct trace *last = kept ? &inputs->traces[kept - 1] : NULL;
+        if (last && trace->process.id && trace->process.id == last->process.id &&
+            strcmp(trace->file, last->file) == 0)
+            say("leaving out %s: it is the same process as %s", trace->folder.path,
+                last->folder.path);
+        else
+            inputs->traces[kept++] = *trace;
+    }
+    inputs->count = kept;
+}
+
 bool inputs_load(struct inputs *inputs)
 {
     if (inputs->count)
         qsort(inputs->traces, inputs->count, sizeof(struct trace), by_start);
+    drop_copies(inputs);
     for (size_t i = 0; i < inputs->count; i++) {
         struct trace *trace = &inputs->traces[i];
         OUT_STRING(why, MESSAGE_SIZE);

@@ -84,6 +84,11 @@ static enum recovery finish(struct trace *trace, const struct trace *peeked,
 
 enum recovery trace_recover(const struct trace *peeked, const struct ending *ending, bool insist)
 {
+    /* The results of one segment, or of a copy, would replace those of the whole trace. */
+    if (strcmp(peeked->file, TRACE_FILE) != 0) {
+        say("cannot finish %s/%s: name a trace's folder", peeked->folder.path, peeked->file);
+        return RECOVERY_FAILED;
+    }
     struct folder live;
     int claim = live_find(&live, &peeked->folder, &peeked->process);
     bool has_live = claim == 0;

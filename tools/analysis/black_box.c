@@ -27,8 +27,7 @@ static void write_thread(struct out *out, const struct trace *trace,
                          const struct thread_call *outermost, const struct thread_call *innermost,
                          bool names_process)
 {
-    /* Unless someone saw it die, all we know is that the process outlived its last record. */
-    bool is_exact = trace->is_running || trace->ending.clean || trace->ending.wall_ns != NOT_KNOWN;
+    bool is_exact = trace_knows_wall(trace);
     uint64_t start_ns = trace_time(trace, innermost->call.start);
     uint64_t age_ns = trace->wall_ns - LESSER(start_ns, trace->wall_ns);
     out_style(out, STYLE_ALERT);

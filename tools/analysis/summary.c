@@ -27,17 +27,29 @@ static void write_ending(struct out *out, const struct ending *ending)
         out_text(out, ending->clean ? "exited" : "no clean exit");
 }
 
+/* Of several processes, the headline gives the ending that says most about a failure. */
+static int gravity(const struct ending *ending)
+{
+    return ending->signal != NOT_KNOWN   ? 3
+           : ending->status == NOT_KNOWN ? 0
+           : ending->status              ? 2
+                                         : 1;
+}
+
 static void write_outcome(struct out *out, const struct inputs *inputs,
                           const struct subject *subject)
 {
     size_t running = 0;
     size_t unclean = 0;
+    const struct ending *worst = &inputs->traces[0].ending;
     for (size_t i = 0; i < inputs->count; i++) {
-        running += inputs->traces[i].is_running;
-        unclean += !inputs->traces[i].is_running && !inputs->traces[i].ending.clean;
+        const struct trace *trace = &inputs->traces[i];
+        running += trace->is_running;
+        unclean += !trace->is_running && !trace->ending.clean;
+        worst = gravity(&trace->ending) > gravity(worst) ? &trace->ending : worst;
     }
     if (subject->ending || !running)
-        write_ending(out, subject->ending ? subject->ending : &inputs->traces[0].ending);
+        write_ending(out, subject->ending ? subject->ending : worst);
     else
         out_text(out, "running");
     if (inputs->count > 1 && unclean)
@@ -56,10 +68,13 @@ static void write_headline(struct out *out, const struct evidence *evidence,
     out_style(out, STYLE_PLAIN);
     out_text(out, "   ");
     write_outcome(out, inputs, subject);
-    out_format(out, "   wall %s   %zu process%s   %s call%s, %s failed, ",
-               readable_time(evidence->wall_ns).text, inputs->count, inputs->count == 1 ? "" : "es",
-               readable_count(evidence->calls).text, plural(evidence->calls),
-               readable_count(evidence->failed).text);
+    bool knows_wall = true;
+    for (size_t i = 0; i < inputs->count; i++)
+        knows_wall &= trace_knows_wall(&inputs->traces[i]);
+    out_format(out, "   wall %s%s   %zu process%s   %s call%s, %s failed, ",
+               knows_wall ? "" : "at least ", readable_time(evidence->wall_ns).text, inputs->count,
+               inputs->count == 1 ? "" : "es", readable_count(evidence->calls).text,
+               plural(evidence->calls), readable_count(evidence->failed).text);
     out_format(out, evidence->dropped ? "%s counted without a row\n" : "%s lost\n",
                readable_count(evidence->dropped).text);
 }

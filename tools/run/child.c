@@ -15,6 +15,8 @@
 /* How long a signal to the whole group may take to reach the witness after it has reached us. */
 #define WITNESS_PATIENCE_NS 20000000
 
+#define LOOK_INTERVAL_NS 100000000
+
 /*
  * A signal from the terminal or a scheduler reaches the command by itself, and passing it on would
  * deliver it twice. Nothing in a signal says how it was addressed, so an idle process in our group
@@ -109,7 +111,7 @@ static struct witness start(struct child *child, char **command,
     return witness;
 }
 
-struct child child_run(char **command)
+struct child child_run(char **command, void (*look)(void *context), void *context)
 {
     sigset_t handled;
     sigfillset(&handled);
@@ -122,9 +124,16 @@ struct child child_run(char **command)
 
     struct child child = {0};
     struct witness witness = start(&child, command, &inheritance);
+    uint64_t pause_ns = LOOK_INTERVAL_NS;
     while (waitpid(child.pid, &child.status, WNOHANG) == 0) {
         siginfo_t info;
-        int number = sigwaitinfo(&handled, &info);
+        struct timespec pause = {(time_t)(pause_ns / 1000000000), (long)(pause_ns % 1000000000)};
+        int number = sigtimedwait(&handled, &info, &pause);
+        if (number < 0) {
+            uint64_t start_ns = clock_monotonic_ns();
+            look(context);
+            pause_ns = LOOK_INTERVAL_NS + 100 * (clock_monotonic_ns() - start_ns);
+        }
         if (number < 0 || number == SIGCHLD)
             continue;
         bool has_reached_it = witness_got(&witness, number) && getpgid(child.pid) == getpgrp();
@@ -141,6 +150,16 @@ struct child child_run(char **command)
     (void)signal(SIGXFSZ, SIG_IGN);
     sigprocmask(SIG_SETMASK, &inheritance.mask, NULL);
     return child;
+}
+
+struct ending child_ending(const struct child *child)
+{
+    struct ending ending = ENDING_UNKNOWN;
+    if (WIFSIGNALED(child->status))
+        ending.signal = (uint64_t)WTERMSIG(child->status);
+    else
+        ending.status = (uint64_t)WEXITSTATUS(child->status);
+    return ending;
 }
 
 void child_imitate(const struct child *child)

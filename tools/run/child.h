@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "buffer/base.h"
+#include "dump/format.h"
 
 struct child {
     pid_t pid;
@@ -12,8 +12,13 @@ struct child {
     uint64_t end_monotonic_ns;
 };
 
-/* Returns when the command has ended. Signals sent to us alone are passed on meanwhile. */
-struct child child_run(char **command);
+/*
+ * Returns when the command has ended. Meanwhile it passes on the signals that are sent to us alone,
+ * and calls `look` now and then, for about a hundredth of the time at most.
+ */
+struct child child_run(char **command, void (*look)(void *context), void *context);
+
+struct ending child_ending(const struct child *child);
 
 /* Ends this process in the same way: with its status, or by its signal. */
 _Noreturn void child_imitate(const struct child *child);

@@ -128,6 +128,8 @@ void setup_prepare(struct setup *setup, const char *const *values)
     *setup = (struct setup){0};
     struct options *options = &setup->options;
     read_options(options, values);
+    if (options->keep == KEEP_LAST && !options->max_size && options->log != LOG_QUIET)
+        say("--keep last does nothing without --max-size: every call is kept");
     if (options->level != LEVEL_OFF) {
         int error = prepare_output(setup);
         if (error) {
@@ -140,6 +142,9 @@ void setup_prepare(struct setup *setup, const char *const *values)
         (void)snprintf(options->run_id, sizeof(options->run_id), "run-%lx-%d", clock_unix_ns(),
                        getpid());
     set_variable(OPTION_PREFIX "RUN_ID", options->run_id);
+    OUT_STRING(pid, 16);
+    out_format(&pid, "%d", getpid());
+    set_variable(OPTION_PREFIX "FINISHER", out_string(&pid));
     preload_library();
     setup->is_recording = true;
 }

@@ -1,0 +1,93 @@
+/* Only the command's own death is reported to us, so the others are timed by looking. */
+#include "tools/run/watch.h"
+
+#include <glob.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "preload/output_pattern.h"
+#include "tools/recovery.h"
+
+/* A wrapper script dies of a signal to the group sooner than the large program under it. */
+#define DYING_PATIENCE_NS 2000000000
+
+static void find_traces(struct inputs *inputs, const struct setup *setup)
+{
+    glob_t folders;
+    if (glob(setup->glob, GLOB_ONLYDIR, NULL, &folders) == 0)
+        for (size_t i = 0; i < folders.gl_pathc; i++)
+            inputs_find_run(inputs, folders.gl_pathv[i], setup->options.run_id);
+    globfree(&folders);
+    /* A variable may hold slashes, which no `*` matches. */
+    OUT_STRING(own, PATH_MAX);
+    output_pattern_expand(&own, setup->options.output, environ);
+    if (strchr(setup->options.output, '{'))
+        inputs_find_run(inputs, out_string(&own), setup->options.run_id);
+}
+
+static bool note_if_alive(struct trace *trace)
+{
+    struct folder live;
+    uint64_t now_ns = clock_monotonic_ns();
+    bool is_alive =
+        live_find(&live, &trace->folder, &trace->process) == 0 && live_is_running(&live);
+    if (is_alive)
+        trace->ending.wall_ns = now_ns - LESSER(now_ns, trace->process.origin.monotonic_ns);
+    return is_alive;
+}
+
+void watch_look(void *context)
+{
+    struct watch *watch = context;
+    if (!watch->setup->is_recording || watch->setup->options.level == LEVEL_OFF)
+        return;
+    find_traces(&watch->inputs, watch->setup);
+    for (size_t i = 0; i < watch->inputs.count; i++)
+        note_if_alive(&watch->inputs.traces[i]);
+}
+
+/* After exec() several traces share the command's pid, and only the last can have seen its death.
+ */
+static const struct trace *own_trace(const struct inputs *inputs, const struct child *child)
+{
+    const struct trace *last = NULL;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct process *process = &inputs->traces[i].process;
+        if (process->pid == (uint64_t)child->pid &&
+            (!last || process->origin.monotonic_ns > last->process.origin.monotonic_ns))
+            last = &inputs->traces[i];
+    }
+    return last;
+}
+
+/* The folder of a trace that we saw may have been deleted since. */
+static void forget_deleted(struct inputs *inputs)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (folder_file_size(&inputs->traces[i].folder, TRACE_FILE) >= 0)
+            inputs->traces[kept++] = inputs->traces[i];
+    inputs->count = kept;
+}
+
+void watch_finish(struct watch *watch, const struct child *child)
+{
+    struct inputs *inputs = &watch->inputs;
+    forget_deleted(inputs);
+    watch_look(watch);
+    const struct trace *own = WIFSIGNALED(child->status) ? own_trace(inputs, child) : NULL;
+    for (size_t i = 0; i < inputs->count; i++) {
+        struct trace *trace = &inputs->traces[i];
+        while (WIFSIGNALED(child->status) && note_if_alive(trace) &&
+               clock_monotonic_ns() < child->end_monotonic_ns + DYING_PATIENCE_NS)
+            usleep(10000);
+        struct ending ending = trace->ending;
+        trace->ending = ENDING_UNKNOWN;
+        if (own && trace == own) {
+            ending = child_ending(child);
+            ending.wall_ns = child->end_monotonic_ns - trace->process.origin.monotonic_ns;
+        }
+        if (trace->folder.owner == geteuid())
+            trace_recover(trace, &ending, false);
+    }
+}
