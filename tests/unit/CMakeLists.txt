@@ -6,7 +6,7 @@ if(NOT CMOCKA_LIBRARY OR NOT CMOCKA_INCLUDE)
 endif()
 
 add_custom_target(unit_tests)
-foreach(name allocations codec handle_map histogram names options out output_pattern record
+foreach(name allocations codec glob handle_map histogram names options out output_pattern record
     ring ring_spill ring_stress sort tally trace units words)
   add_executable(test_${name} ${name}.c)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -103,7 +103,7 @@ static void an_unknown_name_is_answered_with_all_names(void **state)
 {
     assert_false(READ("ACCELTAP_LEVE=calls"));
     assert_contains(complaint, "ACCELTAP_LEVE is not an option");
-    for (size_t i = 0; i < option_count && option_rows[i].flag; i++)
+    for (size_t i = 0; i < option_count; i++)
         assert_contains(complaint, option_rows[i].variable);
 }
 
@@ -126,6 +126,46 @@ static void a_value_that_does_not_fit_is_refused_not_cut(void **state)
     assert_string_equal(options.run_id, "");
 }
 
+static void hooks_are_pairs_of_globs_with_spaces_and_empty_items_ignored(void **state)
+{
+    assert_true(READ("ACCELTAP_HOOK=,libblas* : cblas_[sd]*,, /opt/my libs/*:MPI_*,"));
+    assert_int_equal(options.hook_count, 2);
+    assert_string_equal(options.hook_text + options.hooks[0].library, "libblas*");
+    assert_string_equal(options.hook_text + options.hooks[0].function, "cblas_[sd]*");
+    assert_string_equal(options.hook_text + options.hooks[1].library, "/opt/my libs/*");
+    assert_string_equal(options.hook_text + options.hooks[1].function, "MPI_*");
+}
+
+static void one_bad_hook_refuses_the_list(void **state)
+{
+    const char *bad[] = {"MPI_*", ":f", "lib: ", "lib:ns::f", "lib[:f", "lib:f[a,b]", "lib:f\ng"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        OUT_STRING(entry, 128);
+        out_format(&entry, "ACCELTAP_HOOK=libm:cos,%s", bad[i]);
+        assert_false(READ(out_string(&entry)));
+        assert_int_equal(options.hook_count, 0);
+        assert_contains(complaint, "LIBRARY:FUNCTION");
+    }
+}
+
+static bool read_hooks(const char *start, const char *piece, size_t pieces)
+{
+    OUT_STRING(entry, 8192);
+    out_format(&entry, "ACCELTAP_HOOK=%s", start);
+    while (pieces--)
+        out_text(&entry, piece);
+    return READ(out_string(&entry));
+}
+
+static void hooks_beyond_the_stated_limits_are_refused_not_cut(void **state)
+{
+    assert_true(read_hooks("", "a:b,", 64) && options.hook_count == 64);
+    assert_false(read_hooks("", "a:b,", 65));
+    assert_true(read_hooks("a:", "b", 3998));
+    assert_int_equal(strlen(options.hook_text + options.hooks[0].function), 3998);
+    assert_false(read_hooks("a:", "b", sizeof(options.hook_text) - 2));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,6 +179,9 @@ int main(void)
         cmocka_unit_test(an_unknown_name_is_answered_with_all_names),
         cmocka_unit_test(a_complaint_is_safe_on_a_terminal),
         cmocka_unit_test(a_value_that_does_not_fit_is_refused_not_cut),
+        cmocka_unit_test(hooks_are_pairs_of_globs_with_spaces_and_empty_items_ignored),
+        cmocka_unit_test(one_bad_hook_refuses_the_list),
+        cmocka_unit_test(hooks_beyond_the_stated_limits_are_refused_not_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
