@@ -1,0 +1,41 @@
+/* Describes the Ascend runtime, and follows the default context that each device has. */
+#include "hooks/ascend/decoders.h"
+
+/* In the second word of a context's entry. */
+#define IS_DEFAULT 1
+
+static const char *const patterns[] = {"aclrt*", "aclmdl*", "aclop*", "Hccl*", NULL};
+
+const struct runtime ascend_runtime = {
+    .api = "ascend", .locate = gpu_locate, .patterns = patterns, .vendor = VENDOR_HUAWEI};
+
+/* The first use of a device makes its default context. */
+DECODER(ascend_device_set)
+{
+    static _Atomic bool is_used[UINT8_MAX];
+    uint32_t device = (uint32_t)argument(invocation, function->at[0]);
+    if (device < COUNT_OF(is_used) && !atomic_exchange(&is_used[device], true))
+        atomic_fetch_add_explicit(&hook_contexts, 1, memory_order_relaxed);
+    gpu_device_set(invocation, function);
+}
+
+/*
+ * Only this call reveals a default context, which frameworks then hand to their other threads.
+ * After a reset the same handle may belong to another device, so the thread's device decides.
+ */
+DECODER(ascend_context_told)
+{
+    struct handle_map *contexts = &vendor_of(function)->contexts;
+    uint64_t context = argument_written(invocation, function->at[0]);
+    uint64_t device = gpu_device(function->runtime);
+    struct handle_value known;
+    if (device != NO_DEVICE && (!handle_map_get(contexts, context, &known) ||
+                                (known.second == IS_DEFAULT && known.first != device)))
+        handle_map_create(contexts, context, (struct handle_value){device, IS_DEFAULT});
+    gpu_context_told(invocation, function);
+}
+
+DECODER(ascend_context_destroy)
+{
+    handle_map_forget(&vendor_of(function)->contexts, argument(invocation, function->at[0]));
+}
