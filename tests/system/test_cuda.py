@@ -1,13 +1,14 @@
 """What only the CUDA runtime has: nvcc's launches, batches, major versions, a driver beneath."""
 
+import re
 import subprocess
 import sys
 
 import pytest
 
 import sdk
-from gpu_runtime import api_named, calls, cuda_release, exports, mock, part
-from harness import HOSTS, ROOT
+from gpu_runtime import api_named, calls, cuda_release, exports, mock, part, short
+from harness import HOSTS, MOCKS, ROOT
 from test_table import exports as all_exports
 
 SCALE = "void scale<float>(float*) 2x3x4 5x6x7"
@@ -48,13 +49,45 @@ def test_array_peer_and_batch_copies_have_bytes_and_direction(tap, toolchain, re
     ]
 
 
-def test_a_framework_s_module_brings_a_renamed_runtime(tap, toolchain):
+@pytest.fixture
+def framework(tap, toolchain):
+    """Runs a local module whose runtime has a hash in its name, as in PyTorch's wheel."""
     api = api_named("cuda13")
-    runtime = mock(toolchain, api, "libcudart-1a2b3c4d.so.13")
-    words = [module(toolchain, api, "cuda_only.c", runtime), "launches"]
-    found = calls(tap, toolchain.compile("gpu_runtime_opener.c"), *words)
-    assert found[3] == f"__cudaLaunchKernel launch 0/1 {SCALE}"
-    assert tap.trace().profile["unseen"] == []
+    driver = toolchain.library(MOCKS / "cudart_driver.c", *api.flags, name="libcuda.so.1")
+    script = toolchain.folder / "cudart13.map"
+    script.write_text("libcudart.so.13 { *; };")
+    flags = [*api.flags, f"-Wl,--version-script={script},-rpath,{driver.parent}"]
+    runtime = toolchain.library(MOCKS / "cudart_on_driver.c", *flags, name="libcudart-1a2b.so.13")
+    words = [module(toolchain, api, "cuda_framework.c", runtime), "all"]
+    assert tap.unchanged(toolchain.compile("gpu_runtime_opener.c"), *words).returncode == 0
+    return tap.trace()
+
+
+def test_driver_calls_nest_beneath_and_an_entry_point_is_wrapped_once(framework):
+    found = [f"{call['depth']} {short(call)}" for call in framework.calls]
+    assert [call for call in found if not re.search("GetProcAddress|Register", call)] == [
+        "0 cudaSetDevice other 1",
+        "1 cuDevicePrimaryCtxRetain other 1",
+        "1 cuCtxSetCurrent other 1",
+        "0 cudaMalloc memory 1 4096",
+        "1 cuMemAlloc memory 1 4096",
+        "0 cudaStreamCreate other 1/1",
+        "1 cuStreamCreate other 1/1",
+        "0 cudaMemcpyAsync memcpy 1/1 64 h2d",
+        "1 cuMemcpyHtoDAsync memcpy 1/1 64 h2d",
+        f"0 cudaLaunchKernel launch 1/1 {SCALE}",
+        "1 cuLibraryGetKernel other",
+        f"1 cuLaunchKernelEx launch 1/1 {SCALE}",
+        "0 cudaGetDriverEntryPointByVersion other",
+        "0 cuMemcpyHtoDAsync memcpy 1/1 8 h2d",
+    ]
+    assert (framework.profile["contexts"], framework.profile["unseen"]) == (1, [])
+
+
+def test_the_summary_counts_what_both_layers_saw_once(tap, framework):
+    summary = tap.acceltap("report", framework.path).stdout
+    assert re.search(r"void scale<float>\(float\*\) +1 ", summary)
+    assert re.search(r"h2d 72 B in 2\b", summary)
 
 
 @pytest.mark.full
