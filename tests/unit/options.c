@@ -103,7 +103,7 @@ static void an_unknown_name_is_answered_with_all_names(void **state)
 {
     assert_false(READ("ACCELTAP_LEVE=calls"));
     assert_contains(complaint, "ACCELTAP_LEVE is not an option");
-    for (size_t i = 0; i < option_count; i++)
+    for (size_t i = 0; i < option_count && option_rows[i].flag; i++)
         assert_contains(complaint, option_rows[i].variable);
 }
 
