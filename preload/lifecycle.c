@@ -30,13 +30,19 @@ bool lifecycle_has_started(void)
     return atomic_load(&stage) == STARTED;
 }
 
+/* A value that was refused hooks nothing, so no first call would bring the complaint out. */
+static bool is_hook_given(void)
+{
+    return config.options.hook_count || strstr(config.complaint, OPTION_PREFIX "HOOK cannot");
+}
+
 static void finish_backstage(void *ending)
 {
     static atomic_bool is_reported;
     bool has_trace = atomic_load(&session->is_open);
     if (!atomic_exchange(&is_reported, true)) {
         binding_catch_up_gently();
-        if (config.options.hook_count)
+        if (is_hook_given())
             user_hooks_report(has_trace);
     }
     if (!has_trace)
@@ -58,7 +64,7 @@ static void finish(uint64_t status, bool flushes)
     if (!lifecycle_has_started() || getpid() != __atomic_load_n(&session->pid, __ATOMIC_ACQUIRE))
         return;
     atomic_store(&session->is_closing, true);
-    if (!atomic_load(&session->is_open) && !config.options.hook_count)
+    if (!atomic_load(&session->is_open) && !is_hook_given())
         return;
     sigset_t blocked;
     sigset_t before;

@@ -1,14 +1,10 @@
 /* Matches the HOOK option's patterns, and keeps them off what cannot be wrapped. */
 #include "preload/user_hooks.h"
 
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include "buffer/names.h"
-#include "dump/files.h"
 #include "preload/config.h"
 #include "preload/glob.h"
+#include "preload/job.h"
 
 #define REFUSED_SHOWN 16
 
@@ -18,33 +14,47 @@ static struct out refused = {
     .data = refused_storage, .capacity = sizeof(refused_storage) - 1, .fd = -1};
 static size_t refused_count;
 
-/* They return twice or never, switch stacks, or go by who called them. */
+/*
+ * They return twice or never, switch stacks, go by who called them, or must keep every register.
+ * Sanitizers and other preloads define them too. Leading underscores are left out.
+ */
 static const char *const unsafe_names[] = {
-    "*setjmp*",
-    "*longjmp*",
-    "*vfork",
-    "*fork",
-    "_Fork",
-    "*clone",
-    "*[gs]etcontext",
+    "*setjmp",
+    "*longjmp",
+    "longjmp_chk",
+    "fork",
+    "vfork",
+    "Fork",
+    "clone",
+    "daemon",
+    "forkpty",
+    "[gs]etcontext",
+    "U*_getcontext",
+    "unw_getcontext",
     "swapcontext",
     "makecontext",
-    "dl*",
-    "_dl_*",
-    "_Unwind_*",
-    "__cxa_*throw",
-    "__tls_get_addr*",
-    "*mcount",
-    "__fentry__",
-    "__cyg_profile_*",
-    "__libc_start_main",
-    "*exit",
-    "_Exit",
-    "__stack_chk_fail*",
+    "dlopen",
+    "dlmopen",
+    "dlsym",
+    "dlvsym",
+    "dl_*",
     "backtrace",
-    "__morestack*",
-    "__gxx_personality*",
-    "__gcc_personality*",
+    "Unwind_*",
+    "cxa_*throw",
+    "g[cx][cx]_personality_*",
+    "ITM_beginTransaction",
+    "tls_get_addr*",
+    "mcount",
+    "fentry__",
+    "cyg_profile_*",
+    "morestack*",
+    "stack_chk_fail*",
+    "libc_start_main",
+    "exit",
+    "Exit",
+    "quick_exit",
+    "pthread_exit",
+    "thrd_exit",
 };
 
 bool user_hooks_may_match(const char *name)
@@ -56,19 +66,24 @@ bool user_hooks_may_match(const char *name)
     return false;
 }
 
-/* The list is of the C and C++ runtimes' names: another library's `foo_exit` is harmless. */
-static bool is_unsafe(const struct modules *modules, const struct module *library, const char *name)
+static bool is_unsafe(const struct modules *modules, const char *name)
 {
-    static const char *const system_libraries[] = {"libc.so*",  "libdl.so*",  "libpthread.so*",
-                                                   "ld-linux*", "libgcc_s*",  "libstdc++*",
-                                                   "libc++*",   "libunwind*", "lib?san.so*"};
-    bool is_system = false;
-    for (size_t i = 0; i < COUNT_OF(system_libraries); i++)
-        is_system |= glob_matches(system_libraries[i], library->soname);
-    for (size_t i = 0; is_system && i < COUNT_OF(unsafe_names); i++)
-        if (glob_matches(unsafe_names[i], name))
+    for (size_t i = 0; i < COUNT_OF(unsafe_names); i++)
+        if (glob_matches(unsafe_names[i], name + strspn(name, "_")))
             return true;
     return symbols_imports(&modules->self->symbols, name);
+}
+
+/* For libblas.so.3, people also write libblas.so and libblas. */
+static bool is_named(const struct module *library, const char *pattern)
+{
+    const char *slash = strrchr(library->path, '/');
+    struct stem stem = module_stem(library);
+    OUT_STRING(unnumbered, sizeof(stem.text) + sizeof(".so"));
+    out_format(&unnumbered, "%s.so", stem.text);
+    return glob_matches(pattern, library->soname) || glob_matches(pattern, library->path) ||
+           (slash && glob_matches(pattern, slash + 1)) || glob_matches(pattern, stem.text) ||
+           glob_matches(pattern, out_string(&unnumbered));
 }
 
 static void note_refused(const char *name)
@@ -84,68 +99,62 @@ static void note_refused(const char *name)
 bool user_hooks_match(const struct modules *modules, const struct module *library, const char *name)
 {
     const struct options *options = &config.options;
-    const char *slash = strrchr(library->path, '/');
     bool matches = false;
-    for (size_t i = 0; i < options->hook_count && library != modules->items; i++) {
-        const char *pattern = options->hook_text + options->hooks[i].library;
+    for (size_t i = 0; i < options->hook_count && library != modules->items; i++)
         if (glob_matches(options->hook_text + options->hooks[i].function, name) &&
-            (glob_matches(pattern, library->soname) || glob_matches(pattern, library->path) ||
-             (slash && glob_matches(pattern, slash + 1)) ||
-             glob_matches(pattern, module_stem(library).text)))
+            is_named(library, options->hook_text + options->hooks[i].library))
             matches = has_matched[i] = true;
-    }
-    if (!matches || !is_unsafe(modules, library, name))
+    if (!matches || !is_unsafe(modules, name))
         return matches;
     note_refused(name);
     return false;
 }
 
-/*
- * Every helper process of a job inherits the option, and matches nothing. So a process without a
- * trace speaks only if it is the whole job: no child of its own, and no profiled parent.
- */
-static bool is_whole_job(void)
+static void report(struct out *sentence, bool aloud)
 {
-    struct rusage children;
-    if (getrusage(RUSAGE_CHILDREN, &children) == 0 && children.ru_maxrss)
-        return false;
-    OUT_STRING(path, 64);
-    out_format(&path, "/proc/%d/maps", getppid());
-    int fd = open(out_string(&path), O_RDONLY | O_CLOEXEC);
-    char *maps = fd < 0 ? NULL : pages_map(4 * MIB);
-    ssize_t size = maps ? file_read(fd, maps, 4 * MIB - 1, 0) : 0;
-    bool parent_is_profiled = size > 0 && strstr(maps, "libacceltap");
-    pages_unmap(maps, 4 * MIB);
-    if (fd >= 0)
-        close(fd);
-    return !parent_is_profiled;
+    if (aloud)
+        log_line(LOG_WARN, "%s", out_string(sentence));
+    names_add(NAME_UNSEEN, CATEGORY_OTHER, out_string(sentence));
 }
 
-static void report(struct out *sentence)
+/* With no trace to list them in, calls that passed us by would go unmentioned. */
+static void log_unseen(void)
 {
-    log_line(LOG_WARN, "%s", out_string(sentence));
-    names_add(NAME_UNSEEN, CATEGORY_OTHER, sentence->data);
+    struct name_list list = names_list();
+    for (const struct name *name; (name = name_list_next(&list));)
+        if (name->kind == NAME_UNSEEN)
+            log_line(LOG_WARN, "unseen: %s", name->text);
 }
 
+/* Every process of a job inherits the option, and most are helpers that match nothing. */
 void user_hooks_report(bool has_trace)
 {
     const struct options *options = &config.options;
-    if (!has_trace && !is_whole_job())
+    bool aloud = !job_is_forked_copy();
+    if (aloud && !has_trace)
+        log_unseen();
+    if (!has_trace && !(aloud && job_ends_without_trace()))
         return;
     log_complaint();
+    bool has_unmatched = memchr(has_matched, false, options->hook_count) && !job_was_launcher();
+    if (!refused_count && !has_unmatched)
+        return;
+    /* The summary of `acceltap run` shows what a trace lists as unseen. */
+    aloud = aloud && !(has_trace && options->finisher);
     if (refused_count) {
         OUT_STRING(sentence, 2048);
         out_format(&sentence, OPTION_PREFIX "HOOK refused%s %swhich cannot be wrapped safely",
                    out_string(&refused), refused_count > REFUSED_SHOWN ? "and more, " : "");
-        report(&sentence);
+        report(&sentence, aloud);
     }
-    for (size_t i = 0; i < options->hook_count; i++) {
+    for (size_t i = 0; has_unmatched && i < options->hook_count; i++) {
         OUT_STRING(sentence, 2048);
         out_format(&sentence,
-                   OPTION_PREFIX "HOOK pattern %s:%s matched nothing that %s imports or looks up",
+                   OPTION_PREFIX
+                   "HOOK pattern %s:%s matched nothing that %s was seen to import or look up",
                    options->hook_text + options->hooks[i].library,
                    options->hook_text + options->hooks[i].function, config.program);
         if (!has_matched[i])
-            report(&sentence);
+            report(&sentence, aloud);
     }
 }
