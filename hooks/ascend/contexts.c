@@ -6,8 +6,11 @@
 
 static const char *const patterns[] = {"aclrt*", "aclmdl*", "aclop*", "Hccl*", NULL};
 
-const struct runtime ascend_runtime = {
-    .api = "ascend", .locate = gpu_locate, .patterns = patterns, .vendor = VENDOR_HUAWEI};
+const struct runtime ascend_runtime = {.api = "ascend",
+                                       .deferred_word = "captured",
+                                       .locate = gpu_locate,
+                                       .patterns = patterns,
+                                       .vendor = VENDOR_HUAWEI};
 
 /* The first use of a device makes its default context. */
 DECODER(ascend_device_set)

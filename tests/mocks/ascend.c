@@ -270,3 +270,19 @@ int aclrtFromTheFuture(long a, long b, long c, long d, long e, long f, long g, l
 {
     return LOG(a, b, c, d, e, f, g, h, i);
 }
+
+int aclmdlRICaptureBegin(void *stream, int mode)
+{
+    return LOG(stream, mode);
+}
+
+int aclmdlRICaptureEnd(void *stream, void **graph)
+{
+    *graph = (void *)0x9000;
+    return LOG(stream);
+}
+
+int aclmdlRIExecuteAsync(void *graph, void *stream)
+{
+    return LOG(graph, stream);
+}

@@ -62,6 +62,9 @@ int aclrtLaunchKernelWithHostArgs(void *kernel, uint32_t blocks, void *stream, v
 int aclmdlLoadFromFile(const char *path, uint32_t *model);
 int aclmdlExecute(uint32_t model, void *in, void *out);
 int aclmdlExecuteAsync(uint32_t model, void *in, void *out, void *stream);
+int aclmdlRICaptureBegin(void *stream, int mode);
+int aclmdlRICaptureEnd(void *stream, void **graph);
+int aclmdlRIExecuteAsync(void *graph, void *stream);
 int aclopExecuteV2(const char *type, OPERANDS, void *stream);
 int aclopCompileAndExecute(const char *type, OPERANDS, int engine, int flag, const char *path,
                            void *stream);

@@ -170,3 +170,13 @@ def test_the_script_changes_no_row_of_the_table():
     words = [sys.executable, folder / "derive_rows.py", home / "include"]
     derived = subprocess.check_output(words, text=True).splitlines()
     assert set((folder / "functions.def").read_text().splitlines()) <= set(derived)
+
+
+def test_a_captured_launch_is_not_counted_as_run(rows):
+    assert rows("capture", "function", "category", "stream") == [
+        "aclmdlRICaptureBegin other 1",
+        "aclrtLaunchKernel (captured) other 1",
+        "aclmdlRICaptureEnd other 1",
+        "aclmdlRIExecuteAsync launch 1",
+        "aclrtLaunchKernel launch 1",
+    ]

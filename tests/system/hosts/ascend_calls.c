@@ -125,6 +125,16 @@ static void places(void)
     aclrtDestroyContext(context);
 }
 
+static void capture(void)
+{
+    void *graph = NULL;
+    aclmdlRICaptureBegin(stream, 0);
+    aclrtLaunchKernel(AT(1), 8, NULL, 0, stream);
+    aclmdlRICaptureEnd(stream, &graph);
+    aclmdlRIExecuteAsync(graph, stream);
+    aclrtLaunchKernel(AT(1), 8, NULL, 0, stream);
+}
+
 static void others(void)
 {
     puts(aclrtGetSocName());
@@ -135,8 +145,9 @@ static void others(void)
 int main(int count, char **arguments)
 {
     const char *names[] = {"memory", "kernels", "operators", "collectives",
-                           "types",  "places",  "others"};
-    void (*const parts[])(void) = {memory, kernels, operators, collectives, types, places, others};
+                           "types",  "places",  "capture",   "others"};
+    void (*const parts[])(void) = {memory, kernels, operators, collectives,
+                                   types,  places,  capture,   others};
     aclInit(NULL);
     aclrtSetDevice(2);
     aclrtCreateStream(&stream);
