@@ -1,0 +1,39 @@
+/* The decoders that Level Zero's table names. `at` lists the arguments that a row must give. */
+#pragma once
+
+#include "hooks/gpu/gpu.h"
+
+extern const struct runtime level_zero_runtime;
+
+/* The place in `at` that is set if the function adds a command to its list. */
+#define AT_APPENDS 4
+
+/* streams.c */
+DECODER(level_zero_devices_list);
+DECODER(level_zero_devices_listed); /* the row's stream is the parent, if they have one */
+DECODER(level_zero_context_created);
+DECODER(level_zero_default_context_told);
+DECODER(level_zero_queue_created); /* at: where it was written. Also for an immediate list. */
+DECODER(level_zero_list_created);  /* at: where it was written */
+DECODER(level_zero_fence_created);
+DECODER(level_zero_capture_begun);
+DECODER(level_zero_capture_ended);
+
+/* tables.c */
+DECODER(level_zero_table_filled);
+DECODER(level_zero_extension_found);
+
+/* kernels.c */
+DECODER(level_zero_kernel_created);
+DECODER(level_zero_kernel_destroy);
+DECODER(level_zero_group_size_set);
+DECODER(level_zero_launch); /* at: the group counts, unless they are the device's to read */
+DECODER(level_zero_launch_by_value);
+
+/* memory.c */
+DECODER(level_zero_copy_region);
+DECODER(level_zero_physical_create);
+DECODER(level_zero_image_created);
+DECODER(level_zero_view_created);
+DECODER(level_zero_image_destroy);
+DECODER(level_zero_image_copy); /* at: destination and source (0 for an image), image, region */

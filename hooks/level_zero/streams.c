@@ -1,0 +1,136 @@
+/* Level Zero's devices, contexts, queues and lists, and which lists only record their commands. */
+#include "hooks/decode.h"
+#include "hooks/level_zero/decoders.h"
+
+enum { RESULT_NOT_READY = 1, MAX_DEVICES = 256 };
+
+/* Beside the bits from hook_new_stream(): what is appended does not run yet. */
+#define RECORDS ((uint64_t)1)
+
+/*
+ * Devices, queues, lists and fences: {the stream and device that a call on it gets, the device}.
+ * None is forgotten; a new object at the same address replaces the old.
+ */
+static struct handle_map places;
+
+static uint64_t locate(struct call *call, const struct function *function, uint64_t handle)
+{
+    uint64_t place = handle_map_first(&places, handle);
+    if (place & RECORDS && function->at[AT_APPENDS])
+        call_flag(call, FLAG_DEFERRED);
+    return place & ~RECORDS;
+}
+
+/* Not "ze*", which would take in the Sysman, tools and loader interfaces. */
+static const char *const patterns[] = {
+    "zeCommand*", "zeContext*",  "zeDevice*", "zeDriver*",  "zeEvent*",   "zeExecutable*",
+    "zeFabric*",  "zeFence*",    "zeGraph*",  "zeImage*",   "zeKernel*",  "zeMem*",
+    "zeModule*",  "zePhysical*", "zeRTAS*",   "zeSampler*", "zeVirtual*", NULL};
+
+const struct runtime level_zero_runtime = {.api = "level_zero",
+                                           .locate = locate,
+                                           .patterns = patterns,
+                                           .deferred_word = "appended",
+                                           .not_ready = RESULT_NOT_READY};
+
+static struct handle_value place_of(uint64_t handle)
+{
+    struct handle_value place;
+    return handle_map_get(&places, handle, &place) ? place : (struct handle_value){0, NO_DEVICE};
+}
+
+/* Threads that list the devices at the same time agree, since each claims the first free slot. */
+static uint64_t ordinal_of(uint64_t device)
+{
+    static _Atomic uint64_t devices[MAX_DEVICES];
+    for (uint64_t ordinal = 0; ordinal < MAX_DEVICES; ordinal++) {
+        uint64_t found = 0;
+        if (atomic_compare_exchange_strong(&devices[ordinal], &found, device) || found == device)
+            return ordinal;
+    }
+    return NO_DEVICE;
+}
+
+static void note_devices(const struct invocation *invocation, bool are_parts)
+{
+    const uint32_t *count = argument_pointer(invocation, 2);
+    const uint64_t *devices = argument_pointer(invocation, 3);
+    for (uint32_t i = 0; count && devices && i < *count && devices[i]; i++) {
+        uint64_t ordinal =
+            are_parts ? place_of(argument(invocation, 1)).second : ordinal_of(devices[i]);
+        handle_map_create(&places, devices[i],
+                          (struct handle_value){place_bits(FIELD_DEVICE, ordinal), ordinal});
+    }
+}
+
+/* A count of 0 asks only for the number, and leaves the array as it was.
+ * The answer is kept in `own_status`, which a function that returns its status does not use. */
+DECODER(level_zero_devices_list)
+{
+    const uint32_t *count = argument_pointer(invocation, 2);
+    invocation->own_status = count && *count;
+}
+
+DECODER(level_zero_devices_listed)
+{
+    if (invocation->own_status)
+        note_devices(invocation, function->stream != 0);
+}
+
+DECODER(level_zero_context_created)
+{
+    atomic_fetch_add_explicit(&hook_contexts, 1, memory_order_relaxed);
+}
+
+DECODER(level_zero_default_context_told)
+{
+    static struct handle_map seen;
+    if (handle_map_first(&seen, invocation->result[0]))
+        return;
+    handle_map_create(&seen, invocation->result[0], (struct handle_value){1, 0});
+    level_zero_context_created(invocation, function);
+}
+
+/* The row's stream is the device, or the list that is cloned. */
+static void note_stream(struct invocation *invocation, const struct function *function,
+                        uint64_t records)
+{
+    uint64_t device = place_of(argument(invocation, function->stream)).second;
+    uint64_t stream = hook_new_stream(device);
+    handle_map_create(&places, argument_written(invocation, function->at[0]),
+                      (struct handle_value){stream | records, device});
+    if (!call_has(invocation->call, FIELD_STREAM))
+        decode_set_stream(invocation->call, stream);
+}
+
+DECODER(level_zero_queue_created)
+{
+    note_stream(invocation, function, 0);
+}
+
+DECODER(level_zero_list_created)
+{
+    note_stream(invocation, function, RECORDS);
+}
+
+DECODER(level_zero_fence_created)
+{
+    handle_map_create(&places, argument_written(invocation, 3), place_of(argument(invocation, 1)));
+}
+
+static void set_recording(uint64_t list, uint64_t records)
+{
+    struct handle_value place = place_of(list);
+    place.first = (place.first & ~RECORDS) | records;
+    handle_map_create(&places, list, place);
+}
+
+DECODER(level_zero_capture_begun)
+{
+    set_recording(argument(invocation, 1), RECORDS);
+}
+
+DECODER(level_zero_capture_ended)
+{
+    set_recording(argument(invocation, 1), 0);
+}
