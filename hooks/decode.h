@@ -69,7 +69,7 @@ ALWAYS_INLINE bool decode_code(struct call *call, const struct function *functio
     if (LIKELY(code == 0))
         return true;
     call_set(call, FIELD_STATUS, zigzag_encode(code));
-    if (code != function->runtime->not_ready)
+    if (code != function->runtime->not_ready && !function->repeats_error)
         call_flag(call, FLAG_FAILED);
     return false;
 }

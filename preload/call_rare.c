@@ -38,6 +38,8 @@ static void prepare_backstage(void *argument)
         atomic_store(&site->bypass, site->real);
         return;
     }
+    if (site->function->is_unrecorded)
+        return;
     uint16_t id = atomic_load(&site->id);
     if (!id)
         id = site_name(site, false);
@@ -55,10 +57,23 @@ static void prepare_backstage(void *argument)
     atomic_store(&site->id, id);
 }
 
+static bool is_unrecorded(const struct site *site)
+{
+    return site->function && site->function->is_unrecorded && config.options.level != LEVEL_OFF;
+}
+
 uintptr_t call_prepare(struct frame *frame, uintptr_t caller)
 {
     struct preparation preparation = {frame, caller, 0};
-    backstage_run(prepare_backstage, &preparation);
+    /* A framework registers tens of thousands of kernels, so a bound site skips the switch. */
+    if (is_unrecorded(frame->site))
+        frame->recorder = NULL;
+    else
+        backstage_run(prepare_backstage, &preparation);
+    if (is_unrecorded(frame->site)) {
+        frame->site->function->before(&frame->invocation, frame->site->function);
+        return frame->site->real;
+    }
     return frame->recorder ? 0 : preparation.real;
 }
 

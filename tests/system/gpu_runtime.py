@@ -95,10 +95,9 @@ def short(call):
 
 
 def calls(tap, *words):
-    """The calls of a run that the preload does not change, but for the registration of kernels."""
+    """The calls of a run that the preload does not change."""
     assert tap.unchanged(*words).returncode == 0
-    found = [short(call) for call in tap.trace().calls]
-    return [call for call in found if not re.match(r"__(cuda|hip)(Unr|R)egister", call)]
+    return [short(call) for call in tap.trace().calls]
 
 
 def part(tap, toolchain, api, source, name, *flags):

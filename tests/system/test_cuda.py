@@ -65,7 +65,7 @@ def framework(tap, toolchain):
 
 def test_driver_calls_nest_beneath_and_an_entry_point_is_wrapped_once(framework):
     found = [f"{call['depth']} {short(call)}" for call in framework.calls]
-    assert [call for call in found if not re.search("GetProcAddress|Register", call)] == [
+    assert [call for call in found if "GetProcAddress" not in call] == [
         "0 cudaSetDevice other 1",
         "1 cuDevicePrimaryCtxRetain other 1",
         "1 cuCtxSetCurrent other 1",

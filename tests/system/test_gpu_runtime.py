@@ -123,7 +123,12 @@ def test_per_thread_forms_have_the_plain_names_and_a_stream_of_their_own(tap, to
     ]
 
 
-def test_not_ready_is_no_error(tap, toolchain, api):
+def test_not_ready_is_no_error_and_an_error_counts_once(tap, toolchain, api):
     tap.preloaded(host(toolchain, api, SOURCE), "failures")
-    totals = tap.trace().totals
-    assert [totals[api.name + name]["errors"] for name in ("StreamQuery", "Memcpy3D")] == ["0", "1"]
+    failed = {name for name, row in tap.trace().totals.items() if row["errors"] != "0"}
+    assert failed == {f"{api.name}Memcpy3D", f"{api.name}Malloc"}
+
+
+def test_a_program_that_only_registers_kernels_leaves_no_trace(tap, toolchain, api):
+    assert "RegisterFunction" in tap.unchanged(host(toolchain, api, SOURCE), "registration").stdout
+    assert tap.traces() == []
