@@ -46,7 +46,8 @@ def releases(include: Path) -> dict[Family, list[int]]:
     """The releases that brought a form of each function, oldest first."""
     found: dict[Family, set[int]] = defaultdict(set)
     for header in HEADERS:
-        for label, release, suffix in TYPEDEF.findall((include / f"{header}Typedefs.h").read_text()):
+        text = (include / f"{header}Typedefs.h").read_text()
+        for label, release, suffix in TYPEDEF.findall(text):
             found[label, bool(suffix)].add(int(release))
     return {family: sorted(numbers) for family, numbers in found.items()}
 
