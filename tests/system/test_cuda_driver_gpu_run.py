@@ -1,0 +1,76 @@
+"""tests/gpu/run reaches the right verdicts, here on stand-ins over the mock driver."""
+
+import sys
+
+import pytest
+
+import cuda_driver
+import sdk
+from harness import HOSTS, ROOT
+
+pytestmark = pytest.mark.native
+
+RUN = [sys.executable, ROOT / "tests/gpu/run"]
+
+
+@pytest.fixture
+def build(tap):
+    """A build folder that has the library and nothing else."""
+    (tap.folder / "lib").symlink_to(tap.library.parent)
+    return tap.folder
+
+
+@pytest.fixture
+def run(tap, toolchain, build):
+    stand_in = f"#!{sys.executable}\n" + (HOSTS / "cuda_driver_stand_in.py").read_text()
+    (build / "gpu").mkdir()
+    for name in ("static", "shared", "torch.py"):
+        (build / "gpu" / name).write_text(stand_in)
+        (build / "gpu" / name).chmod(0o755)
+    (build / "gpu/cupy.py").write_text("raise ModuleNotFoundError('no CuPy')")
+    paths = {"LD_LIBRARY_PATH": cuda_driver.mock(toolchain).parent, "PYTHONPATH": build / "gpu"}
+
+    def run(*checks, **variables):
+        result = tap.bare(*RUN, "--build", build, *checks, env={**paths, **variables})
+        return result.returncode, [line.split(";")[0] for line in result.stdout.splitlines()]
+
+    return run
+
+
+def test_it_skips_aloud_without_a_gpu(tap):
+    result = tap.bare(*RUN, env={"CUDA_VISIBLE_DEVICES": ""})
+    assert result.returncode == 0
+    assert result.stdout.startswith("SKIPPED everything: no usable NVIDIA GPU")
+
+
+def test_right_counts_pass_and_a_missing_framework_is_named(run):
+    assert run("nvcc_static", "nvcc_shared", "nvcc_graph", "pytorch", "pytorch_graph", "cupy") == (
+        0,
+        [
+            "ok      nvcc_static: 1001 launches",
+            "ok      nvcc_shared: 1001 launches",
+            "ok      nvcc_graph: 1001 launches",
+            "ok      pytorch: 2001 launches",
+            "ok      pytorch_graph: 1001 launches",
+            "SKIPPED cupy: no CuPy",
+            "5 passed, 0 failed, 1 skipped",
+        ],
+    )
+
+
+@pytest.mark.parametrize("check", ["nvcc_static", "pytorch"])
+@pytest.mark.parametrize("fault, words", [("result", "the result with"), ("launch", "launches")])
+def test_a_changed_result_or_a_missed_launch_fails(run, check, fault, words):
+    status, output = run(check, FAULT=fault)
+    assert status == 1
+    assert output[0].startswith(f"FAILED  {check}: {words}")
+
+
+@pytest.mark.full
+def test_prepared_programs_start_and_a_program_that_fails_is_reported(tap, toolchain, build):
+    sdk.cuda_toolkit()
+    assert tap.bare(*RUN, "--build", build, "--prepare").returncode == 0
+    env = {"LD_LIBRARY_PATH": cuda_driver.mock(toolchain).parent}
+    result = tap.bare(*RUN, "--build", build, "nvcc_static", "nvcc_shared", env=env)
+    assert result.returncode == 1
+    assert result.stdout.count("status 1 without acceltap: operation not supported") == 2
