@@ -27,6 +27,8 @@ const struct function catalog[] = {
 
 const size_t catalog_size = COUNT_OF(catalog);
 
+_Static_assert(COUNT_OF(catalog) <= CATALOG_LIMIT, "raise CATALOG_LIMIT");
+
 _Atomic uint64_t hook_contexts;
 
 uint64_t hook_new_stream(uint64_t device)

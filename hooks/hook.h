@@ -115,6 +115,7 @@ static inline uint64_t argument_written(const struct invocation *invocation, uns
 }
 
 /* Every function of every runtime. */
+#define CATALOG_LIMIT 6000
 extern const struct function catalog[];
 extern const size_t catalog_size;
 

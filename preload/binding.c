@@ -17,8 +17,11 @@
 static _Atomic uint64_t loads_seen;
 static bool is_runtime_loaded;
 
-/* dlvsym(RTLD_NEXT) would skip another preload's definition, which has no version. */
-uintptr_t binding_next(const char *name)
+/*
+ * dlvsym(RTLD_NEXT) would skip another preload's definition, which has no version. A sanitizer may
+ * call dlsym() before its interceptors work, and intercepts nothing here.
+ */
+static uintptr_t next_definition(const char *name)
 {
     struct symbol_query query = {.name = name, .hash = text_hash(name)};
     uintptr_t address = 0;
@@ -40,8 +43,10 @@ static void patch_from(struct modules *modules, size_t first, size_t end, enum p
 
 /* libc's constructor sets `environ`. In glibc before 2.34, libpthread takes the first place from
  * us. */
-static void start_locked(struct modules *modules, void *unused)
+static void start_locked(struct modules *modules, void *next_exit)
 {
+    struct symbol_query query = {.name = "_exit", .hash = text_hash("_exit")};
+    *(uintptr_t *)next_exit = modules_find_startup(modules, modules->self, &query);
     is_runtime_loaded = sites_bind_startup(modules) || config.options.hook_count;
     patch_from(modules, 0, 1, PATCH_UNUSED);
     patch_from(modules, 1, modules->startup_count, environ ? PATCH_FRESH : PATCH_UNUSED);
@@ -49,10 +54,12 @@ static void start_locked(struct modules *modules, void *unused)
         atomic_store(&loads_seen, modules->loads);
 }
 
-void binding_start(void)
+uintptr_t binding_start(void)
 {
+    uintptr_t next_exit = 0;
     catalog_index_init();
-    modules_visit(start_locked, NULL);
+    modules_visit(start_locked, &next_exit);
+    return next_exit;
 }
 
 /* For each runtime that was opened late: a function of its library, and whether that is global. */
@@ -167,7 +174,7 @@ uintptr_t binding_real_function(const char *version)
     static _Atomic uintptr_t known[2];
     _Atomic uintptr_t *slot = &known[version != NULL];
     if (!atomic_load(slot))
-        atomic_store(slot, binding_next(version ? "dlvsym" : "dlsym"));
+        atomic_store(slot, next_definition(version ? "dlvsym" : "dlsym"));
     return atomic_load(slot);
 }
 

@@ -3,8 +3,8 @@
 
 #include "preload/sites.h"
 
-/* Binds the exports, and patches the objects that were loaded with the program. */
-void binding_start(void);
+/* Binds the exports and patches the first objects. Returns the _exit() that comes after ours. */
+uintptr_t binding_start(void);
 
 /* Patches the objects that have been opened since. It may clear dlerror(). */
 void binding_catch_up(void);
@@ -19,10 +19,6 @@ void binding_catch_up_gently(void);
 struct site *binding_choose(const struct site *export, uintptr_t caller, uintptr_t *real);
 
 extern const struct linker binding_linker;
-
-/* The next definition of a function that we export ourselves, or 0. Sanitizers intercept nothing in
- * it. */
-uintptr_t binding_next(const char *name);
 
 /* The real dlvsym(), or dlsym() if `version` is null; and a call to it from our own frame. */
 uintptr_t binding_real_function(const char *version);

@@ -2,13 +2,18 @@
 #include "preload/catalog_index.h"
 
 #include "preload/glob.h"
-#include "preload/site_layout.h"
 
 #define INDEX_BITS 13
 #define RUNTIME_LIMIT 32
 
-static uint16_t by_name[1 << INDEX_BITS]; /* the row plus one */
-static uint32_t hashes[SITE_LIMIT];
+_Static_assert(CATALOG_LIMIT < 1 << INDEX_BITS, "the index needs empty slots");
+
+/* For each distinct name. */
+static size_t name_count;
+static uint32_t name_hashes[CATALOG_LIMIT];
+static uint16_t first_rows[CATALOG_LIMIT];
+
+static uint16_t by_name[1 << INDEX_BITS]; /* the name's number plus one */
 static const struct runtime *runtimes[RUNTIME_LIMIT + 1];
 
 static bool is_other_version(size_t row)
@@ -24,15 +29,17 @@ void catalog_index_init(void)
         if (runtime_count < RUNTIME_LIMIT &&
             (!row || catalog[row].runtime != catalog[row - 1].runtime))
             runtimes[runtime_count++] = catalog[row].runtime;
-        if (is_other_version(row)) {
-            hashes[row] = hashes[row - 1];
+        if (row && catalog[row].name == catalog[row - 1].name)
             continue;
-        }
-        hashes[row] = text_hash(catalog[row].name);
-        size_t slot = slot_of(hashes[row], INDEX_BITS);
+        uint32_t hash = text_hash(catalog[row].name);
+        if (name_count && hash == name_hashes[name_count - 1] && is_other_version(row))
+            continue;
+        size_t slot = slot_of(hash, INDEX_BITS);
         while (by_name[slot])
             slot = (slot + 1) % COUNT_OF(by_name);
-        by_name[slot] = (uint16_t)(row + 1);
+        name_hashes[name_count] = hash;
+        first_rows[name_count] = (uint16_t)row;
+        by_name[slot] = (uint16_t)++name_count;
     }
 }
 
@@ -40,9 +47,9 @@ const struct function *catalog_named(const char *name, uint32_t hash)
 {
     for (size_t slot = slot_of(hash, INDEX_BITS); by_name[slot];
          slot = (slot + 1) % COUNT_OF(by_name)) {
-        size_t row = by_name[slot] - 1U;
-        if (hashes[row] == hash && text_equals(catalog[row].name, name))
-            return &catalog[row];
+        size_t i = by_name[slot] - 1U;
+        if (name_hashes[i] == hash && text_equals(catalog[first_rows[i]].name, name))
+            return &catalog[first_rows[i]];
     }
     return NULL;
 }
@@ -56,19 +63,21 @@ const struct function *catalog_next_version(const struct function *function)
 struct symbol_query catalog_query(const struct function *function)
 {
     return (struct symbol_query){
-        .name = function->name, .hash = hashes[function - catalog], .version = function->version};
+        .name = function->name, .hash = text_hash(function->name), .version = function->version};
 }
 
+/* Every process pays for this loop, once for each of its libraries. */
 const struct function *catalog_defined_by(const struct symbols *symbols,
                                           const struct runtime *runtime, uintptr_t *address)
 {
-    for (size_t row = 0; row < catalog_size; row++) {
-        if (!symbols_may_define(symbols, hashes[row]) ||
-            (runtime && catalog[row].runtime != runtime))
+    struct filter filter = symbols_filter(symbols);
+    for (size_t i = 0; i < name_count; i++) {
+        if (LIKELY(!filter_admits(filter, name_hashes[i])))
             continue;
-        struct symbol_query query = {.name = catalog[row].name, .hash = hashes[row]};
-        if ((*address = symbols_find(symbols, &query)))
-            return &catalog[row];
+        const struct function *row = &catalog[first_rows[i]];
+        struct symbol_query query = {.name = row->name, .hash = name_hashes[i]};
+        if ((*address = symbols_find(symbols, &query)) && (!runtime || row->runtime == runtime))
+            return row;
     }
     return NULL;
 }

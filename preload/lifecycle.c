@@ -112,7 +112,7 @@ static void start(const char *program, char *const *environment)
         return;
     config_load(program, environment);
     session_begin();
-    binding_start();
+    next_exit = binding_start();
     atomic_store(&stage, STARTED);
     if (config.options.level == LEVEL_OFF)
         return;
@@ -148,7 +148,6 @@ void lifecycle_ensure_started(void)
 __attribute__((constructor)) static void load(int count, char **arguments, char **environment)
 {
     int saved_errno = errno;
-    next_exit = binding_next("_exit");
     start(count > 0 ? arguments[0] : "", environment);
     errno = saved_errno;
 }

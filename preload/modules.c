@@ -149,8 +149,9 @@ const struct link_map *modules_first_link_map(void)
 
 void modules_await_loader(void)
 {
+    /* This takes the loader's lock, and finds no object whose symbols it would search. */
     Dl_info info;
-    dladdr(&list, &info);
+    dladdr(&(char){0}, &info);
 }
 
 void modules_inherit(void)

@@ -96,7 +96,7 @@ static uintptr_t find_gnu(const struct symbols *symbols, const struct symbol_que
 {
     const uint32_t *header = symbols->gnu_hash;
     const uint64_t *filter = (const void *)(header + 4);
-    if (!symbols_may_define(symbols, query->hash) || !header[0])
+    if (!filter_admits(symbols_filter(symbols), query->hash) || !header[0])
         return 0;
     const uint32_t *buckets = (const void *)(filter + header[2]);
     const uint32_t *chain = buckets + header[0];
