@@ -13,6 +13,8 @@ struct runtime {
     uint64_t (*locate)(struct call *call, const struct function *function, uint64_t handle);
     /* Globs, ending with null. The runtime's functions that match are timed even without a row. */
     const char *const *patterns;
+    /* The status of a call through a weak reference to a PLAIN export that no library has. */
+    int32_t not_initialized;
     const char *deferred_word;  /* a call with FLAG_DEFERRED is counted as "function (word)" */
     int32_t not_ready;          /* a status that is no error, or 0 */
     bool abi_follows_version;   /* one name has other arguments under another symbol version */

@@ -186,6 +186,13 @@ uintptr_t binding_real_lookup(void *handle, const char *name, const char *versio
     return (uintptr_t)found;
 }
 
+static THREAD_LOCAL int32_t absent_status;
+
+static int32_t answer_for_absent(void)
+{
+    return absent_status;
+}
+
 struct choice {
     const struct function *function;
     uintptr_t caller;
@@ -200,6 +207,16 @@ static void choose_locked(struct modules *modules, void *argument)
     struct symbol_query query = catalog_query(choice->function);
     choice->target = targets_wrap(modules, NULL, ASKER_IMPORT, query.name,
                                   modules_find_for(modules, caller, &query));
+    /*
+     * A constructor runs before we can take our exports out of its weak references. Having found
+     * one set, it may call others, so its slots stay as they are.
+     */
+    for (size_t i = 0; !choice->target && i < modules->count; i++)
+        if (imports_has_weak(&modules->items[i], query.name)) {
+            absent_status = choice->function->runtime->not_initialized;
+            choice->target = absent_status ? (uintptr_t)answer_for_absent : 0;
+            return;
+        }
     if (caller && caller->patched_at != modules->loads)
         imports_patch(modules, caller, PATCH_FRESH);
 }

@@ -151,6 +151,20 @@ static void patch_table(struct modules *modules, struct module *module, enum pat
     }
 }
 
+bool imports_has_weak(const struct module *module, const char *name)
+{
+    const struct symbols *symbols = &module->symbols;
+    const ElfW(Rela) *table = symbols_pointer(symbols, DT_RELA);
+    size_t count = table ? symbols_value(symbols, DT_RELASZ) / sizeof(*table) : 0;
+    for (size_t i = symbols_value(symbols, DT_RELACOUNT); i < count; i++) {
+        const ElfW(Sym) *symbol = &symbols->table[ELF64_R_SYM(table[i].r_info)];
+        if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK &&
+            text_equals(symbols->strings + symbol->st_name, name))
+            return true;
+    }
+    return false;
+}
+
 void imports_patch(struct modules *modules, struct module *module, enum patching patching)
 {
     if (module == modules->self)

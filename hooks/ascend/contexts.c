@@ -7,6 +7,7 @@
 static const char *const patterns[] = {"aclrt*", "aclmdl*", "aclop*", "Hccl*", NULL};
 
 const struct runtime ascend_runtime = {.api = "ascend",
+                                       .not_initialized = 100001 /* ACL_ERROR_UNINITIALIZE */,
                                        .deferred_word = "captured",
                                        .locate = gpu_locate,
                                        .patterns = patterns,

@@ -13,8 +13,11 @@ static uint64_t locate(struct call *call, const struct function *function, uint6
 /* The methods have no pattern: it would match the library's private ones too. */
 static const char *const patterns[] = {"CMRT_*", NULL};
 
-const struct runtime cm_runtime = {
-    .api = "cm", .locate = locate, .patterns = patterns, .calls_itself_for_host = true};
+const struct runtime cm_runtime = {.api = "cm",
+                                   .not_initialized = -1 /* CM_FAILURE */,
+                                   .locate = locate,
+                                   .patterns = patterns,
+                                   .calls_itself_for_host = true};
 
 /* A display, or the options of CreateCmDeviceEx, choose an adapter that the call does not reveal.
  */

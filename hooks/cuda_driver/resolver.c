@@ -8,6 +8,7 @@ const struct runtime cuda_driver_runtime = {
     .api = "cuda_driver",
     .locate = gpu_locate,
     .patterns = (const char *const[]){"cu[A-Z]*", NULL},
+    .not_initialized = CUDA_NOT_INITIALIZED,
     .deferred_word = "captured",
     .not_ready = CUDA_NOT_READY,
     .vendor = VENDOR_NVIDIA,

@@ -107,7 +107,10 @@ enum {
     CUDA_ARRAY_IS_MAPPED_LATER = 0x80,
 };
 
-enum { CUDA_DEVICE_CPU = -1, CUDA_RESOLVE_PER_THREAD = 2, CUDA_NOT_READY = 600 };
+enum { CUDA_DEVICE_CPU = -1, CUDA_RESOLVE_PER_THREAD = 2 };
+
+/* CUresult */
+enum { CUDA_NOT_INITIALIZED = 3, CUDA_NOT_READY = 600 };
 
 /* The release whose headers the table was derived from. */
 #define CUDA_TABLE_RELEASE 13000

@@ -1,23 +1,10 @@
-/*
- * loop SHAPE CALLS THREADS: makes calls of one shape, and prints the nanoseconds that each took.
- * Shape `floor` is `cheap` with a read of the counter on each side, the least a profiler can add.
- */
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-
+/* OpenCL's shapes. `floor` is `cheap` between two counter reads, the least a profiler can add. */
 #include "buffer/clock.h"
+#include "tests/bench/shapes.h"
 #include "tests/mocks/opencl.h"
-
-enum { KERNELS = 16, THREAD_LIMIT = 64 };
 
 static struct scene scene;
 static cl_kernel kernels[KERNELS];
-static long calls;
-static uint32_t variety;
-static pthread_barrier_t start_line;
 
 static void cheap(void)
 {
@@ -38,13 +25,6 @@ static void counter_floor(void)
     (void)ticks;
 }
 
-/* In the varied shapes, kernels and sizes change at random: no record repeats the one before it. */
-static uint32_t next_random(uint32_t *state)
-{
-    *state = *state * 1664525 + 1013904223;
-    return *state >> 8 & variety;
-}
-
 static void launch(void)
 {
     uint32_t state = 1;
@@ -63,28 +43,6 @@ static void copy(void)
     for (long i = 0; i < calls; i++)
         clEnqueueWriteBuffer(scene.queue, scene.buffer, CL_FALSE, 0, 1 + next_random(&state),
                              &state, 0, NULL, NULL);
-}
-
-static const struct shape {
-    const char *name;
-    void (*run)(void);
-    bool is_varied;
-} shapes[] = {{"cheap", cheap, false},         {"floor", counter_floor, false},
-              {"launch", launch, false},       {"copy", copy, false},
-              {"varied launch", launch, true}, {"varied copy", copy, true}};
-
-static const struct shape *shape;
-
-static void *worker(void *elapsed_ns)
-{
-    struct timespec start;
-    struct timespec end;
-    pthread_barrier_wait(&start_line);
-    clock_gettime(CLOCK_MONOTONIC, &start);
-    shape->run();
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    *(long *)elapsed_ns = (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec;
-    return NULL;
 }
 
 #ifdef ON_MOCK
@@ -110,27 +68,13 @@ static void prepare(void)
 
 int main(int count, char **arguments)
 {
-    for (size_t i = 0; count == 4 && i < COUNT_OF(shapes); i++)
-        shape = strcmp(arguments[1], shapes[i].name) == 0 ? &shapes[i] : shape;
-    long threads = shape ? strtol(arguments[3], NULL, 10) : 0;
-    if (threads < 1 || threads > THREAD_LIMIT)
-        return 2;
-    calls = strtol(arguments[2], NULL, 10) / threads;
-    variety = shape->is_varied ? UINT32_MAX : 0;
+    static const struct shape shapes[] = {{"cheap", cheap, false},
+                                          {"floor", counter_floor, false},
+                                          {"launch", launch, false},
+                                          {"copy", copy, false},
+                                          {"varied launch", launch, true},
+                                          {"varied copy", copy, true},
+                                          {0}};
     prepare();
-    if (!scene.kernel)
-        return 1;
-
-    pthread_t workers[THREAD_LIMIT];
-    long elapsed_ns[THREAD_LIMIT];
-    long sum_ns = 0;
-    pthread_barrier_init(&start_line, NULL, (unsigned)threads);
-    for (long i = 0; i < threads; i++)
-        pthread_create(&workers[i], NULL, worker, &elapsed_ns[i]);
-    for (long i = 0; i < threads; i++) {
-        pthread_join(workers[i], NULL);
-        sum_ns += elapsed_ns[i];
-    }
-    printf("%.2f\n", (double)sum_ns / (double)(threads * calls));
-    return 0;
+    return scene.kernel ? time_shape(shapes, count, arguments) : 1;
 }

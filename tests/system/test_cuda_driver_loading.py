@@ -174,6 +174,13 @@ def test_a_late_module_finds_no_driver_that_is_not_there(tap, toolchain, importi
     assert tap.traces() == []
 
 
+def test_a_late_modules_constructor_gets_an_error_from_a_driver_that_is_not_there(
+    toolchain, importing
+):
+    module = toolchain.library("cuda_driver_prober.c", "-DIN_CONSTRUCTOR")
+    assert importing(module) == ["not usable", *MISSING]
+
+
 def test_probes_find_a_driver_that_is_there(tap, toolchain):
     prober = HOSTS / "cuda_driver_prober.c"
     program = cuda_driver.host(toolchain, "module_main.c", prober, "-Wl,--no-as-needed")
@@ -185,6 +192,6 @@ def test_probes_find_a_driver_that_is_there(tap, toolchain):
 def test_the_benchmark_loop_makes_decoded_launches(tap, toolchain):
     driver = toolchain.library(MOCKS / "cuda_driver_idle.c", name="libcuda.so.1")
     loop = toolchain.compile(ROOT / "tests/bench/cuda_loop.c", driver)
-    assert tap.preloaded(loop, "launch", 3, 1).returncode == 0
+    assert tap.preloaded(loop, "CUDA launch", 3, 1).returncode == 0
     launches = rows(tap.trace(), "device", "stream", "kernel", "grid", "block")[-3:]
     assert launches == ["cuLaunchKernel 0 1 ka 1x8x1 64x4x1"] * 3
