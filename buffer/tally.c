@@ -107,7 +107,19 @@ ALWAYS_INLINE void add_duration(struct tally *tally, uint32_t function, uint64_t
     word_add(cell_words(tally, function, 1 + bucket / CELL_WORDS) + bucket % CELL_WORDS, calls);
 }
 
-/* Returns whether the record is a call. */
+static NEVER_INLINE void fold_fixed(struct tally *tally, uint32_t function, const uint64_t *record)
+{
+    uint64_t *sums = cell_words(tally, function, 0);
+    add_duration(tally, function, sums, record[1] >> 16, 1);
+    uint64_t placed =
+        record[1] & RECORD_WORK ? work_place((const struct work *)(record + 2), FIELD_BYTES) : 0;
+    if (placed) {
+        word_add(&sums[SUM_BYTES], placed - 1);
+        word_add(&sums[SUM_SIZED], 1);
+    }
+}
+
+/* For a record with fields. Returns whether it is a call. */
 static NEVER_INLINE bool fold_record(struct tally *tally, const uint64_t *record)
 {
     uint32_t function = record_function(record);
@@ -191,6 +203,10 @@ static uint64_t fold_batch(struct tally *tally, const uint64_t **at, const uint6
             record += 2;
         } else if (is_short && !slot->function && is_large) {
             *slot = (struct short_calls){.function = function};
+        } else if (LIKELY(!(word & RECORD_FIELDS))) {
+            fold_fixed(tally, function, record);
+            calls++;
+            record += record_fixed_words(record);
         } else {
             calls += fold_record(tally, record);
             record += record_words(record);

@@ -46,6 +46,10 @@ ALWAYS_INLINE void decode_catch_status(struct invocation *invocation, unsigned n
 
 ALWAYS_INLINE void decode_before(struct invocation *invocation, const struct function *function)
 {
+    if (function->decodes_alone) {
+        function->before(invocation, function);
+        return;
+    }
     struct call *call = invocation->call;
     struct work work = {{0}};
     if (function->stream) {

@@ -23,11 +23,11 @@ static bool make_room(struct handle_map *map)
     uintptr_t old = map->table;
     if (map->used < table_count(old) / 4)
         return true;
-    uintptr_t bits = old ? (old & TABLE_BITS_MASK) + 1 : 7;
+    uintptr_t bits = old ? 64 - (old & TABLE_BITS_MASK) + 1 : 7;
     void *entries = pages_map(sizeof(struct handle_entry) << bits);
     if (!entries)
         return false;
-    uintptr_t table = (uintptr_t)entries | bits;
+    uintptr_t table = (uintptr_t)entries | (64 - bits);
     for (size_t i = 0; i < table_count(old); i++)
         if (table_entries(old)[i].handle)
             *handle_table_find(table, table_entries(old)[i].handle) = table_entries(old)[i];
@@ -45,7 +45,7 @@ static void remove_entry(struct handle_map *map, struct handle_entry *entry)
     size_t mask = table_count(map->table) - 1;
     size_t gap = (size_t)(entry - entries);
     for (size_t i = (gap + 1) & mask; entries[i].handle; i = (i + 1) & mask) {
-        size_t home = slot_of(entries[i].handle, map->table & TABLE_BITS_MASK);
+        size_t home = table_home(map->table, entries[i].handle);
         if (((i - home) & mask) >= ((i - gap) & mask)) {
             shared_copy(&entries[gap], &entries[i], sizeof(*entry));
             gap = i;

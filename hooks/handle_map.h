@@ -19,7 +19,7 @@ struct handle_entry {
 
 struct handle_map {
     struct table_guard guard;
-    uintptr_t table; /* the entries' address plus the log of their number, so one load gives both */
+    uintptr_t table; /* the entries' address plus the hash's shift, so that one load gives both */
     size_t used;
 };
 
@@ -32,14 +32,18 @@ ALWAYS_INLINE struct handle_entry *table_entries(uintptr_t table)
 
 ALWAYS_INLINE size_t table_count(uintptr_t table)
 {
-    return table ? (size_t)1 << (table & TABLE_BITS_MASK) : 0;
+    return table ? (size_t)1 << (64 - (table & TABLE_BITS_MASK)) : 0;
+}
+
+ALWAYS_INLINE size_t table_home(uintptr_t table, uint64_t handle)
+{
+    return slot_of(handle, 64 - (table & TABLE_BITS_MASK));
 }
 
 /* The slot that holds `handle`, or the empty one where it would go. */
 ALWAYS_INLINE struct handle_entry *handle_table_find(uintptr_t table, uint64_t handle)
 {
-    for (size_t i = slot_of(handle, table & TABLE_BITS_MASK);;
-         i = (i + 1) & (table_count(table) - 1)) {
+    for (size_t i = table_home(table, handle);; i = (i + 1) & (table_count(table) - 1)) {
         uint64_t found = SHARED_LOAD(table_entries(table)[i].handle);
         if (LIKELY(found == handle) || !found)
             return &table_entries(table)[i];
@@ -69,21 +73,25 @@ ALWAYS_INLINE bool handle_map_get(struct handle_map *map, uint64_t handle,
                                                         : handle_map_get_locked(map, handle, value);
 }
 
-/* For the hot path: the first word of the value, or 0 for an unknown handle. */
-uint64_t handle_map_first_slowly(struct handle_map *map, uint64_t handle);
-
-ALWAYS_INLINE uint64_t handle_map_first(struct handle_map *map, uint64_t handle)
+/* For the hot path, and calls nothing: the value's first word; 0 also if a change is under way. */
+ALWAYS_INLINE uint64_t handle_map_try(struct handle_map *map, uint64_t handle)
 {
     uint64_t version = guard_read_begin(&map->guard);
     uintptr_t table = __atomic_load_n(&map->table, __ATOMIC_ACQUIRE);
-    if (LIKELY(table)) {
-        const struct handle_entry *entry =
-            &table_entries(table)[slot_of(handle, table & TABLE_BITS_MASK)];
-        uint64_t first = SHARED_LOAD(entry->value.first);
-        if (LIKELY(SHARED_LOAD(entry->handle) == handle && guard_read_end(&map->guard, version)))
-            return first;
-    }
-    return handle_map_first_slowly(map, handle);
+    if (UNLIKELY(!table))
+        return 0;
+    /* An empty entry is all zeroes. */
+    uint64_t first = SHARED_LOAD(handle_table_find(table, handle)->value.first);
+    return LIKELY(guard_read_end(&map->guard, version)) ? first : 0;
+}
+
+uint64_t handle_map_first_slowly(struct handle_map *map, uint64_t handle);
+
+/* The value's first word, or 0 for an unknown handle. */
+ALWAYS_INLINE uint64_t handle_map_first(struct handle_map *map, uint64_t handle)
+{
+    uint64_t first = handle_map_try(map, handle);
+    return LIKELY(first) ? first : handle_map_first_slowly(map, handle);
 }
 
 /* A new object with one reference. It replaces whatever had this handle before. */

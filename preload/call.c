@@ -8,11 +8,28 @@
 #include "preload/frame.h"
 #include "preload/session.h"
 
-ALWAYS_INLINE void copy_stack_arguments(struct frame *frame, size_t words)
+static NEVER_INLINE void copy_many_stack_arguments(struct frame *frame, size_t words)
 {
-    if (UNLIKELY(words == ABI_STACK_WORDS))
+    if (words == ABI_STACK_WORDS)
         words = call_readable_words(frame);
     shared_copy(frame->invocation.outgoing, frame->invocation.stack, words * sizeof(uint64_t));
+}
+
+/* Launches and copies have up to five, which is too few for a loop. */
+ALWAYS_INLINE void copy_stack_arguments(struct frame *frame, size_t words)
+{
+    enum { FEW = 5 };
+    const uint64_t *stack = frame->invocation.stack;
+    if (UNLIKELY(words > FEW)) {
+        copy_many_stack_arguments(frame, words);
+        return;
+    }
+#pragma GCC unroll 5
+    for (size_t i = 0; i < FEW; i++) {
+        if (i == words)
+            break;
+        SHARED_STORE(frame->invocation.outgoing[i], stack[i]);
+    }
 }
 
 ALWAYS_INLINE void decode(struct frame *frame, const struct site *site, struct open_call *open)

@@ -1,36 +1,16 @@
 /* Follows each thread's current device and context from the calls that change or reveal them. */
 #include "hooks/gpu/gpu.h"
 
-/* Pushes beyond this many are counted, but what lies under them is no longer known. */
-#define STACK_DEPTH 6
-
 /* In the second word of a context's entry, whose other values are the runtimes' own. */
 #define CONTEXT_CREATED UINT64_MAX
 
-struct choice {
-    uint8_t device;  /* plus one */
-    bool is_created; /* the context is not the device's primary one */
-};
-
-struct current {
-    struct choice now;
-    uint8_t depth;
-    struct choice pushed[STACK_DEPTH];
-};
-
 struct vendor vendors[VENDOR_COUNT];
 
-static THREAD_LOCAL struct current currents[VENDOR_COUNT];
+THREAD_LOCAL struct current gpu_currents[VENDOR_COUNT];
 
 static struct current *current_of(const struct function *function)
 {
-    return &currents[function->runtime->vendor];
-}
-
-uint64_t gpu_device(const struct runtime *runtime)
-{
-    uint64_t device = currents[runtime->vendor].now.device;
-    return device ? device - 1 : runtime->starts_on_device_0 ? 0 : NO_DEVICE;
+    return &gpu_currents[function->runtime->vendor];
 }
 
 /* `context` is a value of vendor->contexts. */

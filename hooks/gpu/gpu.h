@@ -5,10 +5,9 @@
  */
 #pragma once
 
+#include "hooks/gpu/current.h"
 #include "hooks/handle_map.h"
 #include "hooks/hook.h"
-
-enum { VENDOR_NVIDIA, VENDOR_AMD, VENDOR_HUAWEI, VENDOR_COUNT };
 
 /* Shared by all the layers of one vendor, which use the same handles. */
 struct vendor {
@@ -25,7 +24,7 @@ struct vendor {
     _Atomic uint64_t retained[4]; /* and for each where we have seen that context's handle */
 };
 
-extern struct vendor vendors[VENDOR_COUNT];
+extern HIDDEN struct vendor vendors[VENDOR_COUNT];
 
 static inline struct vendor *vendor_of(const struct function *function)
 {
@@ -33,9 +32,6 @@ static inline struct vendor *vendor_of(const struct function *function)
 }
 
 /* devices.c */
-
-/* The thread's device, or NO_DEVICE. */
-uint64_t gpu_device(const struct runtime *runtime);
 
 /* For a runtime that hides its contexts: a call has shown that the thread's device has one. */
 DECODER(gpu_device_used); /* after */
@@ -64,7 +60,7 @@ DECODER(gpu_capture_end); /* before; the row's stream. The capture ends even if 
 DECODER(gpu_event_recorded); /* after; the row's stream; at: event */
 DECODER(gpu_event_awaited);  /* after; the row's stream; at: event */
 
-/* kernels.c */
+/* kernels.c and launches.c */
 
 DECODER(gpu_kernel_found);   /* after; at: where it was written, module, name */
 DECODER(gpu_kernel_aliased); /* after; at: where the new handle was written, the old one */
@@ -74,8 +70,8 @@ DECODER(gpu_kernel_registered);   /* before; at: the host's function, name, bina
 DECODER(gpu_binary_unregistered); /* before; at: binary */
 
 /* A launch's row has `.after_is_rare = true`, and an `after` that names a kernel not yet named. */
-DECODER(gpu_launch_dim3); /* before; at: kernel, grid; grid and block are two dim3 by value */
-DECODER(gpu_launch_flat); /* before; the kernel, then grid and block as six 32-bit arguments */
+DECODER(gpu_launch_dim3); /* before, alone; arguments as cudaLaunchKernel's */
+DECODER(gpu_launch_flat); /* before, alone; arguments as cuLaunchKernel's */
 DECODER(gpu_launched);    /* after; at: kernel */
 
 /* For other shapes of launch. `grid` and `block` have three numbers each; `block` may be null. */

@@ -1,5 +1,4 @@
-/* Names kernels, and describes their launches. */
-#include "hooks/decode.h"
+/* Names kernels. */
 #include "hooks/gpu/gpu.h"
 
 /* The module of a kernel whose real one we never saw. */
@@ -100,54 +99,6 @@ DECODER(gpu_module_unload)
 {
     uint64_t module = function->at[0] ? argument(invocation, function->at[0]) : 0;
     handle_map_forget_if(&vendor_of(function)->kernels, dies_with, module);
-}
-
-ALWAYS_INLINE void describe(struct call *call, const struct function *function, uint64_t kernel,
-                            const uint32_t *grid, const uint32_t *block)
-{
-    uint64_t name = handle_map_first(&vendor_of(function)->kernels, kernel);
-    struct work work = call->work;
-    if (LIKELY(name))
-        call_add(call, &work, FIELD_KERNEL, name);
-    else
-        decode_request_after(call);
-#pragma GCC unroll 3
-    for (unsigned i = 0; i < 3; i++) {
-        call_add(call, &work, FIELD_GRID_X + i, grid[i]);
-        if (block)
-            call_add(call, &work, FIELD_BLOCK_X + i, block[i]);
-    }
-    work_store(call->work.words, work);
-}
-
-void gpu_describe_launch(struct call *call, const struct function *function, uint64_t kernel,
-                         const uint32_t *grid, const uint32_t *block)
-{
-    describe(call, function, kernel, grid, block);
-}
-
-/* A dim3 takes two words: x and y, then z. */
-DECODER(gpu_launch_dim3)
-{
-    uint32_t sizes[6];
-#pragma GCC unroll 2
-    for (unsigned i = 0; i < 2; i++) {
-        uint64_t both = argument(invocation, function->at[1] + 2 * i);
-        sizes[3 * i] = (uint32_t)both;
-        sizes[3 * i + 1] = (uint32_t)(both >> 32);
-        sizes[3 * i + 2] = (uint32_t)argument(invocation, function->at[1] + 2 * i + 1);
-    }
-    describe(invocation->call, function, argument(invocation, function->at[0]), sizes, sizes + 3);
-}
-
-/* Every such function has the kernel first, so all the places are constants. */
-DECODER(gpu_launch_flat)
-{
-    uint32_t sizes[6];
-#pragma GCC unroll 6
-    for (unsigned i = 0; i < 6; i++)
-        sizes[i] = (uint32_t)argument(invocation, 2 + i);
-    describe(invocation->call, function, argument(invocation, 1), sizes, sizes + 3);
 }
 
 bool gpu_name_launched(struct invocation *invocation, const struct function *function,

@@ -1,9 +1,11 @@
 /* The decoders that OpenCL's table names. `at` lists the arguments that a row must give. */
 #pragma once
 
+#include "hooks/handle_map.h"
 #include "hooks/hook.h"
 
 extern const struct runtime opencl_runtime;
+extern HIDDEN struct handle_map opencl_queues; /* {hook_new_stream()} */
 
 /* devices.c */
 DECODER(opencl_context_created);

@@ -9,12 +9,12 @@ enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, MAX_PARTITION_DEPTH = 8 };
  * Neither is ever forgotten: a program may get one back from an event or a buffer after its own
  * last release. A new object at the same address replaces the old.
  */
-static struct handle_map queues;
+struct handle_map opencl_queues;
 static struct handle_map contexts; /* {the only device, or NO_DEVICE} */
 
 static uint64_t locate(struct call *call, const struct function *function, uint64_t queue)
 {
-    return handle_map_first(&queues, queue);
+    return handle_map_first(&opencl_queues, queue);
 }
 
 const struct runtime opencl_runtime = {.api = "opencl", .locate = locate};
@@ -84,7 +84,7 @@ void opencl_context_device(struct call *call, uint64_t context)
 DECODER(opencl_queue_created)
 {
     uint64_t stream = hook_new_stream(device_ordinal(invocation, argument(invocation, 2)));
-    handle_map_create(&queues, invocation->result[0], (struct handle_value){stream, 0});
+    handle_map_create(&opencl_queues, invocation->result[0], (struct handle_value){stream, 0});
     decode_set_stream(invocation->call, stream);
 }
 

@@ -1,6 +1,6 @@
 /* OpenCL's kernels: their names, and the shape of each launch. */
 #include "buffer/pages.h"
-#include "hooks/handle_map.h"
+#include "hooks/launch.h"
 #include "hooks/opencl/decoders.h"
 #include "hooks/opencl/query.h"
 
@@ -67,8 +67,7 @@ DECODER(opencl_kernel_release)
     handle_map_release(&kernels, argument(invocation, 1), &ignored);
 }
 
-/* The last block of a row may be partly filled. Most sizes are powers of two, and need no division.
- */
+/* A row's last block may be partly filled. Most sizes are powers of two, and need no division. */
 ALWAYS_INLINE uint64_t blocks(uint64_t global, uint64_t local)
 {
     if (LIKELY(!((global | local) & (local - 1)) && local))
@@ -76,40 +75,48 @@ ALWAYS_INLINE uint64_t blocks(uint64_t global, uint64_t local)
     return local ? global / local + (global % local != 0) : global;
 }
 
-ALWAYS_INLINE void add_dimension(struct call *call, struct work *work, const uint64_t *global,
-                                 const uint64_t *local, unsigned i)
+/* False if the arguments give no shape. Without a local size, `block` means nothing. */
+ALWAYS_INLINE bool read_shape(const struct invocation *invocation, uint64_t *grid, uint64_t *block)
 {
-    call_add(call, work, FIELD_GRID_X + i, local ? blocks(global[i], local[i]) : global[i]);
-    if (local)
-        call_add(call, work, FIELD_BLOCK_X + i, local[i]);
+    uint32_t dimensions = (uint32_t)argument(invocation, 3);
+    const uint64_t *global = argument_pointer(invocation, 5);
+    const uint64_t *local = argument_pointer(invocation, 6);
+    if (UNLIKELY(!global || dimensions < 1 || dimensions > 3))
+        return false;
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < 3; i++) {
+        block[i] = local && i < dimensions ? local[i] : 1;
+        grid[i] = i >= dimensions ? 1 : local ? blocks(global[i], block[i]) : global[i];
+    }
+    return true;
 }
 
-ALWAYS_INLINE void describe_launch(struct invocation *invocation, uint32_t dimensions,
-                                   const uint64_t *global, const uint64_t *local)
+static NEVER_INLINE void describe_any_launch(struct invocation *invocation)
 {
-    struct call *call = invocation->call;
-    uint64_t name = handle_map_first(&kernels, argument(invocation, 2));
-    struct work work = call->work;
-    if (LIKELY(name))
-        call_add(call, &work, FIELD_KERNEL, name);
-    if (LIKELY(global && dimensions >= 1 && dimensions <= 3)) {
-        add_dimension(call, &work, global, local, 0);
-        if (dimensions > 1)
-            add_dimension(call, &work, global, local, 1);
-        if (dimensions > 2)
-            add_dimension(call, &work, global, local, 2);
-    }
-    work_store(call->work.words, work);
+    uint64_t grid[3];
+    uint64_t block[3];
+    decode_set_stream(invocation->call, handle_map_first(&opencl_queues, argument(invocation, 1)));
+    launch_describe(invocation->call, handle_map_first(&kernels, argument(invocation, 2)),
+                    read_shape(invocation, grid, block) ? grid : NULL,
+                    argument(invocation, 6) ? block : NULL);
 }
 
 DECODER(opencl_launch)
 {
-    describe_launch(invocation, (uint32_t)argument(invocation, 3), argument_pointer(invocation, 5),
-                    argument_pointer(invocation, 6));
+    uint64_t queue = handle_map_try(&opencl_queues, argument(invocation, 1));
+    uint64_t name = handle_map_try(&kernels, argument(invocation, 2));
+    uint64_t grid[3];
+    uint64_t block[3];
+    if (!read_shape(invocation, grid, block) ||
+        !(argument(invocation, 6)
+              ? launch_describe_quickly(invocation->call, queue, name, grid, block)
+              : launch_describe_quickly(invocation->call, queue, name, grid, NULL)))
+        describe_any_launch(invocation);
 }
 
 DECODER(opencl_launch_task)
 {
-    static const uint64_t one = 1;
-    describe_launch(invocation, 1, &one, &one);
+    static const uint64_t one[] = {1, 1, 1};
+    launch_describe(invocation->call, handle_map_first(&kernels, argument(invocation, 2)), one,
+                    one);
 }
