@@ -15,9 +15,11 @@ struct runtime {
     const char *const *patterns;
     /* The status of a call through a weak reference to a PLAIN export that no library has. */
     int32_t not_initialized;
-    const char *deferred_word;  /* a call with FLAG_DEFERRED is counted as "function (word)" */
-    int32_t not_ready;          /* a status that is no error, or 0 */
-    bool abi_follows_version;   /* one name has other arguments under another symbol version */
+    const char *deferred_word; /* a call with FLAG_DEFERRED is counted as "function (word)" */
+    int32_t not_ready;         /* a status that is no error, or 0 */
+    bool abi_follows_version;  /* one name has other arguments under another symbol version */
+    bool has_drivers; /* its library is a loader, which opens vendors' drivers and asks them for
+                         names */
     bool calls_itself_for_host; /* its references to its own exports are the host's way in */
 
     /* For the runtimes that use hooks/gpu/. */

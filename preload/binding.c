@@ -12,6 +12,7 @@
 #include "preload/targets.h"
 
 #define PROBE_LIMIT 32
+#define KEEP_LIMIT 8
 
 /* The value of modules->loads when every object was last looked at. */
 static _Atomic uint64_t loads_seen;
@@ -72,6 +73,8 @@ struct survey {
         uintptr_t address;
         bool is_global;
     } probes[PROBE_LIMIT];
+    size_t keep_count;
+    const char *to_keep[KEEP_LIMIT];
 };
 
 /* New objects are at the end of the list, and there are no more of them than there were loads. */
@@ -107,11 +110,16 @@ static void catch_up_locked(struct modules *modules, void *argument)
     for (size_t i = 0; i < survey->count; i++) {
         struct module *module = modules_at(modules, survey->probes[i].address);
         if (module)
-            module->is_global = survey->probes[i].is_global;
+            module->scope = survey->probes[i].is_global ? SCOPE_GLOBAL : SCOPE_LOCAL;
     }
     bool is_first_runtime = !is_runtime_loaded && survey->count;
     is_runtime_loaded |= is_first_runtime;
     patch_from(modules, is_first_runtime ? 0 : first_new(modules), modules->count, PATCH_FRESH);
+    for (size_t i = 0; i < modules->count && survey->keep_count < KEEP_LIMIT; i++) {
+        if (modules->items[i].is_to_be_kept)
+            survey->to_keep[survey->keep_count++] = modules->items[i].path;
+        modules->items[i].is_to_be_kept = false;
+    }
     atomic_store(&loads_seen, modules->loads);
 }
 
@@ -140,10 +148,12 @@ void binding_catch_up(void)
         struct survey survey = {0};
         backstage_run(survey_backstage, &survey);
         modules_await_loader();
-        for (size_t i = 0; survey.count > 1 && i < survey.count; i++)
+        for (size_t i = 0; i < survey.count; i++)
             survey.probes[i].is_global =
                 lookup_global(survey.probes[i].function->name) == survey.probes[i].address;
         backstage_run(catch_up_backstage, &survey);
+        for (size_t i = 0; i < survey.keep_count; i++)
+            (void)dlopen(survey.to_keep[i], RTLD_NOLOAD | RTLD_LAZY);
         is_current = survey.is_current;
     }
 }
@@ -188,7 +198,7 @@ uintptr_t binding_real_lookup(void *handle, const char *name, const char *versio
 
 static THREAD_LOCAL int32_t absent_status;
 
-static int32_t answer_for_absent(void)
+static intptr_t answer_for_absent(void)
 {
     return absent_status;
 }
@@ -208,15 +218,16 @@ static void choose_locked(struct modules *modules, void *argument)
     choice->target = targets_wrap(modules, NULL, ASKER_IMPORT, query.name,
                                   modules_find_for(modules, caller, &query));
     /*
-     * A constructor runs before we can take our exports out of its weak references. Having found
-     * one set, it may call others, so its slots stay as they are.
+     * Our plain export has satisfied a weak reference, or a dlopen() that would have failed. The
+     * caller may go on to others, so its slots stay as they are.
      */
-    for (size_t i = 0; !choice->target && i < modules->count; i++)
-        if (imports_has_weak(&modules->items[i], query.name)) {
-            absent_status = choice->function->runtime->not_initialized;
-            choice->target = absent_status ? (uintptr_t)answer_for_absent : 0;
-            return;
-        }
+    const struct function *function = choice->function;
+    if (!choice->target && !function->version) {
+        absent_status =
+            function->status == STATUS_RETURNED ? function->runtime->not_initialized : 0;
+        choice->target = (uintptr_t)answer_for_absent;
+        return;
+    }
     if (caller && caller->patched_at != modules->loads)
         imports_patch(modules, caller, PATCH_FRESH);
 }

@@ -32,10 +32,11 @@
     .balign STUB_SIZE
     .endm
 
+    /* With no size, nothing is copied into a program's variable of the same name. */
     .macro define symbol
     .globl \symbol
     .type \symbol, %function
-    .size \symbol, STUB_SIZE
+    .size \symbol, 0
 \symbol:
     stub
     .endm

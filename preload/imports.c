@@ -72,23 +72,65 @@ static uintptr_t wrap(struct modules *modules, const struct import *import, uint
     return targets_wrap(modules, import->module, ASKER_IMPORT, import->query.name, real);
 }
 
+/* The loader keeps a library loaded for whoever it binds to it. When we bind, that falls to us. */
+static bool is_outside_needs(struct modules *modules, const struct import *import, uintptr_t real)
+{
+    const struct module *provider = modules_at(modules, real);
+    return provider && !module_is_startup(modules, provider) &&
+           modules_find_needed(modules, import->module, &import->query) != real;
+}
+
+static uintptr_t bind_to(struct modules *modules, const struct import *import, uintptr_t real)
+{
+    uintptr_t stub = wrap(modules, import, real);
+    if (stub != real && is_outside_needs(modules, import, real))
+        modules_at(modules, real)->is_to_be_kept = true;
+    return stub;
+}
+
 /* The slot holds one of our exports. */
 static uintptr_t from_export(struct modules *modules, const struct import *import)
 {
-    uintptr_t real = modules_find_for(modules, import->module, &import->query);
-    if (real)
-        return wrap(modules, import, real);
-    /* Without us, a weak reference to a function that nothing provides is null. */
-    return ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK ? 0 : import->value;
+    /* Loaders such as cuew keep a function's address in a variable of the same name. */
+    struct symbol_query query = import->query;
+    query.is_variable = ELF64_ST_TYPE(import->symbol->st_info) == STT_OBJECT;
+    uintptr_t real = modules_find_for(modules, import->module, &query);
+    if (real && query.is_variable)
+        return real;
+    /* Without us, a weak reference is null unless the module can see a library that provides it. */
+    if (ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK &&
+        (!real || (is_outside_needs(modules, import, real) &&
+                   modules_at(modules, real)->scope == SCOPE_LOCAL)))
+        return 0;
+    return real ? bind_to(modules, import, real) : import->value;
+}
+
+/* Only of runtimes do we find out whether they were opened with RTLD_GLOBAL. */
+static bool may_be_overridden(const struct modules *modules, const struct import *import,
+                              uintptr_t real)
+{
+    const struct module *provider = modules_at(modules, real);
+    if (!provider || module_is_startup(modules, provider))
+        return false;
+    for (const struct module *other = modules->items + modules->startup_count;
+         other < import->module; other++)
+        if (other != provider && other->is_no_runtime &&
+            symbols_find(&other->symbols, &import->query))
+            return true;
+    return false;
 }
 
 /* The loader will bind the slot at its first use, perhaps to one of our exports. */
 static uintptr_t from_unbound(struct modules *modules, const struct import *import)
 {
     uintptr_t real = modules_find_for(modules, import->module, &import->query);
-    uintptr_t wanted = real ? wrap(modules, import, real) : 0;
+    uintptr_t wanted = real ? bind_to(modules, import, real) : 0;
     if (!real || (wanted == real && !catalog_named(import->query.name, import->query.hash)))
         return import->value;
+    if (may_be_overridden(modules, import, real)) {
+        note_unseen(import->module, "makes to one of several loaded copies of a library");
+        return import->value;
+    }
     /* RTLD_DEEPBIND would prefer the module's own copy, and we cannot see that flag. */
     uintptr_t own = module_is_startup(modules, import->module)
                         ? 0
@@ -102,6 +144,25 @@ static uintptr_t from_unbound(struct modules *modules, const struct import *impo
                         ? "makes to its own copy of a runtime, if opened with RTLD_DEEPBIND"
                         : "makes to one of several loaded copies of a library");
     return import->value;
+}
+
+static bool is_lookup(const char *name)
+{
+    return *name == 'd' && (text_equals(name, "dlsym") || text_equals(name, "dlvsym"));
+}
+
+/* RTLD_DEEPBIND binds dlsym() to libc's. Where anyone else defines it too, the slot is left. */
+static uintptr_t for_lookup(struct modules *modules, const struct import *import)
+{
+    const struct module *owner = modules_at(modules, import->value);
+    if (owner == modules->self || config.options.level == LEVEL_OFF)
+        return import->value;
+    uintptr_t real = modules_find_startup(modules, NULL, &import->query);
+    bool leads_there = import->value == real || (import->is_call && owner == import->module);
+    struct symbol_query ours = {.name = import->query.name, .hash = import->query.hash};
+    return leads_there && real == modules_find_needed(modules, import->module, &import->query)
+               ? symbols_find(&modules->self->symbols, &ours)
+               : import->value;
 }
 
 static uintptr_t wanted_value(struct modules *modules, const struct import *import)
@@ -140,29 +201,18 @@ static void patch_table(struct modules *modules, struct module *module, enum pat
                                 .value =
                                     __atomic_load_n((const uintptr_t *)slot, __ATOMIC_RELAXED)};
         const char *name = symbols->strings + import.symbol->st_name;
-        if (!site_of_stub(import.value) && (patching == PATCH_PROBES || !targets_may_include(name)))
+        bool is_late_lookup = !module_is_startup(modules, module) && is_lookup(name);
+        if (!is_late_lookup && !site_of_stub(import.value) &&
+            (patching == PATCH_PROBES || !targets_may_include(name)))
             continue;
         import.query = (struct symbol_query){
             .name = name, .hash = text_hash(name), .version = symbols_version(symbols, index)};
-        uintptr_t wanted = wanted_value(modules, &import);
+        uintptr_t wanted =
+            is_late_lookup ? for_lookup(modules, &import) : wanted_value(modules, &import);
         if (wanted != import.value && !write_slot(module, slot, wanted) &&
             !site_of_stub(import.value))
             note_unseen(module, "makes through import slots that cannot be written");
     }
-}
-
-bool imports_has_weak(const struct module *module, const char *name)
-{
-    const struct symbols *symbols = &module->symbols;
-    const ElfW(Rela) *table = symbols_pointer(symbols, DT_RELA);
-    size_t count = table ? symbols_value(symbols, DT_RELASZ) / sizeof(*table) : 0;
-    for (size_t i = symbols_value(symbols, DT_RELACOUNT); i < count; i++) {
-        const ElfW(Sym) *symbol = &symbols->table[ELF64_R_SYM(table[i].r_info)];
-        if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK &&
-            text_equals(symbols->strings + symbol->st_name, name))
-            return true;
-    }
-    return false;
 }
 
 void imports_patch(struct modules *modules, struct module *module, enum patching patching)
@@ -172,9 +222,10 @@ void imports_patch(struct modules *modules, struct module *module, enum patching
     const struct symbols *symbols = &module->symbols;
     patch_table(modules, module, patching, symbols_pointer(symbols, DT_RELA),
                 symbols_value(symbols, DT_RELACOUNT), symbols_value(symbols, DT_RELASZ));
-    if (patching == PATCH_PROBES)
+    if (patching == PATCH_PROBES && module_is_startup(modules, module))
         return;
     patch_table(modules, module, patching, symbols_pointer(symbols, DT_JMPREL), 0,
                 symbols_value(symbols, DT_PLTRELSZ));
-    module->patched_at = modules->loads;
+    if (patching != PATCH_PROBES)
+        module->patched_at = modules->loads;
 }

@@ -15,8 +15,5 @@ enum patching {
     PATCH_IN_USE,
 };
 
-/* Whether the module has a weak reference to this name, as a feature probe does. */
-bool imports_has_weak(const struct module *module, const char *name);
-
 /* The loader must have finished relocating the module. */
 void imports_patch(struct modules *modules, struct module *module, enum patching patching);

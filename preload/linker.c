@@ -1,6 +1,7 @@
 /* Answers what decoders ask of the dynamic linker. */
 #include "preload/backstage.h"
 #include "preload/binding.h"
+#include "preload/catalog_index.h"
 #include "preload/demangle.h"
 #include "preload/targets.h"
 
@@ -55,7 +56,9 @@ static void sibling_locked(struct modules *modules, void *argument)
     struct symbol_query query = {.name = request->name, .hash = text_hash(request->name)};
     const struct module *owner = modules_at(modules, request->address);
     request->address = owner ? symbols_find(&owner->symbols, &query) : 0;
-    for (size_t i = 1; i < modules->count && !request->address; i++)
+    const struct function *row = catalog_named(query.name, query.hash);
+    for (size_t i = 1; row && row->runtime->has_drivers && i < modules->count && !request->address;
+         i++)
         if (&modules->items[i] != modules->self)
             request->address = symbols_find(&modules->items[i].symbols, &query);
 }

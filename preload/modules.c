@@ -53,7 +53,8 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *context)
     if (*(const bool *)context && old < list.items + list.count && old->start == module.start) {
         module.patched_at = old->patched_at;
         module.is_no_runtime = old->is_no_runtime;
-        module.is_global = old->is_global;
+        module.scope = old->scope;
+        module.is_to_be_kept = old->is_to_be_kept;
     }
     struct module *slot = vector_grow(&storage, sizeof(module));
     list.items = VECTOR_ITEMS(storage, struct module);
@@ -302,7 +303,7 @@ uintptr_t modules_find_for(const struct modules *modules, struct module *caller,
     for (const struct module *module = modules->items + modules->startup_count;
          module < modules->items + modules->count; module++) {
         address = symbols_find(&module->symbols, query);
-        if (address && module->is_global && (!caller || module < caller))
+        if (address && module->scope == SCOPE_GLOBAL && (!caller || module < caller))
             return address;
         providers += address != 0;
         first = first ? first : address;

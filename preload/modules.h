@@ -9,6 +9,9 @@
 #include "buffer/pages.h"
 #include "preload/symbols.h"
 
+/* Every object searches the global scope first. */
+enum scope { SCOPE_UNKNOWN, SCOPE_LOCAL, SCOPE_GLOBAL };
+
 struct module {
     struct symbols symbols;
     const char *path;
@@ -17,7 +20,8 @@ struct module {
     size_t segment_count;
     uintptr_t start;
     uintptr_t end;
-    bool is_global;      /* known to be in the scope that every object searches first */
+    enum scope scope;    /* of a runtime's library that was opened late */
+    bool is_to_be_kept;  /* we have bound to it for an object that does not list it as needed */
     uint64_t patched_at; /* the value of `loads` when its import slots were last patched, or 0 */
     bool is_no_runtime;  /* it is known to define no function of the catalog */
     uint32_t queued;     /* for the search of dependencies */

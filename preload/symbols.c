@@ -78,8 +78,8 @@ static uintptr_t match(const struct symbols *symbols, size_t index,
 {
     const ElfW(Sym) *symbol = &symbols->table[index];
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
-    if (symbol->st_shndx == SHN_UNDEF ||
-        (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+    bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
+    if (symbol->st_shndx == SHN_UNDEF || (query->is_variable ? type != STT_OBJECT : !is_function) ||
         !text_equals(symbols->strings + symbol->st_name, query->name))
         return 0;
     const char *version = symbols_version(symbols, index);

@@ -22,6 +22,7 @@ struct symbol_query {
     uint32_t hash;       /* text_hash(name) */
     const char *version; /* null for the default one */
     bool is_exact;       /* as for dlvsym(): a definition without a version does not do */
+    bool is_variable;    /* in place of a function */
 };
 
 /* These call nothing in libc: a sanitizer may ask for dlsym() before its interceptors work. */

@@ -31,12 +31,11 @@ static const struct function *row_for(const struct function *first, const struct
     return is_stable || !library->symbols.definitions ? newest : NULL;
 }
 
-/* A pattern matches variables too. */
-static bool is_function(const struct module *library, const char *name, uintptr_t address)
+/* A pattern matches symbols of every kind. */
+static bool is_function(const struct module *library, const char *name)
 {
     struct symbol_query query = {.name = name, .hash = text_hash(name)};
-    return library && module_has_segment(library, PT_LOAD, PF_X, address, UINTPTR_MAX) &&
-           symbols_find(&library->symbols, &query);
+    return library && symbols_find(&library->symbols, &query);
 }
 
 static uintptr_t wrap_labelled(const struct function *row, const char *api, const char *name,
@@ -58,10 +57,11 @@ uintptr_t targets_wrap(const struct modules *modules, const struct module *calle
                        const char *name, uintptr_t real)
 {
     const struct module *library = modules_at(modules, real);
-    if (!real || library == modules->items || library == modules->self)
+    if (!real || library == modules->items || library == modules->self ||
+        (library && !module_has_segment(library, PT_LOAD, PF_X, real, UINTPTR_MAX)))
         return real;
     const struct function *first = catalog_named(name, text_hash(name));
-    if (!first && !is_function(library, name, real))
+    if (!first && !is_function(library, name))
         return real;
     const struct function *row = row_for(first, library, real);
     bool is_hooked =
@@ -76,10 +76,11 @@ uintptr_t targets_wrap(const struct modules *modules, const struct module *calle
 
     /*
      * A runtime's use of its own functions is not the host's. And a loader asks its drivers for the
-     * very names that we wrap in it, and must get the drivers' own.
+     * very names that we wrap in it, as a shim asks the real library, and must get their own.
      */
     if (asker == ASKER_IMPORT ? caller == library && !runtime->calls_itself_for_host
-                              : caller && sites_are_in(caller, runtime))
+                              : caller && (runtime->has_drivers || is_function(caller, name)) &&
+                                    sites_are_in(caller, runtime))
         return real;
     return targets_wrap_as(row, runtime, name, real);
 }

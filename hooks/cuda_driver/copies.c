@@ -39,39 +39,6 @@ DECODER(cuda_driver_copy_3d)
                  copy->width * copy->height * copy->depth);
 }
 
-/* Lists are read after the call, whose success shows that they are as long as it says. */
-struct batch {
-    uint64_t bytes;
-    unsigned directions; /* a bit for each */
-};
-
-static void batch_add(struct batch *batch, uint64_t destination, uint64_t source, uint64_t bytes)
-{
-    batch->bytes += bytes;
-    batch->directions |= 1U << allocations_direction(destination, source);
-}
-
-static void batch_describe(const struct batch *batch, struct call *call, bool has_bytes)
-{
-    if (has_bytes)
-        call_set(call, FIELD_BYTES, batch->bytes);
-    if (batch->directions && !(batch->directions & (batch->directions - 1)))
-        call_set(call, FIELD_DIRECTION, (uint64_t)__builtin_ctz(batch->directions));
-}
-
-DECODER(cuda_driver_copied_batch)
-{
-    const uint64_t *destinations = argument_pointer(invocation, 1);
-    const uint64_t *sources = argument_pointer(invocation, 2);
-    const uint64_t *sizes = argument_pointer(invocation, 3);
-    if (!destinations || !sources || !sizes)
-        return;
-    struct batch batch = {0};
-    for (uint64_t i = 0; i < argument(invocation, 4); i++)
-        batch_add(&batch, destinations[i], sources[i], sizes[i]);
-    batch_describe(&batch, invocation->call, true);
-}
-
 static uint64_t operand_address(const struct cuda_operand *operand)
 {
     return operand->type == CUDA_OPERAND_ARRAY ? ON_DEVICE : operand->handle;
@@ -82,19 +49,20 @@ DECODER(cuda_driver_copied_3d_batch)
     const struct cuda_batch_copy *copies = argument_pointer(invocation, 2);
     if (!copies)
         return;
-    struct batch batch = {0};
-    bool has_bytes = true;
+    struct sum sum = {0};
     for (const struct cuda_batch_copy *copy = copies; copy < copies + argument(invocation, 1);
          copy++) {
         const struct cuda_operand *sized =
             copy->source.type == CUDA_OPERAND_ARRAY ? &copy->source : &copy->destination;
         uint64_t element =
             sized->type == CUDA_OPERAND_ARRAY ? cuda_driver_element_size(sized->handle) : 1;
-        has_bytes &= element != 0;
-        batch_add(&batch, operand_address(&copy->destination), operand_address(&copy->source),
-                  element * copy->extent[0] * copy->extent[1] * copy->extent[2]);
+        sum.lacks_bytes |= !element;
+        sum_add(&sum,
+                allocations_direction(operand_address(&copy->destination),
+                                      operand_address(&copy->source)),
+                element * copy->extent[0] * copy->extent[1] * copy->extent[2]);
     }
-    batch_describe(&batch, invocation->call, has_bytes);
+    sum_describe(invocation->call, sum);
 }
 
 DECODER(cuda_driver_prefetch)
@@ -107,15 +75,6 @@ DECODER(cuda_driver_prefetch_to)
 {
     bool to_host = cuda_location_is_host((uint32_t)argument(invocation, 3));
     call_set(invocation->call, FIELD_DIRECTION, to_host ? DIRECTION_D2H : DIRECTION_H2D);
-}
-
-DECODER(cuda_driver_ranges_listed)
-{
-    const uint64_t *sizes = argument_pointer(invocation, 2);
-    uint64_t bytes = 0;
-    for (uint64_t i = 0; sizes && i < argument(invocation, 3); i++)
-        bytes += sizes[i];
-    call_set(invocation->call, FIELD_BYTES, bytes);
 }
 
 DECODER(cuda_driver_size_32)

@@ -4,6 +4,7 @@
 
 #include "hooks/cuda_driver/structures.h"
 #include "hooks/gpu/gpu.h"
+#include "hooks/gpu/lists.h"
 
 extern const struct runtime cuda_driver_runtime;
 
@@ -39,11 +40,9 @@ void cuda_driver_forget_functions(const struct invocation *invocation,
 /* copies.c */
 DECODER(cuda_driver_copy_2d);         /* before; the first argument is a struct cuda_copy_2d */
 DECODER(cuda_driver_copy_3d);         /* before; the first argument is a struct cuda_copy_3d */
-DECODER(cuda_driver_copied_batch);    /* after; destinations, sources, sizes, count */
 DECODER(cuda_driver_copied_3d_batch); /* after; count, then as many struct cuda_batch_copy */
 DECODER(cuda_driver_prefetch);        /* before; the third argument is a device */
 DECODER(cuda_driver_prefetch_to);     /* before; the third argument is a struct cuda_location */
-DECODER(cuda_driver_ranges_listed);   /* after; addresses, sizes, count */
 DECODER(cuda_driver_size_32);         /* before; `at` as for gpu_fill, but the sizes have 32 bits */
 
 /* memory.c; all run after the call unless it says otherwise */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "hooks/gpu/gpu.h"
+#include "hooks/gpu/lists.h"
 
 /* cudaExtent. The width counts elements where an array takes part, and bytes otherwise. */
 struct extent {
@@ -43,9 +44,7 @@ DECODER(gpu_fill_volume);        /* before; cudaMemset3D; the Async form's row h
 
 DECODER(gpu_copy_volume);      /* before; cudaMemcpy3D */
 DECODER(gpu_copy_peer_volume); /* before; cudaMemcpy3DPeer */
-DECODER(gpu_copy_list);        /* before; cudaMemcpyBatchAsync */
-DECODER(gpu_copy_volume_list); /* before; at: the operations, their number or 0 for one */
-DECODER(gpu_sum_sizes);        /* before; at: the sizes, their number */
+DECODER(gpu_copy_volume_list); /* after; at: the operations, their number or 0 for one */
 DECODER(gpu_prefetch);         /* before; at: 1 if it takes a cudaMemLocation, not a device */
 
 /* runtime_launches.c */

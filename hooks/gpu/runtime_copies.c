@@ -43,13 +43,6 @@ struct listed_copy {
     uint32_t flags;
 };
 
-/* What the copies of one call add up to. */
-struct sum {
-    uint64_t bytes;
-    uint32_t directions; /* a bit for each */
-    bool lacks_bytes;
-};
-
 /* Either array is null where that end is plain memory. */
 static void add_volume(struct sum *sum, enum direction direction, const struct extent *extent,
                        uint64_t one_array, uint64_t other_array)
@@ -57,17 +50,8 @@ static void add_volume(struct sum *sum, enum direction direction, const struct e
     uint64_t size = one_array ? gpu_element_size(one_array) : !other_array;
     if (!size && other_array)
         size = gpu_element_size(other_array);
-    sum->bytes += size * extent->width * extent->height * extent->depth;
-    sum->directions |= 1U << direction;
+    sum_add(sum, direction, size * extent->width * extent->height * extent->depth);
     sum->lacks_bytes |= !size;
-}
-
-static void describe(struct call *call, struct sum sum)
-{
-    if (!sum.lacks_bytes)
-        call_set(call, FIELD_BYTES, sum.bytes);
-    if (sum.directions && !(sum.directions & (sum.directions - 1)))
-        call_set(call, FIELD_DIRECTION, (uint64_t)__builtin_ctz(sum.directions));
 }
 
 static uint64_t address_of(const struct volume_end *end)
@@ -84,7 +68,7 @@ DECODER(gpu_copy_volume)
     enum direction direction = gpu_direction(
         function->runtime, copy->kind, address_of(&copy->destination), address_of(&copy->source));
     add_volume(&sum, direction, &copy->extent, copy->source.array, copy->destination.array);
-    describe(invocation->call, sum);
+    sum_describe(invocation->call, sum);
 }
 
 DECODER(gpu_copy_peer_volume)
@@ -94,22 +78,7 @@ DECODER(gpu_copy_peer_volume)
         return;
     struct sum sum = {0};
     add_volume(&sum, DIRECTION_D2D, &copy->extent, copy->source.array, copy->destination.array);
-    describe(invocation->call, sum);
-}
-
-DECODER(gpu_copy_list)
-{
-    const uint64_t *destinations = argument_pointer(invocation, 1);
-    const uint64_t *sources = argument_pointer(invocation, 2);
-    const uint64_t *sizes = argument_pointer(invocation, 3);
-    if (!destinations || !sources || !sizes)
-        return;
-    struct sum sum = {0};
-    for (uint64_t i = 0; i < argument(invocation, 4); i++) {
-        sum.bytes += sizes[i];
-        sum.directions |= 1U << allocations_direction(destinations[i], sources[i]);
-    }
-    describe(invocation->call, sum);
+    sum_describe(invocation->call, sum);
 }
 
 static uint64_t array_of(const struct operand *operand)
@@ -133,18 +102,7 @@ DECODER(gpu_copy_volume_list)
         add_volume(&sum,
                    allocations_direction(place_of(&copy->destination), place_of(&copy->source)),
                    &copy->extent, array_of(&copy->source), array_of(&copy->destination));
-    describe(invocation->call, sum);
-}
-
-DECODER(gpu_sum_sizes)
-{
-    const uint64_t *sizes = argument_pointer(invocation, function->at[0]);
-    if (!sizes)
-        return;
-    struct sum sum = {0};
-    for (uint64_t i = 0; i < argument(invocation, function->at[1]); i++)
-        sum.bytes += sizes[i];
-    describe(invocation->call, sum);
+    sum_describe(invocation->call, sum);
 }
 
 DECODER(gpu_prefetch)

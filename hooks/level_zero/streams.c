@@ -28,6 +28,7 @@ static const char *const patterns[] = {
     "zeModule*",  "zePhysical*", "zeRTAS*",   "zeSampler*", "zeVirtual*", NULL};
 
 const struct runtime level_zero_runtime = {.api = "level_zero",
+                                           .has_drivers = true,
                                            .not_initialized =
                                                0x78000001 /* ZE_RESULT_ERROR_UNINITIALIZED */,
                                            .locate = locate,

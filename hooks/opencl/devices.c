@@ -17,7 +17,7 @@ static uint64_t locate(struct call *call, const struct function *function, uint6
     return handle_map_first(&opencl_queues, queue);
 }
 
-const struct runtime opencl_runtime = {.api = "opencl", .locate = locate};
+const struct runtime opencl_runtime = {.api = "opencl", .locate = locate, .has_drivers = true};
 
 typedef int32_t platform_list(uint32_t size, uint64_t *platforms, uint32_t *count);
 typedef int32_t device_list(uint64_t platform, uint64_t type, uint32_t size, uint64_t *devices,

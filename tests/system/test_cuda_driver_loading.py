@@ -195,3 +195,47 @@ def test_the_benchmark_loop_makes_decoded_launches(tap, toolchain):
     assert tap.preloaded(loop, "CUDA launch", 3, 1).returncode == 0
     launches = rows(tap.trace(), "device", "stream", "kernel", "grid", "block")[-3:]
     assert launches == ["cuLaunchKernel 0 1 ka 1x8x1 64x4x1"] * 3
+
+
+@pytest.mark.parametrize("opened", [False, True], ids=["linked", "opened"])
+def test_a_variable_named_like_a_function(tap, toolchain, findable, opened):
+    module = toolchain.library("cuda_driver_wrangler.c")
+    words = (
+        [toolchain.compile("module_opener.c"), module]
+        if opened
+        else [toolchain.compile("module_main.c", module)]
+    )
+    assert tap.unchanged(*words, env=findable).stdout == "driver\n"
+    assert tap.trace().counts == {"cuInit": 1}
+
+
+@pytest.mark.parametrize("binding", [[], ["now"]], ids=["lazy", "now"])
+def test_dlsym_in_a_deep_bound_module(tap, toolchain, findable, binding):
+    module = toolchain.library("cuda_driver_wrangler.c")
+    tap.unchanged(toolchain.compile("module_opener.c"), "deep", *binding, module, env=findable)
+    assert tap.trace().counts == {"cuInit": 1}
+
+
+def test_a_global_driver_stays_loaded_for_a_module_that_does_not_list_it(tap, toolchain, findable):
+    module = toolchain.library("cuda_driver_underlinked.c")
+    result = tap.unchanged(toolchain.compile("cuda_driver_closer.c"), module, env=findable)
+    assert result.returncode == 0
+    assert tap.trace().counts == {"cuInit": 2}
+
+
+def test_a_call_to_a_driver_that_is_not_there_is_an_error_and_no_exit(tap, toolchain):
+    module = toolchain.library("cuda_driver_underlinked.c")
+    result = tap.preloaded(toolchain.compile("module_opener.c"), "now", module)
+    assert (result.returncode, result.stdout) == (0, "3\n")
+
+
+def test_a_weak_probe_does_not_find_another_modules_local_driver(tap, toolchain):
+    module = toolchain.library("cuda_driver_underlinked.c", "-DWEAK")
+    opener = toolchain.compile("module_opener.c")
+    assert tap.unchanged(opener, cuda_driver.mock(toolchain), module).stdout == "0\n"
+
+
+def test_a_shim_for_one_function_hides_no_other(tap, toolchain, findable):
+    shim = toolchain.library("cuda_driver_underlinked.c", "-DSHIM")
+    tap.unchanged(toolchain.compile("cuda_driver_closer.c", "-DLINKED_TO_SHIM", shim), env=findable)
+    assert tap.trace().counts == {"cuInit": 1, "cuCtxSynchronize": 1}

@@ -116,3 +116,12 @@ def test_a_runtime_that_is_also_hooked_is_counted_once(tap, toolchain):
         ("opencl", "clFlush"),
         ("opencl", "clFinish"),
     ]
+
+
+def test_a_global_library_still_overrides_a_needed_one(tap, toolchain):
+    first, second = (
+        toolchain.library("hook_rivals.c", f"-DANSWER={n}", name=f"librival{n}.so") for n in (1, 2)
+    )
+    module = toolchain.library("hook_rivals.c", "-Wl,-z,lazy", second)
+    words = toolchain.compile("module_opener.c"), "global", first, "local", module
+    assert tap.preloaded(*words, env={"ACCELTAP_HOOK": "librival*:rival"}).stdout == "1\n"

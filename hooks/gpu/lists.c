@@ -1,0 +1,34 @@
+/* Adds up batches of copies and of ranges. */
+#include "hooks/gpu/lists.h"
+
+#include "hooks/allocations.h"
+
+void sum_describe(struct call *call, struct sum sum)
+{
+    if (!sum.lacks_bytes)
+        call_set(call, FIELD_BYTES, sum.bytes);
+    if (sum.directions && !(sum.directions & (sum.directions - 1)))
+        call_set(call, FIELD_DIRECTION, (uint64_t)__builtin_ctz(sum.directions));
+}
+
+DECODER(gpu_copy_list)
+{
+    const uint64_t *destinations = argument_pointer(invocation, 1);
+    const uint64_t *sources = argument_pointer(invocation, 2);
+    const uint64_t *sizes = argument_pointer(invocation, 3);
+    if (!destinations || !sources || !sizes)
+        return;
+    struct sum sum = {0};
+    for (uint64_t i = 0; i < argument(invocation, 4); i++)
+        sum_add(&sum, allocations_direction(destinations[i], sources[i]), sizes[i]);
+    sum_describe(invocation->call, sum);
+}
+
+DECODER(gpu_sum_sizes)
+{
+    const uint64_t *sizes = argument_pointer(invocation, function->at[0]);
+    struct sum sum = {.lacks_bytes = !sizes};
+    for (uint64_t i = 0; sizes && i < argument(invocation, function->at[1]); i++)
+        sum.bytes += sizes[i];
+    sum_describe(invocation->call, sum);
+}

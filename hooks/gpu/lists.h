@@ -1,0 +1,24 @@
+/* Calls that take a list. It is read after the call, whose success shows that it is as long as
+ * said. */
+#pragma once
+
+#include "hooks/hook.h"
+
+/* What the copies of one call add up to. */
+struct sum {
+    uint64_t bytes;
+    uint32_t directions; /* a bit for each */
+    bool lacks_bytes;
+};
+
+static inline void sum_add(struct sum *sum, enum direction direction, uint64_t bytes)
+{
+    sum->bytes += bytes;
+    sum->directions |= 1U << direction;
+}
+
+/* Copies that go several ways have no direction. */
+void sum_describe(struct call *call, struct sum sum);
+
+DECODER(gpu_copy_list); /* after; the arguments are destinations, sources, sizes and count */
+DECODER(gpu_sum_sizes); /* after; at: the sizes, their number */
