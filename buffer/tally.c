@@ -156,11 +156,10 @@ struct short_calls {
     uint32_t function; /* 0 while the slot is free */
     uint32_t sized;
     uint64_t bytes;
-    uint16_t by_ticks[SHORT_TICKS];
+    uint32_t by_ticks[SHORT_TICKS];
 };
 
-/* A batch cannot overflow a count, and a small one is not worth clearing a slot for. */
-#define BATCH_MAX_WORDS (2 * (size_t)UINT16_MAX)
+/* A smaller batch is not worth clearing a slot for. */
 #define BATCH_MIN_WORDS 128
 
 static uint64_t add_short_calls(struct tally *tally, const struct short_calls *slot)
@@ -220,11 +219,8 @@ static uint64_t fold_batch(struct tally *tally, const uint64_t **at, const uint6
 
 uint64_t tally_fold_some(struct tally *tally, struct records *records, size_t words)
 {
-    uint64_t calls = 0;
     const uint64_t *record = records->words;
-    for (const uint64_t *end = record + words; record < end;)
-        calls +=
-            fold_batch(tally, &record, record + LESSER((size_t)(end - record), BATCH_MAX_WORDS));
+    uint64_t calls = fold_batch(tally, &record, record + words);
     records->count -= (size_t)(record - records->words);
     records->words = record;
     return calls;

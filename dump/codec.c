@@ -93,12 +93,10 @@ ALWAYS_INLINE uint8_t *pack_times(uint8_t *at, unsigned head, uint64_t function,
     return put_wide(at, duration, 1U << width_code(duration));
 }
 
-/* The head's bits for the work in a record that has some. */
-ALWAYS_INLINE unsigned work_head(const uint64_t *words, const struct work *last)
+ALWAYS_INLINE bool work_is_same(const uint64_t *words, const struct work *last)
 {
-    bool is_new = (words[0] ^ last->words[0]) | (words[1] ^ last->words[1]) |
-                  (words[2] ^ last->words[2]) | (words[3] ^ last->words[3]);
-    return is_new ? HEAD_HAS_WORK | HEAD_NEW_WORK : HEAD_HAS_WORK;
+    return words[0] == last->words[0] && words[1] == last->words[1] && words[2] == last->words[2] &&
+           words[3] == last->words[3];
 }
 
 struct packing {
@@ -123,11 +121,14 @@ ALWAYS_INLINE void pack_record(struct packing *packing, struct history *history,
     }
 
     struct work *last_work = &history->work[function % HISTORY_SLOTS];
-    unsigned head = form & RECORD_WORK ? work_head(record + 2, last_work) : 0;
-    head |= form & RECORD_FIELDS ? HEAD_HAS_FIELDS : 0;
-    packing->at = pack_times(packing->at, head, function, gap, duration);
-    if (head & HEAD_NEW_WORK)
-        packing->at = pack_work(packing->at, record + 2, last_work);
+    unsigned head =
+        (form & RECORD_WORK ? HEAD_HAS_WORK : 0) | (form & RECORD_FIELDS ? HEAD_HAS_FIELDS : 0);
+    if (!(form & RECORD_WORK) || work_is_same(record + 2, last_work))
+        packing->at = pack_times(packing->at, head, function, gap, duration);
+    else
+        packing->at =
+            pack_work(pack_times(packing->at, head | HEAD_NEW_WORK, function, gap, duration),
+                      record + 2, last_work);
     if (form & RECORD_FIELDS)
         packing->at = pack_fields(packing->at, record, history->fields[function % HISTORY_SLOTS]);
 }

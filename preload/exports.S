@@ -57,6 +57,7 @@
 site_stubs:
     .cfi_startproc
 #include "hooks/runtimes.def"
+acceltap_stubs: /* so that debuggers do not name these after the last export */
     .rept SITE_LIMIT - offset / SITE_SIZE
     stub
     .endr
