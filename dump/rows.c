@@ -19,7 +19,7 @@ struct cursor {
     size_t next;
     size_t count;
     size_t bytes;
-    struct pair order[CHUNK_MAX_CALLS]; /* {start and depth, tid << 32 | the record's place} */
+    struct pair order[CHUNK_MAX_CALLS]; /* {start in ns, tid << 32 | the record's place} */
     uint64_t words[CODEC_UNPACKED_MAX];
 };
 
@@ -66,7 +66,7 @@ ALWAYS_INLINE const uint64_t *cursor_record(const struct cursor *cursor)
 
 ALWAYS_INLINE uint64_t cursor_start_ns(const struct cursor *cursor)
 {
-    return cursor->offset_ns + trace_time(cursor->trace, cursor_record(cursor)[0]);
+    return cursor->order[cursor->next].key;
 }
 
 /* On a coarse clock a call can start on the same tick as the one around it, so depth breaks ties.
@@ -94,6 +94,10 @@ static int cursor_sort(struct cursor *cursor, struct records records, const stru
     }
     if (!is_sorted)
         pairs_sort(cursor->order, count, scratch);
+    /* Converted here, where the conversions do not wait for one another. */
+    for (struct pair *place = cursor->order; place < cursor->order + count; place++)
+        place->key =
+            cursor->offset_ns + trace_time(cursor->trace, cursor->words[(uint32_t)place->value]);
     cursor->next = 0;
     cursor->count = count;
     cursor->bytes =
@@ -159,7 +163,7 @@ ALWAYS_INLINE void heap_replace_top(struct pair *items, size_t count, struct pai
     items[at] = item;
 }
 
-static int open_chunk(struct rows *rows, uint64_t place)
+static NEVER_INLINE int open_chunk(struct rows *rows, uint64_t place)
 {
     const struct trace *trace = &rows->traces[place >> 32];
     const struct trace_chunk *found =
@@ -221,7 +225,9 @@ const struct row *rows_next(struct rows *rows)
     row->duration_ns = clock_to_ns(cursor->trace->scale, row->call.duration);
 
     if (LIKELY(++cursor->next < cursor->count)) {
-        heap_replace_top(heap, count, (struct pair){cursor_start_ns(cursor), (uintptr_t)cursor});
+        heap[0].key = cursor_start_ns(cursor);
+        if (count > 1)
+            heap_replace_top(heap, count, (struct pair){heap[0].key, (uintptr_t)cursor});
     } else {
         heap_replace_top(heap, count - 1, heap[count - 1]);
         rows->heap.size -= sizeof(*heap);
