@@ -46,6 +46,25 @@ static void copy(void)
 }
 
 #ifdef ON_MOCK
+/* A function with no row, for ACCELTAP_HOOK. */
+static void hooked(void)
+{
+    for (long i = 0; i < calls; i++)
+        mock_on_call(NULL);
+}
+
+static void copy_beneath(const char *function)
+{
+    clEnqueueWriteBuffer(scene.queue, scene.buffer, CL_FALSE, 0, 64, &scene, 0, NULL, NULL);
+}
+
+/* Each launch makes a decoded call beneath it, as a runtime does with its driver. */
+static void nested(void)
+{
+    mock_on_call(copy_beneath);
+    launch();
+}
+
 static void prepare(void)
 {
     scene = scene_create();
@@ -68,13 +87,19 @@ static void prepare(void)
 
 int main(int count, char **arguments)
 {
-    static const struct shape shapes[] = {{"cheap", cheap, false},
-                                          {"floor", counter_floor, false},
-                                          {"launch", launch, false},
-                                          {"copy", copy, false},
-                                          {"varied launch", launch, true},
-                                          {"varied copy", copy, true},
-                                          {0}};
+    static const struct shape shapes[] = {
+        {"cheap", cheap, false},
+        {"floor", counter_floor, false},
+#ifdef ON_MOCK
+        {"hooked call", hooked, false},
+        {"nested pair", nested, false},
+#endif
+        {"launch", launch, false},
+        {"copy", copy, false},
+        {"varied launch", launch, true},
+        {"varied copy", copy, true},
+        {0},
+    };
     prepare();
     return scene.kernel ? time_shape(shapes, count, arguments) : 1;
 }
