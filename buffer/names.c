@@ -53,7 +53,9 @@ static uint32_t *index_find(struct index *index, const struct name *wanted)
         if (!index->slots[i])
             return &index->slots[i];
         const struct name *name = (const void *)(storage + index->slots[i] - 1);
-        if (name->kind == wanted->kind && strcmp(name->text, wanted->text) == 0)
+        if (name->kind == wanted->kind &&
+            !((name->category ^ wanted->category) & NAME_WITHOUT_STATUS) &&
+            strcmp(name->text, wanted->text) == 0)
             return &index->slots[i];
     }
 }
@@ -92,7 +94,7 @@ static bool storage_make_room(size_t size)
     return size <= committed;
 }
 
-static uint32_t add_locked(enum name_kind kind, enum category category, const char *text)
+static uint32_t add_locked(enum name_kind kind, unsigned category, const char *text)
 {
     /* The name is drafted past the end of the list, which always has room for one. */
     size_t size = names_list().size;
@@ -117,7 +119,7 @@ static uint32_t add_locked(enum name_kind kind, enum category category, const ch
     return name->id;
 }
 
-uint32_t names_add(enum name_kind kind, enum category category, const char *text)
+uint32_t names_add(enum name_kind kind, unsigned category, const char *text)
 {
     if (!tables_lock())
         return 0;

@@ -21,12 +21,15 @@ enum name_kind {
     NAME_KIND_COUNT
 };
 
+/* No call of the function has a status, which saves flagging each of them. */
+#define NAME_WITHOUT_STATUS 0x80U
+
 struct name {
     uint32_t id; /* from 1 within its kind */
     uint16_t length;
     uint8_t kind;
-    uint8_t category;
-    char text[]; /* ends with a NUL, padded to four bytes */
+    uint8_t category; /* of a function; may include NAME_WITHOUT_STATUS */
+    char text[];      /* ends with a NUL, padded to four bytes */
 };
 
 struct name_list {
@@ -35,7 +38,7 @@ struct name_list {
 };
 
 /* Returns the text's number, or 0 when there is no room for it. */
-uint32_t names_add(enum name_kind kind, enum category category, const char *text);
+uint32_t names_add(enum name_kind kind, unsigned category, const char *text);
 
 struct name_list names_list(void);
 

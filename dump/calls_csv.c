@@ -17,7 +17,8 @@
 struct label {
     const struct trace *trace;
     uint64_t key;
-    uint64_t size; /* 0 if it does not fit */
+    uint32_t size; /* 0 if it does not fit */
+    bool has_status;
     char text[LABEL_SIZE];
 };
 
@@ -49,7 +50,9 @@ ALWAYS_INLINE const struct label *label_for(struct writing *writing, const struc
         write_label(&text, row);
         label->trace = row->trace;
         label->key = key;
-        label->size = text.error ? 0 : text.size;
+        label->size = text.error ? 0 : (uint32_t)text.size;
+        label->has_status =
+            !(trace_function(row->trace, row->call.function).flags & FLAG_NO_STATUS);
     }
     return label;
 }
@@ -76,11 +79,11 @@ ALWAYS_INLINE char *put_extent(char *at, const struct call *call, enum field x, 
     return put_number(at, call_get(call, y + 1, 1));
 }
 
-static char *put_details(struct out *out, char *at, const struct row *row)
+static char *put_details(struct out *out, char *at, const struct row *row, bool has_status)
 {
     const struct call *call = &row->call;
     at = put_comma(put_number(at, call_get(call, FIELD_DEPTH, 0)));
-    if (!call_is(call, FLAG_NO_STATUS))
+    if (has_status && !call_is(call, FLAG_NO_STATUS))
         at = put_signed(at, zigzag_decode(call_get(call, FIELD_STATUS, 0)));
     at = put_field(put_comma(at), call, FIELD_DEVICE);
     at = put_field(at, call, FIELD_STREAM);
@@ -119,8 +122,9 @@ ALWAYS_INLINE char *put_row(struct writing *writing, uint64_t id, const struct r
     else
         at = put_comma(at);
     at = put_comma(at);
-    return !call_is_plain(&row->call) ? put_details(out, at, row)
-                                      : mempcpy(at, no_details, sizeof(no_details) - 1);
+    if (!call_is_plain(&row->call) || !label->has_status)
+        return put_details(out, at, row, label->has_status);
+    return mempcpy(at, no_details, sizeof(no_details) - 1);
 }
 
 int calls_write_csv(struct out *out, const struct trace *traces, size_t count,

@@ -54,14 +54,18 @@ void format_read_process(const msgpack_object *map, struct process *process)
 static void pack_name(struct builder *builder, const struct name *name)
 {
     const char *space = name->kind == NAME_FUNCTION ? strchr(name->text, ' ') : NULL;
-    msgpack_pack_array(&builder->packer, space ? 4 : 2);
+    bool lacks_status = name->category & NAME_WITHOUT_STATUS;
+    msgpack_pack_array(&builder->packer, space ? 4U + lacks_status : 2);
     msgpack_pack_uint32(&builder->packer, name->id);
     const char *text = space ? space + 1 : name->text;
     object_pack_text(builder, text, strlen(text));
     if (space) {
-        const char *category = category_words[name->category % CATEGORY_COUNT];
+        const char *category =
+            category_words[(name->category & ~NAME_WITHOUT_STATUS) % CATEGORY_COUNT];
         object_pack_text(builder, name->text, (size_t)(space - name->text));
         object_pack_text(builder, category, strlen(category));
+        if (lacks_status)
+            msgpack_pack_uint32(&builder->packer, FLAG_NO_STATUS);
     }
 }
 

@@ -16,6 +16,7 @@ struct trace_function {
     uint32_t name; /* offsets of text; 0 is the empty text */
     uint32_t api;
     uint32_t category;
+    uint32_t flags; /* that all its calls have */
 };
 
 struct trace_chunk {

@@ -86,7 +86,8 @@ ALWAYS_INLINE bool decode_status(struct invocation *invocation, const struct fun
         return decode_code(call, function, (int32_t)invocation->result[0]);
     if (function->status > 0)
         return decode_code(call, function, *invocation->status);
-    bool failed = function->status == STATUS_POINTER && !invocation->result[0];
-    call_flag(call, FLAG_NO_STATUS | (failed ? FLAG_FAILED : 0));
-    return !failed;
+    if (function->status == STATUS_NONE || invocation->result[0])
+        return true;
+    call_flag(call, FLAG_FAILED);
+    return false;
 }

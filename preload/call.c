@@ -10,9 +10,18 @@
 
 static NEVER_INLINE void copy_many_stack_arguments(struct frame *frame, size_t words)
 {
-    if (words == ABI_STACK_WORDS)
+    const uint64_t *stack = frame->invocation.stack;
+    bool crosses_page = ((uintptr_t)stack - 1) % SMALLEST_PAGE >=
+                        SMALLEST_PAGE - sizeof(frame->invocation.outgoing);
+    if (words == ABI_STACK_WORDS && crosses_page)
         words = call_readable_words(frame);
-    shared_copy(frame->invocation.outgoing, frame->invocation.stack, words * sizeof(uint64_t));
+    if (words < ABI_STACK_WORDS) {
+        shared_copy(frame->invocation.outgoing, stack, words * sizeof(uint64_t));
+        return;
+    }
+#pragma GCC unroll 32
+    for (size_t i = 0; i < ABI_STACK_WORDS; i++)
+        SHARED_STORE(frame->invocation.outgoing[i], stack[i]);
 }
 
 /* Launches and copies have up to five, which is too few for a loop. */
@@ -36,7 +45,8 @@ ALWAYS_INLINE void decode(struct frame *frame, const struct site *site, struct o
 {
     copy_stack_arguments(frame, site->stack_words);
     frame->invocation.call = &open->call;
-    decode_before(&frame->invocation, site->function);
+    if (site->has_work)
+        decode_before(&frame->invocation, site->function);
 }
 
 ALWAYS_INLINE uint64_t begin(struct frame *frame, struct recorder *recorder, struct open_call *open,
@@ -174,8 +184,8 @@ void call_leave(struct frame *frame)
     struct ring *ring = recorder->writer.ring;
     const struct site *site = frame->site;
     uint64_t state = frame->state;
-    if (UNLIKELY(state != ring_state(ring) || !site->is_status_only ||
-                 (int32_t)frame->invocation.result[0] || ring->open[0].call.present)) {
+    bool is_decoded_enough = site->quickness > ((int32_t)frame->invocation.result[0] != 0);
+    if (UNLIKELY(state != ring_state(ring) || !is_decoded_enough || ring->open[0].call.present)) {
         call_leave_here(frame, recorder);
         return;
     }
@@ -185,7 +195,7 @@ void call_leave(struct frame *frame)
         leave_fully(frame, recorder, end);
         return;
     }
-    uint32_t words = site->is_decoded ? ring_close_simply(ring, state, duration, true)
-                                      : ring_close_simply(ring, state, duration, false);
+    uint32_t words = site->has_work ? ring_close_simply(ring, state, duration, true)
+                                    : ring_close_simply(ring, state, duration, false);
     finish(recorder, recorder_needs_service(recorder, words, end));
 }

@@ -11,9 +11,6 @@
 #include "preload/lifecycle.h"
 #include "preload/session.h"
 
-/* No page is smaller, so memory is readable at least up to the next multiple. */
-#define SMALLEST_PAGE ((uintptr_t)4096)
-
 struct preparation {
     struct frame *frame;
     uintptr_t caller;

@@ -5,6 +5,9 @@
 #include "preload/recorder.h"
 #include "preload/sites.h"
 
+/* No page is smaller, so memory is readable at least up to the next multiple. */
+#define SMALLEST_PAGE ((uintptr_t)4096)
+
 struct frame {
     struct invocation invocation;
     struct site *site;

@@ -45,12 +45,16 @@ static void site_bind(struct site *site, const struct function *function, uintpt
 {
     site->real = real;
     site->function = function;
-    site->is_status_only =
-        function->status == STATUS_RETURNED && (!function->after || function->after_is_rare);
+    bool needs_after = function->after && !function->after_is_rare;
+    site->quickness = needs_after                           ? QUICK_NEVER
+                      : function->status == STATUS_RETURNED ? QUICK_IF_ZERO
+                      : function->status == STATUS_NONE     ? QUICK_ALWAYS
+                                                            : QUICK_NEVER;
     site->stack_words = function->arguments == ARGUMENTS_UNKNOWN
                             ? ABI_STACK_WORDS
                             : (uint8_t)GREATER(function->arguments - ABI_ARGUMENT_REGISTERS, 0);
-    site->is_decoded = site->stack_words || decode_is_needed_before(function);
+    site->has_work = decode_is_needed_before(function);
+    site->is_decoded = site->stack_words || site->has_work;
 }
 
 bool sites_bind_startup(const struct modules *modules)
@@ -143,6 +147,7 @@ uint16_t site_name(const struct site *site, bool is_deferred)
     if (is_deferred)
         out_format(&text, " (%s)", function->runtime->deferred_word);
     log_line(LOG_DEBUG, "first call of %s, at 0x%lx", out_string(&text), site->real);
-    return (uint16_t)names_add(NAME_FUNCTION, is_deferred ? CATEGORY_OTHER : function->category,
-                               text.data);
+    unsigned category = is_deferred ? CATEGORY_OTHER : function->category;
+    return (uint16_t)names_add(
+        NAME_FUNCTION, category | (function->status < 0 ? NAME_WITHOUT_STATUS : 0), text.data);
 }

@@ -12,6 +12,9 @@
 #include "preload/modules.h"
 #include "preload/site_layout.h"
 
+/* When a call needs no decoding after it has returned. */
+enum { QUICK_NEVER, QUICK_IF_ZERO, QUICK_ALWAYS };
+
 struct site {
     _Atomic uintptr_t bypass; /* when set, the trampoline jumps straight here */
     uintptr_t real;           /* 0 for an export whose library depends on the caller */
@@ -20,7 +23,8 @@ struct site {
     _Atomic uint16_t deferred_id; /* for its calls with FLAG_DEFERRED */
     uint8_t stack_words;
     bool is_decoded; /* it has stack arguments, or there is something to decode before the call */
-    bool is_status_only; /* after the call, a result of 0 is all there is to know */
+    bool has_work;
+    uint8_t quickness;
 };
 
 extern struct site sites[SITE_LIMIT];
