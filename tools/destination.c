@@ -42,14 +42,18 @@ void destination_open(struct destination *destination, const char *path)
     must(out_open(&destination->out, fd));
 }
 
-void destination_discard(struct destination *destination)
+static void discard(struct destination *destination)
 {
     if (destination->partial[0])
         unlink(destination->partial);
 }
 
-void destination_close(struct destination *destination)
+void destination_close(struct destination *destination, const char *source, int read_error)
 {
+    if (read_error) {
+        discard(destination);
+        die("cannot read the calls in %s: %s", source, error_words(read_error));
+    }
     int error = out_close(&destination->out);
     if (destination->path && close(destination->out.fd) < 0 && !error)
         error = -errno;
@@ -58,7 +62,7 @@ void destination_close(struct destination *destination)
         error = -errno;
     if (!error)
         return;
-    destination_discard(destination);
+    discard(destination);
     die("cannot write %s: %s", destination->path ? destination->path : "standard output",
         error_words(error));
 }

@@ -13,7 +13,6 @@ struct destination {
 
 /* Both exit on failure. */
 void destination_open(struct destination *destination, const char *path);
-void destination_close(struct destination *destination);
 
-/* Removes the unfinished file. */
-void destination_discard(struct destination *destination);
+/* After a `read_error` in the traces at `source`, the unfinished file is removed instead. */
+void destination_close(struct destination *destination, const char *source, int read_error);

@@ -51,11 +51,7 @@ static int export_main(const struct command *command, int count, char **argument
     destination_open(&destination, output);
     int error = calls_write_csv(&destination.out, inputs.traces, inputs.count,
                                 destination.out.is_terminal ? NULL : progress_show);
-    if (error) {
-        destination_discard(&destination);
-        die("cannot read the calls in %s: %s", paths[0], error_words(error));
-    }
-    destination_close(&destination);
+    destination_close(&destination, paths[0], error);
     inputs_free(&inputs);
     return EXIT_SUCCESS;
 }

@@ -70,11 +70,7 @@ static int report_main(const struct command *command, int count, char **argument
                 : format == FORMAT_JSON
                     ? write_json_summary(out, &inputs)
                     : summary_write(out, &inputs, &(struct subject){.path = paths[0]});
-    if (error) {
-        destination_discard(&destination);
-        die("cannot read the calls in %s: %s", paths[0], error_words(error));
-    }
-    destination_close(&destination);
+    destination_close(&destination, paths[0], error);
     inputs_free(&inputs);
     return EXIT_SUCCESS;
 }
