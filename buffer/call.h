@@ -56,6 +56,7 @@ enum field {
 };
 
 #define FIELDS_KNOWN ((1U << FIELD_END) - 2)
+#define FIELDS_OF_NESTING (1U << FIELD_NESTED | 1U << FIELD_DEPTH)
 
 /* Runs its body for the number of each bit in `mask`, lowest first. */
 #define FIELDS_EACH(field, mask)                                                                   \

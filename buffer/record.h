@@ -44,18 +44,25 @@ ALWAYS_INLINE uint32_t record_present(const uint64_t *record)
     return record[1] & RECORD_FIELDS ? (record[1] >> 16) & FIELDS_KNOWN : 0;
 }
 
-/* Written out, because the builtin is a library call on CPUs that we must still support. */
+/* A loop, because few bits are set, and its branch lets the processor start on the next record. */
 ALWAYS_INLINE uint32_t bits_set(uint32_t bits)
 {
-    bits -= bits >> 1 & 0x55555555;
-    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
-    return ((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+    uint32_t count = 0;
+    for (; bits; bits &= bits - 1)
+        count++;
+    return count;
 }
 
 ALWAYS_INLINE size_t record_words(const uint64_t *record)
 {
     size_t fixed = record_fixed_words(record);
     return record[1] & RECORD_FIELDS ? fixed + 1 + bits_set(record_present(record)) : fixed;
+}
+
+ALWAYS_INLINE bool record_has(const uint64_t *record, enum field field)
+{
+    return (record[1] & RECORD_WORK && work_place((const struct work *)(record + 2), field)) ||
+           record_present(record) >> field & 1;
 }
 
 ALWAYS_INLINE uint64_t record_get(const uint64_t *record, enum field field, uint64_t otherwise)

@@ -10,7 +10,7 @@ static bool is_live(const struct open_call *open)
 }
 
 /* Returns the number of slots still in use. */
-static uint32_t drop_trailing_gaps(struct ring *ring)
+ALWAYS_INLINE uint32_t drop_trailing_gaps(struct ring *ring)
 {
     uint64_t state = ring_state(ring);
     while (state_open(state) && !SHARED_LOAD(ring->open[state_open(state) - 1].frame)) {
@@ -63,7 +63,7 @@ void ring_open_gap(struct open_call *open, uint64_t frame, uint64_t start)
     __atomic_store_n(&open->frame, frame, __ATOMIC_RELEASE);
 }
 
-static void record_and_strike(struct ring *ring, struct open_call *open, uint64_t duration)
+ALWAYS_INLINE void record_and_strike(struct ring *ring, struct open_call *open, uint64_t duration)
 {
     uint64_t state = ring_state(ring);
     state += record_write(ring->words + state_words(state), &open->call, duration);

@@ -120,26 +120,26 @@ static NEVER_INLINE void fold_fixed(struct tally *tally, uint32_t function, cons
 }
 
 /* For a record with fields. Returns whether it is a call. */
-static NEVER_INLINE bool fold_record(struct tally *tally, const uint64_t *record)
+ALWAYS_INLINE bool fold_record(struct tally *tally, const uint64_t *record)
 {
     uint32_t function = record_function(record);
     if (UNLIKELY(function == FUNCTION_THREAD_MARK))
         return false;
     uint64_t *sums = cell_words(tally, function, 0);
-    struct call call;
-    record_read(record, &call);
-    if (UNLIKELY(call_is(&call, FLAG_UNFINISHED))) {
+    uint64_t flags = record_get(record, FIELD_FLAGS, 0);
+    if (UNLIKELY(flags & FLAG_UNFINISHED)) {
         word_add(&sums[SUM_UNFINISHED], 1);
         return true;
     }
-    add_duration(tally, function, sums, call.duration, 1);
+    uint64_t duration = record_duration(record);
+    add_duration(tally, function, sums, duration, 1);
     uint64_t nested = record_get(record, FIELD_NESTED, 0);
     if (nested)
-        word_add(&sums[SUM_NESTED], LESSER(nested, call.duration));
-    if (UNLIKELY(call_is(&call, FLAG_FAILED))) {
+        word_add(&sums[SUM_NESTED], LESSER(nested, duration));
+    if (UNLIKELY(flags & FLAG_FAILED)) {
         word_add(&sums[SUM_ERRORS], 1);
-    } else if (call_has(&call, FIELD_BYTES)) {
-        word_add(&sums[SUM_BYTES], call_get(&call, FIELD_BYTES, 0));
+    } else if (record_has(record, FIELD_BYTES)) {
+        word_add(&sums[SUM_BYTES], record_get(record, FIELD_BYTES, 0));
         word_add(&sums[SUM_SIZED], 1);
     }
     return true;

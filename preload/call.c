@@ -151,6 +151,12 @@ ALWAYS_INLINE void finish(struct recorder *recorder, bool needs_service)
         gate_set(recorder, GATE_OPEN);
 }
 
+/* Whether call_decode_after() would find nothing to do, unless a field asks for it. */
+ALWAYS_INLINE bool is_decoded_enough(const struct frame *frame)
+{
+    return frame->site->quickness > ((int32_t)frame->invocation.result[0] != 0);
+}
+
 static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recorder, uint64_t end)
 {
     struct open_call *open = frame->open;
@@ -161,7 +167,8 @@ static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recor
         return;
     }
     frame->invocation.call = &open->call;
-    bool is_behind = call_decode_after(frame);
+    bool is_behind = (open->call.present & ~FIELDS_OF_NESTING || !is_decoded_enough(frame)) &&
+                     call_decode_after(frame);
     uint32_t words = ring_close(recorder->writer.ring, open, ticks_between(frame->start, end));
     finish(recorder, recorder_needs_service(recorder, words, end) || is_behind);
 }
@@ -184,8 +191,8 @@ void call_leave(struct frame *frame)
     struct ring *ring = recorder->writer.ring;
     const struct site *site = frame->site;
     uint64_t state = frame->state;
-    bool is_decoded_enough = site->quickness > ((int32_t)frame->invocation.result[0] != 0);
-    if (UNLIKELY(state != ring_state(ring) || !is_decoded_enough || ring->open[0].call.present)) {
+    if (UNLIKELY(state != ring_state(ring) || !is_decoded_enough(frame) ||
+                 ring->open[0].call.present)) {
         call_leave_here(frame, recorder);
         return;
     }
