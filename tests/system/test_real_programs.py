@@ -58,7 +58,8 @@ def copied(trace, direction):
 
 def test_clpeak_is_counted_exactly(tap):
     result = tap.preloaded(program("clpeak"), "--kernel-latency")
-    assert (result.returncode, result.stderr) == (0, "")
+    # On a cold kernel cache PoCL's compiler prints warnings of its own.
+    assert result.returncode == 0 and "acceltap" not in result.stderr
     assert "Kernel launch latency" in result.stdout
     trace = complete_trace(tap)
     assert trace.profile["calls"] == 100_056
