@@ -31,6 +31,8 @@ enum call_flag {
     FLAG_UNFINISHED = 4, /* never returned, so it has no duration */
     FLAG_ABANDONED = 8,  /* its thread went on without it, as after a longjmp */
     FLAG_DEFERRED = 16,  /* its work went into a graph or a list, and did not run */
+    FLAG_ALLOCATES = 32, /* its bytes are memory that its device has gained, */
+    FLAG_FREES = 64,     /* or lost */
 };
 
 enum field {
@@ -52,6 +54,8 @@ enum field {
     FIELD_BLOCK_X,
     FIELD_BLOCK_Y,
     FIELD_BLOCK_Z,
+
+    FIELD_STACK, /* the id of a stack */
     FIELD_END
 };
 
@@ -91,7 +95,7 @@ static const struct place {
 
 ALWAYS_INLINE uint64_t place_mask(enum field field)
 {
-    return field < FIELD_BYTES ? 0 : UINT64_MAX >> (64 - work_places[field].bits);
+    return work_places[field].bits ? UINT64_MAX >> (64 - work_places[field].bits) : 0;
 }
 
 /* The bits to add to the field's word, or 0 if the value does not fit. */
@@ -144,7 +148,7 @@ ALWAYS_INLINE void call_set(struct call *call, enum field field, uint64_t value)
     struct work work = call->work;
     work.words[word] &= ~(place_mask(field) << work_places[field].shift);
     call_add(call, &work, field, value);
-    if (field >= FIELD_BYTES)
+    if (place_mask(field))
         SHARED_STORE(call->work.words[word], work.words[word]);
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 bool clock_uses_counter;
+struct clock_pair clock_start;
 
 static uint64_t system_ns(clockid_t clock)
 {
@@ -69,6 +70,7 @@ void clock_choose(struct clock_pair *origin)
     clock_uses_counter = kernel_trusts_counter();
     if (!clock_uses_counter)
         origin->ticks = origin->monotonic_ns;
+    clock_start = *origin;
 }
 
 uint64_t clock_floor_ticks(void)

@@ -11,6 +11,7 @@ struct clock_pair {
 };
 
 extern HIDDEN bool clock_uses_counter;
+extern HIDDEN struct clock_pair clock_start; /* as clock_choose() left it */
 
 uint64_t clock_monotonic_ns(void);
 uint64_t clock_unix_ns(void);

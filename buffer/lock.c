@@ -1,4 +1,4 @@
-/* A lock that knows its holder from the very store that takes it, which a mutex does not. */
+/* Waits by yielding and sleeping, since the locks are held briefly. */
 #include "buffer/lock.h"
 
 #include <errno.h>
@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static _Atomic uintptr_t holder;
+static struct lock tables;
 static THREAD_LOCAL char identity;
 
 void wait_briefly(unsigned attempt)
@@ -21,27 +21,32 @@ void wait_briefly(unsigned attempt)
     errno = saved;
 }
 
-bool tables_lock(void)
+bool lock_try(struct lock *lock, uint32_t patience)
 {
     for (unsigned attempt = 0;; attempt++) {
         uintptr_t found = 0;
-        /* Acquire: sees the last holder's changes. Pairs with tables_unlock(). */
-        if (atomic_compare_exchange_strong_explicit(&holder, &found, (uintptr_t)&identity,
+        /* Acquire: sees the last holder's changes. Pairs with lock_give(). */
+        if (atomic_compare_exchange_strong_explicit(&lock->holder, &found, (uintptr_t)&identity,
                                                     memory_order_acquire, memory_order_relaxed))
             return true;
-        if (found == (uintptr_t)&identity)
+        if (found == (uintptr_t)&identity || (attempt >= patience && patience != LOCK_FOREVER))
             return false;
         wait_briefly(attempt);
     }
 }
 
+bool tables_lock(void)
+{
+    return lock_take(&tables);
+}
+
 void tables_unlock(void)
 {
-    atomic_store_explicit(&holder, 0, memory_order_release);
+    lock_give(&tables);
 }
 
 void tables_lock_reset(void)
 {
-    if (atomic_load(&holder) != (uintptr_t)&identity)
-        atomic_store(&holder, 0);
+    if (atomic_load(&tables.holder) != (uintptr_t)&identity)
+        lock_give(&tables);
 }

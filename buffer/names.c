@@ -6,7 +6,7 @@
 #include "buffer/lock.h"
 #include "buffer/pages.h"
 
-/* Kept free of strings, for functions and for the notes that say what did not fit. */
+/* Kept free of strings and stacks, for functions and for the notes that say what did not fit. */
 #define RESERVE MIB
 
 /* Each slot is a name's offset plus one. Replaced whole, so that a fork never sees half of one. */
@@ -21,7 +21,8 @@ static _Atomic size_t storage_size;
 static struct index *index_now;
 static uint32_t last_id[NAME_KIND_COUNT];
 
-static const uint32_t id_limit[NAME_KIND_COUNT] = {FUNCTION_LIMIT, STRING_LIMIT, UNSEEN_LIMIT};
+static const uint32_t id_limit[NAME_KIND_COUNT] = {FUNCTION_LIMIT, STRING_LIMIT, UNSEEN_LIMIT,
+                                                   DEVICE_LIMIT,   MODULE_LIMIT, STACK_LIMIT};
 
 static size_t name_size(size_t length)
 {
@@ -109,7 +110,7 @@ static uint32_t add_locked(enum name_kind kind, unsigned category, const char *t
     uint32_t *slot = index_find(index_now, name);
     if (*slot)
         return ((const struct name *)(const void *)(storage + *slot - 1))->id;
-    size_t room = NAMES_MAX_SIZE - (kind == NAME_STRING ? RESERVE : 0);
+    size_t room = NAMES_MAX_SIZE - (kind == NAME_STRING || kind == NAME_STACK ? RESERVE : 0);
     if (last_id[kind] + 1 >= id_limit[kind] || size + name_size(length) > room)
         return 0;
     name->id = ++last_id[kind];

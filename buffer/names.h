@@ -13,11 +13,17 @@
 #define NAMES_MAX_SIZE (64 * MIB)
 #define STRING_LIMIT (1U << 21)
 #define UNSEEN_LIMIT 256
+#define DEVICE_LIMIT 1024
+#define MODULE_LIMIT 65536
+#define STACK_LIMIT (1U << 21)
 
 enum name_kind {
     NAME_FUNCTION, /* "api function" */
     NAME_STRING,   /* such as a kernel's name */
     NAME_UNSEEN,   /* a sentence on calls that are known to have passed us by */
+    NAME_DEVICE,
+    NAME_MODULE, /* a file that stacks lead through */
+    NAME_STACK,
     NAME_KIND_COUNT
 };
 

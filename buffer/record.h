@@ -1,10 +1,10 @@
 /*
  * A call as a ring holds it: a run of 64-bit words.
  *
- *   start
- *   duration << 16 | function << 2 | form      with RECORD_FIELDS, `present` in the duration's
- * place the four work words                        with RECORD_WORK duration, then each present
- * field          with RECORD_FIELDS
+ *   - the start;
+ *   - duration << 16 | function << 2 | form, with `present` for the duration under RECORD_FIELDS;
+ *   - with RECORD_WORK, the four work words;
+ *   - with RECORD_FIELDS, the duration and then each present field.
  */
 #pragma once
 
@@ -67,7 +67,7 @@ ALWAYS_INLINE bool record_has(const uint64_t *record, enum field field)
 
 ALWAYS_INLINE uint64_t record_get(const uint64_t *record, enum field field, uint64_t otherwise)
 {
-    uint64_t placed = field >= FIELD_BYTES && record[1] & RECORD_WORK
+    uint64_t placed = place_mask(field) && record[1] & RECORD_WORK
                           ? work_place((const struct work *)(record + 2), field)
                           : 0;
     uint32_t present = record_present(record);

@@ -90,11 +90,12 @@ uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration
     return state_words(ring_state(ring));
 }
 
-void ring_push(struct ring *ring, const struct call *call)
+uint32_t ring_push(struct ring *ring, const struct call *call)
 {
     uint64_t state = ring_state(ring);
-    ring_publish(ring,
-                 state + record_write(ring->words + state_words(state), call, call->duration));
+    state += record_write(ring->words + state_words(state), call, call->duration);
+    ring_publish(ring, state);
+    return state_words(state);
 }
 
 struct open_call *ring_innermost(struct ring *ring)

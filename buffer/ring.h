@@ -40,8 +40,10 @@ struct ring_fill {
 struct ring {
     _Atomic uint64_t state; /* generation << 32 | open calls << 16 | words in use */
     uint64_t tid;
-    uint64_t threads;   /* owners so far */
-    uint64_t own_ticks; /* spent on acceltap's slow paths */
+    uint64_t threads;     /* owners so far */
+    uint64_t own_ticks;   /* spent on acceltap's slow paths */
+    uint64_t holds_spans; /* in place of calls; see span.h */
+    uint64_t spans_asked; /* by its owners, wherever those spans go */
     struct ring_fill fills[2];
     _Atomic uint64_t clock_version;
     struct clock_pair clocks[2];
@@ -131,8 +133,8 @@ ALWAYS_INLINE uint32_t ring_close_simply(struct ring *ring, uint64_t state, uint
 struct open_call *ring_prepare_gap(struct ring *ring, uint32_t function);
 void ring_open_gap(struct open_call *open, uint64_t frame, uint64_t start);
 
-/* Adds the record of a call that has no slot here. */
-void ring_push(struct ring *ring, const struct call *call);
+/* Adds the record of a call that has no slot here. Returns the words now in use. */
+uint32_t ring_push(struct ring *ring, const struct call *call);
 
 /* The innermost call that the thread is still inside, or null. */
 struct open_call *ring_innermost(struct ring *ring);

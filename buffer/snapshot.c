@@ -175,6 +175,8 @@ int snapshot_take(struct snapshot *snapshot, struct ring *ring, size_t size)
     copy_clock(snapshot, ring);
     snapshot->threads = SHARED_LOAD(ring->threads);
     snapshot->own_ticks = SHARED_LOAD(ring->own_ticks);
+    snapshot->holds_spans = SHARED_LOAD(ring->holds_spans);
+    snapshot->spans_asked = SHARED_LOAD(ring->spans_asked);
 
     struct latest latest = {0};
     latest_scan(&latest, view.earlier, snapshot->tid);

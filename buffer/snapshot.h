@@ -11,6 +11,8 @@ struct snapshot {
     uint64_t tid;
     uint64_t threads;
     uint64_t own_ticks;
+    bool holds_spans;
+    uint64_t spans_asked;
     struct clock_pair clock;
     struct tally totals;
     struct records records; /* not yet spilled */

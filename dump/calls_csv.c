@@ -57,17 +57,6 @@ ALWAYS_INLINE const struct label *label_for(struct writing *writing, const struc
     return label;
 }
 
-ALWAYS_INLINE char *put_comma(char *at)
-{
-    *at = ',';
-    return at + 1;
-}
-
-ALWAYS_INLINE char *put_field(char *at, const struct call *call, enum field field)
-{
-    return put_comma(call_has(call, field) ? put_number(at, call_get(call, field, 0)) : at);
-}
-
 ALWAYS_INLINE char *put_extent(char *at, const struct call *call, enum field x, enum field y)
 {
     if (!call_has(call, x))
@@ -127,9 +116,9 @@ ALWAYS_INLINE char *put_row(struct writing *writing, uint64_t id, const struct r
     return mempcpy(at, no_details, sizeof(no_details) - 1);
 }
 
-int calls_write_csv(struct out *out, const struct trace *traces, size_t count,
-                    progress_function *progress)
+int calls_write_csv(struct out *out, const struct selection *selection)
 {
+    size_t count = selection->count;
     struct writing *writing = pages_map(sizeof(*writing));
     if (!writing)
         return -ENOMEM;
@@ -137,9 +126,13 @@ int calls_write_csv(struct out *out, const struct trace *traces, size_t count,
     out_text(out, count > 1 ? COLUMNS ",trace\n" : COLUMNS "\n");
 
     struct rows rows;
-    rows_open(&rows, traces, count, progress);
+    rows_open(&rows, selection->traces, count, selection->progress);
     const struct row *row = NULL;
     for (uint64_t id = 1; !out->error && (row = rows_next(&rows)); id++) {
+        if (UNLIKELY(row->start_ns > selection->to_ns))
+            break;
+        if (UNLIKELY(!selection_admits_row(selection, row)))
+            continue;
         char *at = put_row(writing, id, row);
         if (count > 1) {
             out_advance(out, put_comma(at));

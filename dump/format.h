@@ -26,6 +26,7 @@ struct process {
     uint64_t rank; /* or NOT_KNOWN */
     enum level level;
     bool csv;
+    bool device_time;
     uint64_t max_size; /* 0 for no bound */
     enum keep keep;
     bool live_is_elsewhere;
@@ -38,7 +39,8 @@ struct chunk {
     uint64_t sequence;
     uint64_t calls;
     uint64_t earliest;
-    bool has_rows; /* false for calls that only count towards the totals */
+    bool has_rows;    /* false for calls that only count towards the totals */
+    bool holds_spans; /* which `calls` then counts */
 };
 
 /* A ring object without its cells and calls. */
@@ -48,6 +50,8 @@ struct ring_summary {
     uint64_t tid;
     uint64_t threads;
     uint64_t own_ticks;
+    bool holds_spans;
+    uint64_t spans_asked;
 };
 
 /* How a process ended. */

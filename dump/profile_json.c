@@ -82,6 +82,9 @@ void profile_write_json(struct out *out, const struct trace *trace, const struct
     write_text(out, "level", level_words[process->level]);
     write_number(out, "calls", trace->calls);
     write_number(out, "dropped", trace_dropped(trace));
+    write_number(out, "device_operations", process->device_time ? trace->spans : NOT_KNOWN);
+    write_number(out, "device_uncollected",
+                 process->device_time ? trace_uncollected(trace) : NOT_KNOWN);
     out_format(out, "  \"clean_exit\": %s,\n", trace->ending.clean ? "true" : "false");
     write_number(out, "exit_status", trace->ending.status);
     write_number(out, "signal", trace->ending.signal);

@@ -5,13 +5,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* No row of calls.csv is shorter. */
-#define SHORTEST_ROW 40
+/* No row of these files is shorter. */
+#define SHORTEST_CALL_ROW 40
+#define SHORTEST_DEVICE_ROW 24
 
 struct job {
     const struct trace *trace;
     struct totals totals;
-    progress_function *progress;
+    struct selection selection;
 };
 
 static int write_totals(struct out *out, const struct job *job)
@@ -27,9 +28,23 @@ static int write_totals(struct out *out, const struct job *job)
 static int write_calls(struct out *out, const struct job *job)
 {
     out->spares_disk = true;
-    if (file_system_room(out->fd) / SHORTEST_ROW < job->trace->rows)
+    if (file_system_room(out->fd) / SHORTEST_CALL_ROW < job->trace->rows)
         return -ENOSPC;
-    return calls_write_csv(out, job->trace, 1, job->progress);
+    return calls_write_csv(out, &job->selection);
+}
+
+static int write_device(struct out *out, const struct job *job)
+{
+    out->spares_disk = true;
+    if (file_system_room(out->fd) / SHORTEST_DEVICE_ROW < job->trace->span_rows)
+        return -ENOSPC;
+    return device_write_csv(out, &job->selection);
+}
+
+static int write_stacks(struct out *out, const struct job *job)
+{
+    out->spares_disk = true;
+    return stacks_write_csv(out, &job->selection);
 }
 
 static int write_profile(struct out *out, const struct job *job)
@@ -65,30 +80,52 @@ static int write_file(const struct job *job, const char *name,
     return error;
 }
 
+static const struct file {
+    const char *name;
+    int (*fill)(struct out *out, const struct job *job);
+    enum level level; /* the lowest that has it; from LEVEL_CALLS on it is a per-record file */
+    bool needs_device_time;
+} files[] = {
+    {TOTALS_FILE, write_totals, LEVEL_OFF, false},
+    {CALLS_FILE, write_calls, LEVEL_CALLS, false},
+    {DEVICE_FILE, write_device, LEVEL_CALLS, true},
+    {STACKS_FILE, write_stacks, LEVEL_STACKS, false},
+    {PROFILE_FILE, write_profile, LEVEL_OFF, false},
+};
+
+static bool is_wanted(const struct file *file, const struct process *process, bool per_record)
+{
+    return process->level >= file->level && (process->device_time || !file->needs_device_time) &&
+           (file->level < LEVEL_CALLS || (per_record && process->csv));
+}
+
+bool results_exist(const struct trace *trace, bool per_record)
+{
+    for (const struct file *file = files; file < files + COUNT_OF(files); file++)
+        if (is_wanted(file, &trace->process, per_record) &&
+            folder_file_size(&trace->folder, file->name) < 0)
+            return false;
+    return true;
+}
+
 int results_write(const struct trace *trace, progress_function *progress, struct out *why)
 {
-    static const struct {
-        const char *name;
-        int (*fill)(struct out *out, const struct job *job);
-    } files[] = {
-        {TOTALS_FILE, write_totals}, {CALLS_FILE, write_calls}, {PROFILE_FILE, write_profile}};
-
-    struct job job = {.trace = trace, .progress = progress};
+    struct job job = {.trace = trace, .selection = selection_of_all(trace, 1, progress)};
     int merged = totals_merge(&job.totals, trace, 1);
     int first_error = 0;
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        bool is_calls = files[i].fill == write_calls;
-        if (is_calls && (trace->process.level < LEVEL_CALLS || !trace->process.csv))
+        bool is_per_record = files[i].level >= LEVEL_CALLS;
+        if (!is_wanted(&files[i], &trace->process, true))
             continue;
         int error = merged ? merged : write_file(&job, files[i].name, files[i].fill);
-        if (error && is_calls)
-            folder_remove_file(&trace->folder, CALLS_FILE); /* an older one would mislead */
+        if (error && is_per_record)
+            folder_remove_file(&trace->folder, files[i].name); /* an older one would mislead */
         if (!error || first_error)
             continue;
         first_error = error;
         out_format(why, "skipped %s/%s: %s; the trace is kept, and 'acceltap %s' reads it",
                    trace->folder.path, files[i].name, error_words(error),
-                   is_calls ? "export" : "report");
+                   is_per_record ? "export" : "report");
     }
     totals_free(&job.totals);
     return first_error;

@@ -36,27 +36,38 @@ static uint64_t offset_of(const struct rows *rows, const struct trace *trace)
     return trace->process.origin.unix_ns - rows->origin_unix_ns;
 }
 
-void rows_open(struct rows *rows, const struct trace *traces, size_t count,
-               progress_function *progress)
+static void open_chunks(struct rows *rows, const struct trace *traces, size_t count, bool of_spans)
 {
     *rows = (struct rows){.traces = traces,
                           .trace_count = count,
-                          .origin_unix_ns = traces_origin_unix_ns(traces, count),
-                          .progress = progress};
+                          .origin_unix_ns = traces_origin_unix_ns(traces, count)};
     for (size_t t = 0; t < count; t++) {
         const struct trace *trace = &traces[t];
         uint64_t place = (uint64_t)t << 32;
         rows->total += trace->rows;
         VECTOR_EACH (struct trace_chunk, found, trace->chunks) {
             uint64_t start_ns = offset_of(rows, trace) + trace_time(trace, found->chunk.earliest);
-            if (!rows->error)
-                rows->error = pairs_add(&rows->waiting, start_ns, place++);
+            if (!rows->error && found->chunk.holds_spans == of_spans)
+                rows->error = pairs_add(&rows->waiting, start_ns, place);
+            place++;
         }
     }
     if (!rows->error)
         rows->error = pairs_sort_vector(&rows->waiting);
     if (!rows->error && !vector_grow(&rows->scratch, CHUNK_MAX_CALLS * sizeof(struct pair)))
         rows->error = -ENOMEM;
+}
+
+void rows_open(struct rows *rows, const struct trace *traces, size_t count,
+               progress_function *progress)
+{
+    open_chunks(rows, traces, count, false);
+    rows->progress = progress;
+}
+
+void rows_open_spans(struct rows *rows, const struct trace *traces, size_t count)
+{
+    open_chunks(rows, traces, count, true);
 }
 
 ALWAYS_INLINE const uint64_t *cursor_record(const struct cursor *cursor)

@@ -16,6 +16,14 @@ struct row {
     struct call call;
 };
 
+/* What a launch, copy or fill is called: its kernel, or else its function. */
+static inline const char *row_work_name(const struct row *row)
+{
+    const char *kernel = trace_string(row->trace, call_get(&row->call, FIELD_KERNEL, 0));
+    return *kernel ? kernel
+                   : trace_text(row->trace, trace_function(row->trace, row->call.function).name);
+}
+
 /* Told how far long work has come. The last call has no label. */
 typedef void progress_function(const char *label, uint64_t done, uint64_t total);
 
@@ -43,6 +51,9 @@ uint64_t traces_origin_unix_ns(const struct trace *traces, size_t count);
 /* `progress` may be null. Errors show at rows_close(). */
 void rows_open(struct rows *rows, const struct trace *traces, size_t count,
                progress_function *progress);
+
+/* The same for the records of spans, which timed_rows.h joins to their calls. */
+void rows_open_spans(struct rows *rows, const struct trace *traces, size_t count);
 
 /* Valid until the next call. Null at the end, or after an error. */
 const struct row *rows_next(struct rows *rows);

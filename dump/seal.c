@@ -5,7 +5,10 @@
 
 static int seal_records(struct seal *seal, uint64_t number, const struct snapshot *snapshot)
 {
-    struct chunk chunk = {.ring = number, .sequence = snapshot->sequence, .has_rows = true};
+    struct chunk chunk = {.ring = number,
+                          .sequence = snapshot->sequence,
+                          .has_rows = true,
+                          .holds_spans = snapshot->holds_spans};
     if (!seal->writer)
         return format_write_chunk(&seal->objects, &chunk, snapshot->records, snapshot->clock);
     struct vector bytes = {0};

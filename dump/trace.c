@@ -131,11 +131,11 @@ static int visit(void *context, const msgpack_object *map, struct location locat
     if (clock.ticks > trace->last_clock.ticks)
         trace->last_clock = clock;
 
-    if (object_is(kind, "chunk"))
+    if (object_is(kind, "chunk") || object_is(kind, "span_chunk"))
         return note_chunk(trace, map, location);
     if (object_is(kind, "names"))
         return trace_read_names(trace, map);
-    if (object_is(kind, "ring"))
+    if (object_is(kind, "ring") || object_is(kind, "span_ring"))
         return note_ring(trace, map, location);
     if (object_is(kind, "counts"))
         trace->contexts = GREATER(trace->contexts, object_number(map, "contexts", 0));
@@ -202,7 +202,9 @@ int trace_load(struct trace *trace, bool with_live_files, struct out *why)
 void trace_free(struct trace *trace)
 {
     tally_free(&trace->totals);
+    tally_free(&trace->span_totals);
     struct vector *vectors[] = {&trace->functions, &trace->strings, &trace->unseen,
+                                &trace->devices,   &trace->modules, &trace->stacks,
                                 &trace->text,      &trace->chunks,  &trace->rings,
                                 &trace->open,      &trace->recent,  &trace->in_memory};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)

@@ -54,6 +54,9 @@ struct trace {
 
     uint64_t calls;
     uint64_t rows;
+    uint64_t spans; /* operations whose device time was collected */
+    uint64_t span_rows;
+    uint64_t spans_asked;
     uint64_t threads;
     uint64_t contexts;
     uint64_t wall_ns; /* if the end was not seen, up to the last thing that was */
@@ -61,12 +64,17 @@ struct trace {
     struct clock_pair last_clock;
     struct clock_scale scale;
 
-    struct tally totals;     /* in ticks */
-    struct vector functions; /* struct trace_function, by id */
-    struct vector strings;   /* uint32_t offsets of text, by id */
-    struct vector unseen;    /* the same */
+    struct tally totals;      /* in ticks */
+    struct tally span_totals; /* the same for spans */
+    struct vector functions;  /* struct trace_function, by id */
+    struct vector strings;    /* uint32_t offsets of text, by id */
+    struct vector unseen;     /* the same */
+    struct vector devices;    /* the same */
+    struct vector modules;    /* the same */
+    struct vector stacks;     /* the same */
     struct vector text;
-    struct vector chunks;    /* struct trace_chunk: those that hold rows, none twice */
+    struct vector
+        chunks; /* struct trace_chunk: those that hold rows of calls or spans, none twice */
     struct vector rings;     /* struct trace_ring, by number */
     struct vector open;      /* struct thread_call: calls that had not returned, outermost first */
     struct vector recent;    /* struct thread_call: each thread's last calls */
@@ -103,10 +111,17 @@ static inline struct trace_function trace_function(const struct trace *trace, ui
                : (struct trace_function){0};
 }
 
+/* The text with this id in one of the trace's lists, or the empty one. */
+static inline const char *trace_listed(const struct trace *trace, const struct vector *list,
+                                       uint64_t id)
+{
+    bool is_known = id < VECTOR_COUNT(*list, uint32_t);
+    return trace_text(trace, is_known ? VECTOR_ITEMS(*list, uint32_t)[id] : 0);
+}
+
 static inline const char *trace_string(const struct trace *trace, uint64_t id)
 {
-    bool is_known = id < VECTOR_COUNT(trace->strings, uint32_t);
-    return trace_text(trace, is_known ? VECTOR_ITEMS(trace->strings, uint32_t)[id] : 0);
+    return trace_listed(trace, &trace->strings, id);
 }
 
 /* Nanoseconds since the trace's origin. */
@@ -125,6 +140,12 @@ static inline uint64_t trace_dropped(const struct trace *trace)
 {
     return trace->process.level >= LEVEL_CALLS ? trace->calls - LESSER(trace->rows, trace->calls)
                                                : 0;
+}
+
+/* Kernels, copies and fills whose device time was wanted and never came. */
+static inline uint64_t trace_uncollected(const struct trace *trace)
+{
+    return trace->spans_asked - LESSER(trace->spans, trace->spans_asked);
 }
 
 /* Parts of trace_load(). */

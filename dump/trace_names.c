@@ -57,9 +57,17 @@ static int read_functions(struct trace *trace, const msgpack_object *list)
 
 int trace_read_names(struct trace *trace, const msgpack_object *map)
 {
+    const struct {
+        const char *key;
+        struct vector *table;
+        uint64_t limit;
+    } lists[] = {
+        {"strings", &trace->strings, STRING_LIMIT}, {"unseen", &trace->unseen, UNSEEN_LIMIT},
+        {"devices", &trace->devices, DEVICE_LIMIT}, {"modules", &trace->modules, MODULE_LIMIT},
+        {"stacks", &trace->stacks, STACK_LIMIT},
+    };
     int error = read_functions(trace, object_get(map, "functions"));
-    if (!error)
-        error = read_texts(trace, &trace->strings, object_get(map, "strings"), STRING_LIMIT);
-    return error ? error
-                 : read_texts(trace, &trace->unseen, object_get(map, "unseen"), UNSEEN_LIMIT);
+    for (size_t i = 0; i < COUNT_OF(lists) && !error; i++)
+        error = read_texts(trace, lists[i].table, object_get(map, lists[i].key), lists[i].limit);
+    return error;
 }

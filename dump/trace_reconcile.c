@@ -17,6 +17,11 @@ struct account {
     uint64_t last_ticks; /* the latest instant that anything was seen to happen */
 };
 
+static struct tally *totals_for(struct trace *trace, bool holds_spans)
+{
+    return holds_spans ? &trace->span_totals : &trace->totals;
+}
+
 static int keep_calls(struct account *account, const msgpack_object *map, const char *key,
                       const struct ring_summary *ring, struct vector *into)
 {
@@ -42,7 +47,10 @@ static int add_ring(struct account *account, struct trace_ring *ring)
     int error = trace_fetch(trace, ring->location, &account->fetcher, &map);
     if (error)
         return error;
-    ring->ticks = format_read_cells(&map, &trace->totals);
+    ring->ticks = format_read_cells(&map, totals_for(trace, ring->summary.holds_spans));
+    trace->spans_asked += ring->summary.spans_asked;
+    if (ring->summary.holds_spans)
+        return 0;
     trace->threads += ring->summary.threads;
     size_t open_before = trace->open.size;
     size_t recent_before = trace->recent.size;
@@ -89,7 +97,8 @@ static int add_uncounted_calls(struct account *account, const struct trace_chunk
         const uint64_t *record = records.words + at;
         if (record_function(record) == FUNCTION_THREAD_MARK || sequence++ < counted)
             continue;
-        tally_fold(&trace->totals, (struct records){record, record_words(record)});
+        tally_fold(totals_for(trace, found->chunk.holds_spans),
+                   (struct records){record, record_words(record)});
         strike_open_call(trace, found->chunk.ring, record);
     }
     trace->has_late_calls |= trace->has_end;
@@ -103,7 +112,7 @@ static int count_chunk(struct account *account, const struct trace_chunk *found,
     struct trace_ring ring = {0};
     if (chunk->ring < VECTOR_COUNT(trace->rings, struct trace_ring))
         ring = VECTOR_ITEMS(trace->rings, struct trace_ring)[chunk->ring];
-    trace->threads += is_new_ring && !ring.location.size;
+    trace->threads += is_new_ring && !ring.location.size && !chunk->holds_spans;
     return chunk->sequence + chunk->calls > ring.summary.position
                ? add_uncounted_calls(account, found, ring.summary.position)
                : 0;
@@ -143,7 +152,7 @@ static int add_chunks(struct account *account)
         error = count_chunk(account, longest, longest->chunk.ring != last_ring);
         last_ring = longest->chunk.ring;
         if (!error && rows) {
-            trace->rows += rows->chunk.calls;
+            *(rows->chunk.holds_spans ? &trace->span_rows : &trace->rows) += rows->chunk.calls;
             error = vector_append(&with_rows, rows, sizeof(*rows));
         }
     }
@@ -190,12 +199,19 @@ static int add_open_calls(struct trace *trace)
     return 0;
 }
 
-static void sum_up(struct trace *trace, uint64_t last_ticks)
+static uint64_t count_calls(const struct tally_cells *cells)
 {
-    const struct tally_cells *cells = trace->totals.cells;
+    uint64_t calls = 0;
     for (size_t i = 1; i <= cells->last; i++)
         if (cell_part(&cells->cell[i]) == 0)
-            trace->calls += cells->cell[i].words[SUM_TIMED] + cells->cell[i].words[SUM_UNFINISHED];
+            calls += cells->cell[i].words[SUM_TIMED] + cells->cell[i].words[SUM_UNFINISHED];
+    return calls;
+}
+
+static void sum_up(struct trace *trace, uint64_t last_ticks)
+{
+    trace->calls = count_calls(trace->totals.cells);
+    trace->spans = count_calls(trace->span_totals.cells);
 
     uint64_t own_ticks = trace->calls * trace->process.floor_ticks;
     VECTOR_EACH (struct trace_ring, ring, trace->rings)
@@ -216,6 +232,8 @@ int trace_reconcile(struct trace *trace)
     struct account account = {.trace = trace,
                               .words = pages_map(CODEC_UNPACKED_MAX * sizeof(uint64_t))};
     int error = account.words ? tally_init(&trace->totals, NULL, TALLY_MAX_CELLS) : -ENOMEM;
+    if (!error)
+        error = tally_init(&trace->span_totals, NULL, TALLY_MAX_CELLS);
     VECTOR_EACH (struct trace_ring, ring, trace->rings)
         if (!error && ring->location.size)
             error = add_ring(&account, ring);

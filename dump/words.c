@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-const char *const level_words[] = {"off", "totals", "calls", NULL};
+const char *const level_words[] = {"off", "totals", "calls", "stacks", NULL};
 const char *const keep_words[] = {"first", "last", NULL};
 const char *const switch_words[] = {"off", "on", "0", "1", "no", "yes", "false", "true", NULL};
 const char *const category_words[] = {"other", "launch",     "memcpy", "memset", "memory",

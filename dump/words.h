@@ -4,7 +4,7 @@
 #include "buffer/call.h"
 
 /* The numbers are those that ACCELTAP_LEVEL accepts. */
-enum level { LEVEL_OFF, LEVEL_TOTALS, LEVEL_CALLS, LEVEL_COUNT };
+enum level { LEVEL_OFF, LEVEL_TOTALS, LEVEL_CALLS, LEVEL_STACKS, LEVEL_COUNT };
 enum keep { KEEP_FIRST, KEEP_LAST, KEEP_COUNT };
 
 /* Each list ends with null. */

@@ -5,6 +5,8 @@
 #include "hooks/abi.h"
 
 struct function;
+struct span_sink;
+struct timer;
 
 struct runtime {
     /* Null for rows that apply only to a library that the HOOK option names. */
@@ -21,6 +23,9 @@ struct runtime {
     bool has_drivers; /* its library is a loader, which opens vendors' drivers and asks them for
                          names */
     bool calls_itself_for_host; /* its references to its own exports are the host's way in */
+
+    const struct timer *timer; /* for device times, or null; see timing/timing.h */
+    bool is_timed_below;       /* it hands its work on to a runtime that has a timer */
 
     /* For the runtimes that use hooks/gpu/. */
     uint8_t vendor;
@@ -53,9 +58,11 @@ struct invocation {
     int32_t *status;
     int32_t own_status;
 
-    /* For `after` decoders only. */
+    /* For `after` decoders and the steps of timing only. */
     uintptr_t real;
     const struct linker *linker;
+    struct span_sink *sink;
+    uint64_t kept[3]; /* from one step of timing to the other */
 };
 
 /* How a function reports failure. A positive value is the argument that receives the code. */
@@ -83,6 +90,7 @@ struct function {
     uint8_t stream;
     uint8_t bytes;
     uint8_t direction;
+    uint8_t blocking; /* the argument that says whether the call waits for its work */
     bool is_exported;
     bool is_per_thread; /* stream 0 is the thread's own default stream */
     bool decodes_alone; /* `before` does all the decoding, the stream too: for hot launches */

@@ -7,6 +7,7 @@
 #include "preload/binding.h"
 #include "preload/frame.h"
 #include "preload/session.h"
+#include "preload/timing.h"
 
 static NEVER_INLINE void copy_many_stack_arguments(struct frame *frame, size_t words)
 {
@@ -59,7 +60,7 @@ ALWAYS_INLINE uint64_t begin(struct frame *frame, struct recorder *recorder, str
     return state;
 }
 
-/* The general way in, for nested calls and other clocks. */
+/* The general way in, for nested and timed calls, and other clocks. */
 static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
 {
     const struct site *site = frame->site;
@@ -68,20 +69,23 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
     struct open_call *open = ring_prepare(recorder->writer.ring, (uintptr_t)frame,
                                           atomic_load_explicit(&site->id, memory_order_relaxed));
     frame->state = 0;
-    if (UNLIKELY(!open) &&
-        (open = ring_prepare_gap(recorder->writer.ring, atomic_load(&site->id)))) {
-        decode(frame, site, open);
-        frame->open = open;
-        frame->start = clock_now();
-        ring_open_gap(open, (uintptr_t)frame, frame->start);
-        gate_set(recorder, GATE_OPEN);
-    } else if (LIKELY(open) || (open = call_make_slot(frame))) {
-        decode(frame, site, open);
-        begin(frame, recorder, open, clock_now());
-    } else {
+    bool is_in_gap =
+        UNLIKELY(!open) && (open = ring_prepare_gap(recorder->writer.ring, atomic_load(&site->id)));
+    if (UNLIKELY(!open) && !(open = call_make_slot(frame))) {
         copy_stack_arguments(frame, site->stack_words);
+        return site->real;
     }
-    return site->real;
+    decode(frame, site, open);
+    uintptr_t real = site->entry == ENTRY_TIMED ? timing_before(frame) : site->real;
+    if (LIKELY(!is_in_gap)) {
+        begin(frame, recorder, open, clock_now());
+        return real;
+    }
+    frame->open = open;
+    frame->start = clock_now();
+    ring_open_gap(open, (uintptr_t)frame, frame->start);
+    gate_set(recorder, GATE_OPEN);
+    return real;
 }
 
 static NEVER_INLINE uintptr_t enter_decoded(struct frame *frame, const struct site *site,
@@ -115,10 +119,10 @@ uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *sta
         return enter_unprepared(frame, caller);
     gate_set(recorder, (uintptr_t)frame);
     struct ring *ring = recorder->writer.ring;
-    if (UNLIKELY(state_open(ring_state(ring)) || !clock_uses_counter))
+    if (UNLIKELY(state_open(ring_state(ring)) || site->entry < ENTRY_PLAIN))
         return enter_fully(frame);
     struct open_call *open = open_call_init(ring->open, (uintptr_t)frame, id);
-    if (site->is_decoded)
+    if (site->entry == ENTRY_DECODED)
         return enter_decoded(frame, site, open);
     frame->state = begin(frame, recorder, open, clock_counter());
     return site->real;
@@ -169,7 +173,12 @@ static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recor
     frame->invocation.call = &open->call;
     bool is_behind = (open->call.present & ~FIELDS_OF_NESTING || !is_decoded_enough(frame)) &&
                      call_decode_after(frame);
-    uint32_t words = ring_close(recorder->writer.ring, open, ticks_between(frame->start, end));
+    uint64_t duration = ticks_between(frame->start, end);
+    if (frame->site->entry == ENTRY_TIMED) {
+        timing_after(frame, recorder, duration);
+        is_behind = session_is_behind();
+    }
+    uint32_t words = ring_close(recorder->writer.ring, open, duration);
     finish(recorder, recorder_needs_service(recorder, words, end) || is_behind);
 }
 

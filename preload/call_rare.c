@@ -10,12 +10,22 @@
 #include "preload/frame.h"
 #include "preload/lifecycle.h"
 #include "preload/session.h"
+#include "preload/timing.h"
 
 struct preparation {
     struct frame *frame;
     uintptr_t caller;
     uintptr_t real;
 };
+
+static uint8_t entry_for(const struct site *site)
+{
+    if (config.options.device_time && timing_prepare(site))
+        return ENTRY_TIMED;
+    if (!clock_uses_counter || config.options.level == LEVEL_STACKS)
+        return ENTRY_GENERAL;
+    return site->stack_words || site->has_work ? ENTRY_DECODED : ENTRY_PLAIN;
+}
 
 static void prepare_backstage(void *argument)
 {
@@ -49,6 +59,7 @@ static void prepare_backstage(void *argument)
             log_line(LOG_WARN, "cannot record: out of memory; the program runs on unrecorded");
         return;
     }
+    SHARED_STORE(site->entry, entry_for(site));
     recorder_service(frame->recorder);
     /* Release: the binding is whole, and the name outlasts a kill. Pairs with call_enter(). */
     atomic_store(&site->id, id);
@@ -191,6 +202,8 @@ void call_leave_elsewhere(struct frame *frame)
     call->duration = ticks_between(frame->start, clock_now());
     frame->invocation.call = call;
     call_decode_after(frame);
+    if (frame->site->entry == ENTRY_TIMED)
+        timing_after(frame, arrival.recorder, call->duration);
     backstage_run(push_backstage, &arrival);
 }
 

@@ -23,7 +23,7 @@ struct value value_trimmed(const char *text, size_t length)
 
 static bool parse_level(struct options *options, struct value value)
 {
-    static const char *const numbers[] = {"0", "1", "2", NULL};
+    static const char *const numbers[] = {"0", "1", "2", "3", NULL};
     int level = GREATER(keyword(level_words, value), keyword(numbers, value));
     if (level >= 0)
         options->level = (enum level)level;
@@ -47,12 +47,22 @@ static bool parse_keep(struct options *options, struct value value)
     return keep >= 0;
 }
 
-static bool parse_csv(struct options *options, struct value value)
+static bool parse_switch(bool *option, struct value value)
 {
     int index = keyword(switch_words, value);
     if (index >= 0)
-        options->csv = index % 2;
+        *option = index % 2;
     return index >= 0;
+}
+
+static bool parse_csv(struct options *options, struct value value)
+{
+    return parse_switch(&options->csv, value);
+}
+
+static bool parse_device_time(struct options *options, struct value value)
+{
+    return parse_switch(&options->device_time, value);
 }
 
 static bool copy_value(char *to, size_t capacity, struct value value)
@@ -172,9 +182,27 @@ static bool parse_max_size(struct options *options, struct value value)
     return true;
 }
 
+bool value_duration(struct value value, uint64_t *ns)
+{
+    static const char *const units[] = {"ns",   "nsec",   "nanoseconds",  "us", "usec", "\xc2\xb5s",
+                                        "ms",   "msec",   "milliseconds", "",   "s",    "sec",
+                                        "secs", "second", "seconds",      "m",  "min",  "minutes",
+                                        "h",    "hour",   "hours",        NULL};
+    static const uint64_t unit_ns[] = {1,          1000,        1000000,      1000000000,
+                                       1000000000, 60000000000, 3600000000000};
+    uint128 length = 0;
+    uint64_t denominator = 1;
+    int unit = take_decimal(&value, &length, &denominator) ? keyword(units, value) : -1;
+    if (unit < 0 || (length = length * unit_ns[unit / 3] / denominator) > INT64_MAX)
+        return false;
+    *ns = (uint64_t)length;
+    return true;
+}
+
 const struct option_row option_rows[] = {
-    {"LEVEL", "level", 0, "LEVEL", "calls, totals or off (also 2, 1 or 0)",
-     "What is recorded: every call (calls, the default), counters only (totals), or nothing (off).",
+    {"LEVEL", "level", 0, "LEVEL", "calls, stacks, totals or off (also 2, 3, 1 or 0)",
+     "What is recorded: every call (calls, the default), also where each was made (stacks), "
+     "counters only (totals), or nothing (off).",
      parse_level},
     {"OUTPUT", "output", 'o', "DIR",
      "a folder, in which % may begin only %p, %h, %r, %q{VAR} or %%",
@@ -185,7 +213,8 @@ const struct option_row option_rows[] = {
      "acceltap's own messages on standard error: quiet, warn (the default), info or debug.",
      parse_log},
     {"CSV", "csv", 0, NULL, "on or off (also 1/0, yes/no, true/false)",
-     "Whether calls.csv is written at exit (the default) or left for 'acceltap export'.",
+     "Whether calls.csv and the other per-record files are written at exit (the default) or left "
+     "for 'acceltap export'.",
      parse_csv},
     {"MAX_SIZE", "max-size", 0, "SIZE", "unlimited, or a size of at least 64K, such as 500M or 2G",
      "Bounds each trace, as in 500M or 2G. Totals still count every call.", parse_max_size},
@@ -195,6 +224,9 @@ const struct option_row option_rows[] = {
      "up to 64 LIBRARY:FUNCTION globs, 4,000 bytes in all, such as libblas*:cblas_*,libmpi*:MPI_*",
      "Also times these functions of any library, as in 'libblas*:cblas_*,libmpi*:MPI_*'.",
      parse_hook},
+    {"DEVICE_TIME", "device-time", 0, NULL, "on or off (also 1/0, yes/no, true/false)",
+     "Also times kernels, copies and fills on the device, by runtime calls of its own.",
+     parse_device_time},
     {"RUN_ID", "run-id", 0, "NAME", "a name of up to 127 bytes",
      "Traces with the same run id are read together. By default each run gets its own.",
      parse_run_id},

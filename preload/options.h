@@ -23,6 +23,7 @@ struct options {
     char output[PATH_MAX]; /* a pattern; empty for the working directory */
     enum log_level log;
     bool csv;
+    bool device_time;
     uint64_t max_size; /* 0 for no bound */
     enum keep keep;
     char run_id[128];
@@ -39,6 +40,12 @@ struct value {
 };
 
 struct value value_trimmed(const char *text, size_t length);
+
+/* Reads a length of time such as 30, 1.5s, 200ms or 5m. A bare number is seconds. */
+bool value_duration(struct value value, uint64_t *ns);
+
+#define DURATION_ACCEPTS                                                                           \
+    "a time such as 30, 1.5s, 200ms, 50us, 800ns, 5m or 2h (a bare number is seconds)"
 
 struct option_row {
     const char *variable; /* after OPTION_PREFIX */

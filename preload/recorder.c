@@ -20,12 +20,12 @@
 
 THREAD_LOCAL struct recorder *thread_recorder;
 
-#define RECORDER_OF(pointer, member)                                                               \
-    ((struct recorder *)(void *)((char *)(pointer)-offsetof(struct recorder, member)))
-
 static void store_records(struct ring_writer *writer, uint64_t sequence, struct records records)
 {
-    session_store(RECORDER_OF(writer, writer)->number, sequence, records);
+    struct chunk chunk = {.ring = RECORDER_OF(writer, writer)->number,
+                          .sequence = sequence,
+                          .holds_spans = writer->ring->holds_spans};
+    session_store(chunk, records);
 }
 
 static void provide_cells(struct tally *tally, size_t size)
@@ -103,6 +103,19 @@ static struct recorder *recorder_claim(void)
     ring_adopt(&recorder->writer, (uint32_t)tid, !thread_recorder);
     atomic_store(&recorder->gate, GATE_OPEN);
     return recorder;
+}
+
+/* With no `tid`, it never looks free. */
+void recorder_add_span_ring(struct recorder *recorder)
+{
+    pthread_mutex_lock(&session->lock);
+    struct recorder *spans = recorder_create();
+    if (spans) {
+        SHARED_STORE(spans->writer.ring->holds_spans, true);
+        ring_adopt(&spans->writer, (uint32_t)recorder->writer.ring->tid, false);
+    }
+    pthread_mutex_unlock(&session->lock);
+    recorder->for_spans = spans;
 }
 
 /* If the new call is not in a handler on top of the busy one, a handler has left that by a jump. */

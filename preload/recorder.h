@@ -3,6 +3,7 @@
 
 #include "buffer/ring.h"
 #include "dump/live.h"
+#include "hooks/timing/timing.h"
 
 /* Any other value of the gate is the frame of the call that our own code is busy with. */
 #define GATE_WIPED 0
@@ -15,6 +16,8 @@ struct recorder {
     uint32_t limit;       /* words at which to spill */
     _Atomic uint64_t due; /* the tick for the next clock pair; the exiting thread sets it to 0 */
     struct recorder *for_handlers; /* takes the calls of a handler that finds the gate shut */
+    struct recorder *for_spans;    /* behind this one's gate, and taken over with it */
+    struct span_sink sink;
 
     struct area area;
     uint32_t number;
@@ -22,11 +25,17 @@ struct recorder {
     struct recorder *next; /* the same */
 };
 
+#define RECORDER_OF(pointer, member)                                                               \
+    ((struct recorder *)(void *)((char *)(pointer)-offsetof(struct recorder, member)))
+
 extern THREAD_LOCAL struct recorder *thread_recorder;
 
 /* One of this thread's recorders with its gate open, made if need be; or null. Call it backstage.
  */
 struct recorder *recorder_for_thread(uintptr_t frame);
+
+/* Sets `for_spans`, unless there is no memory. Call it backstage. */
+void recorder_add_span_ring(struct recorder *recorder);
 
 /* Spills the ring if it is full, and makes what has been learnt durable. Call it backstage. */
 void recorder_service(struct recorder *recorder);

@@ -12,6 +12,7 @@
 #include "preload/backstage.h"
 #include "preload/config.h"
 #include "preload/output_pattern.h"
+#include "preload/timing.h"
 
 #define NAME_ATTEMPTS 10000
 
@@ -30,6 +31,7 @@ void session_begin(void)
     if (session->pid)
         memset(session, 0, sizeof(*session));
     tables_lock_reset();
+    timing_forget();
     atomic_store(&hook_contexts, 0);
     session->process.origin = clock_origin();
 
@@ -64,6 +66,7 @@ static void describe_process(struct process *process)
     process->rank = launcher_rank(config.environment);
     process->level = options->level;
     process->csv = options->csv;
+    process->device_time = options->device_time;
     process->max_size = options->max_size;
     process->keep = options->keep;
     clock_choose(&process->origin);
@@ -245,9 +248,8 @@ static int store_chunk(struct chunk *chunk, struct records records)
     return error;
 }
 
-void session_store(uint64_t ring, uint64_t sequence, struct records records)
+void session_store(struct chunk chunk, struct records records)
 {
-    struct chunk chunk = {.ring = ring, .sequence = sequence};
     chunk.has_rows =
         session->process.level >= LEVEL_CALLS && !atomic_load(&session_control()->is_full);
     if (chunk.has_rows && store_chunk(&chunk, records) == 0)

@@ -59,7 +59,7 @@ bool session_is_behind(void);
 void session_catch_up(void);
 
 /* Adds a ring's records to the trace, as far as the level, the bound and the disk allow. */
-void session_store(uint64_t ring, uint64_t sequence, struct records records);
+void session_store(struct chunk chunk, struct records records);
 
 /* Says why rows are being dropped. */
 void session_note_dropped(int error);

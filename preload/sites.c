@@ -54,7 +54,6 @@ static void site_bind(struct site *site, const struct function *function, uintpt
                             ? ABI_STACK_WORDS
                             : (uint8_t)GREATER(function->arguments - ABI_ARGUMENT_REGISTERS, 0);
     site->has_work = decode_is_needed_before(function);
-    site->is_decoded = site->stack_words || site->has_work;
 }
 
 bool sites_bind_startup(const struct modules *modules)

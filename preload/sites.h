@@ -15,6 +15,9 @@
 /* When a call needs no decoding after it has returned. */
 enum { QUICK_NEVER, QUICK_IF_ZERO, QUICK_ALWAYS };
 
+/* The way in that its calls take. It is chosen at the first one. */
+enum { ENTRY_GENERAL, ENTRY_TIMED, ENTRY_PLAIN, ENTRY_DECODED };
+
 struct site {
     _Atomic uintptr_t bypass; /* when set, the trampoline jumps straight here */
     uintptr_t real;           /* 0 for an export whose library depends on the caller */
@@ -22,7 +25,7 @@ struct site {
     _Atomic uint16_t id; /* in the trace; set at the first call, after which `real` is not 0 */
     _Atomic uint16_t deferred_id; /* for its calls with FLAG_DEFERRED */
     uint8_t stack_words;
-    bool is_decoded; /* it has stack arguments, or there is something to decode before the call */
+    uint8_t entry;
     bool has_work;
     uint8_t quickness;
 };

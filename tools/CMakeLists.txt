@@ -1,10 +1,10 @@
-acceltap_part(analysis analysis/activity.c analysis/black_box.c analysis/by_thread.c
-  analysis/findings.c analysis/summary.c analysis/views.c command.c inputs.c progress.c render.c
-  units.c)
-target_link_libraries(analysis PUBLIC options dump)
+file(GLOB sources CONFIGURE_DEPENDS analysis/*.c export/*.c sample/*.c)
+acceltap_part(analysis ${sources} command.c inputs.c progress.c render.c units.c)
+target_link_libraries(analysis PUBLIC options dump ${CMAKE_DL_LIBS} pthread)
 
+file(GLOB run_sources CONFIGURE_DEPENDS run/*.c)
 add_executable(acceltap main.c destination.c export.c recover.c recovery.c report.c run.c
-  run/child.c run/setup.c run/silence.c run/watch.c)
+  ${run_sources})
 target_link_libraries(acceltap PRIVATE analysis)
 install(TARGETS acceltap RUNTIME DESTINATION bin)
 

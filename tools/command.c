@@ -154,3 +154,11 @@ bool command_switch(const char *flag, const char *value)
 {
     return command_choice(flag, value, switch_words, 0) % 2;
 }
+
+uint64_t command_duration(const char *flag, const char *value, uint64_t otherwise)
+{
+    struct value trimmed = value_trimmed(value ? value : "", value ? strlen(value) : 0);
+    if (trimmed.length && !value_duration(trimmed, &otherwise))
+        die("--%s cannot be '%.60s': it accepts " DURATION_ACCEPTS, flag, value);
+    return otherwise;
+}

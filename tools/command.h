@@ -35,6 +35,9 @@ int command_choice(const char *flag, const char *value, const char *const *words
 
 bool command_switch(const char *flag, const char *value);
 
+/* A flag's value in nanoseconds, or `otherwise` if it has none. Exits if it is bad. */
+uint64_t command_duration(const char *flag, const char *value, uint64_t otherwise);
+
 /* One line on standard error. */
 PRINTF_LIKE(1) void say(const char *format, ...);
 PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);

@@ -1,9 +1,11 @@
 /* acceltap export */
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "dump/results.h"
+#include "tools/analysis/activity.h"
 #include "tools/command.h"
 #include "tools/destination.h"
+#include "tools/export/formats.h"
 #include "tools/inputs.h"
 #include "tools/progress.h"
 #include "tools/units.h"
@@ -30,28 +32,80 @@ static void say_what_is_missing(const struct inputs *inputs)
             dropped == 1 ? "has" : "have");
 }
 
+enum { FORMAT_CSV, FORMAT_PERFETTO, FORMAT_CHROME, FORMAT_FOLDED };
+enum { RECORDS_CALLS, RECORDS_DEVICE, RECORDS_STACKS };
+
+static void require_recorded(const struct inputs *inputs, int records)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct process *process = &inputs->traces[i].process;
+        if (records == RECORDS_DEVICE ? process->device_time
+                                      : records != RECORDS_STACKS || process->level == LEVEL_STACKS)
+            return;
+    }
+    die("cannot export %s: it has no %s; record it with 'acceltap run %s'",
+        inputs->traces[0].folder.path, records == RECORDS_DEVICE ? "device times" : "call stacks",
+        records == RECORDS_DEVICE ? "--device-time" : "--level stacks");
+}
+
 static int export_main(const struct command *command, int count, char **arguments)
 {
-    static const char *const formats[] = {"csv", NULL};
-    const char *format = NULL;
-    const char *output = NULL;
-    const char *all = "off";
+    static const char *const formats[] = {"csv", "perfetto", "chrome", "folded", NULL};
+    static records_writer *const format_writers[] = {NULL, perfetto_write, chrome_write,
+                                                     folded_write};
+    static const char *const files[] = {"calls", "device", "stacks", NULL};
+    static records_writer *const file_writers[] = {calls_write_csv, device_write_csv,
+                                                   stacks_write_csv};
+    struct {
+        const char *format, *records, *from, *to, *min_duration, *output, *all;
+    } given = {.all = "off"};
     const struct flag flags[] = {
-        {"format", 0, "FORMAT", "csv (the default): the columns of calls.csv.", &format},
-        {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &output},
-        {"all", 0, NULL, "Merges all runs in a folder, not only the newest.", &all},
+        {"format", 0, "FORMAT",
+         "csv (the default); perfetto or chrome, a timeline for ui.perfetto.dev; or folded, the "
+         "call stacks for a flame graph.",
+         &given.format},
+        {"records", 0, "KIND",
+         "Which file's columns the CSV has: calls (the default), device or stacks.",
+         &given.records},
+        {"from", 0, "TIME",
+         "Leaves out what had ended by then, as in 1.5s or 200ms since the start.", &given.from},
+        {"to", 0, "TIME", "Leaves out what began later.", &given.to},
+        {"min-duration", 0, "TIME", "Leaves out what was shorter, as in 10us.",
+         &given.min_duration},
+        {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &given.output},
+        {"all", 0, NULL, "Merges all runs in a folder, not only the newest.", &given.all},
     };
     char **paths = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
-    command_choice("format", format, formats, 0);
+    int format = command_choice("format", given.format, formats, FORMAT_CSV);
+    int records = command_choice("records", given.records, files,
+                                 format == FORMAT_FOLDED ? RECORDS_STACKS : RECORDS_CALLS);
+    struct selection selection = {
+        .from_ns = command_duration("from", given.from, 0),
+        .to_ns = command_duration("to", given.to, UINT64_MAX),
+        .min_duration_ns = command_duration("min-duration", given.min_duration, 0),
+    };
+    if (given.records && format != FORMAT_CSV)
+        die("--records is for --format csv; %s has its own contents", formats[format]);
+    if (selection.from_ns > selection.to_ns)
+        die("--from %s is after --to %s", given.from, given.to);
+    if (format == FORMAT_PERFETTO && !given.output && isatty(STDOUT_FILENO))
+        die("a Perfetto trace is not text: name a file with -o, as in -o timeline.pftrace");
 
     struct inputs inputs;
-    inputs_open(&inputs, paths, command_switch("all", all));
+    inputs_open(&inputs, paths, command_switch("all", given.all));
     say_what_is_missing(&inputs);
+    require_recorded(&inputs, records);
+    if (selection.from_ns > activity_wall_ns(&inputs))
+        say("warning: --from %s is past the end of the run, which took %s", given.from,
+            readable_time(activity_wall_ns(&inputs)).text);
     struct destination destination;
-    destination_open(&destination, output);
-    int error = calls_write_csv(&destination.out, inputs.traces, inputs.count,
-                                destination.out.is_terminal ? NULL : progress_show);
-    destination_close(&destination, paths[0], error);
+    destination_open(&destination, given.output);
+    selection.traces = inputs.traces;
+    selection.count = inputs.count;
+    selection.progress = destination.out.is_terminal ? NULL : progress_show;
+    records_writer *write_records =
+        format == FORMAT_CSV ? file_writers[records] : format_writers[format];
+    destination_close(&destination, paths[0], write_records(&destination.out, &selection));
     inputs_free(&inputs);
     return EXIT_SUCCESS;
 }

@@ -10,18 +10,6 @@
 #include "tools/inputs.h"
 #include "tools/progress.h"
 
-static bool has_file(const struct trace *trace, const char *name)
-{
-    return folder_file_size(&trace->folder, name) >= 0;
-}
-
-static bool has_its_files(const struct trace *trace, bool insist)
-{
-    bool wants_calls = insist && trace->process.csv && trace->process.level >= LEVEL_CALLS;
-    return trace->has_end && !trace->has_late_calls && has_file(trace, PROFILE_FILE) &&
-           has_file(trace, TOTALS_FILE) && (!wants_calls || has_file(trace, CALLS_FILE));
-}
-
 static int seal_into_trace(const struct trace *trace, const struct folder *live,
                            const struct ending *ending, struct out *why)
 {
@@ -61,7 +49,8 @@ static enum recovery finish(struct trace *trace, const struct trace *peeked,
     OUT_STRING(why, MESSAGE_SIZE);
     int error = reload(trace, peeked, true, &why);
     bool seals = !error && live && trace->has_live_files;
-    if (!error && !seals && has_its_files(trace, insist))
+    if (!error && !seals && trace->has_end && !trace->has_late_calls &&
+        results_exist(trace, insist))
         return RECOVERY_NOT_NEEDED;
     if (!error && insist)
         trace_warn(trace);

@@ -69,7 +69,8 @@ static void write_everything(struct trace *trace)
     struct out out;
     require(out_open(&out, memfd_create("out", 0)) == 0 && out.fd >= 0, "opening the output");
     out.is_terminal = true;
-    int error = calls_write_csv(&out, trace, 1, NULL);
+    struct selection all = selection_of_all(trace, 1, NULL);
+    int error = calls_write_csv(&out, &all);
     require(check_text(&out) == 1 + trace->rows || error, "one line for each row");
 
     struct totals totals;

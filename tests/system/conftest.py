@@ -11,6 +11,9 @@ def pytest_addoption(parser):
     parser.addoption("--cxx", default="c++", help="the command that compiles C++ hosts")
     parser.addoption("--emulator", default="", help="qemu-user, with its options, for that build")
     parser.addoption("--full", action="store_true", help="also run the heavy tests")
+    parser.addoption(
+        "--default", action="append", default=[], help="NAME=VALUE for tests that do not set it"
+    )
 
 
 def pytest_configure(config):
@@ -37,4 +40,6 @@ def toolchain(pytestconfig, tmp_path_factory):
 
 @pytest.fixture
 def tap(pytestconfig, tmp_path):
-    return Tap(pytestconfig.getoption("build"), pytestconfig.getoption("emulator"), tmp_path)
+    option = pytestconfig.getoption
+    defaults = dict(setting.split("=", 1) for setting in option("default"))
+    return Tap(option("build"), option("emulator"), tmp_path, defaults)

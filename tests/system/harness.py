@@ -67,6 +67,10 @@ class Trace:
         return read_csv(self.path / "calls.csv")
 
     @property
+    def device(self):
+        return read_csv(self.path / "device.csv")
+
+    @property
     def totals(self):
         return {row["function"]: row for row in read_csv(self.path / "totals.csv")}
 
@@ -86,17 +90,18 @@ class Trace:
 class Tap:
     """Runs programs in an empty folder. Keyword `env` adds variables; others go to subprocess."""
 
-    def __init__(self, build, emulator, folder):
+    def __init__(self, build, emulator, folder, defaults=None):
         self.library = Path(build).resolve() / "lib/libacceltap.so"
         self.command = Path(build).resolve() / "bin/acceltap"
         self.emulator = shlex.split(emulator)
         self.folder = folder
+        self.defaults = defaults or {}
 
     def start(self, *words, env=None, preload=True, **options):
         """Starts a program of the build's architecture, under a bare preload by default."""
         environment = {k: v for k, v in os.environ.items() if not k.startswith("ACCELTAP_")}
         environment.update({"LD_PRELOAD": self.library} if preload else {})
-        environment.update(env or {})
+        environment.update({**self.defaults, **(env or {})})
         prefix = list(self.emulator)
         if prefix and "LD_PRELOAD" in environment:
             prefix += ["-E", f"LD_PRELOAD={environment.pop('LD_PRELOAD')}"]

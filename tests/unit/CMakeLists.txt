@@ -6,8 +6,9 @@ if(NOT CMOCKA_LIBRARY OR NOT CMOCKA_INCLUDE)
 endif()
 
 add_custom_target(unit_tests)
-foreach(name allocations codec glob handle_map histogram names options out output_pattern record
-    ring ring_spill ring_stress sort tally trace units words)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
   add_executable(test_${name} ${name}.c)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(test_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE})

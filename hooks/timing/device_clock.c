@@ -1,0 +1,106 @@
+/* In integers, because the host's floating-point state must stay as it is. */
+#include "hooks/timing/device_clock.h"
+
+#include "buffer/clock.h"
+
+#define RATE_BITS 40
+
+/* Over less than this, a bound that is missed tells of a coarse counter and not of drift. */
+#define SHORTEST_BASE_NS 10000000
+
+/* One part in this many: more than a crystal's error and NTP's slewing together. */
+#define LARGEST_DRIFT 400
+
+__extension__ typedef __int128 int128;
+
+ALWAYS_INLINE int64_t ticks_in(const struct device_clock *clock, int64_t ns)
+{
+    int128 half = (int128)1 << (RATE_BITS - 1);
+    return (int64_t)(((int128)ns * (clock->nominal + clock->drift) + half) >> RATE_BITS);
+}
+
+/* How far the bound lies above the line. */
+ALWAYS_INLINE int64_t height(const struct device_clock *clock, struct bound bound)
+{
+    return (int64_t)(bound.ticks - clock->lower.ticks) -
+           ticks_in(clock, (int64_t)(bound.device_ns - clock->lower.device_ns));
+}
+
+static int64_t rate_between(struct bound first, struct bound last)
+{
+    return (int64_t)(((uint128)(last.ticks - first.ticks) << RATE_BITS) /
+                     GREATER(last.device_ns - first.device_ns, 1));
+}
+
+/* The length of a tick is known better the older the process is. */
+static COLD void measure_nominal(struct device_clock *clock)
+{
+    struct clock_pair now = clock_pair_now();
+    clock->nominal = rate_between((struct bound){clock_start.monotonic_ns, clock_start.ticks},
+                                  (struct bound){now.monotonic_ns, now.ticks});
+    clock->nominal_due = now.ticks + (now.ticks - clock_start.ticks);
+}
+
+/* Turns the line to pass through both, if drift can explain that. */
+static bool turn(struct device_clock *clock, struct bound first, struct bound last)
+{
+    if ((int64_t)(last.device_ns - first.device_ns) < SHORTEST_BASE_NS || last.ticks < first.ticks)
+        return false;
+    int64_t drift = rate_between(first, last) - clock->nominal;
+    if (GREATER(drift, -drift) > clock->nominal / LARGEST_DRIFT)
+        return false;
+    clock->drift = drift;
+    return true;
+}
+
+void device_clock_after(struct device_clock *clock, uint64_t device_ns, uint64_t ticks)
+{
+    struct bound bound = {device_ns, ticks};
+    if (UNLIKELY(ticks >= clock->nominal_due))
+        measure_nominal(clock);
+    if (LIKELY(clock->lower.ticks && height(clock, bound) <= 0))
+        return;
+    clock->lower = bound;
+    if (!clock->upper.ticks || height(clock, clock->upper) >= 0)
+        return;
+    /* Raised to meet an old upper bound, the line keeps it until the base is long enough. */
+    bool is_young = (uint64_t)(device_ns - clock->upper.device_ns) < SHORTEST_BASE_NS;
+    if (!turn(clock, clock->upper, bound) && !is_young)
+        clock->upper.ticks = 0;
+}
+
+void device_clock_before(struct device_clock *clock, uint64_t device_ns, uint64_t ticks)
+{
+    struct bound bound = {device_ns, ticks};
+    int64_t above = height(clock, bound);
+    if (LIKELY(clock->upper.ticks && above >= GREATER(height(clock, clock->upper), 0)))
+        return;
+    clock->upper = bound;
+    if (above < 0 && !turn(clock, clock->lower, bound))
+        clock->lower.ticks += (uint64_t)above;
+}
+
+void device_clock_waited(struct device_clock *clock, uint64_t device_ns, uint64_t ticks)
+{
+    clock->ceiling = (struct bound){device_ns, ticks};
+}
+
+void device_clock_place(struct device_clock *clock, struct span *span, uint64_t start_ns,
+                        uint64_t end_ns, uint64_t deadline, struct bound *last)
+{
+    if (end_ns <= clock->ceiling.device_ns && span->call_start <= clock->ceiling.ticks)
+        deadline = LESSER(deadline, clock->ceiling.ticks);
+    deadline = GREATER(deadline, span->call_start);
+    device_clock_after(clock, start_ns, span->call_start);
+    device_clock_before(clock, end_ns, deadline);
+
+    uint64_t floor = span->call_start;
+    if (start_ns >= last->device_ns)
+        floor = LESSER(GREATER(floor, last->ticks), deadline);
+    uint64_t duration = (uint64_t)ticks_in(clock, (int64_t)(end_ns - LESSER(start_ns, end_ns)));
+    span->duration = LESSER(duration, deadline - floor);
+    uint64_t start = (uint64_t)-height(clock, (struct bound){start_ns, 0});
+    span->start = GREATER(LESSER(start, deadline - span->duration), floor);
+    if (end_ns >= last->device_ns)
+        *last = (struct bound){end_ns, span->start + span->duration};
+}

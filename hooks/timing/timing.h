@@ -1,0 +1,65 @@
+/* What a runtime does around a call to learn device times, when the DEVICE_TIME option is on. */
+#pragma once
+
+#include "buffer/span.h"
+#include "hooks/hook.h"
+
+/* The calling thread's way into the trace. Only that thread may use it, and only during the step.
+ */
+struct span_sink {
+    uint32_t tid;
+    /* Counts an operation whose time is wanted. Those that never get a span are "uncollected". */
+    void (*ask)(struct span_sink *sink);
+    void (*add)(struct span_sink *sink, const struct span *span);
+};
+
+/*
+ * Both steps lie outside the call's timestamps. They may call the runtime's real functions but must
+ * not wait for the device, and are only for functions without floating-point arguments or results.
+ * errno is restored after each. The invocation has its `real`, `linker` and `sink`, and `kept`
+ * starts as zeroes. Either step may be null.
+ */
+struct timing {
+    /* Follows the decoder's `before`. It may change the arguments, and put a stand-in in `real`. */
+    void (*before)(struct invocation *invocation, const struct function *function);
+    /* Follows the decoder's `after`, and also a failure. The call has its start and duration. */
+    void (*after)(struct invocation *invocation, const struct function *function);
+};
+
+/* A runtime's part in device timing. */
+struct timer {
+    /* Asked once for each function of each library. Null if the function needs no step. */
+    const struct timing *(*timing_for)(const struct function *function);
+    /* At exit, before the runtime's own destructors, if it is still loaded. It must not wait. */
+    void (*drain)(struct span_sink *sink, const struct linker *linker);
+    /* In a forked child, where all that was pending is the parent's. It must not call the runtime.
+     */
+    void (*forget)(void);
+};
+
+ALWAYS_INLINE bool timing_succeeded(const struct invocation *invocation)
+{
+    return !call_has(invocation->call, FIELD_STATUS) && !call_is(invocation->call, FLAG_FAILED);
+}
+
+ALWAYS_INLINE uint64_t timing_call_end(const struct invocation *invocation)
+{
+    return invocation->call->start + invocation->call->duration;
+}
+
+/* In `after`: the call's span, as yet without times. */
+ALWAYS_INLINE struct span timing_span(const struct invocation *invocation)
+{
+    const struct call *call = invocation->call;
+    return (struct span){.call_start = call->start,
+                         .work = {call->work.words[0], call->work.words[1]},
+                         .function = (uint32_t)call->function,
+                         .tid = invocation->sink->tid};
+}
+
+/* Whether calls of this function are kernels, copies or fills. */
+static inline bool timing_is_wanted(const struct function *function)
+{
+    return function->category == CATEGORY_LAUNCH || function->category == CATEGORY_MEMCPY ||
+           function->category == CATEGORY_MEMSET;
+}

@@ -1,0 +1,16 @@
+/* Runs the runtimes' steps for device times around calls, and takes their spans into the trace. */
+#pragma once
+
+#include "preload/frame.h"
+
+/* Before a site's first call: whether its calls have steps. Call it backstage. */
+bool timing_prepare(const struct site *site);
+
+/* For a call that is decoded but has not begun. Returns the function to call. */
+uintptr_t timing_before(struct frame *frame);
+
+/* For a call that has returned and is decoded. `recorder` is the one that takes its record. */
+void timing_after(struct frame *frame, struct recorder *recorder, uint64_t duration);
+
+/* In a forked child. */
+void timing_forget(void);

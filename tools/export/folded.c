@@ -1,0 +1,9 @@
+/* Not yet written. */
+#include <errno.h>
+
+#include "tools/export/formats.h"
+
+int folded_write(struct out *out, const struct selection *selection)
+{
+    return -ENOSYS;
+}

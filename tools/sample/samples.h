@@ -1,0 +1,21 @@
+/* A trace's samples.csv: what its devices' clocks, power and temperature were. */
+#pragma once
+
+#include "dump/devices.h"
+
+#define SAMPLES_FILE "samples.csv"
+
+enum metric { METRIC_FREQUENCY, METRIC_POWER, METRIC_TEMPERATURE, METRIC_COUNT };
+
+struct sample {
+    uint64_t time_ns; /* since the trace's origin */
+    char api[DEVICE_API_SIZE];
+    uint64_t device;
+    uint64_t die; /* NOT_KNOWN if the device has none */
+    enum metric metric;
+    double value; /* in MHz, watts or degrees Celsius */
+};
+
+/* Visits the samples in order of time. A missing file has none, and a damaged line is skipped. */
+void samples_each(const struct trace *trace,
+                  void (*visit)(void *context, const struct sample *sample), void *context);
