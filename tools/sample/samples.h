@@ -4,8 +4,11 @@
 #include "dump/devices.h"
 
 #define SAMPLES_FILE "samples.csv"
+#define SAMPLES_HEADER "time_ns,device,die,metric,value,api"
 
 enum metric { METRIC_FREQUENCY, METRIC_POWER, METRIC_TEMPERATURE, METRIC_COUNT };
+
+extern const char *const metric_names[METRIC_COUNT];
 
 struct sample {
     uint64_t time_ns; /* since the trace's origin */
