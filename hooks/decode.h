@@ -38,10 +38,7 @@ ALWAYS_INLINE void decode_catch_status(struct invocation *invocation, unsigned n
         return;
     invocation->own_status = 0;
     invocation->status = &invocation->own_status;
-    if (number <= ABI_ARGUMENT_REGISTERS)
-        invocation->registers[number - 1] = (uintptr_t)invocation->status;
-    else
-        invocation->outgoing[number - 1 - ABI_ARGUMENT_REGISTERS] = (uintptr_t)invocation->status;
+    argument_replace(invocation, number, (uintptr_t)invocation->status);
 }
 
 ALWAYS_INLINE void decode_before(struct invocation *invocation, const struct function *function)

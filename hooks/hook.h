@@ -120,6 +120,15 @@ ALWAYS_INLINE const void *argument_pointer(const struct invocation *invocation, 
     return (const void *)argument(invocation, number);
 }
 
+/* Changes what the real function gets. */
+ALWAYS_INLINE void argument_replace(struct invocation *invocation, unsigned number, uint64_t value)
+{
+    if (number <= ABI_ARGUMENT_REGISTERS)
+        invocation->registers[number - 1] = value;
+    else
+        invocation->outgoing[number - 1 - ABI_ARGUMENT_REGISTERS] = value;
+}
+
 /* The pointer or size that the call has written through an argument, or 0. */
 static inline uint64_t argument_written(const struct invocation *invocation, unsigned number)
 {

@@ -5,6 +5,7 @@
 #include "hooks/hook.h"
 
 extern const struct runtime opencl_runtime;
+extern const struct timer opencl_timer;
 extern HIDDEN struct handle_map opencl_queues; /* {hook_new_stream()} */
 
 /* devices.c */
@@ -44,6 +45,12 @@ DECODER(opencl_pointer_free);  /* at: pointer */
 DECODER(opencl_pointers_free); /* of a list of them */
 DECODER(opencl_pointers_migrate);
 DECODER(opencl_pointer_copy);
+
+/* After an allocation: flags it if its device is known, and returns that plus one; or 0. */
+uint64_t opencl_gained(struct call *call);
+
+/* For a call that frees memory: `gained` is what opencl_gained() returned for it. */
+void opencl_lost(struct call *call, uint64_t gained);
 
 /* Sets the call's device if the context has only one. */
 void opencl_context_device(struct call *call, uint64_t context);

@@ -1,5 +1,8 @@
 /* OpenCL's devices, contexts, queues and extension pointers. */
+#include <string.h>
+
 #include "hooks/decode.h"
+#include "hooks/describe.h"
 #include "hooks/opencl/decoders.h"
 #include "hooks/opencl/query.h"
 
@@ -17,7 +20,8 @@ static uint64_t locate(struct call *call, const struct function *function, uint6
     return handle_map_first(&opencl_queues, queue);
 }
 
-const struct runtime opencl_runtime = {.api = "opencl", .locate = locate, .has_drivers = true};
+const struct runtime opencl_runtime = {
+    .api = "opencl", .locate = locate, .has_drivers = true, .timer = &opencl_timer};
 
 typedef int32_t platform_list(uint32_t size, uint64_t *platforms, uint32_t *count);
 typedef int32_t device_list(uint64_t platform, uint64_t type, uint32_t size, uint64_t *devices,
@@ -47,13 +51,41 @@ static uint64_t root_ordinal(const struct invocation *invocation, uint64_t devic
     return NO_DEVICE;
 }
 
+/* Only what the device lists is asked for: a runtime may complain aloud of anything else. */
+static void describe(const struct invocation *invocation, uint64_t device, uint64_t ordinal)
+{
+    static struct handle_map described; /* {its ordinal plus one} */
+    if (handle_map_first(&described, device) == ordinal + 1)
+        return;
+    handle_map_create(&described, device, (struct handle_value){ordinal + 1, 0});
+    info_function *get = (info_function *)opencl_sibling(invocation, "clGetDeviceInfo");
+    size_t name_size = 0;
+    size_t list_size = 0;
+    char *name = opencl_text(get, device, CL_DEVICE_NAME, &name_size);
+    char *list = opencl_text(get, device, CL_DEVICE_EXTENSIONS, &list_size);
+    uint32_t bus[4] = {0};
+    uint8_t uuid[UUID_SIZE];
+    bool has_bus = list && strstr(list, "cl_khr_pci_bus_info") &&
+                   get(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof(bus), bus, NULL) == 0;
+    bool has_uuid = list && strstr(list, "cl_khr_device_uuid") &&
+                    get(device, CL_DEVICE_UUID_KHR, sizeof(uuid), uuid, NULL) == 0;
+    bool is_cpu = opencl_info((uintptr_t)get, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+    hook_describe_device(&opencl_runtime,
+                         &(struct device_facts){ordinal, is_cpu, has_bus, bus[0], bus[1], bus[2],
+                                                bus[3], has_uuid ? uuid : NULL, name});
+    opencl_text_free(name, name_size);
+    opencl_text_free(list, list_size);
+}
+
 /* A partition of a device counts as that device. */
 static uint64_t device_ordinal(const struct invocation *invocation, uint64_t device)
 {
     for (int depth = 0; device && depth < MAX_PARTITION_DEPTH; depth++) {
         uint64_t ordinal = root_ordinal(invocation, device);
-        if (ordinal != NO_DEVICE)
+        if (ordinal != NO_DEVICE) {
+            describe(invocation, device, ordinal);
             return ordinal;
+        }
         device = opencl_info(opencl_sibling(invocation, "clGetDeviceInfo"), device,
                              CL_DEVICE_PARENT_DEVICE);
     }

@@ -1,5 +1,4 @@
 /* OpenCL's kernels: their names, and the shape of each launch. */
-#include "buffer/pages.h"
 #include "hooks/launch.h"
 #include "hooks/opencl/decoders.h"
 #include "hooks/opencl/query.h"
@@ -21,12 +20,9 @@ static void kernel_ask_name(const struct invocation *invocation, info_function *
                             uint64_t kernel)
 {
     size_t size = 0;
-    char *name = NULL;
-    if (get && get(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) == 0)
-        name = pages_map(size + 1);
-    bool known = name && get(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL) == 0;
-    kernel_learn(invocation, kernel, known ? name : NULL);
-    pages_unmap(name, size + 1);
+    char *name = opencl_text(get, kernel, CL_KERNEL_FUNCTION_NAME, &size);
+    kernel_learn(invocation, kernel, name);
+    opencl_text_free(name, size);
 }
 
 DECODER(opencl_kernels_created)

@@ -3,7 +3,8 @@
 #include "hooks/opencl/decoders.h"
 #include "hooks/opencl/query.h"
 
-static struct handle_map objects;  /* {bytes allocated or 0, bytes of a pixel or 0} */
+/* {bytes allocated or 0, opencl_gained() << 32 | bytes of a pixel or 0} */
+static struct handle_map objects;
 static struct handle_map mappings; /* {bytes, whether the host may write them} */
 
 static void note_initial_copy(struct call *call, uint64_t flags)
@@ -19,10 +20,35 @@ DECODER(opencl_allocate)
         note_initial_copy(invocation->call, argument(invocation, function->at[0]));
 }
 
+uint64_t opencl_gained(struct call *call)
+{
+    if (!call_has(call, FIELD_DEVICE))
+        return 0;
+    call_flag(call, FLAG_ALLOCATES);
+    return call_get(call, FIELD_DEVICE, 0) + 1;
+}
+
+void opencl_lost(struct call *call, uint64_t gained)
+{
+    if (!gained)
+        return;
+    call_flag(call, FLAG_FREES);
+    call_set(call, FIELD_DEVICE, gained - 1);
+}
+
+static void note_object(struct invocation *invocation, const struct function *function,
+                        uint64_t pixel)
+{
+    uint64_t bytes = call_get(invocation->call, FIELD_BYTES, 0);
+    bool is_on_host = function->at[0] && argument(invocation, function->at[0]) & CL_MEM_ON_HOST;
+    uint64_t gained = bytes && !is_on_host ? opencl_gained(invocation->call) : 0;
+    handle_map_create(&objects, invocation->result[0],
+                      (struct handle_value){bytes, gained << 32 | (uint32_t)pixel});
+}
+
 DECODER(opencl_buffer_created)
 {
-    handle_map_create(&objects, invocation->result[0],
-                      (struct handle_value){call_get(invocation->call, FIELD_BYTES, 0), 0});
+    note_object(invocation, function, 0);
 }
 
 DECODER(opencl_pipe_created)
@@ -50,7 +76,7 @@ DECODER(opencl_image_created)
         bytes = 0;
     if (bytes)
         call_set(invocation->call, FIELD_BYTES, bytes);
-    handle_map_create(&objects, image, (struct handle_value){bytes, pixel});
+    note_object(invocation, function, pixel);
 }
 
 DECODER(opencl_image_shared)
@@ -69,8 +95,10 @@ DECODER(opencl_memory_retain)
 DECODER(opencl_memory_release)
 {
     struct handle_value object;
-    if (handle_map_release(&objects, argument(invocation, 1), &object) && object.first)
-        call_set(invocation->call, FIELD_BYTES, object.first);
+    if (!handle_map_release(&objects, argument(invocation, 1), &object) || !object.first)
+        return;
+    call_set(invocation->call, FIELD_BYTES, object.first);
+    opencl_lost(invocation->call, object.second >> 32);
 }
 
 DECODER(opencl_migrate)
@@ -103,8 +131,9 @@ DECODER(opencl_rectangle)
 DECODER(opencl_image_region)
 {
     struct handle_value image;
-    if (handle_map_get(&objects, argument(invocation, function->at[1]), &image) && image.second)
-        set_region(invocation, function, image.second);
+    if (handle_map_get(&objects, argument(invocation, function->at[1]), &image) &&
+        (uint32_t)image.second)
+        set_region(invocation, function, (uint32_t)image.second);
 }
 
 /* Mapping to read brings data to the host; mapping only to write sends data to the device. */

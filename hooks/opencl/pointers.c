@@ -3,8 +3,20 @@
 #include "hooks/opencl/decoders.h"
 #include "hooks/opencl/query.h"
 
+static struct handle_map on_devices; /* {opencl_gained()} */
+
+static uint64_t free_pointer(struct call *call, uint64_t pointer)
+{
+    struct handle_value gained;
+    if (handle_map_release(&on_devices, pointer, &gained))
+        opencl_lost(call, gained.first);
+    return allocations_remove(pointer);
+}
+
 DECODER(opencl_device_pointer_created)
 {
+    handle_map_create(&on_devices, invocation->result[0],
+                      (struct handle_value){opencl_gained(invocation->call), 0});
     allocations_add(invocation->result[0], argument(invocation, function->bytes), true);
 }
 
@@ -15,7 +27,7 @@ DECODER(opencl_host_pointer_created)
 
 DECODER(opencl_pointer_free)
 {
-    uint64_t bytes = allocations_remove(argument(invocation, function->at[0]));
+    uint64_t bytes = free_pointer(invocation->call, argument(invocation, function->at[0]));
     if (bytes)
         call_set(invocation->call, FIELD_BYTES, bytes);
 }
@@ -28,7 +40,7 @@ DECODER(opencl_pointers_free)
         return;
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < (uint32_t)argument(invocation, 2); i++)
-        bytes += allocations_remove(pointers[i]);
+        bytes += free_pointer(invocation->call, pointers[i]);
     if (bytes)
         call_set(invocation->call, FIELD_BYTES, bytes);
 }

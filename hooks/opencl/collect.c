@@ -1,0 +1,201 @@
+/* Keeps an event for each command, and reads its times once it has run. Nothing here flushes. */
+#include "buffer/clock.h"
+#include "hooks/opencl/timed_queue.h"
+
+/* How long a wait lets another thread finish collecting: about 20 ms. */
+#define PATIENCE 200
+
+/* The instant of queueing ties the clocks together. It need not be read for every command. */
+#define COMMANDS_PER_ANCHOR 8
+
+enum { KEPT_QUEUE, KEPT_EVENT, KEPT_EVENT_AT };
+
+struct collection {
+    struct timed_queue *queue;
+    struct span_sink *sink;
+    uint64_t wait_start; /* of a call that waited for all before it, or 0 */
+    uint64_t wait_end;
+    bool abandons;   /* what has not finished */
+    uint64_t sought; /* an event */
+    bool is_found;
+    unsigned collected;
+};
+
+ALWAYS_INLINE uint64_t instant(const struct timed_queue *queue, uint64_t event, uint32_t name)
+{
+    return opencl_info((uintptr_t)queue->get_times, event, name);
+}
+
+static void add_span(struct collection *collection, const struct pending *pending, uint64_t end_ns)
+{
+    struct timed_queue *queue = collection->queue;
+    uint64_t start_ns = instant(queue, pending->events[0], CL_PROFILING_COMMAND_START);
+    if (!start_ns || start_ns > end_ns)
+        return;
+    uint64_t queued_ns = collection->collected++ % COMMANDS_PER_ANCHOR
+                             ? 0
+                             : instant(queue, pending->events[0], CL_PROFILING_COMMAND_QUEUED);
+    if (queued_ns && queued_ns <= start_ns) {
+        device_clock_after(&queue->clock, queued_ns, pending->span.call_start);
+        device_clock_before(&queue->clock, queued_ns, pending->call_end);
+    }
+    uint64_t deadline = pending->events[1]                            ? pending->call_end
+                        : pending->call_end <= collection->wait_start ? collection->wait_end
+                                                                      : clock_now();
+    struct span span = pending->span;
+    device_clock_place(&queue->clock, &span, start_ns, end_ns, deadline, &queue->last);
+    collection->sink->add(collection->sink, &span);
+}
+
+static enum verdict collect_one(const struct pending *pending, void *context)
+{
+    struct collection *collection = context;
+    struct timed_queue *queue = collection->queue;
+    uint64_t event = pending->events[0];
+    uint64_t end_ns = instant(queue, event, CL_PROFILING_COMMAND_END);
+    if (!end_ns) {
+        int32_t status = CL_COMPLETE;
+        queue->get_event(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status, NULL);
+        if (status > CL_COMPLETE && !collection->abandons) {
+            collection->is_found |= event == collection->sought;
+            bool goes_on = !queue->is_in_order || (collection->sought && !collection->is_found);
+            return goes_on ? VERDICT_SKIP : VERDICT_STOP;
+        }
+        /* It has failed, or has finished just now. */
+        end_ns = instant(queue, event, CL_PROFILING_COMMAND_END);
+    }
+    if (end_ns)
+        add_span(collection, pending, end_ns);
+    queue->release_event(event);
+    return VERDICT_DONE;
+}
+
+/* `waited` is the end of a command that a wait has seen, or null. */
+static void collect(struct collection *collection, uint32_t patience, const struct bound *waited)
+{
+    struct timed_queue *queue = collection->queue;
+    if (!queue || !lock_try(&queue->collector, patience))
+        return;
+    if (waited)
+        device_clock_waited(&queue->clock, waited->device_ns, waited->ticks);
+    if (!backlog_is_empty(&queue->backlog))
+        backlog_collect(&queue->backlog, clock_now(), collect_one, collection);
+    if (collection->abandons)
+        backlog_free(&queue->backlog);
+    lock_give(&queue->collector);
+}
+
+void timed_queue_collect(struct timed_queue *queue, struct span_sink *sink)
+{
+    collect(&(struct collection){.queue = queue, .sink = sink}, PATIENCE, NULL);
+}
+
+bool timed_queue_holds(struct timed_queue *queue, struct span_sink *sink, uint64_t event)
+{
+    struct collection collection = {.queue = queue, .sink = sink, .sought = event};
+    collect(&collection, PATIENCE, NULL);
+    return collection.is_found;
+}
+
+static bool blocks(const struct invocation *invocation, const struct function *function)
+{
+    return function->blocking && (uint32_t)argument(invocation, function->blocking);
+}
+
+static DECODER(waited)
+{
+    if (!timing_succeeded(invocation) || (function->blocking && !blocks(invocation, function)))
+        return;
+    struct collection collection = {.queue = timed_queue_of(argument(invocation, 1)),
+                                    .sink = invocation->sink};
+    if (collection.queue && (!function->blocking || collection.queue->is_in_order)) {
+        collection.wait_start = invocation->call->start;
+        collection.wait_end = timing_call_end(invocation);
+    }
+    collect(&collection, PATIENCE, NULL);
+}
+
+/* The event is a command's last argument. A provisional extension has no known one. */
+static DECODER(ask_for_event)
+{
+    struct timed_queue *queue = function->stream ? timed_queue_of(argument(invocation, 1)) : NULL;
+    if (!queue || !queue->is_profiled)
+        return;
+    uint64_t *kept = invocation->kept;
+    kept[KEPT_QUEUE] = (uintptr_t)queue;
+    kept[KEPT_EVENT_AT] = argument(invocation, function->arguments);
+    if (!kept[KEPT_EVENT_AT]) {
+        kept[KEPT_EVENT_AT] = (uintptr_t)&kept[KEPT_EVENT];
+        argument_replace(invocation, function->arguments, kept[KEPT_EVENT_AT]);
+    }
+}
+
+static DECODER(keep_event)
+{
+    const uint64_t *kept = invocation->kept;
+    struct timed_queue *queue = (struct timed_queue *)kept[KEPT_QUEUE];
+    if (UNLIKELY(!timing_succeeded(invocation))) {
+        /* Only this failure comes after the command was made. */
+        if (kept[KEPT_EVENT] &&
+            (int32_t)invocation->result[0] == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+            queue->release_event(kept[KEPT_EVENT]);
+        return;
+    }
+    invocation->sink->ask(invocation->sink);
+    uint64_t event = queue ? *(const uint64_t *)kept[KEPT_EVENT_AT] : 0;
+    if (UNLIKELY(!event) || (!kept[KEPT_EVENT] && queue->retain_event(event) != 0))
+        return;
+    struct pending pending = {timing_span(invocation),
+                              timing_call_end(invocation),
+                              {event, blocks(invocation, function)}};
+    if (UNLIKELY(!backlog_add(&queue->backlog, &pending)))
+        queue->release_event(event);
+    if (pending.events[1])
+        waited(invocation, function);
+    else if (backlog_is_due(&queue->backlog, pending.call_end))
+        collect(&(struct collection){.queue = queue, .sink = invocation->sink}, 0, NULL);
+}
+
+/* Events of one queue that follow one another in the list are dealt with together. */
+static DECODER(events_waited)
+{
+    const uint64_t *events = argument_pointer(invocation, 2);
+    uint32_t count = timing_succeeded(invocation) ? (uint32_t)argument(invocation, 1) : 0;
+    struct collection collection = {.sink = invocation->sink};
+    struct bound latest = {0, timing_call_end(invocation)};
+    for (uint32_t i = 0; i < count; i++) {
+        struct timed_queue *queue = timed_queue_of_event(invocation, events[i]);
+        if (!queue || !queue->is_profiled)
+            continue;
+        if (queue != collection.queue) {
+            collect(&collection, PATIENCE, &latest);
+            collection.queue = queue;
+            latest.device_ns = 0;
+        }
+        uint64_t end_ns = instant(queue, events[i], CL_PROFILING_COMMAND_END);
+        latest.device_ns = GREATER(latest.device_ns, end_ns);
+    }
+    collect(&collection, PATIENCE, &latest);
+}
+
+static DECODER(queue_retained)
+{
+    struct timed_queue *queue = timed_queue_of(argument(invocation, 1));
+    if (queue && timing_succeeded(invocation))
+        queue->references++;
+}
+
+/* An event of ours would keep the queue and its context alive past the program's last release. */
+static DECODER(queue_release)
+{
+    struct timed_queue *queue = timed_queue_of(argument(invocation, 1));
+    if (queue && queue->references && --queue->references == 0)
+        collect(&(struct collection){.queue = queue, .sink = invocation->sink, .abandons = true},
+                PATIENCE, NULL);
+}
+
+const struct timing opencl_command_timing = {ask_for_event, keep_event};
+const struct timing opencl_wait_timing = {NULL, waited};
+const struct timing opencl_events_wait_timing = {NULL, events_waited};
+const struct timing opencl_queue_retain_timing = {NULL, queue_retained};
+const struct timing opencl_queue_release_timing = {queue_release, NULL};
