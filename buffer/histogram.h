@@ -27,11 +27,16 @@ static inline uint64_t histogram_middle(uint32_t bucket)
     return lowest + ((uint64_t)1 << (shift - 1));
 }
 
+static inline uint64_t histogram_rank(uint64_t total, unsigned percent)
+{
+    return (uint64_t)(((uint128)total * percent + 99) / 100);
+}
+
 /* The nearest-rank percentile of `total` values counted in `buckets`. */
 static inline uint64_t histogram_percentile(const uint64_t *buckets, uint64_t total,
                                             unsigned percent)
 {
-    uint64_t rank = (uint64_t)(((uint128)total * percent + 99) / 100);
+    uint64_t rank = histogram_rank(total, percent);
     uint32_t bucket = 0;
     for (uint64_t seen = buckets[0]; seen < rank && bucket + 1 < HISTOGRAM_BUCKETS;)
         seen += buckets[++bucket];

@@ -7,6 +7,12 @@ struct cell cell_percent(uint64_t part, uint64_t whole)
     return cell_number(whole ? (uint64_t)(scaled / whole) : 0);
 }
 
+struct cell cell_rate(uint64_t bytes, uint64_t ns)
+{
+    return cell_if(bytes && ns,
+                   (uint64_t)(((uint128)bytes * PERCENT_SCALE + ns / 2) / GREATER(ns, 1)));
+}
+
 int table_add(struct table *table, const struct cell *cells)
 {
     return vector_append(&table->cells, cells, table->column_count * sizeof(*cells));
@@ -24,7 +30,7 @@ const struct cell *table_row(const struct table *table, size_t row)
 
 void cell_write_number(struct out *out, const struct cell *cell, enum unit unit)
 {
-    if (unit != UNIT_PERCENT) {
+    if (unit != UNIT_PERCENT && unit != UNIT_RATE) {
         out_format(out, "%lu", cell->number);
         return;
     }

@@ -11,6 +11,7 @@ enum unit {
     UNIT_NS,
     UNIT_BYTES,
     UNIT_PERCENT, /* in ten-thousandths of a percent */
+    UNIT_RATE,    /* in ten-thousandths of 10^9 bytes a second */
 };
 
 #define PERCENT_SCALE 10000
@@ -49,6 +50,7 @@ static inline struct cell cell_text(const char *text)
 }
 
 struct cell cell_percent(uint64_t part, uint64_t whole);
+struct cell cell_rate(uint64_t bytes, uint64_t ns);
 
 /* Copies one cell for each column. The texts must outlive the table. */
 int table_add(struct table *table, const struct cell *cells);

@@ -75,6 +75,7 @@ static void add_buckets(struct total *total, const struct tally_cell *cell,
 static int add_trace(struct totals *totals, const struct trace *trace)
 {
     const struct tally *tally = &trace->totals;
+    totals->has_device_time |= trace->process.device_time;
     for (size_t i = 1; i <= tally->cells->last; i++) {
         const struct tally_cell *sums = &tally->cells->cell[i];
         if (cell_part(sums) != 0 || !(sums->words[SUM_TIMED] | sums->words[SUM_UNFINISHED]))
@@ -83,6 +84,12 @@ static int add_trace(struct totals *totals, const struct trace *trace)
         if (!total)
             return -ENOMEM;
         add_sums(total, sums->words, trace->scale);
+        uint16_t spans = trace->span_totals.index[cell_function(sums)][0];
+        if (spans) {
+            const uint64_t *words = trace->span_totals.cells->cell[spans].words;
+            total->spans += words[SUM_TIMED];
+            total->device_ns += clock_to_ns(trace->scale, words[SUM_TICKS]);
+        }
         const uint16_t *parts = tally->index[cell_function(sums)];
         for (size_t part = 1; part < TALLY_PARTS; part++)
             if (parts[part])
@@ -155,9 +162,10 @@ int totals_table(const struct totals *totals, struct table *table)
         {"self_ns", UNIT_NS},  {"percent", UNIT_PERCENT}, {"mean_ns", UNIT_NS},
         {"min_ns", UNIT_NS},   {"p50_ns", UNIT_NS},       {"p90_ns", UNIT_NS},
         {"p99_ns", UNIT_NS},   {"max_ns", UNIT_NS},       {"stddev_ns", UNIT_NS},
-        {"bytes", UNIT_BYTES},
+        {"bytes", UNIT_BYTES}, {"device_ns", UNIT_NS},
     };
-    *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
+    *table = (struct table){.columns = columns,
+                            .column_count = COUNT_OF(columns) - !totals->has_device_time};
     VECTOR_EACH (struct total, total, totals->items) {
         bool timed = total->timed;
         uint64_t divisor = timed ? total->timed : 1;
@@ -178,6 +186,7 @@ int totals_table(const struct totals *totals, struct table *table)
             cell_if(timed, total->max_ns),
             cell_if(timed, rounded_root(total->squared_deviations / divisor)),
             cell_if(total->sized, total->bytes),
+            cell_if(total->spans, total->device_ns),
         };
         int error = table_add(table, cells);
         if (error)

@@ -19,6 +19,8 @@ struct total {
     uint64_t bytes;
     uint64_t sized;    /* calls that added to `bytes` */
     uint64_t bucketed; /* calls in the histogram: all timed ones, unless a ring ran out of cells */
+    uint64_t spans;    /* calls that have a device time */
+    uint64_t device_ns;
     long double mean_ns;
     long double squared_deviations;
     uint64_t *histogram;
@@ -27,6 +29,7 @@ struct total {
 struct totals {
     struct vector items; /* struct total, largest total first */
     uint64_t self_ns;
+    bool has_device_time; /* it was asked for */
 };
 
 /* The traces must outlive the totals. Call totals_free() in any case. */

@@ -69,8 +69,9 @@ void render_text(struct out *out, const struct table *table, size_t name_limit)
     for (size_t c = 0; c < table->column_count; c++) {
         const struct column *column = &table->columns[c];
         /* Each value carries its own unit. */
-        widths[c] = strlen(column->name) - (column->unit == UNIT_NS ? strlen("_ns") : 0);
-        memcpy(titles[c], column->name, widths[c]);
+        const char *title = column->unit == UNIT_RATE ? "rate" : column->name;
+        widths[c] = strlen(title) - (column->unit == UNIT_NS ? strlen("_ns") : 0);
+        memcpy(titles[c], title, widths[c]);
         header[c] = cell_text(titles[c]);
         for (size_t r = 0; r < table_row_count(table); r++) {
             size_t width = out_cell(NULL, &table_row(table, r)[c], column->unit, name_limit);

@@ -52,6 +52,7 @@ struct readable readable_share(uint64_t part, uint64_t whole)
 
 struct readable readable_cell(const struct cell *cell, enum unit unit)
 {
+    static const char *const rates[] = {"kB/s", "MB/s", "GB/s", "TB/s", NULL};
     struct readable result = {0};
     switch (unit) {
     case UNIT_COUNT:
@@ -62,6 +63,8 @@ struct readable readable_cell(const struct cell *cell, enum unit unit)
         return readable_bytes(cell->number);
     case UNIT_PERCENT:
         return readable_share(cell->number, (uint64_t)100 * PERCENT_SCALE);
+    case UNIT_RATE:
+        return scaled(cell->number * 100, rates, (const unsigned[]){1000, 1000, 1000, 1});
     default:
         (void)snprintf(result.text, sizeof(result.text), "%lu", cell->number);
         return result;

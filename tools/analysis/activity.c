@@ -1,10 +1,6 @@
 /* Sweeps the calls in order of start. */
 #include "tools/analysis/activity.h"
 
-#include <stdlib.h>
-
-#include "dump/rows.h"
-#include "tools/command.h"
 #include "tools/progress.h"
 
 static uint64_t end_of(const struct trace *trace, uint64_t origin_unix_ns)
@@ -23,23 +19,24 @@ uint64_t activity_wall_ns(const struct inputs *inputs)
 
 #define THREAD_BITS 10
 
-/* The last launch or copy that was counted for a thread. */
+/* The last launch, copy or the like that was counted for a thread. */
 struct outer_work {
     const struct trace *trace;
     uint64_t tid;
+    uint64_t start_ns;
     uint64_t end_ns;
     uint64_t depth;
-    enum category category;
+    struct work_group *group;
 };
 
 struct sweep {
     struct outer_work outer[1 << THREAD_BITS];
     struct activity *activity;
-    const struct inputs *inputs;
     uint64_t origin_unix_ns;
-    uint64_t covered_ns; /* all before this instant has been given to some part */
-    enum category covering;
-    size_t *first_kernel; /* of each trace, whose strings have a slot each */
+    uint64_t covered_ns;    /* all before this instant has been given to some part */
+    enum category covering; /* the last part, which has had the time from `covering_from_ns` on */
+    uint64_t covering_from_ns;
+    uint64_t covering_tid;
 };
 
 static void cover(struct sweep *sweep, const struct row *row, enum category category)
@@ -50,6 +47,7 @@ static void cover(struct sweep *sweep, const struct row *row, enum category cate
         uint64_t beyond = sweep->covered_ns - LESSER(row->start_ns, sweep->covered_ns);
         activity->before_ns[sweep->covering] -= beyond;
         activity->after_ns[sweep->covering] += beyond;
+        sweep->covering_from_ns = GREATER(sweep->covering_from_ns, row->start_ns);
         activity->has_launch = true;
         activity->first_launch_ns = row->start_ns;
     }
@@ -59,105 +57,132 @@ static void cover(struct sweep *sweep, const struct row *row, enum category cate
     if (end_ns <= sweep->covered_ns)
         return;
     uint64_t *parts = activity->has_launch ? activity->after_ns : activity->before_ns;
-    parts[category] += end_ns - GREATER(row->start_ns, sweep->covered_ns);
+    sweep->covering_from_ns = GREATER(row->start_ns, sweep->covered_ns);
+    parts[category] += end_ns - sweep->covering_from_ns;
     sweep->covered_ns = end_ns;
     sweep->covering = category;
+    sweep->covering_tid = row->tid;
 }
 
-/* A runtime hands its launches and copies on to its driver, where we see them again. */
-static bool is_handed_on(struct sweep *sweep, const struct row *row, enum category category)
+static void cover_as_waiting(struct sweep *sweep, const struct row *row, uint64_t waiting_ns)
 {
+    struct activity *activity = sweep->activity;
+    uint64_t from_ns = GREATER(row->start_ns, sweep->covering_from_ns);
+    uint64_t to_ns = LESSER(row->start_ns + waiting_ns, sweep->covered_ns);
+    if (row->tid != sweep->covering_tid || to_ns <= from_ns)
+        return;
+    uint64_t *parts = activity->has_launch ? activity->after_ns : activity->before_ns;
+    parts[sweep->covering] -= to_ns - from_ns;
+    parts[CATEGORY_SYNC] += to_ns - from_ns;
+    sweep->covering_from_ns = to_ns;
+}
+
+/*
+ * A runtime hands its launches and copies on to its driver, where we see them again and time them.
+ * Returns the outermost call, which alone is counted.
+ */
+static struct outer_work count_call(struct sweep *sweep, const struct timed_row *timed,
+                                    enum category category)
+{
+    const struct row *row = timed->row;
+    const struct call *call = &row->call;
     struct outer_work *outer = &sweep->outer[slot_of(row->tid, THREAD_BITS)];
-    uint64_t depth = call_get(&row->call, FIELD_DEPTH, 0);
+    uint64_t depth = call_get(call, FIELD_DEPTH, 0);
     bool is_inside = depth > outer->depth && outer->trace == row->trace && outer->tid == row->tid &&
                      row->start_ns <= outer->end_ns;
-    bool is_described = call_has(&row->call, FIELD_KERNEL) || call_has(&row->call, FIELD_BYTES);
-    if (!is_inside && is_described && call_has(&row->call, FIELD_NESTED))
-        *outer = (struct outer_work){row->trace, row->tid, row->start_ns + row->duration_ns, depth,
-                                     category};
-    return is_inside && outer->category == category;
+    if (is_inside && outer->group->category == category)
+        return *outer;
+    struct outer_work own = {row->trace, row->tid, row->start_ns, row->start_ns + row->duration_ns,
+                             depth,      NULL};
+    /* What only the layer beneath describes is counted there. */
+    bool hands_on = call_has(call, FIELD_NESTED);
+    if (hands_on && !timed->has_span && !call_has(call, FIELD_KERNEL) &&
+        !call_has(call, FIELD_BYTES))
+        return own;
+    own.group = work_group_of(&sweep->activity->groups, row, category);
+    own.group->calls++;
+    own.group->bytes += call_get(call, FIELD_BYTES, 0);
+    own.group->host_ns += row->duration_ns;
+    if (hands_on && !is_inside)
+        *outer = own;
+    return own;
 }
 
-static void count_work(struct sweep *sweep, const struct row *row, enum category category)
+/* A call has waited if its own work, or else all earlier work, came to an end inside it. */
+static uint64_t time_waiting(const struct timed_row *timed, const struct device_queue *queue)
 {
-    const struct call *call = &row->call;
-    if (is_handed_on(sweep, row, category) || call_is(call, FLAG_FAILED))
+    const struct row *row = timed->row;
+    uint64_t own_ns = timed->has_span ? timed->span_start_ns : queue->end_ns;
+    if (own_ns + timed->span_ns > row->start_ns + row->duration_ns ||
+        (!timed->has_span && call_has(&row->call, FIELD_NESTED)))
+        return 0;
+    return GREATER(LESSER(own_ns, queue->end_ns), row->start_ns) - row->start_ns;
+}
+
+static void count_device(struct sweep *sweep, const struct timed_row *timed,
+                         struct outer_work counted)
+{
+    const struct row *row = timed->row;
+    struct work_group *group = counted.group;
+    struct device_queue *queue = busy_queue_of(&sweep->activity->devices, row);
+    uint64_t waiting_ns =
+        queue && group->category != CATEGORY_LAUNCH ? time_waiting(timed, queue) : 0;
+    if (waiting_ns) {
+        group->waiting_ns += waiting_ns;
+        vote_cast(&group->waited_for, queue->longest, 0, waiting_ns);
+        vote_cast(&group->waited_at, row->trace, call_get(&row->call, FIELD_STACK, 0), waiting_ns);
+        cover_as_waiting(sweep, row, waiting_ns);
+    }
+    if (!timed->has_span)
         return;
-    uint64_t kernel_id = call_get(call, FIELD_KERNEL, 0);
-    if (category == CATEGORY_LAUNCH && *trace_string(row->trace, kernel_id)) {
-        size_t first = sweep->first_kernel[row->trace - sweep->inputs->traces];
-        struct kernel_activity *kernel = &sweep->activity->kernels[first + kernel_id];
-        kernel->name = trace_string(row->trace, kernel_id);
-        kernel->launches++;
-        kernel->host_ns += row->duration_ns;
-    }
-    if (category == CATEGORY_MEMCPY && !call_is(call, FLAG_UNFINISHED)) {
-        uint64_t direction = call_get(call, FIELD_DIRECTION, DIRECTION_NONE);
-        struct copy_activity *copy =
-            &sweep->activity->copies[direction < DIRECTION_COUNT ? direction : DIRECTION_NONE];
-        copy->calls++;
-        copy->bytes += call_get(call, FIELD_BYTES, 0);
-        copy->host_ns += row->duration_ns;
-    }
+    sweep->activity->has_spans = true;
+    group->timed_bytes += call_get(&row->call, FIELD_BYTES, 0);
+    distribution_add(&group->spans, timed->span_ns);
+    if (group->category == CATEGORY_LAUNCH)
+        distribution_add(&group->delays, timed->span_start_ns - counted.start_ns);
+    if (queue)
+        busy_add(queue, timed, group->name);
 }
 
-static int by_name(const void *one, const void *other)
+ALWAYS_INLINE void count_work(struct sweep *sweep, const struct timed_row *timed,
+                              enum category category)
 {
-    return strcmp(((const struct kernel_activity *)one)->name,
-                  ((const struct kernel_activity *)other)->name);
-}
-
-static int by_launches(const void *one, const void *other)
-{
-    const struct kernel_activity *a = one;
-    const struct kernel_activity *b = other;
-    return a->launches == b->launches ? by_name(a, b) : a->launches < b->launches ? 1 : -1;
-}
-
-static void merge_kernels(struct activity *activity, size_t slots)
-{
-    struct kernel_activity *kernels = activity->kernels;
-    size_t used = 0;
-    for (size_t i = 0; i < slots; i++)
-        if (kernels[i].launches)
-            kernels[used++] = kernels[i];
-    qsort(kernels, used, sizeof(*kernels), by_name);
-    size_t count = 0;
-    for (size_t i = 0; i < used; i++) {
-        if (count && by_name(&kernels[count - 1], &kernels[i]) == 0) {
-            kernels[count - 1].launches += kernels[i].launches;
-            kernels[count - 1].host_ns += kernels[i].host_ns;
-        } else {
-            kernels[count++] = kernels[i];
-        }
-    }
-    qsort(kernels, count, sizeof(*kernels), by_launches);
-    activity->kernel_count = count;
+    const struct row *row = timed->row;
+    bool is_work = category >= CATEGORY_LAUNCH && category <= CATEGORY_MEMORY;
+    if (!is_work && !(timed->has_span && category == CATEGORY_COLLECTIVE))
+        return;
+    if (call_is(&row->call, FLAG_FAILED) ||
+        (category != CATEGORY_LAUNCH && call_is(&row->call, FLAG_UNFINISHED)))
+        return;
+    /* A collective that has a time of its own stands among the kernels. */
+    struct outer_work counted = count_call(sweep, timed, is_work ? category : CATEGORY_LAUNCH);
+    if (counted.group && row->trace->spans)
+        count_device(sweep, timed, counted);
 }
 
 int activity_measure(struct activity *activity, const struct inputs *inputs)
 {
     struct sweep sweep = {.activity = activity,
-                          .inputs = inputs,
-                          .origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count),
-                          .first_kernel = must_have(calloc(inputs->count, sizeof(size_t)))};
-    size_t slots = 0;
-    for (size_t i = 0; i < inputs->count; i++) {
-        sweep.first_kernel[i] = slots;
-        slots += VECTOR_COUNT(inputs->traces[i].strings, uint32_t);
-    }
-    *activity =
-        (struct activity){.kernels = must_have(calloc(slots + 1, sizeof(*activity->kernels)))};
+                          .origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count)};
+    *activity = (struct activity){0};
+    work_groups_init(&activity->groups, inputs);
+    busy_init(&activity->devices, inputs);
 
-    struct rows rows;
-    rows_open(&rows, inputs->traces, inputs->count, progress_show);
-    for (const struct row *row; (row = rows_next(&rows));) {
+    struct timed_rows rows;
+    timed_rows_open(&rows, inputs->traces, inputs->count, progress_show);
+    for (const struct timed_row *timed; (timed = timed_rows_next(&rows));) {
+        const struct row *row = timed->row;
         enum category category = trace_function(row->trace, row->call.function).category;
         cover(&sweep, row, category);
-        if (category == CATEGORY_LAUNCH || category == CATEGORY_MEMCPY)
-            count_work(&sweep, row, category);
+        count_work(&sweep, timed, category);
     }
-    free(sweep.first_kernel);
-    merge_kernels(activity, slots);
-    return rows_close(&rows);
+    work_groups_sort(&activity->groups);
+    busy_finish(&activity->devices);
+    return timed_rows_close(&rows);
+}
+
+void activity_free(struct activity *activity)
+{
+    work_groups_free(&activity->groups);
+    busy_free(&activity->devices);
 }

@@ -1,33 +1,26 @@
-/* What one pass over the calls tells the summary: where wall time went, the kernels, the copies. */
+/* What one pass over the calls tells: where wall time went, and what the devices did. */
 #pragma once
 
-#include "tools/inputs.h"
+#include "tools/analysis/busy.h"
+#include "tools/analysis/work.h"
 
-struct kernel_activity {
-    const char *name;
-    uint64_t launches;
-    uint64_t host_ns;
-};
-
-struct copy_activity {
-    uint64_t calls;
-    uint64_t bytes;
-    uint64_t host_ns;
-};
-
-/* Where threads overlap, an instant belongs to the call that began first, so parts add up. */
+/*
+ * Where threads overlap, an instant belongs to the call that began first, so parts add up. What a
+ * blocking call spent waiting for earlier work counts as CATEGORY_SYNC.
+ */
 struct activity {
     bool has_launch;
+    bool has_spans;
     uint64_t first_launch_ns;
     uint64_t before_ns[CATEGORY_COUNT]; /* wall time inside calls, up to the first launch */
     uint64_t after_ns[CATEGORY_COUNT];
-    struct copy_activity copies[DIRECTION_COUNT];
-    struct kernel_activity *kernels; /* most launched first */
-    size_t kernel_count;
+    struct work_groups groups; /* sorted */
+    struct devices_busy devices;
 };
 
 /* From the first start among the traces to the last end. */
 uint64_t activity_wall_ns(const struct inputs *inputs);
 
-/* Free `kernels` in any case. */
+/* Call activity_free() in any case. It also takes an activity that is zeroed. */
 int activity_measure(struct activity *activity, const struct inputs *inputs);
+void activity_free(struct activity *activity);

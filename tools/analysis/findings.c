@@ -37,6 +37,30 @@ static void late_start(struct out *out, const struct evidence *evidence)
                readable_share(rest_ns, evidence->wall_ns).text);
 }
 
+/* The function that spent most time waiting for earlier work, if that is worth a sentence. */
+static const struct work_group *worst_waiter(const struct evidence *evidence)
+{
+    const struct work_group *worst = NULL;
+    WORK_GROUPS_EACH (group, evidence->activity.groups)
+        worst = group->waiting_ns > (worst ? worst->waiting_ns : 0) ? group : worst;
+    return worst && worst->waiting_ns >= GREATER(evidence->wall_ns / 50, worst->host_ns / 4) ? worst
+                                                                                             : NULL;
+}
+
+static void hidden_waiting(struct out *out, const struct evidence *evidence)
+{
+    const struct work_group *worst = worst_waiter(evidence);
+    if (!worst)
+        return;
+    out_format(out, "%s of ", readable_time(worst->waiting_ns).text);
+    out_name(out, worst->name, NAME_WIDTH);
+    out_text(out, " is waiting for earlier work, led by ");
+    out_name(out, worst->waited_for.source, NAME_WIDTH);
+    if (worst->spans.count)
+        out_format(out, "; the %s take %s", worst->category == CATEGORY_MEMSET ? "fills" : "copies",
+                   readable_time(worst->spans.sum).text);
+}
+
 static void largest_part(struct out *out, const struct evidence *evidence)
 {
     static const char *const doing[CATEGORY_COUNT] = {
@@ -55,10 +79,13 @@ static void largest_part(struct out *out, const struct evidence *evidence)
     for (enum category category = 0; category < CATEGORY_COUNT; category++)
         largest = parts[category] > parts[largest] ? category : largest;
     const struct total *total = largest_in(evidence, largest);
-    if (!total || !is_notable(parts[largest], evidence))
+    const struct work_group *waiter = largest == CATEGORY_SYNC ? worst_waiter(evidence) : NULL;
+    if (!total || !is_notable(parts[largest], evidence) ||
+        (waiter && waiter->waiting_ns > total->total_ns))
         return;
     out_format(out, "%s of wall time is %s, led by %s call%s of ",
-               readable_share(parts[largest], evidence->wall_ns).text, doing[largest],
+               readable_share(parts[largest], evidence->wall_ns).text,
+               largest == CATEGORY_MEMCPY && activity->has_spans ? "in copies" : doing[largest],
                readable_count(total->calls).text, plural(total->calls));
     out_name(out, total->name, NAME_WIDTH);
 }
@@ -81,7 +108,7 @@ static void failures(struct out *out, const struct evidence *evidence)
 size_t findings_write(struct out *out, const struct evidence *evidence)
 {
     static void (*const findings[])(struct out * out, const struct evidence *evidence) = {
-        late_start, largest_part, failures};
+        late_start, hidden_waiting, largest_part, failures};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(findings); i++) {
         OUT_STRING(sentence, 1024);

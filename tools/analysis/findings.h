@@ -1,4 +1,4 @@
-/* The few sentences at the top of the summary: what stands out in the host's times. */
+/* The few sentences at the top of the summary: what stands out. */
 #pragma once
 
 #include "dump/totals.h"

@@ -1,19 +1,13 @@
-/* Lays out the summary: outcome, wall time, findings, and the top functions, kernels and copies. */
+/* Lays out the summary: outcome, wall time, what was missed, findings, tables, and what to do next.
+ */
 #include "tools/analysis/summary.h"
 
-#include <stdlib.h>
-
 #include "tools/analysis/black_box.h"
-#include "tools/analysis/findings.h"
-#include "tools/command.h"
+#include "tools/analysis/summary_tables.h"
 #include "tools/render.h"
 #include "tools/units.h"
 
 #define LINES 25
-#define NAME_WIDTH 44
-#define TOP_KERNELS 3
-#define FEWEST_FUNCTIONS 3
-#define MOST_FUNCTIONS 8
 #define UNSEEN_SHOWN 2
 
 static void write_ending(struct out *out, const struct ending *ending)
@@ -64,7 +58,7 @@ static void write_headline(struct out *out, const struct evidence *evidence,
     const struct inputs *inputs = evidence->inputs;
     out_style(out, STYLE_BOLD);
     out_name(out, subject->command ? subject->command : inputs->traces[0].process.program,
-             NAME_WIDTH);
+             SUMMARY_NAME_WIDTH);
     out_style(out, STYLE_PLAIN);
     out_text(out, "   ");
     write_outcome(out, inputs, subject);
@@ -83,8 +77,6 @@ static void write_headline(struct out *out, const struct evidence *evidence,
 static uint64_t write_parts(struct out *out, const uint64_t *parts, uint64_t whole_ns,
                             const char **separator)
 {
-    static const char *const labels[CATEGORY_COUNT] = {
-        "", "launches", "copies", "fills", "memory", "waiting", "collectives", "builds"};
     enum { NAMED = 3 };
     bool is_named[CATEGORY_COUNT] = {false};
     for (int named = 0; named < NAMED; named++) {
@@ -95,7 +87,8 @@ static uint64_t write_parts(struct out *out, const uint64_t *parts, uint64_t who
         if (!largest)
             break;
         is_named[largest] = true;
-        out_format(out, "%s%s %s", *separator, labels[largest], readable_time(parts[largest]).text);
+        out_format(out, "%s%s %s", *separator, summary_labels[largest],
+                   readable_time(parts[largest]).text);
         *separator = " | ";
     }
     uint64_t all_ns = 0;
@@ -157,68 +150,6 @@ static size_t write_unseen(struct out *out, const struct inputs *inputs)
     return LESSER(count, UNSEEN_SHOWN + 1);
 }
 
-static void write_table(struct out *out, struct table *table)
-{
-    if (table->cells.size) {
-        out_text(out, "\n");
-        render_text(out, table, NAME_WIDTH);
-    }
-    vector_free(&table->cells);
-}
-
-static void write_functions(struct out *out, const struct totals *totals, size_t limit)
-{
-    static const struct column columns[] = {
-        {"function", UNIT_TEXT}, {"calls", UNIT_COUNT}, {"total_ns", UNIT_NS},
-        {"self", UNIT_PERCENT},  {"p50_ns", UNIT_NS},   {"p99_ns", UNIT_NS},
-        {"bytes", UNIT_BYTES},
-    };
-    struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};
-    for (size_t i = 0; i < LESSER(limit, VECTOR_COUNT(totals->items, struct total)); i++) {
-        const struct total *total = &VECTOR_ITEMS(totals->items, struct total)[i];
-        must(table_add(&table, (struct cell[]){
-                                   cell_text(total->name),
-                                   cell_number(total->calls),
-                                   cell_if(total->timed, total->total_ns),
-                                   cell_percent(total->self_ns, totals->self_ns),
-                                   total_percentile(total, 50),
-                                   total_percentile(total, 99),
-                                   cell_if(total->sized, total->bytes),
-                               }));
-    }
-    write_table(out, &table);
-}
-
-static void write_kernels(struct out *out, const struct activity *activity)
-{
-    static const struct column columns[] = {
-        {"kernel", UNIT_TEXT}, {"launches", UNIT_COUNT}, {"host time_ns", UNIT_NS}};
-    struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};
-    for (size_t i = 0; i < LESSER(activity->kernel_count, TOP_KERNELS); i++) {
-        const struct kernel_activity *kernel = &activity->kernels[i];
-        must(table_add(&table,
-                       (struct cell[]){cell_text(kernel->name), cell_number(kernel->launches),
-                                       cell_number(kernel->host_ns)}));
-    }
-    write_table(out, &table);
-}
-
-static void write_copies(struct out *out, const struct activity *activity)
-{
-    const char *separator = "copies   ";
-    for (size_t direction = 0; direction < DIRECTION_COUNT; direction++) {
-        const struct copy_activity *copy = &activity->copies[direction];
-        if (!copy->calls)
-            continue;
-        out_format(out, "%s%s %s in %s call%s, %s", separator,
-                   direction ? direction_words[direction] : "other",
-                   readable_bytes(copy->bytes).text, readable_count(copy->calls).text,
-                   plural(copy->calls), readable_time(copy->host_ns).text);
-        separator = " | ";
-    }
-    out_text(out, separator[0] == ' ' ? "\n" : "");
-}
-
 /* Quoted so that it can be pasted into a shell. */
 static void write_path(struct out *out, const char *path)
 {
@@ -234,15 +165,22 @@ static void write_path(struct out *out, const char *path)
     out_text(out, quote);
 }
 
-static void write_next(struct out *out, const struct inputs *inputs, const struct subject *subject)
+static void write_next(struct out *out, const struct evidence *evidence,
+                       const struct subject *subject)
 {
+    const struct inputs *inputs = evidence->inputs;
+    const char *view = inputs->traces[0].process.level == LEVEL_STACKS ? "caller"
+                       : evidence->activity.has_spans                  ? "kernel"
+                                                                       : "function";
     bool needs_recovery = false;
     for (size_t i = 0; i < inputs->count; i++)
         needs_recovery |= inputs->traces[i].has_live_files && !inputs->traces[i].is_running;
     out_text(out, "files    ");
     write_path(out, inputs->count == 1 ? inputs->traces[0].folder.path : subject->path);
-    out_text(out, needs_recovery ? "\nnext     acceltap recover "
-                                 : "\nnext     acceltap report --by function ");
+    if (needs_recovery)
+        out_text(out, "\nnext     acceltap recover ");
+    else
+        out_format(out, "\nnext     acceltap report --by %s ", view);
     write_path(out, subject->path);
     out_text(out, "\n");
 }
@@ -255,7 +193,7 @@ static int gather(struct evidence *evidence, const struct inputs *inputs)
         const struct trace *trace = &inputs->traces[i];
         evidence->calls += trace->calls;
         evidence->dropped += trace_dropped(trace);
-        evidence->has_activity &= trace->rows == trace->calls;
+        evidence->has_activity &= trace->rows == trace->calls && trace->span_rows == trace->spans;
     }
     int error = totals_merge(&evidence->totals, inputs->traces, inputs->count);
     VECTOR_EACH (struct total, total, evidence->totals.items)
@@ -268,23 +206,17 @@ int summary_write(struct out *out, const struct inputs *inputs, const struct sub
     struct evidence evidence;
     int error = gather(&evidence, inputs);
     if (!error) {
-        const struct activity *activity = &evidence.activity;
         write_headline(out, &evidence, subject);
         write_wall(out, &evidence);
-        /* Those two, the table's heading and its blank lines, the copies, and the last two. */
-        size_t lines = 2 + 3 + 1 + 2;
-        lines += activity->kernel_count ? 2 + LESSER(activity->kernel_count, TOP_KERNELS) : 0;
+        size_t lines = 2 + 2; /* those two, and the last two */
+        lines += summary_write_devices(out, &evidence);
         lines += black_box_write(out, inputs);
         lines += write_unseen(out, inputs);
         lines += findings_write(out, &evidence);
-        size_t room = LINES - LESSER(lines, LINES - FEWEST_FUNCTIONS);
-        write_functions(out, &evidence.totals, LESSER(room, MOST_FUNCTIONS));
-        write_kernels(out, activity);
-        out_text(out, "\n");
-        write_copies(out, activity);
-        write_next(out, inputs, subject);
+        summary_write_tables(out, &evidence, LINES - LESSER(lines, LINES));
+        write_next(out, &evidence, subject);
     }
-    free(evidence.activity.kernels);
+    activity_free(&evidence.activity);
     totals_free(&evidence.totals);
     return error;
 }

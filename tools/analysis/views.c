@@ -2,6 +2,35 @@
 #include "tools/analysis/views.h"
 
 #include "dump/totals.h"
+#include "tools/command.h"
+#include "tools/units.h"
+
+void view_check_device_rows(const struct inputs *inputs, const char *view)
+{
+    bool has_rows = false;
+    bool has_device_time = false;
+    uint64_t without_row = 0;
+    uint64_t uncollected = 0;
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++) {
+        has_rows |= trace->process.level >= LEVEL_CALLS;
+        has_device_time |= trace->process.device_time;
+        without_row += trace->calls - LESSER(trace->rows, trace->calls);
+        uncollected += trace_uncollected(trace);
+    }
+    if (!has_rows)
+        die("cannot report %s by %s: it was recorded at level totals, which keeps no calls; '--by "
+            "function' gives its totals",
+            inputs->traces[0].folder.path, view);
+    if (without_row)
+        say("warning: this leaves out %s call%s without a row", readable_count(without_row).text,
+            plural(without_row));
+    if (uncollected)
+        say("warning: %s operation%s no device time, which was never collected",
+            readable_count(uncollected).text, uncollected == 1 ? " has" : "s have");
+    if (!has_device_time)
+        say("only host times were recorded; 'acceltap run --device-time' adds the device's");
+}
 
 static int view_by_function(const struct inputs *inputs, struct table *table)
 {
@@ -13,7 +42,7 @@ static int view_by_function(const struct inputs *inputs, struct table *table)
     return error;
 }
 
-const char *const view_words[] = {"function", "thread", "kernel", "copy", "caller", NULL};
+const char *const view_words[] = {"function", "thread", "kernel", "copy", "device", "caller", NULL};
 
 int (*const view_builders[])(const struct inputs *inputs, struct table *table) = {
-    view_by_function, view_by_thread, view_by_kernel, view_by_copy, view_by_caller};
+    view_by_function, view_by_thread, view_by_kernel, view_by_copy, view_by_device, view_by_caller};

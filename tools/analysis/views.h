@@ -4,7 +4,7 @@
 #include "dump/table.h"
 #include "tools/inputs.h"
 
-enum { VIEW_FUNCTION, VIEW_THREAD, VIEW_KERNEL, VIEW_COPY, VIEW_CALLER, VIEW_COUNT };
+enum { VIEW_FUNCTION, VIEW_THREAD, VIEW_KERNEL, VIEW_COPY, VIEW_DEVICE, VIEW_CALLER, VIEW_COUNT };
 
 extern const char *const view_words[VIEW_COUNT + 1];
 
@@ -14,4 +14,8 @@ extern int (*const view_builders[VIEW_COUNT])(const struct inputs *inputs, struc
 int view_by_thread(const struct inputs *inputs, struct table *table);
 int view_by_kernel(const struct inputs *inputs, struct table *table);
 int view_by_copy(const struct inputs *inputs, struct table *table);
+int view_by_device(const struct inputs *inputs, struct table *table);
 int view_by_caller(const struct inputs *inputs, struct table *table);
+
+/* For a view that is made from rows: exits if there are none, and says what else is missing. */
+void view_check_device_rows(const struct inputs *inputs, const char *view);

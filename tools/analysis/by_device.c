@@ -1,0 +1,48 @@
+/* How busy each device was. */
+#include "dump/sort.h"
+#include "tools/analysis/activity.h"
+#include "tools/analysis/views.h"
+
+static struct cell cell_if_given(const char *text)
+{
+    return *text ? cell_text(text) : (struct cell){0};
+}
+
+int view_by_device(const struct inputs *inputs, struct table *table)
+{
+    static const struct column columns[] = {
+        {"host", UNIT_TEXT},
+        {"api", UNIT_TEXT},
+        {"device", UNIT_ID},
+        {"name", UNIT_TEXT},
+        {"bus", UNIT_TEXT},
+        {"operations", UNIT_COUNT},
+        {"busy_ns", UNIT_NS},
+        {"window_ns", UNIT_NS},
+        {"percent_of_window", UNIT_PERCENT},
+        {"percent_of_wall", UNIT_PERCENT},
+    };
+    /* The table's texts point into it, and a command shows one view. */
+    static struct activity activity;
+    *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
+    view_check_device_rows(inputs, "device");
+    int error = activity_measure(&activity, inputs);
+    VECTOR_EACH (struct pair, item, activity.devices.uses) {
+        const struct device_use *use = (const void *)item->value;
+        struct cell cells[COUNT_OF(columns)] = {
+            cell_text(use->host),
+            cell_text(use->device.api),
+            cell_number(use->device.ordinal),
+            cell_if_given(use->device.name),
+            cell_if_given(use->device.bus),
+            cell_number(use->operations),
+            cell_number(use->busy_ns),
+            cell_number(use->last_ns - use->first_ns),
+            cell_percent(use->busy_ns, use->last_ns - use->first_ns),
+            cell_percent(use->busy_ns, activity_wall_ns(inputs)),
+        };
+        if (!error && use->operations)
+            error = table_add(table, cells);
+    }
+    return error;
+}
