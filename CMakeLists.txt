@@ -41,6 +41,18 @@ foreach(found MSGPACK_LIBRARY MSGPACK_INCLUDE XXHASH_INCLUDE IBERTY_LIBRARY IBER
       "xxhash.h. On Debian or Ubuntu: apt-get install libmsgpack-dev libiberty-dev libxxhash-dev")
   endif()
 endforeach()
+
+# The library opens libunwind only when it needs it, and the command alone links libdw.
+find_path(UNWIND_INCLUDE libunwind.h)
+find_path(DW_INCLUDE elfutils/libdw.h)
+find_library(DW_LIBRARY dw)
+find_library(ELF_LIBRARY elf)
+foreach(found UNWIND_INCLUDE DW_INCLUDE DW_LIBRARY ELF_LIBRARY)
+  if(NOT ${found})
+    message(FATAL_ERROR "${found} was not found. acceltap needs libunwind.h and libdw. On Debian or "
+      "Ubuntu: apt-get install libunwind-dev libdw-dev")
+  endif()
+endforeach()
 find_package(OpenCL QUIET)
 
 function(acceltap_part name)

@@ -163,9 +163,10 @@ ALWAYS_INLINE uint64_t call_get(const struct call *call, enum field field, uint6
     return placed ? placed - 1 : call->present >> field & 1 ? call->field[field] : otherwise;
 }
 
+/* It has no field but, perhaps, its stack. */
 ALWAYS_INLINE bool call_is_plain(const struct call *call)
 {
-    return !call->present && work_is_empty(&call->work);
+    return !(call->present & ~(1U << FIELD_STACK)) && work_is_empty(&call->work);
 }
 
 ALWAYS_INLINE void call_clear_fields(struct call *call)

@@ -123,7 +123,10 @@ int calls_write_csv(struct out *out, const struct selection *selection)
     if (!writing)
         return -ENOMEM;
     writing->out = out;
-    out_text(out, count > 1 ? COLUMNS ",trace\n" : COLUMNS "\n");
+    bool has_stacks = false;
+    for (size_t i = 0; i < count; i++)
+        has_stacks |= selection->traces[i].process.level == LEVEL_STACKS;
+    out_format(out, COLUMNS "%s%s\n", has_stacks ? ",stack" : "", count > 1 ? ",trace" : "");
 
     struct rows rows;
     rows_open(&rows, selection->traces, count, selection->progress);
@@ -134,6 +137,8 @@ int calls_write_csv(struct out *out, const struct selection *selection)
         if (UNLIKELY(!selection_admits_row(selection, row)))
             continue;
         char *at = put_row(writing, id, row);
+        if (has_stacks)
+            at = put_field(put_comma(at), &row->call, FIELD_STACK) - 1;
         if (count > 1) {
             out_advance(out, put_comma(at));
             out_csv(out, row->trace->name);

@@ -1,9 +1,38 @@
-/* Not yet written. */
-#include <errno.h>
-
+/* Writes one row for each frame of each stack. */
 #include "dump/results.h"
+#include "dump/stacks.h"
+
+#define COLUMNS "stack,frame,module,offset,symbol"
+
+static int write_trace(struct out *out, const struct trace *trace, bool names_trace)
+{
+    struct frame_names names;
+    int error = frame_names_load(&names, trace);
+    for (size_t stack = 1; stack < VECTOR_COUNT(trace->stacks, uint32_t) && !error; stack++) {
+        uint64_t frames[STACK_DEPTH];
+        size_t count = stack_read(trace, stack, frames);
+        for (size_t i = 0; i < count; i++) {
+            out_format(out, "%zu,%zu,", stack, i);
+            out_csv(out, module_path(module_of(trace, frames[i])));
+            out_format(out, ",0x%lx,", frame_offset(frames[i]));
+            out_csv(out, frame_name(&names, frames[i]));
+            if (names_trace) {
+                out_text(out, ",");
+                out_csv(out, trace->name);
+            }
+            out_text(out, "\n");
+        }
+    }
+    frame_names_free(&names);
+    return error;
+}
 
 int stacks_write_csv(struct out *out, const struct selection *selection)
 {
-    return -ENOSYS;
+    bool is_merged = selection->count > 1;
+    out_text(out, is_merged ? COLUMNS ",trace\n" : COLUMNS "\n");
+    int error = 0;
+    for (size_t i = 0; i < selection->count && !error; i++)
+        error = write_trace(out, &selection->traces[i], is_merged);
+    return error;
 }

@@ -25,9 +25,8 @@ set_target_properties(acceltap_library PROPERTIES
 set_source_files_properties(backstage.c call.c call_rare.c timing.c PROPERTIES
   COMPILE_OPTIONS "${no_vector_registers}")
 set_source_files_properties(exports.S PROPERTIES OBJECT_DEPENDS "${tables}")
-target_include_directories(acceltap_library SYSTEM PRIVATE ${IBERTY_INCLUDE})
-target_link_libraries(acceltap_library PRIVATE options hooks dump ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS}
-  pthread)
+target_include_directories(acceltap_library SYSTEM PRIVATE ${UNWIND_INCLUDE})
+target_link_libraries(acceltap_library PRIVATE options hooks dump ${CMAKE_DL_LIBS} pthread)
 target_link_options(acceltap_library PRIVATE -Wl,--version-script=${version_script}
   -Wl,--exclude-libs,ALL -Wl,-Bsymbolic -Wl,-z,now,-z,relro,-z,nodelete,-z,initfirst,-z,defs)
 install(TARGETS acceltap_library LIBRARY DESTINATION lib)

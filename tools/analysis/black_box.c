@@ -2,6 +2,7 @@
 #include "tools/analysis/black_box.h"
 
 #include "tools/render.h"
+#include "tools/symbols/sources.h"
 #include "tools/units.h"
 
 #define CALLS_BEFORE 4
@@ -23,10 +24,12 @@ static void write_call(struct out *out, const struct trace *trace, const struct 
         out_format(out, " [failed: %ld]", zigzag_decode(call_get(call, FIELD_STATUS, 0)));
 }
 
-static void write_thread(struct out *out, const struct trace *trace,
+static void write_thread(struct out *out, struct sources *sources,
                          const struct thread_call *outermost, const struct thread_call *innermost,
                          bool names_process)
 {
+    const struct trace *trace = sources->trace;
+    struct source caller = sources_caller(sources, call_get(&innermost->call, FIELD_STACK, 0));
     bool is_exact = trace_knows_wall(trace);
     uint64_t start_ns = trace_time(trace, innermost->call.start);
     uint64_t age_ns = trace->wall_ns - LESSER(start_ns, trace->wall_ns);
@@ -43,6 +46,10 @@ static void write_thread(struct out *out, const struct trace *trace,
     if (outermost != innermost) {
         out_text(out, ", inside ");
         write_call(out, trace, &outermost->call);
+    }
+    if (caller.function) {
+        out_text(out, ", from ");
+        out_source(out, &caller);
     }
     out_text(out, "\n");
 }
@@ -76,12 +83,14 @@ size_t black_box_write(struct out *out, const struct inputs *inputs)
         const struct thread_call *open = VECTOR_ITEMS(trace->open, struct thread_call);
         size_t count = VECTOR_COUNT(trace->open, struct thread_call);
         size_t next_recent = 0;
+        struct sources sources = {.trace = trace};
         for (size_t first = 0, last = 0; first < count; first = ++last) {
             while (last + 1 < count && open[last + 1].ring == open[first].ring)
                 last++;
-            write_thread(out, trace, &open[first], &open[last], inputs->count > 1);
+            write_thread(out, &sources, &open[first], &open[last], inputs->count > 1);
             lines += 1 + write_calls_before(out, trace, open[first].ring, &next_recent);
         }
+        sources_free(&sources);
     }
     return lines;
 }

@@ -1,0 +1,123 @@
+/* Tells the user's own code from what stands between it and a runtime. */
+#include <fnmatch.h>
+
+#include "tools/symbols/sources.h"
+
+/* What runs a program, and says nothing about why a call was made. */
+static const char *const platforms[] = {
+    "libc.so*",   "libc-2*",   "ld-*.so*",        "libpthread*", "libdl[.-]*", "libstdc++*",
+    "libc++*",    "libgomp*",  "libomp*",         "libffi*",     "python",     "python[0-9]*",
+    "libpython*", "_ctypes.*", "_cffi_backend.*", NULL,
+};
+
+/* Runtimes and the libraries over them, wherever they are installed. */
+static const char *const libraries[] = {
+    "libOpenCL*",     "libpocl*",        "libigdrcl*",
+    "libamdocl*",     "libnvidia-*",     "libclblast*",
+    "libclBLAS*",     "libclFFT*",       "libopencv_*",
+    "libcuda[.-]*",   "libcudart*",      "libcublas*",
+    "libcudnn*",      "libcufft*",       "libcurand*",
+    "libcusolver*",   "libcusparse*",    "libcutensor*",
+    "libnpp*",        "libnvinfer*",     "libnvjpeg*",
+    "lib[nrh]ccl*",   "libamdhip*",      "libhsa-*",
+    "libhipblas*",    "libhipfft*",      "librocblas*",
+    "librocfft*",     "libMIOpen*",      "libze_*",
+    "libsycl*",       "libur_*",         "libigfxcmrt*",
+    "libascendcl*",   "libtorch*",       "libc10*",
+    "libtensorflow*", "libonnxruntime*", "libopenblas*",
+    "libmkl_*",       "libmpi.*",        NULL,
+};
+
+static const char *const library_folders[] = {
+    "/lib/*",     "/lib64/*",     "/usr/lib/*",          "/usr/lib64/*",      "/usr/local/cuda*",
+    "/opt/rocm*", "/opt/intel/*", "/usr/local/Ascend/*", "*/site-packages/*", "*/dist-packages/*",
+    NULL,
+};
+
+/* The last two are the launch stubs that nvcc writes. */
+static const char *const headers[] = {
+    "/usr/include/*",
+    "/usr/local/include/*",
+    "/usr/*-linux-gnu/include/*",
+    "*/include/c++/*",
+    "*/CL/*.h",
+    "*/CL/*.hpp",
+    "*/opencl.hpp",
+    "*/cl2.hpp",
+    "*/opencv2/*",
+    "*/include/boost/*",
+    "*/include/thrust/*",
+    "*/include/cub/*",
+    "*/include/hip/*",
+    "*/include/sycl/*",
+    "*/include/ATen/*",
+    "*/include/c10/*",
+    "*/cuda_runtime.h",
+    "*/include/crt/*",
+    "*/tmpxft_*",
+    "*.cudafe1.stub.c",
+    NULL,
+};
+
+/* For code that was compiled or linked into the program without lines. */
+static const char *const wrappers[] = {
+    "cl::*",
+    "cv::*",
+    "std::*",
+    "boost::*",
+    "thrust::*",
+    "cub::*",
+    "sycl::*",
+    "at::*",
+    "c10::*",
+    "cuda[A-Z]*",
+    "__cuda*",
+    "libcudart_static_*",
+    "*__device_stub__*",
+    "_start",
+    NULL,
+};
+
+static bool is_among(const char *const *patterns, const char *text)
+{
+    while (*patterns && fnmatch(*patterns, text, 0) != 0)
+        patterns++;
+    return *patterns;
+}
+
+static bool is_platform(const struct source *source)
+{
+    return is_among(platforms, basename(source->module));
+}
+
+static bool is_users(const struct source *source)
+{
+    if (!*source->module || is_among(library_folders, source->module) || is_platform(source) ||
+        is_among(libraries, basename(source->module)))
+        return false;
+    return *source->file
+               ? !is_among(headers, source->file) && !is_among(library_folders, source->file)
+               : !is_among(wrappers, source->function);
+}
+
+struct source sources_caller(struct sources *sources, uint64_t stack)
+{
+    const struct vector *all = sources_of_stack(sources, stack);
+    const struct source *best = NULL;
+    VECTOR_EACH (const struct source, source, *all) {
+        if (!is_users(source))
+            continue;
+        if (source->line)
+            return *source;
+        best = best ? best : source;
+    }
+    if (best)
+        return *best;
+    /* As under an interpreter: the way into the libraries says the most. */
+    VECTOR_EACH (const struct source, source, *all) {
+        if (best && is_platform(source))
+            break;
+        best = !best || source->is_named ? source : best;
+    }
+    return best ? *best : (struct source){0};
+}

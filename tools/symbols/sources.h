@@ -1,0 +1,35 @@
+/* Where in the source a trace's stacks lead. Its texts are valid UTF-8, and last until exit. */
+#pragma once
+
+#include "dump/stacks.h"
+
+/* One function on a stack, which may have been inlined. Equal texts have equal addresses. */
+struct source {
+    const char *function; /* "module+0x1a2b" if it has no name */
+    const char *file;     /* empty if it is not known */
+    const char *module;   /* its path, or empty */
+    uint32_t line;        /* 0 if it is not known */
+    bool is_named;
+};
+
+/* Set `trace` and leave the rest zero. Nothing is read until it is needed. */
+struct sources {
+    const struct trace *trace;
+    struct frame_names names;
+    void *frames; /* a tree of those that have been looked up */
+    struct vector stack;
+};
+
+/* struct source, innermost first, until the next call. Warns of a file that has changed or gone. */
+const struct vector *sources_of_stack(struct sources *sources, uint64_t stack);
+
+/* The user's own place on it, or the nearest to that. `function` is null if there is no stack. */
+struct source sources_caller(struct sources *sources, uint64_t stack);
+
+void sources_free(struct sources *sources);
+
+/* For people: "main.c:12", or the function if there is no line. */
+void out_source(struct out *out, const struct source *source);
+
+/* The one lasting copy of a text, made valid UTF-8. */
+const char *text_keep(const char *text);
