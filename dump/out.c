@@ -27,6 +27,7 @@ void out_flush(struct out *out)
         out->error = -ENOSPC;
     if (!out->error)
         out->error = file_write(out->fd, out->data, out->size);
+    out->flushed += out->size;
     out->size = 0;
 }
 
@@ -115,22 +116,48 @@ static size_t control_length(const char *text)
     return bytes[0] < 0x20 || bytes[0] == 0x7f;
 }
 
-/* Writes a control character as `escape` and two digits, and `quote` before each of `quoted`. */
+/* Whether any of eight bytes may need an escape. It errs only towards yes. */
+static bool may_need_escape(const char *text)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t bytes = 0;
+    memcpy(&bytes, text, sizeof(bytes));
+    uint64_t below_space = bytes - ones * ' ';
+    uint64_t quotes = ((bytes ^ ones * '"') - ones) | ((bytes ^ ones * '\\') - ones);
+    return (below_space | quotes | (bytes + ones) | bytes) & ones * 0x80;
+}
+
+/*
+ * Writes a control character as `escape` and two digits, and `quote` before each of `quoted`, which
+ * are among the quotation mark and the backslash.
+ */
 static void out_escaped(struct out *out, const char *text, const char *escape, char quote,
                         const char *quoted)
 {
-    while (*text) {
-        size_t control = escape ? control_length(text) : 0;
-        if (control) {
-            text += control;
-            unsigned code = (unsigned char)text[-1];
-            out_format(out, "%s%c%c", escape, hex_digits[code >> 4], hex_digits[code & 15]);
+    const char *end = text + strlen(text);
+    const char *unwritten = text;
+    while (text < end) {
+        if (end - text >= 8 && !may_need_escape(text)) {
+            text += 8;
             continue;
         }
-        if (strchr(quoted, *text))
+        size_t control = escape ? control_length(text) : 0;
+        if (control) {
+            out_bytes(out, unwritten, (size_t)(text - unwritten));
+            unwritten = text += control;
+            unsigned code = (unsigned char)text[-1];
+            out_text(out, escape);
+            out_bytes(out, (const char[]){hex_digits[code >> 4], hex_digits[code & 15]}, 2);
+            continue;
+        }
+        if ((*text == '"' || *text == '\\') && strchr(quoted, *text)) {
+            out_bytes(out, unwritten, (size_t)(text - unwritten));
             out_bytes(out, &quote, 1);
-        out_bytes(out, text++, 1);
+            unwritten = text;
+        }
+        text++;
     }
+    out_bytes(out, unwritten, (size_t)(end - unwritten));
 }
 
 static bool looks_like_formula(const char *name)

@@ -10,6 +10,7 @@ struct out {
     char *data;
     size_t size;
     size_t capacity;
+    uint64_t flushed; /* the bytes before those in `data` */
     int fd;           /* -1 for a string, which is cut at its capacity */
     int error;        /* the first one; all writing stops there */
     bool is_terminal; /* control characters in names are then escaped */

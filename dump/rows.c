@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "dump/sort.h"
+#include "dump/heap.h"
 
 /* A trace whose overlapping chunks would need more than this is refused. */
 #define OPEN_BYTES_LIMIT (2048 * MIB)
@@ -133,8 +133,10 @@ static void cursor_return(struct rows *rows, struct cursor *cursor)
 }
 
 /* A spill inside a call puts it in a later chunk than the calls within, which may start alike. */
-static COLD bool tie_goes_to(const struct cursor *one, const struct cursor *other)
+static COLD bool tie_goes_to(uint64_t first, uint64_t second)
 {
+    const struct cursor *one = (const void *)first;
+    const struct cursor *other = (const void *)second;
     const uint64_t *a = cursor_record(one);
     const uint64_t *b = cursor_record(other);
     if (one->trace != other->trace)
@@ -143,35 +145,14 @@ static COLD bool tie_goes_to(const struct cursor *one, const struct cursor *othe
                         : record_get(a, FIELD_DEPTH, 0) < record_get(b, FIELD_DEPTH, 0);
 }
 
-ALWAYS_INLINE bool comes_before(struct pair one, struct pair other)
+static int add_to_heap(struct vector *heap, struct cursor *cursor)
 {
-    return LIKELY(one.key != other.key)
-               ? one.key < other.key
-               : tie_goes_to((const void *)one.value, (const void *)other.value);
-}
-
-static int heap_push(struct vector *heap, struct pair item)
-{
-    int error = pairs_add(heap, item.key, item.value);
-    struct pair *items = VECTOR_ITEMS(*heap, struct pair);
-    size_t at = VECTOR_COUNT(*heap, struct pair) - 1;
-    for (; !error && at && comes_before(item, items[(at - 1) / 2]); at = (at - 1) / 2) {
-        items[at] = items[(at - 1) / 2];
-        items[(at - 1) / 2] = item;
-    }
-    return error;
-}
-
-ALWAYS_INLINE void heap_replace_top(struct pair *items, size_t count, struct pair item)
-{
-    size_t at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * child + 1) {
-        child += child + 1 < count && comes_before(items[child + 1], items[child]);
-        if (!comes_before(items[child], item))
-            break;
-        items[at] = items[child];
-    }
-    items[at] = item;
+    size_t count = VECTOR_COUNT(*heap, struct pair);
+    if (!vector_grow(heap, sizeof(struct pair)))
+        return -ENOMEM;
+    heap_push(VECTOR_ITEMS(*heap, struct pair), count,
+              (struct pair){cursor_start_ns(cursor), (uintptr_t)cursor}, tie_goes_to);
+    return 0;
 }
 
 static NEVER_INLINE int open_chunk(struct rows *rows, uint64_t place)
@@ -201,7 +182,7 @@ static NEVER_INLINE int open_chunk(struct rows *rows, uint64_t place)
     if (!error && rows->open_bytes + cursor->bytes > OPEN_BYTES_LIMIT)
         error = -EOVERFLOW;
     if (!error && cursor->count)
-        error = heap_push(&rows->heap, (struct pair){cursor_start_ns(cursor), (uintptr_t)cursor});
+        error = add_to_heap(&rows->heap, cursor);
     if (error || !cursor->count)
         cursor_return(rows, cursor);
     else
@@ -238,9 +219,10 @@ const struct row *rows_next(struct rows *rows)
     if (LIKELY(++cursor->next < cursor->count)) {
         heap[0].key = cursor_start_ns(cursor);
         if (count > 1)
-            heap_replace_top(heap, count, (struct pair){heap[0].key, (uintptr_t)cursor});
+            heap_replace_top(heap, count, (struct pair){heap[0].key, (uintptr_t)cursor},
+                             tie_goes_to);
     } else {
-        heap_replace_top(heap, count - 1, heap[count - 1]);
+        heap_pop(heap, count, tie_goes_to);
         rows->heap.size -= sizeof(*heap);
         rows->open_bytes -= cursor->bytes;
         cursor_return(rows, cursor);

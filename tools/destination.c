@@ -3,13 +3,43 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "dump/trace.h"
 #include "tools/command.h"
+
+/* The unfinished file. Empty when the path is written directly, as a device or a pipe is. */
+static char partial[PATH_MAX];
+
+static void discard(void)
+{
+    if (partial[0])
+        unlink(partial);
+}
+
+static void discard_and_die(int number)
+{
+    discard();
+    (void)raise(number);
+}
+
+/* An export can take gigabytes, which an interruption must not leave behind. */
+static void discard_at_any_end(void)
+{
+    must(atexit(discard) ? -ENOMEM : 0);
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+    struct sigaction action = {.sa_handler = discard_and_die, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction before;
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            sigaction(numbers[i], &action, NULL);
+    }
+}
 
 static bool is_trace_file(const char *path)
 {
@@ -33,36 +63,26 @@ void destination_open(struct destination *destination, const char *path)
     if (path && lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     } else if (path) {
-        (void)snprintf(destination->partial, sizeof(destination->partial), "%s.%d.partial", path,
-                       getpid());
-        fd = open(destination->partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        (void)snprintf(partial, sizeof(partial), "%s.%d.partial", path, getpid());
+        discard_at_any_end();
+        fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
     if (fd < 0)
         die("cannot write %s: %s", path, error_words(-errno));
     must(out_open(&destination->out, fd));
 }
 
-static void discard(struct destination *destination)
-{
-    if (destination->partial[0])
-        unlink(destination->partial);
-}
-
 void destination_close(struct destination *destination, const char *source, int read_error)
 {
-    if (read_error) {
-        discard(destination);
+    if (read_error)
         die("cannot read the calls in %s: %s", source, error_words(read_error));
-    }
     int error = out_close(&destination->out);
     if (destination->path && close(destination->out.fd) < 0 && !error)
         error = -errno;
-    if (!error && destination->path && destination->partial[0] &&
-        rename(destination->partial, destination->path) < 0)
+    if (!error && destination->path && partial[0] && rename(partial, destination->path) < 0)
         error = -errno;
-    if (!error)
-        return;
-    discard(destination);
-    die("cannot write %s: %s", destination->path ? destination->path : "standard output",
-        error_words(error));
+    if (error)
+        die("cannot write %s: %s", destination->path ? destination->path : "standard output",
+            error_words(error));
+    partial[0] = '\0';
 }

@@ -1,17 +1,14 @@
 /* Where a command's result goes: standard output, or a file that appears only when it is whole. */
 #pragma once
 
-#include <limits.h>
-
 #include "dump/out.h"
 
 struct destination {
     struct out out;
-    const char *path;       /* null for standard output */
-    char partial[PATH_MAX]; /* empty when `path` is written directly, as a device or a pipe is */
+    const char *path; /* null for standard output */
 };
 
-/* Both exit on failure. */
+/* Both exit on failure. One destination is open at a time. */
 void destination_open(struct destination *destination, const char *path);
 
 /* After a `read_error` in the traces at `source`, the unfinished file is removed instead. */

@@ -1,0 +1,89 @@
+/* Follows allocated memory through the calls, and reads the other counters from the samples. */
+#include "tools/export/counters.h"
+
+#include "tools/sample/samples.h"
+
+/* Far above any frequency, power or temperature, and small enough to count in millionths. */
+#define SAMPLE_LIMIT 1e12
+
+static const struct quantity memory = {0, "memory allocated", "bytes"};
+
+/* A flight recorder has let go of the earliest calls, and with them of what they allocated. */
+static const struct quantity memory_gained = {0, "memory gained since the first kept call",
+                                              "bytes"};
+
+static const struct quantity metrics[METRIC_COUNT] = {
+    [METRIC_FREQUENCY] = {1, "frequency", "MHz"},
+    [METRIC_POWER] = {2, "power", "W"},
+    [METRIC_TEMPERATURE] = {3, "temperature", "\u00b0C"},
+};
+
+static void show(struct tracks *tracks, struct track *counter, uint64_t time_ns)
+{
+    counter->time_ns = GREATER(counter->time_ns, LESSER(time_ns, TIME_LIMIT_NS));
+    counter->is_held = false;
+    tracks->encoder->count(tracks->encoder, &counter->lane, counter->time_ns, &counter->value);
+}
+
+static void set(struct tracks *tracks, struct track *counter, uint64_t time_ns, enum form form,
+                int64_t value)
+{
+    uint64_t from_ns = tracks->selection->from_ns;
+    if (counter->is_held && time_ns > from_ns)
+        show(tracks, counter, from_ns);
+    counter->value = (struct argument){.form = form, .signed_number = value};
+    counter->is_held = true;
+    if (time_ns >= from_ns)
+        show(tracks, counter, time_ns);
+}
+
+void counters_note_memory(struct tracks *tracks, const struct row *row)
+{
+    const struct call *call = &row->call;
+    if (call_is(call, FLAG_FAILED | FLAG_UNFINISHED) || !call_has(call, FIELD_BYTES))
+        return;
+    bool lacks_start = row->trace->process.keep == KEEP_LAST && trace_dropped(row->trace);
+    struct track *counter = tracks_counter(tracks, tracks_device_of(tracks, row),
+                                           lacks_start ? &memory_gained : &memory, NOT_KNOWN);
+
+    /* A runtime hands an allocation on to its driver, and it counts once. */
+    uint64_t *until_ns =
+        tracks_fact(tracks, FACT_ALLOCATING_UNTIL, counter->lane.number, 0, row->tid);
+    if (call_has(call, FIELD_DEPTH) && row->start_ns < *until_ns)
+        return;
+    *until_ns = row->start_ns + row->duration_ns;
+
+    uint64_t bytes = call_get(call, FIELD_BYTES, 0);
+    uint64_t level = counter->value.number + (call_is(call, FLAG_FREES) ? 0 - bytes : bytes);
+    set(tracks, counter, row->start_ns, FORM_SIGNED, (int64_t)level);
+}
+
+struct sampling {
+    struct tracks *tracks;
+    const struct trace *trace;
+};
+
+static void note_sample(void *context, const struct sample *sample)
+{
+    const struct sampling *sampling = context;
+    struct tracks *tracks = sampling->tracks;
+    uint64_t time_ns = tracks_offset_ns(tracks, sampling->trace) + sample->time_ns;
+    double value = sample->value;
+    if (time_ns > tracks->selection->to_ns || !(value > -SAMPLE_LIMIT && value < SAMPLE_LIMIT))
+        return;
+    struct track *device = tracks_device(tracks, sampling->trace, sample->api, sample->device);
+    set(tracks, tracks_counter(tracks, device, &metrics[sample->metric], sample->die), time_ns,
+        FORM_MILLIONTHS, (int64_t)(value * MILLION + (value < 0 ? -0.5 : 0.5)));
+}
+
+void counters_finish(struct tracks *tracks)
+{
+    const struct selection *selection = tracks->selection;
+    for (size_t i = 0; i < selection->count; i++)
+        samples_each(&selection->traces[i], note_sample,
+                     &(struct sampling){tracks, &selection->traces[i]});
+    for (struct track *track = tracks->newest; track; track = track->older)
+        if (track->is_held &&
+            selection->from_ns <= tracks_offset_ns(tracks, track->trace) + track->trace->wall_ns)
+            show(tracks, track, selection->from_ns);
+}

@@ -1,0 +1,45 @@
+/* Words the warning about a timeline's size. */
+#include "tools/export/gauge.h"
+
+#include "tools/command.h"
+#include "tools/units.h"
+
+/* As a flag takes it: rounded down by under 1%, and with no space. */
+static void out_time(struct out *out, uint64_t ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; unit + 1 < COUNT_OF(units) && (ns >= 100000 || (ns && ns % 1000 == 0)); unit++)
+        ns /= 1000;
+    out_format(out, "%lu%s", ns, units[unit]);
+}
+
+/* A power of ten that few enough slices reach. */
+static uint64_t fitting_duration_ns(const struct gauge *gauge)
+{
+    size_t bits = COUNT_OF(gauge->by_bits) - 1;
+    for (uint64_t longer = 0; bits && (longer += gauge->by_bits[bits]) <= gauge->fitting;)
+        bits--;
+    uint64_t ns = 1;
+    while (!(ns >> LESSER(bits, 59)))
+        ns *= 10;
+    return ns;
+}
+
+void gauge_warn(const struct gauge *gauge, const struct encoder *encoder,
+                const struct selection *selection)
+{
+    if (gauge->slices == gauge->fitting)
+        return;
+    OUT_STRING(flags, 128);
+    out_text(&flags, "--from ");
+    out_time(&flags, selection->from_ns);
+    out_text(&flags, " --to ");
+    out_time(&flags, gauge->full_ns);
+    out_text(&flags, ", or --min-duration ");
+    out_time(&flags, fitting_duration_ns(gauge));
+    say("warning: %s slices in %s may be too much for a viewer in a browser; to cut them to "
+        "size, use %s",
+        readable_count(gauge->slices).text,
+        readable_bytes(encoder->out->flushed + encoder->out->size).text, out_string(&flags));
+}

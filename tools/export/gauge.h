@@ -1,0 +1,28 @@
+/* Tells whether a viewer can open a timeline, and if not, how to cut it. Zeroed is ready. */
+#pragma once
+
+#include "tools/export/timeline.h"
+
+/* About what fits into the 2 GB that a browser gives Perfetto. */
+#define VIEWER_SLICES 4000000
+
+struct gauge {
+    uint64_t slices;
+    uint64_t by_bits[65]; /* slices, by the number of bits in their duration */
+    uint64_t fitting;     /* the first slices, which a viewer can open */
+    uint64_t full_ns;     /* when the call of the last of those began */
+};
+
+ALWAYS_INLINE void gauge_note(struct gauge *gauge, const struct encoder *encoder,
+                              const struct slice *slice, uint64_t call_ns)
+{
+    uint64_t duration_ns = slice->end_ns - slice->start_ns;
+    gauge->by_bits[duration_ns ? 64 - __builtin_clzll(duration_ns) : 0]++;
+    if (++gauge->slices <= VIEWER_SLICES && encoder->out->flushed <= encoder->viewer_bytes) {
+        gauge->fitting = gauge->slices;
+        gauge->full_ns = GREATER(gauge->full_ns, call_ns);
+    }
+}
+
+void gauge_warn(const struct gauge *gauge, const struct encoder *encoder,
+                const struct selection *selection);

@@ -1,0 +1,51 @@
+/* A thread's first lane holds what nests. Any other lane holds one slice at a time. */
+#include "tools/export/lanes.h"
+
+#include <stdlib.h>
+
+#include "dump/heap.h"
+#include "tools/command.h"
+
+/* Perfetto drops slices that are nested 512 deep. */
+#define DEPTH_LIMIT 128
+
+ALWAYS_INLINE void begin(struct tracks *tracks, struct track *track, const struct slice *slice)
+{
+    if (UNLIKELY(track->depth == track->ends_room)) {
+        track->ends_room = 2 * track->ends_room + 1;
+        track->ends = must_have(reallocarray(track->ends, track->ends_room, sizeof(*track->ends)));
+    }
+    track->ends[track->depth++] = slice->end_ns;
+    track->time_ns = slice->start_ns;
+    tracks->encoder->begin(tracks->encoder, &track->lane, slice);
+}
+
+static NEVER_INLINE void put_aside(struct tracks *tracks, struct track *first,
+                                   const struct slice *slice)
+{
+    uint32_t count = first->other_count;
+    bool has_free = count && first->others[0].key <= slice->start_ns;
+    struct track *other =
+        has_free ? (struct track *)first->others[0].value : tracks_add_other(tracks, first);
+    struct pair item = {slice->end_ns, (uintptr_t)other};
+    if (has_free) {
+        heap_replace_top(first->others, count, item, NULL);
+    } else {
+        if (!(count & (count + 1)))
+            first->others = must_have(reallocarray(first->others, 2 * count + 1, sizeof(item)));
+        heap_push(first->others, first->other_count++, item, NULL);
+    }
+    lanes_end_until(tracks, other, slice->start_ns);
+    begin(tracks, other, slice);
+}
+
+void lanes_put(struct tracks *tracks, struct track *track, const struct slice *slice)
+{
+    lanes_end_until(tracks, track, slice->start_ns);
+    bool fits = !track->depth || (track->lane.kind == LANE_THREAD && track->depth < DEPTH_LIMIT &&
+                                  slice->end_ns <= track->ends[track->depth - 1]);
+    if (LIKELY(fits && slice->start_ns >= track->time_ns))
+        begin(tracks, track, slice);
+    else
+        put_aside(tracks, track, slice);
+}

@@ -1,0 +1,37 @@
+/* A hash table from two words to one. Zeroed is empty. */
+#pragma once
+
+#include "buffer/base.h"
+
+struct map_entry {
+    uint64_t first; /* never 0 */
+    uint64_t second;
+    uint64_t value;
+};
+
+struct map {
+    struct map_entry *entries;
+    unsigned bits;
+    size_t count;
+};
+
+uint64_t *map_add(struct map *map, uint64_t first, uint64_t second);
+void map_free(struct map *map);
+
+/* The entry with this key, or the empty one where it would go. */
+ALWAYS_INLINE struct map_entry *map_probe(const struct map *map, uint64_t first, uint64_t second)
+{
+    uint64_t mixed = slot_of(first, 64) ^ second;
+    for (size_t i = slot_of(mixed ^ mixed >> 32, map->bits);; i = (i + 1) % (1UL << map->bits)) {
+        struct map_entry *entry = &map->entries[i];
+        if (LIKELY(entry->first == first && entry->second == second) || !entry->first)
+            return entry;
+    }
+}
+
+/* The key's value, which starts as 0. It stays in place until another key is added. */
+ALWAYS_INLINE uint64_t *map_at(struct map *map, uint64_t first, uint64_t second)
+{
+    struct map_entry *entry = map->count ? map_probe(map, first, second) : NULL;
+    return LIKELY(entry && entry->first) ? &entry->value : map_add(map, first, second);
+}

@@ -1,0 +1,140 @@
+/* Walks the calls once, and hands what lies in the window to an encoder. */
+#include "tools/export/timeline.h"
+
+#include "dump/heap.h"
+#include "dump/timed_rows.h"
+#include "tools/command.h"
+#include "tools/export/counters.h"
+#include "tools/export/gauge.h"
+#include "tools/export/lanes.h"
+#include "tools/export/slices.h"
+
+/* With more work than this queued at once, some may take a lane that it would not need. */
+#define WAITING_LIMIT 16384
+
+struct execution {
+    struct row row;
+    uint64_t id;
+    uint64_t end_ns;
+    bool has_arrow;
+    struct execution *next_free;
+};
+
+/*
+ * Executions come in the order of their calls, which is not the order that they ran in. Each waits
+ * until the calls have passed its start, since no later call's work can begin before that.
+ */
+struct waiting {
+    struct pair heap[WAITING_LIMIT]; /* {start in ns, execution} */
+    size_t count;
+    struct execution *free;
+    size_t used;
+    struct execution executions[WAITING_LIMIT];
+};
+
+struct walk {
+    struct tracks tracks;
+    struct waiting *waiting;
+    struct gauge gauge;
+    struct slice slice;
+};
+
+static void put_first_execution(struct walk *walk)
+{
+    struct waiting *waiting = walk->waiting;
+    struct execution *execution = (struct execution *)waiting->heap[0].value;
+    struct slice *slice = &walk->slice;
+    slice->start_ns = waiting->heap[0].key;
+    slice->end_ns = execution->end_ns;
+    slice->arrow = execution->has_arrow ? ARROW_IN : ARROW_NONE;
+    slice->arrow_id = execution->id;
+    slice_describe_execution(slice, &execution->row, execution->id);
+    lanes_put(&walk->tracks, tracks_stream(&walk->tracks, &execution->row), slice);
+    gauge_note(&walk->gauge, walk->tracks.encoder, slice, execution->row.start_ns);
+
+    heap_pop(waiting->heap, waiting->count--, NULL);
+    execution->next_free = waiting->free;
+    waiting->free = execution;
+}
+
+static void add_execution(struct walk *walk, const struct timed_row *timed, bool has_arrow)
+{
+    struct waiting *waiting = walk->waiting;
+    uint64_t call_ns = LESSER(timed->row->start_ns, TIME_LIMIT_NS);
+    while (waiting->count == WAITING_LIMIT || (waiting->count && waiting->heap[0].key <= call_ns))
+        put_first_execution(walk);
+    struct execution *execution = waiting->free;
+    if (execution)
+        waiting->free = execution->next_free;
+    else
+        execution = &waiting->executions[waiting->used++];
+
+    /* Of two slices that start alike a viewer may take either first, and then lose the arrow. */
+    uint64_t start_ns = GREATER(LESSER(timed->span_start_ns, TIME_LIMIT_NS), call_ns + has_arrow);
+    uint64_t end_ns = LESSER(timed->span_start_ns + timed->span_ns, TIME_LIMIT_NS);
+    execution->row = *timed->row;
+    execution->id = timed->id;
+    execution->end_ns = GREATER(end_ns, start_ns);
+    execution->has_arrow = has_arrow;
+    heap_push(waiting->heap, waiting->count++, (struct pair){start_ns, (uintptr_t)execution}, NULL);
+}
+
+/* Converted as an instant: a rounded start plus a rounded duration may stick out of its caller. */
+ALWAYS_INLINE uint64_t end_of(const struct tracks *tracks, const struct row *row)
+{
+    const struct call *call = &row->call;
+    bool is_running = call_is(call, FLAG_UNFINISHED) && !call_is(call, FLAG_ABANDONED);
+    return tracks_offset_ns(tracks, row->trace) +
+           (is_running ? row->trace->wall_ns
+                       : trace_time(row->trace, call->start + call->duration));
+}
+
+ALWAYS_INLINE void put_call(struct walk *walk, const struct timed_row *timed, bool has_arrow)
+{
+    const struct row *row = timed->row;
+    struct slice *slice = &walk->slice;
+    uint64_t end_ns = end_of(&walk->tracks, row);
+    slice->start_ns = LESSER(row->start_ns, TIME_LIMIT_NS);
+    slice->end_ns = GREATER(LESSER(end_ns, TIME_LIMIT_NS), slice->start_ns);
+    slice->arrow = has_arrow ? ARROW_OUT : ARROW_NONE;
+    slice->arrow_id = timed->id;
+    slice_describe_call(slice, row, timed->id);
+    lanes_put(&walk->tracks, tracks_thread(&walk->tracks, row), slice);
+    gauge_note(&walk->gauge, walk->tracks.encoder, slice, slice->start_ns);
+}
+
+ALWAYS_INLINE void put_row(struct walk *walk, const struct selection *selection,
+                           const struct timed_row *timed)
+{
+    if (UNLIKELY(call_is(&timed->row->call, FLAG_ALLOCATES | FLAG_FREES)))
+        counters_note_memory(&walk->tracks, timed->row);
+    bool has_call = timed->id && selection_admits_row(selection, timed->row);
+    bool has_execution =
+        timed->has_span && selection_admits(selection, timed->span_start_ns, timed->span_ns);
+    if (has_call)
+        put_call(walk, timed, has_execution);
+    if (has_execution)
+        add_execution(walk, timed, has_call);
+}
+
+int timeline_write(struct encoder *encoder, const struct selection *selection)
+{
+    struct walk walk = {.waiting = must_have(pages_map(sizeof(struct waiting)))};
+    tracks_open(&walk.tracks, encoder, selection);
+    struct timed_rows rows;
+    timed_rows_open(&rows, selection->traces, selection->count, selection->progress);
+    for (const struct timed_row *timed; !encoder->out->error && (timed = timed_rows_next(&rows));) {
+        if (UNLIKELY(timed->row->start_ns > selection->to_ns))
+            break;
+        put_row(&walk, selection, timed);
+    }
+    int error = timed_rows_close(&rows);
+    while (walk.waiting->count)
+        put_first_execution(&walk);
+    counters_finish(&walk.tracks);
+    tracks_close(&walk.tracks);
+    pages_unmap(walk.waiting, sizeof(struct waiting));
+    if (!error && !encoder->out->error)
+        gauge_warn(&walk.gauge, encoder, selection);
+    return error;
+}
