@@ -11,6 +11,9 @@
 /* One part in this many: more than a crystal's error and NTP's slewing together. */
 #define LARGEST_DRIFT 400
 
+/* A line that touched the deadlines would leave the last span before each no room. */
+#define HEADROOM_NS 1000
+
 __extension__ typedef __int128 int128;
 
 ALWAYS_INLINE int64_t ticks_in(const struct device_clock *clock, int64_t ns)
@@ -88,19 +91,20 @@ void device_clock_waited(struct device_clock *clock, uint64_t device_ns, uint64_
 void device_clock_place(struct device_clock *clock, struct span *span, uint64_t start_ns,
                         uint64_t end_ns, uint64_t deadline, struct bound *last)
 {
+    device_clock_after(clock, start_ns, span->call_start);
     if (end_ns <= clock->ceiling.device_ns && span->call_start <= clock->ceiling.ticks)
         deadline = LESSER(deadline, clock->ceiling.ticks);
-    deadline = GREATER(deadline, span->call_start);
-    device_clock_after(clock, start_ns, span->call_start);
-    device_clock_before(clock, end_ns, deadline);
-
-    uint64_t floor = span->call_start;
-    if (start_ns >= last->device_ns)
-        floor = LESSER(GREATER(floor, last->ticks), deadline);
+    /* A reader rounds a wait's start and its duration apart, which can end it a nanosecond early.
+     */
+    deadline = GREATER(deadline - (uint64_t)ticks_in(clock, 2), span->call_start);
     uint64_t duration = (uint64_t)ticks_in(clock, (int64_t)(end_ns - LESSER(start_ns, end_ns)));
-    span->duration = LESSER(duration, deadline - floor);
+    span->duration = LESSER(duration, deadline - span->call_start);
+    uint64_t slack = deadline - span->call_start - span->duration;
+    device_clock_before(clock, end_ns,
+                        deadline - LESSER(slack / 2, (uint64_t)ticks_in(clock, HEADROOM_NS)));
     uint64_t start = (uint64_t)-height(clock, (struct bound){start_ns, 0});
-    span->start = GREATER(LESSER(start, deadline - span->duration), floor);
+    start = GREATER(start, start_ns >= last->device_ns ? last->ticks : 0);
+    span->start = GREATER(LESSER(start, deadline - span->duration), span->call_start);
     if (end_ns >= last->device_ns)
         *last = (struct bound){end_ns, span->start + span->duration};
 }

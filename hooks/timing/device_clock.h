@@ -34,7 +34,8 @@ void device_clock_waited(struct device_clock *clock, uint64_t device_ns, uint64_
 /*
  * Gives a span its start and duration. Whatever the clock says, it starts no earlier than its call
  * and ends no later than `deadline`, by which it is known to have ended. `last` is the end of the
- * stream's last span, and is updated: what did not overlap on the device does not on the host.
+ * stream's last span, and is updated: what did not overlap on the device does not on the host,
+ * unless the deadline leaves no room, as it may before the drift is known.
  */
 void device_clock_place(struct device_clock *clock, struct span *span, uint64_t start_ns,
                         uint64_t end_ns, uint64_t deadline, struct bound *last);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 struct _cl_platform_id {
     int unused;
@@ -153,12 +154,43 @@ cl_int clFinish(cl_command_queue queue)
     return enqueue(queue, __func__);
 }
 
+/* An event is the instant at which its command ran, so that a signal handler can make one. */
+static void make_event(cl_event *event)
+{
+    struct timespec now;
+    if (event && clock_gettime(CLOCK_MONOTONIC, &now) == 0)
+        *event = (cl_event)((uintptr_t)now.tv_sec * 1000000000 + (uintptr_t)now.tv_nsec);
+}
+
+cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void *to,
+                               size_t *needed)
+{
+    cl_ulong instant = (uintptr_t)event + (name == CL_PROFILING_COMMAND_END);
+    return give(&instant, sizeof(instant), room, to, needed);
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t room, void *to, size_t *needed)
+{
+    return name == CL_EVENT_COMMAND_EXECUTION_STATUS
+               ? give(&(cl_int){CL_COMPLETE}, sizeof(cl_int), room, to, needed)
+               : CL_INVALID_VALUE;
+}
+
+cl_int clRetainEvent(cl_event event)
+{
+    return event ? CL_SUCCESS : CL_INVALID_EVENT;
+}
+
+cl_int clReleaseEvent(cl_event event)
+{
+    return event ? CL_SUCCESS : CL_INVALID_EVENT;
+}
+
 /* The wait list's arguments are on the stack, and are checked as a real runtime checks them. */
 static cl_int enqueue_after(cl_command_queue queue, const char *function, cl_uint count,
                             const cl_event *events, cl_event *event)
 {
-    if (event)
-        *event = (cl_event)queue;
+    make_event(event);
     return !count == !events ? enqueue(queue, function) : CL_INVALID_EVENT_WAIT_LIST;
 }
 
@@ -180,6 +212,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
                             size_t size, const void *host, cl_uint count, const cl_event *events,
                             cl_event *event)
 {
+    make_event(event);
     return queue && buffer && !count == !events ? CL_SUCCESS : CL_INVALID_VALUE;
 }
 

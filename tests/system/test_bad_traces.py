@@ -1,7 +1,6 @@
 """Damaged traces yield what is intact, and hostile ones cost little and harm nothing."""
 
 import csv
-import ctypes
 import io
 import json
 import os
@@ -16,20 +15,10 @@ import msgpack
 import pytest
 
 from harness import ROOT
+from made_up import HEADER, MARKER, frame, pack
 
 MIB = 1 << 20
-MARKER = b"\x94\xa4ATAP\xce"
-HEADER = msgpack.packb({"format": "acceltap", "version": 1})
 RELEASED = ROOT / "tests/system/traces/v1/trace.msgpack"
-
-XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
-XXH3.argtypes, XXH3.restype = [ctypes.c_char_p, ctypes.c_size_t], ctypes.c_uint64
-
-
-def frame(content):
-    """`content` is a map, or bytes that stand in its place."""
-    body = content if isinstance(content, bytes) else msgpack.packb(content)
-    return MARKER + struct.pack(">IBQ", len(body), 0xCF, XXH3(body, len(body))) + body
 
 
 def chunk(ring=0, sequence=0, calls=1, start=0, **changes):
@@ -48,10 +37,6 @@ END = {"kind": "end", "clean": True}
 CHUNKS = [chunk(sequence=100 * i, calls=100, start=100 * i) for i in range(5)]
 RING = {"kind": "ring", "ring": 0, "position": 500, "cells": [[1, 0, 500, 500, 1, 1, 500]]}
 OBJECTS = [PROCESS, NAMES, *CHUNKS, RING, PROCESS, NAMES, END]
-
-
-def pack(objects):
-    return HEADER + b"".join(map(frame, objects))
 
 
 def store(tap, data):

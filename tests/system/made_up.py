@@ -1,0 +1,97 @@
+"""Writes traces from Python, as docs/trace-format.md describes them. A tick is a nanosecond."""
+
+import ctypes
+import struct
+
+import msgpack
+
+MARKER = b"\x94\xa4ATAP\xce"
+HEADER = msgpack.packb({"format": "acceltap", "version": 1})
+
+XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+XXH3.argtypes, XXH3.restype = [ctypes.c_char_p, ctypes.c_size_t], ctypes.c_uint64
+
+FIELDS = {"nested": 1, "depth": 2, "status": 3, "flags": 4, "thread": 5, "stack": 17}
+PLACES = {"bytes": (0, 0), "kernel": (1, 0), "direction": (1, 21), "stream": (1, 24)}
+PLACES["device"] = (1, 54)
+DIRECTIONS = {"h2d": 1, "d2h": 2, "d2d": 3, "h2h": 4}
+CHUNK_RECORDS = 1000
+
+
+def frame(content):
+    """`content` is a map, or bytes that stand in its place."""
+    body = content if isinstance(content, bytes) else msgpack.packb(content)
+    return MARKER + struct.pack(">IBQ", len(body), 0xCF, XXH3(body, len(body))) + body
+
+
+def pack(objects):
+    return HEADER + b"".join(map(frame, objects))
+
+
+def varint(value):
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + varint(value >> 7)
+
+
+def pack_records(records):
+    """Each is (function, start, duration, four work words, fields by name), at full width."""
+    packed, last_end, last_words = b"", 0, {}
+    for function, start, duration, words, fields in records:
+        gap, last_end = start - last_end, start + duration
+        packed += struct.pack("<BHQQ", 0xFF, function, gap << 1 ^ gap >> 63, duration)
+        before = last_words.get(function % 32, [0] * 4)
+        packed += struct.pack("<B4Q", 0xFF, *(a ^ b for a, b in zip(words, before)))
+        last_words[function % 32] = words
+        numbered = sorted((FIELDS[name], value) for name, value in fields.items())
+        mask = sum(1 << number for number, _ in numbered)
+        packed += b"".join(map(varint, [mask | 1, mask, *(value for _, value in numbered)]))
+    return packed
+
+
+class MadeUp:
+    """One process. `functions` maps each name to its category, or to its api and category."""
+
+    def __init__(self, functions, pid=6, origin=0, devices=(), **process):
+        self.functions = {
+            name: (number, *(("opencl", kind) if isinstance(kind, str) else kind))
+            for number, (name, kind) in enumerate(functions.items(), 1)
+        }
+        self.process = {"kind": "process", "id": pid, "pid": pid, "program": "made-up"}
+        self.process |= {"host": "here", "device_time": True, "clock": [0, 0, origin], **process}
+        self.devices = list(devices)
+        self.strings, self.calls, self.spans = {}, {}, []
+
+    def call(self, name, start, end, span=None, tid=7, has_row=True, **details):
+        """`span` is its work's start and end on the device. `details` are fields and places."""
+        if "kernel" in details:
+            details["kernel"] = self.strings.setdefault(details["kernel"], len(self.strings) + 1)
+        if "direction" in details:
+            details["direction"] = DIRECTIONS[details["direction"]]
+        words = [0] * 4
+        for key, (word, shift) in PLACES.items():
+            words[word] |= details.pop(key, -1) + 1 << shift
+        function = self.functions[name][0]
+        if has_row:
+            self.calls.setdefault(tid, []).append((function, start, end - start, words, details))
+        if span:
+            words = [*words[:2], span[0] - start, tid]
+            self.spans.append((function, start, span[1] - span[0], words, {}))
+
+    def chunks(self):
+        rings = [("chunk", tid, records) for tid, records in self.calls.items()]
+        for ring, (kind, tid, records) in enumerate([*rings, ("span_chunk", 1, self.spans)]):
+            for sequence in range(0, len(records), CHUNK_RECORDS):
+                part = records[sequence:][:CHUNK_RECORDS]
+                packed = pack_records([(0, 0, 0, [0] * 4, {"thread": tid}), *part])
+                place = {"ring": ring, "sequence": sequence, "calls": len(part)}
+                yield {"kind": kind, "records": packed, "earliest": min(r[1] for r in part), **place}
+
+    def write(self, folder, wall_ns):
+        names = {
+            "kind": "names",
+            "functions": [[row[0], name, *row[1:]] for name, row in self.functions.items()],
+            "strings": [[number, text] for text, number in self.strings.items()],
+            "devices": [[number, text] for number, text in enumerate(self.devices, 1)],
+        }
+        end = {"kind": "end", "clean": True, "status": 0, "wall_ns": wall_ns}
+        folder.mkdir(parents=True)
+        (folder / "trace.msgpack").write_bytes(pack([self.process, names, *self.chunks(), end]))
