@@ -26,7 +26,7 @@ void out_flush(struct out *out)
     if (!out->error && out->spares_disk && file_system_room(out->fd) < out->size)
         out->error = -ENOSPC;
     if (!out->error)
-        out->error = file_write(out->fd, out->data, out->size);
+        out->error = out->sink ? out->sink(out) : file_write(out->fd, out->data, out->size);
     out->flushed += out->size;
     out->size = 0;
 }

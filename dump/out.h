@@ -6,6 +6,11 @@
 
 #include "buffer/base.h"
 
+struct out;
+
+/* Takes the buffered bytes in place of write(), and may put another buffer in their place. */
+typedef int out_sink(struct out *out);
+
 struct out {
     char *data;
     size_t size;
@@ -15,6 +20,7 @@ struct out {
     int error;        /* the first one; all writing stops there */
     bool is_terminal; /* control characters in names are then escaped */
     bool spares_disk; /* fail rather than take the file system's last room */
+    out_sink *sink;   /* or null */
 };
 
 /* Declares `name`, a string of up to `bytes` - 1 characters. */
@@ -57,6 +63,12 @@ static inline char *out_reserve(struct out *out, size_t size)
 static inline void out_advance(struct out *out, const char *end)
 {
     out->size = (size_t)(end - out->data);
+}
+
+/* As mempcpy(), which strict C does not inline. */
+ALWAYS_INLINE char *put_bytes(char *at, const void *bytes, size_t size)
+{
+    return (char *)memcpy(at, bytes, size) + size;
 }
 
 /* put_number() may scribble this far. */

@@ -12,6 +12,7 @@
 
 #include "dump/trace.h"
 #include "tools/command.h"
+#include "tools/export/background.h"
 
 /* The unfinished file. Empty when the path is written directly, as a device or a pipe is. */
 static char partial[PATH_MAX];
@@ -70,12 +71,14 @@ void destination_open(struct destination *destination, const char *path)
     if (fd < 0)
         die("cannot write %s: %s", path, error_words(-errno));
     must(out_open(&destination->out, fd));
+    destination->out.sink = background_write;
 }
 
 void destination_close(struct destination *destination, const char *source, int read_error)
 {
     if (read_error)
         die("cannot read the calls in %s: %s", source, error_words(read_error));
+    background_finish(&destination->out);
     int error = out_close(&destination->out);
     if (destination->path && close(destination->out.fd) < 0 && !error)
         error = -errno;

@@ -47,7 +47,7 @@ ALWAYS_INLINE char *put_piece(char *at, const struct piece *piece)
     return at + piece->size;
 }
 
-#define PUT_LITERAL(at, literal) ((char *)mempcpy(at, literal, sizeof(literal) - 1))
+#define PUT_LITERAL(at, literal) put_bytes(at, literal, sizeof(literal) - 1)
 
 /* `unit` is 10 to the power of `digits`. */
 ALWAYS_INLINE char *put_fraction(char *at, uint64_t value, uint64_t unit, size_t digits)

@@ -6,6 +6,9 @@
 /* About what fits into the 2 GB that a browser gives Perfetto. */
 #define VIEWER_SLICES 4000000
 
+/* Durations are sampled. A prime, so as not to keep step with the program's loops. */
+#define GAUGE_STRIDE 61
+
 struct gauge {
     uint64_t slices;
     uint64_t by_bits[65]; /* slices, by the number of bits in their duration */
@@ -17,7 +20,8 @@ ALWAYS_INLINE void gauge_note(struct gauge *gauge, const struct encoder *encoder
                               const struct slice *slice, uint64_t call_ns)
 {
     uint64_t duration_ns = slice->end_ns - slice->start_ns;
-    gauge->by_bits[duration_ns ? 64 - __builtin_clzll(duration_ns) : 0]++;
+    if (UNLIKELY(gauge->slices % GAUGE_STRIDE == 0))
+        gauge->by_bits[duration_ns ? 64 - __builtin_clzll(duration_ns) : 0] += GAUGE_STRIDE;
     if (++gauge->slices <= VIEWER_SLICES && encoder->out->flushed <= encoder->viewer_bytes) {
         gauge->fitting = gauge->slices;
         gauge->full_ns = GREATER(gauge->full_ns, call_ns);

@@ -1,9 +1,7 @@
 /* Writes the fields of protocol buffers. Each function returns the end of what it wrote. */
 #pragma once
 
-#include <string.h>
-
-#include "buffer/base.h"
+#include "dump/out.h"
 
 enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2 };
 
@@ -23,12 +21,12 @@ ALWAYS_INLINE char *proto_number(char *at, unsigned field, uint64_t value)
 
 ALWAYS_INLINE char *proto_fixed(char *at, unsigned field, uint64_t value)
 {
-    return mempcpy(proto_varint(at, field << 3 | WIRE_FIXED64), &value, sizeof(value));
+    return put_bytes(proto_varint(at, field << 3 | WIRE_FIXED64), &value, sizeof(value));
 }
 
 ALWAYS_INLINE char *proto_double(char *at, unsigned field, double value)
 {
-    return mempcpy(proto_varint(at, field << 3 | WIRE_FIXED64), &value, sizeof(value));
+    return put_bytes(proto_varint(at, field << 3 | WIRE_FIXED64), &value, sizeof(value));
 }
 
 /* Starts a message or a string of under 16 KiB, whose contents are written at the result. */
@@ -53,5 +51,5 @@ ALWAYS_INLINE char *proto_close(char *contents, char *end)
 static inline char *proto_text(char *at, unsigned field, const char *text)
 {
     size_t size = strlen(text);
-    return mempcpy(proto_varint(proto_varint(at, field << 3 | WIRE_BYTES), size), text, size);
+    return put_bytes(proto_varint(proto_varint(at, field << 3 | WIRE_BYTES), size), text, size);
 }

@@ -37,6 +37,11 @@ struct walk {
     struct waiting *waiting;
     struct gauge gauge;
     struct slice slice;
+
+    /* Whose the last call was. */
+    const struct trace *trace;
+    uint64_t tid;
+    struct track *thread;
 };
 
 static void put_first_execution(struct walk *walk)
@@ -99,7 +104,12 @@ ALWAYS_INLINE void put_call(struct walk *walk, const struct timed_row *timed, bo
     slice->arrow = has_arrow ? ARROW_OUT : ARROW_NONE;
     slice->arrow_id = timed->id;
     slice_describe_call(slice, row, timed->id);
-    lanes_put(&walk->tracks, tracks_thread(&walk->tracks, row), slice);
+    if (UNLIKELY(row->tid != walk->tid || row->trace != walk->trace)) {
+        walk->thread = tracks_thread(&walk->tracks, row);
+        walk->trace = row->trace;
+        walk->tid = row->tid;
+    }
+    lanes_put(&walk->tracks, walk->thread, slice);
     gauge_note(&walk->gauge, walk->tracks.encoder, slice, slice->start_ns);
 }
 
