@@ -41,19 +41,21 @@ static void conclude(struct watch *watch, const struct child *child, const char 
 static int run_main(const struct command *command, int count, char **arguments)
 {
     const char **values = must_have(calloc(option_count, sizeof(*values)));
-    struct flag *flags = must_have(calloc(option_count, sizeof(*flags)));
+    struct flag *flags = must_have(calloc(option_count + 1, sizeof(*flags)));
     size_t flag_count = 0;
     for (const struct option_row *row = option_rows; row < option_rows + option_count; row++)
         if (row->flag)
             flags[flag_count++] = (struct flag){row->flag, row->letter, row->argument, row->help,
                                                 &values[row - option_rows]};
+    const char *sample_interval = NULL;
+    flags[flag_count++] = sampler_flag(&sample_interval);
     char **words = command_parse(command, flags, flag_count, true, count, arguments);
     struct setup setup;
+    struct watch watch = {&setup, .sampler = sampler_make(sample_interval)};
     setup_prepare(&setup, values);
     free(flags);
     free(values);
 
-    struct watch watch = {.setup = &setup};
     struct child child = child_run(words, watch_look, &watch);
     if (child.exec_error)
         say("cannot run %s: %s", words[0], strerror(child.exec_error));
@@ -67,7 +69,6 @@ static int run_main(const struct command *command, int count, char **arguments)
 const struct command command_run = {
     "run", "[options] [--] COMMAND...",
     "Runs a program under the profiler and prints its summary.\nTraces go into a new folder unless "
-    "-o names one. Each option is also a variable:\n--max-size is ACCELTAP_MAX_SIZE. The exit "
-    "status "
-    "is the program's.",
+    "-o names one. Each option except\n--sample-interval is also a variable: --max-size is "
+    "ACCELTAP_MAX_SIZE. The exit\nstatus is the program's.",
     run_main};

@@ -16,6 +16,8 @@
 #define WITNESS_PATIENCE_NS 20000000
 
 #define LOOK_INTERVAL_NS 100000000
+#define FIRST_LOOK_NS 5000000
+#define EAGER_NS 1000000000
 
 /*
  * A signal from the terminal or a scheduler reaches the command by itself, and passing it on would
@@ -111,6 +113,14 @@ static struct witness start(struct child *child, char **command,
     return witness;
 }
 
+/* Looking takes a hundredth of the time, and more at first so that a short run is sampled too. */
+static uint64_t pause_after_look(uint64_t age_ns, uint64_t cost_ns)
+{
+    if (age_ns < EAGER_NS)
+        return GREATER(LESSER(age_ns / 2, LOOK_INTERVAL_NS), 4 * cost_ns);
+    return LOOK_INTERVAL_NS + 100 * cost_ns;
+}
+
 struct child child_run(char **command, void (*look)(void *context), void *context)
 {
     sigset_t handled;
@@ -124,7 +134,8 @@ struct child child_run(char **command, void (*look)(void *context), void *contex
 
     struct child child = {0};
     struct witness witness = start(&child, command, &inheritance);
-    uint64_t pause_ns = LOOK_INTERVAL_NS;
+    uint64_t birth_ns = clock_monotonic_ns();
+    uint64_t pause_ns = FIRST_LOOK_NS;
     while (waitpid(child.pid, &child.status, WNOHANG) == 0) {
         siginfo_t info;
         struct timespec pause = {(time_t)(pause_ns / 1000000000), (long)(pause_ns % 1000000000)};
@@ -132,7 +143,7 @@ struct child child_run(char **command, void (*look)(void *context), void *contex
         if (number < 0) {
             uint64_t start_ns = clock_monotonic_ns();
             look(context);
-            pause_ns = LOOK_INTERVAL_NS + 100 * (clock_monotonic_ns() - start_ns);
+            pause_ns = pause_after_look(start_ns - birth_ns, clock_monotonic_ns() - start_ns);
         }
         if (number < 0 || number == SIGCHLD)
             continue;

@@ -42,8 +42,12 @@ void watch_look(void *context)
     if (!watch->setup->is_recording || watch->setup->options.level == LEVEL_OFF)
         return;
     find_traces(&watch->inputs, watch->setup);
+    while (watch->is_sampled.size < watch->inputs.count)
+        must(vector_append(&watch->is_sampled, &(bool){false}, sizeof(bool)));
+    bool *is_sampled = VECTOR_ITEMS(watch->is_sampled, bool);
     for (size_t i = 0; i < watch->inputs.count; i++)
-        note_if_alive(&watch->inputs.traces[i]);
+        if (note_if_alive(&watch->inputs.traces[i]) && !is_sampled[i])
+            is_sampled[i] = sampler_follow(&watch->sampler, &watch->inputs.traces[i]);
 }
 
 /* After exec() several traces share the command's pid, and only the last can have seen its death.
@@ -73,8 +77,10 @@ static void forget_deleted(struct inputs *inputs)
 void watch_finish(struct watch *watch, const struct child *child)
 {
     struct inputs *inputs = &watch->inputs;
+    sampler_stop(&watch->sampler, watch->setup->options.log != LOG_QUIET);
     forget_deleted(inputs);
     watch_look(watch);
+    vector_free(&watch->is_sampled);
     const struct trace *own = WIFSIGNALED(child->status) ? own_trace(inputs, child) : NULL;
     for (size_t i = 0; i < inputs->count; i++) {
         struct trace *trace = &inputs->traces[i];

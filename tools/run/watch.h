@@ -4,10 +4,13 @@
 #include "tools/inputs.h"
 #include "tools/run/child.h"
 #include "tools/run/setup.h"
+#include "tools/sample/sampler.h"
 
 struct watch {
     const struct setup *setup;
     struct inputs inputs; /* each trace's `ending.wall_ns` is when it was last seen alive */
+    struct sampler sampler;
+    struct vector is_sampled; /* bool, for each trace */
 };
 
 /* Takes a struct watch. */

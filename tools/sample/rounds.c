@@ -1,0 +1,108 @@
+/* In each round every device is read once, and every process gets its rows. */
+#include "tools/sample/rounds.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <time.h>
+
+#include "tools/sample/follower.h"
+
+/* How often new devices are looked for: a process tends to name its first right at its start. */
+#define LOOK_NS 100000000
+#define EAGER_LOOK_NS 5000000
+#define EAGER_LOOKS 20
+
+/* By default, rounds take at most one part in this many of a core. */
+#define THRIFT 300
+
+struct rounds {
+    const struct sampler *sampler;
+    struct follower *followers;
+    struct gauge *gauges;
+    uint64_t due_ns;
+    uint64_t cost_ns; /* of the latest round */
+    unsigned eager_looks;
+};
+
+static uint64_t cpu_time_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static void drop_ended(struct rounds *rounds)
+{
+    for (struct follower **link = &rounds->followers; *link;) {
+        struct follower *follower = *link;
+        if (live_is_running(&follower->live)) {
+            link = &follower->next;
+            continue;
+        }
+        *link = follower->next;
+        follower_close(follower, &rounds->gauges);
+    }
+}
+
+static void make_round(struct rounds *rounds)
+{
+    const struct sampler *sampler = rounds->sampler;
+    for (struct gauge *gauge = rounds->gauges; gauge; gauge = gauge->next)
+        gauge_prepare(gauge);
+    uint64_t start_ns = clock_monotonic_ns();
+    uint64_t cost_ns = cpu_time_ns();
+    for (struct gauge *gauge = rounds->gauges; gauge; gauge = gauge->next)
+        gauge_read(gauge);
+    /* After the reading, so that no row is later than its process. */
+    drop_ended(rounds);
+    for (struct follower *follower = rounds->followers; follower; follower = follower->next)
+        follower_write(follower, rounds->gauges, sampler->interval_ns);
+    cost_ns = cpu_time_ns() - cost_ns;
+    /* One costly round, such as the first, leaves no gap. */
+    uint64_t thrifty_ns = sampler->is_thrifty ? THRIFT * LESSER(cost_ns, rounds->cost_ns) : 0;
+    rounds->cost_ns = cost_ns;
+    rounds->due_ns = start_ns + GREATER(sampler->interval_ns, thrifty_ns);
+}
+
+static int pause_ms(struct rounds *rounds)
+{
+    uint64_t now_ns = clock_monotonic_ns();
+    uint64_t look_ns = rounds->eager_looks ? EAGER_LOOK_NS : LOOK_NS;
+    rounds->eager_looks -= rounds->eager_looks > 0;
+    uint64_t pause_ns = LESSER(look_ns, rounds->due_ns - LESSER(now_ns, rounds->due_ns));
+    return rounds->followers ? (int)((pause_ns + 999999) / 1000000) : -1;
+}
+
+static bool take_traces(struct rounds *rounds, int socket)
+{
+    char path[PATH_MAX];
+    ssize_t size = 0;
+    while ((size = recv(socket, path, sizeof(path) - 1, MSG_DONTWAIT)) > 0) {
+        path[size] = '\0';
+        struct follower *follower = follower_open(path);
+        if (!follower)
+            continue;
+        follower->next = rounds->followers;
+        rounds->followers = follower;
+        rounds->eager_looks = EAGER_LOOKS;
+    }
+    return size < 0;
+}
+
+void rounds_run(int socket, const struct sampler *sampler)
+{
+    struct rounds rounds = {.sampler = sampler};
+    struct pollfd news = {.fd = socket, .events = POLLIN};
+    while (poll(&news, 1, pause_ms(&rounds)) <= 0 || take_traces(&rounds, socket)) {
+        uint64_t now_ns = clock_monotonic_ns();
+        atomic_store(sampler->busy_since_ns, now_ns);
+        bool has_news = false;
+        for (struct follower *follower = rounds.followers; follower; follower = follower->next)
+            has_news |= follower_look(follower, &rounds.gauges);
+        if (has_news)
+            rounds.eager_looks = 0;
+        if (has_news || now_ns >= rounds.due_ns)
+            make_round(&rounds);
+        atomic_store(sampler->busy_since_ns, 0);
+    }
+}
