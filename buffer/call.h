@@ -60,7 +60,9 @@ enum field {
 };
 
 #define FIELDS_KNOWN ((1U << FIELD_END) - 2)
-#define FIELDS_OF_NESTING (1U << FIELD_NESTED | 1U << FIELD_DEPTH)
+
+/* Where a call was made, which is nothing to a decoder. */
+#define FIELDS_OF_PLACE (1U << FIELD_NESTED | 1U << FIELD_DEPTH | 1U << FIELD_STACK)
 
 /* Runs its body for the number of each bit in `mask`, lowest first. */
 #define FIELDS_EACH(field, mask)                                                                   \

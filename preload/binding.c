@@ -179,13 +179,23 @@ void binding_catch_up_gently(void)
         modules_visit(catch_up_gently_locked, &seen);
 }
 
+static uintptr_t next_definition_once(_Atomic uintptr_t *known, const char *name)
+{
+    if (!atomic_load(known))
+        atomic_store(known, next_definition(name));
+    return atomic_load(known);
+}
+
 uintptr_t binding_real_function(const char *version)
 {
     static _Atomic uintptr_t known[2];
-    _Atomic uintptr_t *slot = &known[version != NULL];
-    if (!atomic_load(slot))
-        atomic_store(slot, next_definition(version ? "dlvsym" : "dlsym"));
-    return atomic_load(slot);
+    return next_definition_once(&known[version != NULL], version ? "dlvsym" : "dlsym");
+}
+
+uintptr_t binding_real_close(void)
+{
+    static _Atomic uintptr_t known;
+    return next_definition_once(&known, "dlclose");
 }
 
 uintptr_t binding_real_lookup(void *handle, const char *name, const char *version)

@@ -23,3 +23,6 @@ extern const struct linker binding_linker;
 /* The real dlvsym(), or dlsym() if `version` is null; and a call to it from our own frame. */
 uintptr_t binding_real_function(const char *version);
 uintptr_t binding_real_lookup(void *handle, const char *name, const char *version);
+
+/* The real dlclose(). */
+uintptr_t binding_real_close(void);

@@ -5,8 +5,10 @@
 #include <errno.h>
 
 #include "preload/binding.h"
+#include "preload/config.h"
 #include "preload/frame.h"
 #include "preload/session.h"
+#include "preload/stacks.h"
 #include "preload/timing.h"
 
 static NEVER_INLINE void copy_many_stack_arguments(struct frame *frame, size_t words)
@@ -75,6 +77,8 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
         copy_stack_arguments(frame, site->stack_words);
         return site->real;
     }
+    if (UNLIKELY(config.options.level == LEVEL_STACKS))
+        stacks_capture(frame, &open->call);
     decode(frame, site, open);
     uintptr_t real = site->entry == ENTRY_TIMED ? timing_before(frame) : site->real;
     if (LIKELY(!is_in_gap)) {
@@ -171,7 +175,7 @@ static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recor
         return;
     }
     frame->invocation.call = &open->call;
-    bool is_behind = (open->call.present & ~FIELDS_OF_NESTING || !is_decoded_enough(frame)) &&
+    bool is_behind = (open->call.present & ~FIELDS_OF_PLACE || !is_decoded_enough(frame)) &&
                      call_decode_after(frame);
     uint64_t duration = ticks_between(frame->start, end);
     if (frame->site->entry == ENTRY_TIMED) {

@@ -10,6 +10,7 @@
 #include "preload/frame.h"
 #include "preload/lifecycle.h"
 #include "preload/session.h"
+#include "preload/stacks.h"
 #include "preload/timing.h"
 
 struct preparation {
@@ -33,6 +34,7 @@ static void prepare_backstage(void *argument)
     struct frame *frame = preparation->frame;
     lifecycle_ensure_started();
     log_complaint();
+    stacks_complain();
     frame->recorder = NULL;
     struct site *site = frame->site;
     if (!(preparation->real = site->real))
@@ -146,7 +148,7 @@ struct open_call *call_make_slot(struct frame *frame)
 }
 
 /* The kernel reads the new mask before it looks at `how`, so only a bad address gives EFAULT. */
-static bool is_readable(uintptr_t address)
+bool call_is_readable(uintptr_t address)
 {
     int saved_errno = errno;
     bool readable =
@@ -161,7 +163,7 @@ size_t call_readable_words(struct frame *frame)
     uintptr_t boundary = (start + SMALLEST_PAGE - 1) & -SMALLEST_PAGE;
     size_t words = (boundary - start) / sizeof(uint64_t);
     /* Asked each time: a coroutine's stack may end here, beside memory that is unmapped later. */
-    return words >= ABI_STACK_WORDS || is_readable(boundary) ? ABI_STACK_WORDS : words;
+    return words >= ABI_STACK_WORDS || call_is_readable(boundary) ? ABI_STACK_WORDS : words;
 }
 
 struct arrival {

@@ -18,12 +18,10 @@
 
 #define HELPER_STACK_SIZE (512 * KIB)
 
-static void note_lost_calls(void)
+static void note_lost(uint64_t lost, const char *what)
 {
-    uint64_t lost = atomic_load(&session->lost_calls);
     OUT_STRING(note, 256);
-    out_format(&note, "%lu calls for which there was no memory, no ring or no function number",
-               lost);
+    out_format(&note, "%lu %s", lost, what);
     if (lost)
         names_add(NAME_UNSEEN, CATEGORY_OTHER, out_string(&note));
 }
@@ -149,7 +147,10 @@ void session_finish(const struct ending *ending)
     pthread_mutex_lock(&session->finish_lock);
     if (!session->is_finished) {
         session->is_finished = true;
-        note_lost_calls();
+        note_lost(atomic_load(&session->lost_calls),
+                  "calls for which there was no memory, no ring or no function number");
+        note_lost(atomic_load(&session->lost_stacks),
+                  "stacks of calls from signal handlers that had interrupted acceltap");
         if (has_descriptors_to_spare() || !finish_without_descriptors(*ending))
             finish(ending);
     }

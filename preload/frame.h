@@ -35,6 +35,9 @@ uintptr_t call_prepare(struct frame *frame, uintptr_t caller);
 /* A slot in a ring that had none free; or null, and the call has been counted without its times. */
 struct open_call *call_make_slot(struct frame *frame);
 
+/* Asks the kernel about the word at an address other than 0. */
+bool call_is_readable(uintptr_t address);
+
 /* How many words of the caller's stack can be read, at most ABI_STACK_WORDS. */
 size_t call_readable_words(struct frame *frame);
 

@@ -148,10 +148,11 @@ static uintptr_t from_unbound(struct modules *modules, const struct import *impo
 
 static bool is_lookup(const char *name)
 {
-    return *name == 'd' && (text_equals(name, "dlsym") || text_equals(name, "dlvsym"));
+    return *name == 'd' && (text_equals(name, "dlsym") || text_equals(name, "dlvsym") ||
+                            (config.options.level == LEVEL_STACKS && text_equals(name, "dlclose")));
 }
 
-/* RTLD_DEEPBIND binds dlsym() to libc's. Where anyone else defines it too, the slot is left. */
+/* RTLD_DEEPBIND binds these to libc's. Where anyone else defines one too, the slot is left. */
 static uintptr_t for_lookup(struct modules *modules, const struct import *import)
 {
     const struct module *owner = modules_at(modules, import->value);
@@ -228,4 +229,26 @@ void imports_patch(struct modules *modules, struct module *module, enum patching
                 symbols_value(symbols, DT_PLTRELSZ));
     if (patching != PATCH_PROBES)
         module->patched_at = modules->loads;
+}
+
+static bool replace_in(const struct module *module, int64_t table_tag, int64_t size_tag,
+                       const struct replacement *replacements)
+{
+    const struct symbols *symbols = &module->symbols;
+    const ElfW(Rela) *table = symbols_pointer(symbols, table_tag);
+    bool is_whole = true;
+    for (size_t i = 0; i < symbols_value(symbols, size_tag) / sizeof(*table); i++) {
+        const char *name = symbols->strings + symbols->table[ELF64_R_SYM(table[i].r_info)].st_name;
+        for (const struct replacement *one = replacements; one->name; one++)
+            if (text_equals(name, one->name))
+                is_whole &=
+                    write_slot(module, symbols->base + table[i].r_offset, (uintptr_t)one->function);
+    }
+    return is_whole;
+}
+
+bool imports_replace(const struct module *module, const struct replacement *replacements)
+{
+    return replace_in(module, DT_RELA, DT_RELASZ, replacements) &&
+           replace_in(module, DT_JMPREL, DT_PLTRELSZ, replacements);
 }

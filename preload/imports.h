@@ -17,3 +17,11 @@ enum patching {
 
 /* The loader must have finished relocating the module. */
 void imports_patch(struct modules *modules, struct module *module, enum patching patching);
+
+struct replacement {
+    const char *name; /* null at the end of a list */
+    void (*function)(void);
+};
+
+/* For a library that only we use. Fails if a slot cannot be written. */
+bool imports_replace(const struct module *module, const struct replacement *replacements);

@@ -1,6 +1,7 @@
 /* Starts the library, follows forks, and catches every exit that gives us the chance. */
 #include "preload/lifecycle.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@
 #include "preload/modules.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
+#include "preload/stacks.h"
 #include "preload/user_hooks.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -111,6 +113,8 @@ static void start(const char *program, char *const *environment)
     if (!atomic_compare_exchange_strong(&stage, &expected, STARTING))
         return;
     config_load(program, environment);
+    if (config.options.level == LEVEL_STACKS)
+        stacks_start();
     session_begin();
     next_exit = binding_start();
     atomic_store(&stage, STARTED);
@@ -164,6 +168,18 @@ EXPORT void _exit(int status)
 EXPORT void _Exit(int status)
 {
     _exit(status);
+}
+
+/* Another object may take the addresses, and stacks are walked without asking the loader. */
+EXPORT int dlclose(void *handle)
+{
+    int (*real)(void *) = (int (*)(void *))binding_real_close();
+    if (config.options.level != LEVEL_STACKS)
+        return real(handle);
+    atomic_fetch_add(&modules_closings, 1);
+    int result = real(handle);
+    modules_note_closed();
+    return result;
 }
 
 /* A shared AddressSanitizer refuses to run unless it is the first library, which we now are. */

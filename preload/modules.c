@@ -13,9 +13,10 @@
 
 static struct vector storage;
 static struct modules list;
-static uint64_t listed_unloads;
 static pthread_mutex_t list_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Atomic bool is_inherited;
+
+_Atomic uint64_t modules_closings;
 
 struct visit {
     void (*work)(struct modules *modules, void *argument);
@@ -53,6 +54,7 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *context)
     if (*(const bool *)context && old < list.items + list.count && old->start == module.start) {
         module.patched_at = old->patched_at;
         module.is_no_runtime = old->is_no_runtime;
+        module.name = old->name;
         module.scope = old->scope;
         module.is_to_be_kept = old->is_to_be_kept;
     }
@@ -101,7 +103,7 @@ static size_t count_startup(const struct modules *modules)
 
 static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
 {
-    bool none_unloaded = info->dlpi_subs == listed_unloads;
+    bool none_unloaded = info->dlpi_subs == list.unloads;
     if (!list.self || info->dlpi_adds != list.loads || !none_unloaded) {
         storage.size = 0;
         list.self = NULL;
@@ -109,7 +111,9 @@ static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
             return 1;
         list.count = VECTOR_COUNT(storage, struct module);
         list.loads = info->dlpi_adds;
-        listed_unloads = info->dlpi_subs;
+        list.unloads = info->dlpi_subs;
+        if (!none_unloaded)
+            atomic_fetch_add(&modules_closings, CLOSING_DONE);
         list.self = modules_at(&list, (uintptr_t)&list);
         if (!list.self)
             return 1;
@@ -207,6 +211,14 @@ uint64_t modules_loads(void)
     if (!visit_inherited(copy_loads, &loads))
         dl_iterate_phdr(read_loads, &loads);
     return loads;
+}
+
+void modules_note_closed(void)
+{
+    /* A child must see that its list has changed before another object fills the gap. */
+    if (is_inherited)
+        modules_loads();
+    atomic_fetch_add(&modules_closings, CLOSING_DONE - 1);
 }
 
 struct module *modules_at(const struct modules *modules, uintptr_t address)

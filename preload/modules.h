@@ -24,6 +24,7 @@ struct module {
     bool is_to_be_kept;  /* we have bound to it for an object that does not list it as needed */
     uint64_t patched_at; /* the value of `loads` when its import slots were last patched, or 0 */
     bool is_no_runtime;  /* it is known to define no function of the catalog */
+    uint32_t name;       /* its id in the trace, once a stack has led through it */
     uint32_t queued;     /* for the search of dependencies */
     struct module *next_queued;
 };
@@ -33,8 +34,18 @@ struct modules {
     size_t count;
     size_t startup_count; /* loaded with the program, and never unloaded */
     struct module *self;
-    uint64_t loads; /* how many objects the loader has ever added */
+    uint64_t loads;   /* how many objects the loader has ever added */
+    uint64_t unloads; /* changes whenever it has removed one */
 };
+
+/*
+ * The calls of dlclose() that are under way, plus CLOSING_DONE for each that has ended and for each
+ * unload noticed otherwise. Whoever has caught up with them sets it to 0.
+ */
+extern _Atomic uint64_t modules_closings HIDDEN;
+#define CLOSING_DONE ((uint64_t)1 << 24)
+
+void modules_note_closed(void);
 
 /* Call it backstage. Does nothing if there is no memory for the list. */
 void modules_visit(void (*work)(struct modules *modules, void *argument), void *argument);

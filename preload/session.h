@@ -17,6 +17,7 @@ struct session {
     _Atomic size_t names_sealed; /* the bytes of names that the trace's end holds */
     _Atomic bool has_warned;
     _Atomic uint64_t lost_calls; /* forwarded without a record */
+    _Atomic uint64_t lost_stacks;
 
     pthread_mutex_t finish_lock;
     bool is_finished;

@@ -1,0 +1,120 @@
+/* Learns the rules of return addresses, and names the modules that they lie in. */
+#include "preload/rules.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "dump/stacks.h"
+
+struct rules *rules;
+static uint32_t rule_count;
+static uint64_t known_unloads;
+
+static char *read_maps(struct vector *text)
+{
+    int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    for (ssize_t size = fd < 0 ? 0 : 1; size > 0;) {
+        char *room = vector_grow(text, PAGES_UNIT);
+        size = room ? read(fd, room, PAGES_UNIT) : 0;
+        text->size -= room ? PAGES_UNIT - (size_t)GREATER(size, 0) : 0;
+    }
+    if (fd >= 0)
+        close(fd);
+    return vector_append(text, "", 1) == 0 ? text->data : NULL;
+}
+
+/* The loader has no path for the program, and a relative one for what was opened by that. */
+static const char *path_of(const struct module *module, struct vector *text, bool *is_deleted)
+{
+    static const char deleted[] = " (deleted)";
+    for (char *rest = read_maps(text), *line; (line = strsep(&rest, "\n")) && *line;) {
+        uintptr_t start = strtoul(line, &line, 16);
+        uintptr_t end = strtoul(line + 1, &line, 16);
+        char *path = strchr(line, '/');
+        if (module->start < start || module->start >= end || !path)
+            continue;
+        char *tail = path + strlen(path) - LESSER(strlen(path), strlen(deleted));
+        if ((*is_deleted = strcmp(tail, deleted) == 0))
+            *tail = '\0';
+        return path;
+    }
+    return module->path;
+}
+
+static uint32_t name_module(const struct module *module)
+{
+    struct vector maps = {0};
+    bool is_deleted = false;
+    const char *path = path_of(module, &maps, &is_deleted);
+    OUT_STRING(text, NAME_MAX_LENGTH + 1);
+    for (size_t i = 0; i < module->segment_count && !text.size; i++) {
+        const ElfW(Phdr) *notes = &module->segments[i];
+        uintptr_t start = module->symbols.base + notes->p_vaddr;
+        if (notes->p_type == PT_NOTE &&
+            module_has_segment(module, PT_LOAD, PF_R, start, UINTPTR_MAX))
+            identity_from_notes(&text, (const char *)start, notes->p_filesz, notes->p_align);
+    }
+    struct stat status;
+    if (!text.size && !is_deleted && stat(path, &status) == 0)
+        identity_from_status(&text, &status);
+    out_format(&text, " %s", path);
+    vector_free(&maps);
+    return names_add(NAME_MODULE, CATEGORY_OTHER, out_string(&text));
+}
+
+static void forget_unloaded(const struct modules *modules)
+{
+    for (uint32_t i = 1; i <= rule_count && modules->unloads != known_unloads; i++) {
+        struct rule *rule = &rules->all[i];
+        if (rule->may_be_unloaded)
+            atomic_store(&rule->pc, ~atomic_load(&rule->pc));
+        rule->may_be_unloaded = false;
+    }
+    known_unloads = modules->unloads;
+}
+
+static void learn_locked(struct modules *modules, void *argument)
+{
+    uintptr_t pc = *(const uintptr_t *)argument;
+    forget_unloaded(modules);
+    struct rule *rule = NULL;
+    _Atomic uint32_t *slot = rules_slot(pc, &rule);
+    if (rule_is_for(rule, pc) || (!atomic_load(slot) && rule_count + 1 == RULE_LIMIT))
+        return;
+    rule = atomic_load(slot) ? rule : &rules->all[++rule_count];
+
+    /* A call that never returns can be the last instruction of its function. */
+    struct module *module = modules_at(modules, pc - 1);
+    if (module && module != modules->self && !module->name)
+        module->name = name_module(module);
+    rule->frame = module == modules->self  ? 0
+                  : module && module->name ? frame_at(module->name, pc - 1 - module->symbols.base)
+                                           : frame_at(0, pc - 1);
+    rule->step = module ? unwinder_step(module, pc) : (struct step){0};
+    rule->may_be_unloaded = !module || !module_is_startup(modules, module);
+    atomic_store(&rule->caller, rule);
+    /* Release: the rule is whole. Pairs with rule_is_for(). */
+    atomic_store(&rule->pc, pc);
+    atomic_store(slot, (uint32_t)(rule - rules->all));
+}
+
+bool rules_learn(uintptr_t pc)
+{
+    modules_visit(learn_locked, &pc);
+    return rules_find(pc);
+}
+
+static void catch_up_locked(struct modules *modules, void *unused)
+{
+    uint64_t closings = atomic_load(&modules_closings);
+    forget_unloaded(modules);
+    if (closings % CLOSING_DONE == 0)
+        atomic_compare_exchange_strong(&modules_closings, &closings, 0);
+}
+
+void rules_catch_up(void)
+{
+    if (atomic_load(&modules_closings))
+        modules_visit(catch_up_locked, NULL);
+}

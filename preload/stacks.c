@@ -1,0 +1,257 @@
+/*
+ * Walks a stack by the rules, and knows it again by its hash. A stack that has been seen before
+ * needs no lock and no vector register, and on the thread's own stack no system call.
+ */
+#include "preload/stacks.h"
+
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "buffer/lock.h"
+#include "dump/stacks.h"
+#include "preload/backstage.h"
+#include "preload/config.h"
+#include "preload/rules.h"
+#include "preload/session.h"
+
+#define KNOWN_BITS 18
+#define KNOWN_LIMIT (1U << (KNOWN_BITS - 1))
+
+/* Half of the room for names is left to kernels. */
+#define TEXT_LIMIT (NAMES_MAX_SIZE / 2)
+
+#define LARGEST_STACK (1024 * MIB)
+
+#if defined(__aarch64__)
+#define PC_MASK (((uintptr_t)1 << 48) - 1) /* the rest may be a signature */
+#else
+#define PC_MASK UINTPTR_MAX
+#endif
+
+static struct known {
+    _Atomic uint64_t hash;
+    _Atomic uint32_t id; /* 0 until its name would outlast a kill */
+} * known;
+
+static _Atomic uint32_t known_count;
+static _Atomic size_t text_size;
+static atomic_bool is_full;
+static uintptr_t first_stack_top;
+static char complaint[512];
+
+/* Addresses that can be read. Unwind information may be wrong, and often is where a coroutine
+ * began. */
+struct window {
+    uintptr_t low;
+    uintptr_t high;
+};
+
+static THREAD_LOCAL struct window own_stack;
+static THREAD_LOCAL uintptr_t foreign_below;
+
+struct walk {
+    const uint64_t *start;
+    uintptr_t unknown_pc;
+    uint32_t id;
+    bool is_cut;
+    struct out *text;
+};
+
+void stacks_start(void)
+{
+    const char *why = unwinder_open(config.environment);
+    known = why ? NULL : pages_map(sizeof(*known) << KNOWN_BITS);
+    rules = known ? pages_map(sizeof(*rules)) : NULL;
+    first_stack_top = getauxval(AT_RANDOM);
+    if (rules)
+        return;
+    config.options.level = LEVEL_CALLS;
+    out_text(&(struct out){.data = complaint, .capacity = sizeof(complaint) - 1, .fd = -1},
+             why ? why : "out of memory");
+}
+
+void stacks_complain(void)
+{
+    static atomic_bool is_said;
+    if (complaint[0] && !atomic_exchange(&is_said, true))
+        log_line(LOG_WARN,
+                 "cannot record stacks, which need libunwind (%s); recording at level calls",
+                 complaint);
+}
+
+/* Other stacks may be unmapped at any time, so nothing is remembered about them. */
+static COLD struct window window_at(uintptr_t sp)
+{
+    /* A thread's variables lie at the top of its stack, except for the first thread's. */
+    if (!own_stack.high) {
+        bool is_first = syscall(SYS_gettid) == syscall(SYS_getpid);
+        own_stack.low = (is_first ? first_stack_top : (uintptr_t)&own_stack) & -sizeof(uint64_t);
+        atomic_signal_fence(memory_order_seq_cst);
+        own_stack.high = own_stack.low;
+    }
+    uintptr_t page = sp & -SMALLEST_PAGE;
+    if (page >= foreign_below && own_stack.low - page < LARGEST_STACK && sp < own_stack.high) {
+        uintptr_t end = page + SMALLEST_PAGE;
+        while (end < own_stack.low && call_is_readable(end))
+            end += SMALLEST_PAGE;
+        if (end >= own_stack.low) {
+            own_stack.low = page;
+            return own_stack;
+        }
+        foreign_below = end;
+    }
+    return (struct window){page, page + SMALLEST_PAGE};
+}
+
+ALWAYS_INLINE bool window_holds(struct window window, uintptr_t address)
+{
+    return address - window.low < window.high - window.low;
+}
+
+/* 0 for an address that cannot be read, which ends the stack. */
+ALWAYS_INLINE uintptr_t read_word(struct window *window, uintptr_t address)
+{
+    address &= -sizeof(uint64_t);
+    if (UNLIKELY(!window_holds(*window, address))) {
+        if (!address || !call_is_readable(address))
+            return 0;
+        *window = (struct window){address & -SMALLEST_PAGE, (address | (SMALLEST_PAGE - 1)) + 1};
+    }
+    return *(const uintptr_t *)address;
+}
+
+/* The stack's hash; or 0 at an address that has no rule. `walk` is null on the quick way. */
+ALWAYS_INLINE uint64_t walk_stack(const uint64_t *start, struct walk *walk)
+{
+    /* Both trampolines keep the caller's registers just below its stack arguments. */
+    uintptr_t sp = (uintptr_t)start;
+    uintptr_t pc = start[-1] & PC_MASK;
+    uintptr_t fp = start[-2];
+    struct window window = own_stack;
+    if (UNLIKELY(!window.high || !window_holds(window, sp - 1)))
+        window = window_at(sp - 1);
+    uint64_t hash = 0;
+    struct rule *rule = pc ? rules_find(pc) : NULL;
+    for (unsigned left = STACK_DEPTH; rule;) {
+        uint128 product = (uint128)(hash ^ rule->frame) * 0x9e3779b97f4a7c15U;
+        hash = (uint64_t)product ^ (uint64_t)(product >> 64);
+        if (walk && rule->frame)
+            stack_write_frame(walk->text, rule->frame);
+
+        const struct step *step = &rule->step;
+        uintptr_t fp_base = sp = (step->is_from_fp ? fp : sp) + step->sp_offset;
+        if (UNLIKELY(step->form != STEP_USUAL)) {
+            if (step->form == STEP_NONE)
+                return hash | 1;
+            fp_base = fp;
+            sp = read_word(&window, sp);
+        }
+        pc = read_word(&window, sp + step->pc_offset) & PC_MASK;
+        if (step->saves_fp)
+            fp = read_word(&window, fp_base + step->fp_offset);
+        if (UNLIKELY(!--left)) {
+            if (walk)
+                walk->is_cut = pc;
+            return hash | 1;
+        }
+
+        struct rule *guess = atomic_load_explicit(&rule->caller, memory_order_relaxed);
+        if (LIKELY(rule_is_for(guess, pc))) {
+            rule = guess;
+            continue;
+        }
+        /* No code lies there, and a forgotten rule might seem to. */
+        if ((intptr_t)pc < (intptr_t)SMALLEST_PAGE)
+            return hash | 1;
+        struct rule *found = rules_find(pc);
+        if (walk && found && guess == rule)
+            atomic_store(&rule->caller, found);
+        rule = found;
+    }
+    if (walk)
+        walk->unknown_pc = pc;
+    return 0;
+}
+
+/* The slot that has the hash, or a free one. */
+ALWAYS_INLINE struct known *known_slot(uint64_t hash, uint64_t *found)
+{
+    for (size_t i = hash >> (64 - KNOWN_BITS);; i = (i + 1) % (1U << KNOWN_BITS)) {
+        *found = atomic_load_explicit(&known[i].hash, memory_order_relaxed);
+        if (LIKELY(*found == hash) || !*found)
+            return &known[i];
+    }
+}
+
+ALWAYS_INLINE uint32_t known_id(uint64_t hash)
+{
+    uint64_t found = 0;
+    const struct known *slot = known_slot(hash, &found);
+    return found ? atomic_load_explicit(&slot->id, memory_order_acquire) : 0;
+}
+
+static uint32_t add_stack(uint64_t hash, struct out *text)
+{
+    if (atomic_load(&known_count) >= KNOWN_LIMIT || atomic_load(&text_size) >= TEXT_LIMIT)
+        return 0;
+    uint32_t id = names_add(NAME_STACK, CATEGORY_OTHER, out_string(text));
+    session_catch_up();
+    for (uint64_t found = 0; id && found != hash;) {
+        struct known *slot = known_slot(hash, &found);
+        if (found || !atomic_compare_exchange_strong(&slot->hash, &(uint64_t){0}, hash))
+            continue;
+        atomic_store(&slot->id, id);
+        atomic_fetch_add(&known_count, 1);
+        atomic_fetch_add(&text_size, text->size);
+    }
+    return id;
+}
+
+static void learn_backstage(void *argument)
+{
+    struct walk *walk = argument;
+    /* A handler has interrupted the holder of the lock that names need. */
+    if (!tables_lock()) {
+        atomic_fetch_add(&session->lost_stacks, 1);
+        return;
+    }
+    tables_unlock();
+    rules_catch_up();
+    OUT_STRING(text, NAME_MAX_LENGTH + 1);
+    walk->text = &text;
+    uint64_t hash = 0;
+    do
+        text.size = 0;
+    while (!(hash = walk_stack(walk->start, walk)) && rules_learn(walk->unknown_pc));
+    walk->text = NULL;
+    if (walk->is_cut)
+        names_add(NAME_UNSEEN, CATEGORY_OTHER, "the outer frames of stacks more than 128 deep");
+    if (hash && !(walk->id = known_id(hash)))
+        walk->id = add_stack(hash, &text);
+    if (!walk->id)
+        names_add(
+            NAME_UNSEEN, CATEGORY_OTHER,
+            "the stacks of some calls: there are more distinct stacks than there is room for");
+    session_catch_up();
+    atomic_store(&is_full, !walk->id);
+}
+
+static COLD uint32_t learn(const uint64_t *start)
+{
+    struct walk walk = {.start = start};
+    if (!atomic_load(&is_full) || atomic_load(&modules_closings))
+        backstage_run(learn_backstage, &walk);
+    return walk.id;
+}
+
+void stacks_capture(const struct frame *frame, struct call *call)
+{
+    const uint64_t *start = frame->invocation.stack;
+    /* Acquire: what was unloaded has been forgotten. Pairs with rules_catch_up(). */
+    uint64_t hash =
+        atomic_load_explicit(&modules_closings, memory_order_acquire) ? 0 : walk_stack(start, NULL);
+    uint32_t id = hash ? known_id(hash) : 0;
+    if (LIKELY(id) || (id = learn(start)))
+        call_set(call, FIELD_STACK, id);
+}
