@@ -40,6 +40,8 @@ static inline int mock_number(const char *object, const char *name, int *value)
     if (!text || !(text[0] >= 'a' && text[0] <= 'z'))
         return text ? 0 : 3;
     mock_log(text);
+    if (strcmp(text, "slow") == 0)
+        return usleep(30000), 3;
     printf("chatter\n");
     (void)fprintf(stderr, "chatter\n");
     if (strcmp(text, "crash") == 0)

@@ -131,6 +131,15 @@ def test_a_bad_library_does_not_touch_the_run(machine, place, misdeed):
     wait_for(lambda: is_gone(machine.sampler))
 
 
+def test_by_default_a_slow_library_is_asked_less_often(machine):
+    machine.set({CLOCK: "slow"})
+    start = time.monotonic()
+    with machine.running(machine.host, BUS, flags=[]):
+        wait_for(lambda: machine.log.count("slow") >= 6)
+    # After the first three rounds, each waits for ten times the 30 ms that the one before took.
+    assert time.monotonic() - start > 3 * 0.3
+
+
 @pytest.mark.full
 def test_a_long_hang_is_reported(machine):
     machine.set({CLOCK: "hang"})

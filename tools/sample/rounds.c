@@ -12,15 +12,16 @@
 #define EAGER_LOOK_NS 5000000
 #define EAGER_LOOKS 20
 
-/* By default, rounds take at most one part in this many of a core. */
-#define THRIFT 300
+/* By default, rounds take one part in this many of a core, and of a driver's time, at most. */
+#define CPU_THRIFT 300
+#define WALL_THRIFT 10
 
 struct rounds {
     const struct sampler *sampler;
     struct follower *followers;
     struct gauge *gauges;
     uint64_t due_ns;
-    uint64_t cost_ns; /* of the latest round */
+    uint64_t earned_ns; /* the interval that the latest round's cost calls for */
     unsigned eager_looks;
 };
 
@@ -50,17 +51,19 @@ static void make_round(struct rounds *rounds)
     for (struct gauge *gauge = rounds->gauges; gauge; gauge = gauge->next)
         gauge_prepare(gauge);
     uint64_t start_ns = clock_monotonic_ns();
-    uint64_t cost_ns = cpu_time_ns();
+    uint64_t start_cpu_ns = cpu_time_ns();
     for (struct gauge *gauge = rounds->gauges; gauge; gauge = gauge->next)
         gauge_read(gauge);
     /* After the reading, so that no row is later than its process. */
     drop_ended(rounds);
     for (struct follower *follower = rounds->followers; follower; follower = follower->next)
         follower_write(follower, rounds->gauges, sampler->interval_ns);
-    cost_ns = cpu_time_ns() - cost_ns;
+    uint64_t cpu_ns = cpu_time_ns() - start_cpu_ns;
+    uint64_t wall_ns = clock_monotonic_ns() - start_ns;
+    uint64_t earned_ns = GREATER(CPU_THRIFT * cpu_ns, WALL_THRIFT * wall_ns);
     /* One costly round, such as the first, leaves no gap. */
-    uint64_t thrifty_ns = sampler->is_thrifty ? THRIFT * LESSER(cost_ns, rounds->cost_ns) : 0;
-    rounds->cost_ns = cost_ns;
+    uint64_t thrifty_ns = sampler->is_thrifty ? LESSER(earned_ns, rounds->earned_ns) : 0;
+    rounds->earned_ns = earned_ns;
     rounds->due_ns = start_ns + GREATER(sampler->interval_ns, thrifty_ns);
 }
 
