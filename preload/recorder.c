@@ -164,7 +164,7 @@ void recorder_service(struct recorder *recorder)
         ring_spill(&recorder->writer);
     SHARED_STORE(ring->own_ticks, ring->own_ticks + (clock_now() - start));
     /* Without us this thread would have ended: it must not work on throughout the dump. */
-    if (is_closing) {
+    if (is_closing && !ring->holds_spans) {
         pthread_mutex_lock(&session->finish_lock);
         pthread_mutex_unlock(&session->finish_lock);
     }

@@ -102,6 +102,8 @@ class Tap:
         environment = {k: v for k, v in os.environ.items() if not k.startswith("ACCELTAP_")}
         environment.update({"LD_PRELOAD": self.library} if preload else {})
         environment.update({**self.defaults, **(env or {})})
+        if environment.get("ACCELTAP_LEVEL") == "calls":
+            environment["ACCELTAP_LEVEL"] = self.defaults.get("ACCELTAP_LEVEL", "calls")
         prefix = list(self.emulator)
         if prefix and "LD_PRELOAD" in environment:
             prefix += ["-E", f"LD_PRELOAD={environment.pop('LD_PRELOAD')}"]

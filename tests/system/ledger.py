@@ -17,10 +17,17 @@ LANES = 256
 FUNCTION = "clEnqueueWriteBuffer"
 SCENE_CALLS = 5
 LEVELS = ["calls", "totals"]
-RESULT_FILES = {
-    "calls": ["calls.csv", "profile.json", "totals.csv", "trace.msgpack"],
-    "totals": ["profile.json", "totals.csv", "trace.msgpack"],
-}
+
+
+def check_files(trace, has_rows):
+    """The folder has the result files for its options, and nothing else."""
+    profile = trace.profile
+    files = ["profile.json", "totals.csv", "trace.msgpack"]
+    if has_rows:
+        files += ["calls.csv"]
+        files += ["device.csv"] if profile["device_operations"] is not None else []
+        files += ["stacks.csv"] if profile["level"] == "stacks" else []
+    assert trace.files == sorted(files)
 
 
 def read_ledger(folder):
@@ -62,6 +69,18 @@ def check_rows(rows, lanes):
         )
 
 
+def check_spans(trace, rows, lanes):
+    """Each call that returned has one span, unless that is counted as never collected."""
+    spans, profile = trace.device, trace.profile
+    assert len(spans) == profile["device_operations"]
+    # A thread that is cut off during the exit may have stored a span and not yet its call.
+    joined = [span for span in spans if span["id"]]
+    assert len({span["id"] for span in joined}) == len(joined) >= len(spans) - len(lanes)
+    assert all(rows[int(span["id"]) - 1]["bytes"] == span["bytes"] for span in joined)
+    returned = sum(returned for _, returned in lanes.values())
+    assert len(spans) + profile["device_uncollected"] >= returned
+
+
 def check_totals(totals, lanes):
     """The sum of the sizes would also show a lost call that a doubled one makes up for."""
     row = totals.get(FUNCTION, {"calls": 0, "bytes": 0})
@@ -86,6 +105,8 @@ def check_trace(trace, lanes):
         rows = trace.calls
         assert len(rows) == profile["calls"], f"{len(rows)} rows for {profile['calls']} calls"
         check_rows(rows, lanes)
+        if profile["device_operations"] is not None:
+            check_spans(trace, rows, lanes)
 
 
 def check_dropped(trace, rows, lanes):

@@ -83,7 +83,12 @@ class MadeUp:
                 part = records[sequence:][:CHUNK_RECORDS]
                 packed = pack_records([(0, 0, 0, [0] * 4, {"thread": tid}), *part])
                 place = {"ring": ring, "sequence": sequence, "calls": len(part)}
-                yield {"kind": kind, "records": packed, "earliest": min(r[1] for r in part), **place}
+                yield {
+                    "kind": kind,
+                    "records": packed,
+                    "earliest": min(r[1] for r in part),
+                    **place,
+                }
 
     def write(self, folder, wall_ns):
         names = {

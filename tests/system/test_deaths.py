@@ -12,8 +12,8 @@ import pytest
 from ledger import (
     FUNCTION,
     LEVELS,
-    RESULT_FILES,
     await_host,
+    check_files,
     check_rows,
     check_trace,
     exported_rows,
@@ -55,7 +55,7 @@ def busy(toolchain):
 def check_finished(tap, level, folder="."):
     trace = tap.trace(folder)
     check_trace(trace, read_ledger(tap.folder))
-    assert trace.files == RESULT_FILES[level]
+    check_files(trace, level != "totals")
     return trace
 
 
@@ -256,7 +256,8 @@ def test_multiprocessing_workers_leave_their_files(tap, toolchain, method):
     result = tap.unchanged(sys.executable, "workers.py", toolchain.mock(), method)
     assert result.stdout == "0\n0\n0\n"
     assert sorted(len(trace.calls) for trace in tap.traces()) == [1, 10, 20, 30]
-    assert all(trace.files == RESULT_FILES["calls"] for trace in tap.traces())
+    for trace in tap.traces():
+        check_files(trace, True)
 
 
 def check_black_box(report, duration=r" for (at least )?[\d.]+ ?[a-zµ]+,"):

@@ -10,7 +10,13 @@ import pytest
 from made_up import MadeUp
 
 MS = 1_000_000
-FUNCTIONS = {"launch": "launch", "read": "memcpy", "fill": "memset", "map": "memory", "wait": "sync"}
+FUNCTIONS = {
+    "launch": "launch",
+    "read": "memcpy",
+    "fill": "memset",
+    "map": "memory",
+    "wait": "sync",
+}
 ON_0 = {"device": 0, "stream": 1}
 
 
@@ -46,7 +52,10 @@ def test_kernels_have_counts_percentiles_and_delays(tap):
         exact = [len(durations) + (row["name"] == "short"), len(durations), sum(durations)]
         assert [int(row[key]) for key in ("calls", "timed", "total_ns")] == exact
         assert (int(row["min_ns"]), int(row["max_ns"])) == (min(durations), max(durations))
-        for prefix, values, percents in (("", durations, (50, 90, 99)), ("delay_", delays, (50, 99))):
+        for prefix, values, percents in (
+            ("", durations, (50, 90, 99)),
+            ("delay_", delays, (50, 99)),
+        ):
             told = [int(row[f"{prefix}p{percent}_ns"]) for percent in percents]
             assert told == pytest.approx([nearest_rank(values, p) for p in percents], rel=0.01)
 
@@ -95,7 +104,9 @@ def test_a_blocking_call_is_split_into_waiting_and_its_own_work(tap):
         ("map", "", str(5 * MS), str(MS), "quick"),
     ]
     summary = tap.acceltap("report", ".").stdout
-    assert "| waiting 55.0 ms | copies 6.00 ms | launches 3.00 ms | other calls 2.00 ms |" in summary
+    assert (
+        "| waiting 55.0 ms | copies 6.00 ms | launches 3.00 ms | other calls 2.00 ms |" in summary
+    )
     assert "opencl 0 busy 61.0 ms: 81.3% of its window, 61.0% of wall" in summary
     assert re.search(r"50.0 ms of read is waiting .* slow; the copies take 4.00 ms", summary)
     assert "d2h 15.3 MiB in 2 calls, 4.00 ms at 4.00 GB/s" in summary
@@ -140,8 +151,22 @@ def test_a_summary_of_many_devices_and_kernels_fits_a_screen(tap):
     for i in range(20):
         made.call(f"other{i}", i * 100, i * 100 + 10, status=2, flags=1)
         where = {"device": i % 8, "stream": 1}
-        made.call("launch", 9000 + i * 900, 9010 + i * 900, (9010 + i * 900, 9800 + i * 900), kernel=f"k{i}", **where)
-        made.call("read", 9020 + i * 900, 9850 + i * 900, (9800 + i * 900, 9840 + i * 900), bytes=9, **where)
+        made.call(
+            "launch",
+            9000 + i * 900,
+            9010 + i * 900,
+            (9010 + i * 900, 9800 + i * 900),
+            kernel=f"k{i}",
+            **where,
+        )
+        made.call(
+            "read",
+            9020 + i * 900,
+            9850 + i * 900,
+            (9800 + i * 900, 9840 + i * 900),
+            bytes=9,
+            **where,
+        )
     made.write(tap.folder / "a", 30000)
     lines = tap.acceltap("report", ".").stdout.splitlines()
     assert len(lines) <= 25 and "and 6 more" in lines[4]

@@ -58,7 +58,9 @@ def test_times_are_those_of_the_program_s_own_events_and_end_before_their_waits(
     assert all(int(a["end_ns"]) <= int(b["start_ns"]) for a, b in zip(spans, spans[1:]))
     for number, read in enumerate(spans[3::4]):
         wait = trace.calls[int(read["id"]) - (number % 3 == 0)]
-        assert wait["function"] == ("clEnqueueReadBuffer", "clFinish", "clWaitForEvents")[number % 3]
+        assert (
+            wait["function"] == ("clEnqueueReadBuffer", "clFinish", "clWaitForEvents")[number % 3]
+        )
         assert int(read["end_ns"]) <= int(wait["end_ns"])
     assert counts(trace) == (240, 0)
 

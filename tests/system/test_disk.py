@@ -13,9 +13,9 @@ from harness import Trace
 from ledger import (
     FUNCTION,
     LEVELS,
-    RESULT_FILES,
     await_host,
     check_dropped,
+    check_files,
     check_totals,
     check_trace,
     exported_rows,
@@ -140,7 +140,7 @@ def test_a_calls_file_that_would_not_fit_is_skipped_and_the_trace_stays(tap, hos
     result = tap.preloaded(host, f"calls={calls}", env={"ACCELTAP_OUTPUT": disk})
     check_host(tap, result, "calls.csv")
     trace = tap.trace(disk)
-    assert trace.files == RESULT_FILES["totals"]
+    check_files(trace, False)
     assert trace.profile["dropped"] == 0
     check_dropped(trace, exported_rows(tap, disk), read_ledger(tap.folder))
 
@@ -174,7 +174,7 @@ def test_a_file_size_limit_below_a_ring_s_size_keeps_totals(tap, host):
 
 def test_a_file_size_limit_that_only_the_calls_file_exceeds_skips_that(tap, host):
     check_host(tap, tap.preloaded(host, f"file_limit={MIB}", "calls=30000"), "calls.csv")
-    assert tap.trace().files == RESULT_FILES["totals"]
+    check_files(tap.trace(), False)
     check_totals(tap.trace().totals, read_ledger(tap.folder))
 
 
@@ -201,7 +201,7 @@ def test_rows_resume_once_a_descriptor_is_free_again(tap, host, before):
 def test_no_free_descriptor_at_exit_loses_nothing(tap, host):
     check_host(tap, tap.preloaded(host, "calls=6000", "hoard"))
     check_trace(tap.trace(), read_ledger(tap.folder))
-    assert tap.trace().files == RESULT_FILES["calls"]
+    check_files(tap.trace(), True)
 
 
 @native
