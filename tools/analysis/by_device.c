@@ -2,10 +2,11 @@
 #include "dump/sort.h"
 #include "tools/analysis/activity.h"
 #include "tools/analysis/views.h"
+#include "tools/symbols/sources.h"
 
 static struct cell cell_if_given(const char *text)
 {
-    return *text ? cell_text(text) : (struct cell){0};
+    return *text ? cell_text(text_keep(text)) : (struct cell){0};
 }
 
 int view_by_device(const struct inputs *inputs, struct table *table)
@@ -22,16 +23,15 @@ int view_by_device(const struct inputs *inputs, struct table *table)
         {"percent_of_window", UNIT_PERCENT},
         {"percent_of_wall", UNIT_PERCENT},
     };
-    /* The table's texts point into it, and a command shows one view. */
-    static struct activity activity;
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
     view_check_device_rows(inputs, "device");
+    struct activity activity;
     int error = activity_measure(&activity, inputs);
     VECTOR_EACH (struct pair, item, activity.devices.uses) {
         const struct device_use *use = (const void *)item->value;
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(use->host),
-            cell_text(use->device.api),
+            cell_if_given(use->device.api),
             cell_number(use->device.ordinal),
             cell_if_given(use->device.name),
             cell_if_given(use->device.bus),
@@ -44,5 +44,6 @@ int view_by_device(const struct inputs *inputs, struct table *table)
         if (!error && use->operations)
             error = table_add(table, cells);
     }
+    activity_free(&activity);
     return error;
 }

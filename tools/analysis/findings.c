@@ -2,6 +2,7 @@
 #include "tools/analysis/findings.h"
 
 #include "tools/render.h"
+#include "tools/symbols/sources.h"
 #include "tools/units.h"
 
 #define NAME_WIDTH 48
@@ -54,6 +55,13 @@ static void hidden_waiting(struct out *out, const struct evidence *evidence)
         return;
     out_format(out, "%s of ", readable_time(worst->waiting_ns).text);
     out_name(out, worst->name, NAME_WIDTH);
+    struct sources sources = {.trace = worst->waited_at.source};
+    struct source caller = sources_caller(&sources, worst->waited_at.choice);
+    if (caller.function) {
+        out_text(out, " at ");
+        out_source(out, &caller);
+    }
+    sources_free(&sources);
     out_text(out, " is waiting for earlier work, led by ");
     out_name(out, worst->waited_for.source, NAME_WIDTH);
     if (worst->spans.count)
