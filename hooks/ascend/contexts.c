@@ -43,3 +43,13 @@ DECODER(ascend_context_destroy)
 {
     handle_map_forget(&vendor_of(function)->contexts, argument(invocation, function->at[0]));
 }
+
+/* aclrtPhysicalMemProp names the device, whatever the thread's is. */
+DECODER(ascend_physical_created)
+{
+    enum { LOCATION_ID = 3, LOCATION_TYPE, TYPE_DEVICE = 1 };
+    const uint32_t *properties = argument_pointer(invocation, 3);
+    if (properties && properties[LOCATION_TYPE] == TYPE_DEVICE)
+        owned_gain_on(invocation->call, function, argument_written(invocation, 1),
+                      properties[LOCATION_ID], 0);
+}

@@ -8,9 +8,10 @@ extern const struct runtime ascend_runtime;
 
 /* contexts.c */
 
-DECODER(ascend_device_set);      /* after; at: the device */
-DECODER(ascend_context_told);    /* after; at: where the current one was written */
-DECODER(ascend_context_destroy); /* before; at: context */
+DECODER(ascend_device_set);       /* after; at: the device */
+DECODER(ascend_context_told);     /* after; at: where the current one was written */
+DECODER(ascend_context_destroy);  /* before; at: context */
+DECODER(ascend_physical_created); /* after */
 
 /* work.c. An operator's type is 0 for the functions that always cast. */
 

@@ -20,6 +20,10 @@ DECODER(cm_group_space_created); /* at: the number of dimensions (no argument) *
 DECODER(cm_launch);              /* at: the thread space or group space, or 0 */
 
 /* memory.c */
+
+/* The place in `at` of the argument by which a new object may lie in the host's own memory. */
+#define AT_HOST_MEMORY 3
+
 DECODER(cm_narrow_size);      /* at[1]: a size of 32 bits */
 DECODER(cm_buffer_created);   /* at: where it was written */
 DECODER(cm_surface_created);  /* at: where it was written, format, depth or 0 */

@@ -1,5 +1,6 @@
 /* Intel CM's buffers and surfaces: how many bytes a call concerns. */
 #include "hooks/cm/decoders.h"
+#include "hooks/gpu/owned.h"
 #include "hooks/handle_map.h"
 
 #define FOURCC(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (d) << 24)
@@ -47,10 +48,18 @@ DECODER(cm_narrow_size)
     call_set(invocation->call, FIELD_BYTES, (uint32_t)argument(invocation, function->at[1]));
 }
 
+static void gain(struct invocation *invocation, const struct function *function)
+{
+    unsigned of_host = function->at[AT_HOST_MEMORY];
+    if (!of_host || !argument(invocation, of_host))
+        owned_gain(invocation->call, function, argument_written(invocation, function->at[0]));
+}
+
 DECODER(cm_buffer_created)
 {
     handle_map_create(&objects, argument_written(invocation, function->at[0]),
                       (struct handle_value){call_get(invocation->call, FIELD_BYTES, 0), 0});
+    gain(invocation, function);
 }
 
 DECODER(cm_surface_created)
@@ -67,6 +76,7 @@ DECODER(cm_surface_created)
                       (struct handle_value){bytes, height << 32 | (uint32_t)row});
     if (bytes)
         call_set(invocation->call, FIELD_BYTES, bytes);
+    gain(invocation, function);
 }
 
 /* Their sizes are not known, and their addresses may be those of a destroyed device's objects. */
@@ -84,6 +94,7 @@ DECODER(cm_memory_destroy)
     struct handle_value object;
     if (handle_map_release(&objects, argument_written(invocation, 2), &object) && object.first)
         call_set(invocation->call, FIELD_BYTES, object.first);
+    owned_lose(invocation->call, function, argument_written(invocation, 2));
 }
 
 /* A stride that is less than the surface's extent cuts the copy short; 0 means the extent. */

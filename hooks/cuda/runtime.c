@@ -11,6 +11,7 @@ const struct runtime cuda_runtime = {.api = "cuda",
                                      .deferred_word = "captured",
                                      .not_ready = ERROR_NOT_READY,
                                      .abi_follows_version = true,
+                                     .is_timed_below = true,
                                      .vendor = VENDOR_NVIDIA,
                                      .starts_on_device_0 = true,
                                      .registers_kernels = true};

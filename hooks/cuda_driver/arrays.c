@@ -20,8 +20,8 @@ static uint64_t at_level(uint64_t extent, uint32_t level)
     return GREATER(extent >> level, 1);
 }
 
-static void note_array(struct invocation *invocation, const struct cuda_array_3d *array,
-                       uint32_t levels)
+static void note_array(struct invocation *invocation, const struct function *function,
+                       const struct cuda_array_3d *array, uint32_t levels)
 {
     uint64_t element = element_size(array->format, array->channels);
     bool has_layers = array->flags & (CUDA_ARRAY_IS_LAYERED | CUDA_ARRAY_IS_CUBEMAP);
@@ -37,6 +37,7 @@ static void note_array(struct invocation *invocation, const struct cuda_array_3d
                       (struct handle_value){element, bytes});
     if (bytes)
         call_set(invocation->call, FIELD_BYTES, bytes);
+    owned_gain(invocation->call, function, argument_written(invocation, 1));
 }
 
 DECODER(cuda_driver_array_created)
@@ -45,7 +46,7 @@ DECODER(cuda_driver_array_created)
     if (!flat)
         return;
     struct cuda_array_3d array = {flat->width, flat->height, 0, flat->format, flat->channels, 0};
-    note_array(invocation, &array, 1);
+    note_array(invocation, function, &array, 1);
 }
 
 DECODER(cuda_driver_array_3d_created)
@@ -53,7 +54,7 @@ DECODER(cuda_driver_array_3d_created)
     const struct cuda_array_3d *array = argument_pointer(invocation, 2);
     uint32_t levels = function->at[0] ? (uint32_t)argument(invocation, function->at[0]) : 1;
     if (array)
-        note_array(invocation, array, GREATER(levels, 1));
+        note_array(invocation, function, array, GREATER(levels, 1));
 }
 
 DECODER(cuda_driver_level_found)
@@ -67,6 +68,7 @@ DECODER(cuda_driver_array_destroy)
     struct handle_value array;
     if (handle_map_release(&arrays, argument(invocation, 1), &array) && array.second)
         call_set(invocation->call, FIELD_BYTES, array.second);
+    owned_lose(invocation->call, function, argument(invocation, 1));
 }
 
 uint64_t cuda_driver_element_size(uint64_t array)

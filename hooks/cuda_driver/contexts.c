@@ -2,8 +2,8 @@
 #include "hooks/cuda_driver/decoders.h"
 #include "hooks/decode.h"
 
-/* By device plus one, to count the references. */
-static struct handle_map primaries;
+/* By device: the references to its primary context that we have seen taken. */
+static _Atomic uint32_t references[UINT8_MAX + 1];
 
 static uint64_t device_of(const struct function *function, uint64_t context)
 {
@@ -24,10 +24,11 @@ static void learn_current(const struct invocation *invocation, const struct func
     uint64_t context = argument(invocation, 1);
     uint32_t device = 0;
     if (device_of(function, context) != NO_DEVICE ||
-        !cuda_driver_ask(invocation, "cuCtxGetDevice", &device, 0, 0))
+        !gpu_ask(invocation, "cuCtxGetDevice", &device, 0, 0))
         return;
     handle_map_create(&vendor_of(function)->contexts, context, (struct handle_value){device, 0});
     atomic_fetch_add_explicit(&hook_contexts, 1, memory_order_relaxed);
+    gpu_identify(invocation, function, device);
 }
 
 DECODER(cuda_driver_context_set)
@@ -50,8 +51,12 @@ DECODER(cuda_driver_context_pushed)
 DECODER(cuda_driver_context_destroyed)
 {
     uint64_t current = 0;
+    struct handle_value ended;
+    if (handle_map_get(&vendor_of(function)->contexts, argument(invocation, 1), &ended) &&
+        ended.second)
+        owned_lose_context(invocation->call, function, ended.first, ended.second);
     set_device(invocation, device_of(function, argument(invocation, 1)));
-    if (cuda_driver_ask(invocation, "cuCtxGetCurrent", &current, 0, 0) &&
+    if (gpu_ask(invocation, "cuCtxGetCurrent", &current, 0, 0) &&
         device_of(function, current) != gpu_device(function->runtime))
         gpu_context_popped(invocation, function);
     cuda_driver_forget_functions(invocation, function);
@@ -69,28 +74,29 @@ DECODER(cuda_driver_device_told)
         gpu_device_told(invocation, function);
 }
 
-static uint64_t primary_key(const struct invocation *invocation, unsigned device)
+uint32_t cuda_driver_references(uint64_t device)
 {
-    return (uint64_t)(uint32_t)argument(invocation, device) + 1;
+    return atomic_load(&references[(uint8_t)device]);
 }
 
 DECODER(cuda_driver_primary_retained)
 {
-    handle_map_share(&primaries, primary_key(invocation, 2), (struct handle_value){0, 0});
+    atomic_fetch_add(&references[(uint8_t)argument(invocation, 2)], 1);
     gpu_context_retained(invocation, function);
 }
 
 DECODER(cuda_driver_primary_released)
 {
-    struct handle_value unused;
-    set_device(invocation, (uint32_t)argument(invocation, 1));
-    if (handle_map_release(&primaries, primary_key(invocation, 1), &unused))
-        cuda_driver_forget_functions(invocation, function);
+    uint32_t device = (uint32_t)argument(invocation, 1);
+    set_device(invocation, device);
+    if (cuda_driver_references(device) && atomic_fetch_sub(&references[(uint8_t)device], 1) == 1)
+        cuda_driver_primary_reset(invocation, function);
 }
 
 DECODER(cuda_driver_primary_reset)
 {
     set_device(invocation, (uint32_t)argument(invocation, 1));
+    owned_lose_context(invocation->call, function, (uint32_t)argument(invocation, 1), 0);
     cuda_driver_forget_functions(invocation, function);
 }
 

@@ -23,6 +23,9 @@ DECODER(cuda_driver_primary_reset);
 DECODER(cuda_driver_green_converted);
 DECODER(cuda_driver_green_stream_created);
 
+/* The references to a primary context that we have seen taken and not given back. */
+uint32_t cuda_driver_references(uint64_t device);
+
 /* kernels.c */
 DECODER(cuda_driver_function_found);     /* after */
 DECODER(cuda_driver_module_found);       /* after */
@@ -52,7 +55,6 @@ DECODER(cuda_driver_physical_created);
 DECODER(cuda_driver_physical_retained);
 DECODER(cuda_driver_physical_release); /* before */
 DECODER(cuda_driver_mapped);
-DECODER(cuda_driver_unmap); /* before */
 DECODER(cuda_driver_host_registered);
 DECODER(cuda_driver_range_told); /* the address, then its size if the caller wants that */
 DECODER(cuda_driver_range_imported);
@@ -65,10 +67,3 @@ DECODER(cuda_driver_array_destroy);    /* before */
 
 /* The bytes of one element, or 0 if that is not known. */
 uint64_t cuda_driver_element_size(uint64_t array);
-
-/*
- * Calls a query of the driver that serves this call, unrecorded. It is true if the driver has the
- * query and that succeeded. Only for `after` decoders, and too slow for every call.
- */
-bool cuda_driver_ask(const struct invocation *invocation, const char *query, void *answer,
-                     uint64_t second, uint64_t third);

@@ -86,8 +86,8 @@ static void name_launched(struct invocation *invocation, const struct function *
     if (gpu_name_launched(invocation, function, kernel))
         return;
     const char *name = NULL;
-    bool is_named = cuda_driver_ask(invocation, "cuFuncGetName", &name, kernel, 0) ||
-                    cuda_driver_ask(invocation, "cuKernelGetName", &name, kernel, 0);
+    bool is_named = gpu_ask(invocation, "cuFuncGetName", &name, kernel, 0) ||
+                    gpu_ask(invocation, "cuKernelGetName", &name, kernel, 0);
     gpu_learn_launched(invocation, function, kernel, is_named ? name : NULL);
 }
 

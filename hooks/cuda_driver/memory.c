@@ -2,36 +2,48 @@
 #include "hooks/allocations.h"
 #include "hooks/cuda_driver/decoders.h"
 
-static struct handle_map pools;    /* {whether it is the host's} */
-static struct handle_map physical; /* {the same, bytes} */
+static struct handle_map pools;    /* {whether it is the host's, or else its device} */
+static struct handle_map physical; /* {whether it is the host's, bytes} */
 
-static bool is_on_host(const char *holder, size_t offset)
+static struct handle_value place_in(const char *holder, size_t offset)
 {
-    return holder && cuda_location_is_host(((const struct cuda_location *)(holder + offset))->type);
+    if (!holder)
+        return (struct handle_value){false, NO_DEVICE};
+    const struct cuda_location *location = (const void *)(holder + offset);
+    bool on_host = cuda_location_is_host(location->type);
+    return (struct handle_value){on_host, on_host ? NO_DEVICE : (uint32_t)location->id};
 }
 
 DECODER(cuda_driver_pool_created)
 {
-    bool on_host = is_on_host(argument_pointer(invocation, function->at[0]), function->at[1]);
-    handle_map_create(&pools, argument_written(invocation, 1), (struct handle_value){on_host, 0});
+    handle_map_create(&pools, argument_written(invocation, 1),
+                      place_in(argument_pointer(invocation, function->at[0]), function->at[1]));
 }
 
 DECODER(cuda_driver_pool_allocated)
 {
-    allocations_add(argument_written(invocation, 1), argument(invocation, function->bytes),
-                    !handle_map_first(&pools, argument(invocation, 3)));
+    uint64_t address = argument_written(invocation, 1);
+    struct handle_value pool;
+    if (!handle_map_get(&pools, argument(invocation, 3), &pool))
+        pool = (struct handle_value){false, call_get(invocation->call, FIELD_DEVICE, NO_DEVICE)};
+    allocations_add(address, argument(invocation, function->bytes), !pool.first);
+    owned_gain_on(invocation->call, function, address, pool.second, CONTEXT_NONE);
 }
 
 DECODER(cuda_driver_physical_created)
 {
-    bool on_host = is_on_host(argument_pointer(invocation, 3), CUDA_LOCATION_IN_PROPERTIES);
-    handle_map_create(&physical, argument_written(invocation, 1),
-                      (struct handle_value){on_host, argument(invocation, function->bytes)});
+    struct handle_value place =
+        place_in(argument_pointer(invocation, 3), CUDA_LOCATION_IN_PROPERTIES);
+    uint64_t handle = argument_written(invocation, 1);
+    handle_map_create(&physical, handle,
+                      (struct handle_value){place.first, argument(invocation, function->bytes)});
+    owned_gain_on(invocation->call, function, handle, place.second, CONTEXT_NONE);
 }
 
 DECODER(cuda_driver_physical_retained)
 {
     handle_map_retain(&physical, argument_written(invocation, 1));
+    gpu_physical_retained(invocation, function);
 }
 
 DECODER(cuda_driver_physical_release)
@@ -39,20 +51,14 @@ DECODER(cuda_driver_physical_release)
     struct handle_value released;
     if (handle_map_release(&physical, argument(invocation, 1), &released))
         call_set(invocation->call, FIELD_BYTES, released.second);
+    owned_lose(invocation->call, function, argument(invocation, 1));
 }
 
 DECODER(cuda_driver_mapped)
 {
     allocations_add(argument(invocation, 1), argument(invocation, function->bytes),
                     !handle_map_first(&physical, argument(invocation, 4)));
-}
-
-/* One call may undo several mappings that lie side by side. */
-DECODER(cuda_driver_unmap)
-{
-    uint64_t size = argument(invocation, function->bytes);
-    for (uint64_t done = 0, step = 1; step && done < size; done += step)
-        step = allocations_remove(argument(invocation, 1) + done);
+    owned_map(argument(invocation, 1), argument(invocation, 4));
 }
 
 DECODER(cuda_driver_host_registered)
@@ -71,8 +77,7 @@ static void ask_for_range(const struct invocation *invocation, uint64_t address)
 {
     uint64_t base = 0;
     uint64_t size = 0;
-    if (address &&
-        cuda_driver_ask(invocation, "cuMemGetAddressRange_v2", &base, (uintptr_t)&size, address))
+    if (address && gpu_ask(invocation, "cuMemGetAddressRange_v2", &base, (uintptr_t)&size, address))
         add_if_new(base, size);
 }
 

@@ -14,14 +14,6 @@ const struct runtime cuda_driver_runtime = {
     .vendor = VENDOR_NVIDIA,
 };
 
-/* A query with fewer arguments ignores the rest. */
-bool cuda_driver_ask(const struct invocation *invocation, const char *query, void *answer,
-                     uint64_t second, uint64_t third)
-{
-    uintptr_t real = invocation->linker->sibling(invocation->real, query);
-    return real && ((int (*)(void *, uint64_t, uint64_t))real)(answer, second, third) == 0;
-}
-
 /* The driver's own rule: the newest form that the release has, per thread if there is one. */
 static const struct function *form_of(const char *name, int release, bool wants_per_thread)
 {

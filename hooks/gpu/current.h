@@ -9,8 +9,8 @@ enum { VENDOR_NVIDIA, VENDOR_AMD, VENDOR_HUAWEI, VENDOR_COUNT };
 #define STACK_DEPTH 6
 
 struct choice {
-    uint8_t device;  /* plus one */
-    bool is_created; /* the context is not the device's primary one */
+    uint8_t device;   /* plus one */
+    uint16_t context; /* the number of a created one; 0 for the device's primary one */
 };
 
 struct current {

@@ -6,13 +6,14 @@
 #pragma once
 
 #include "hooks/gpu/current.h"
+#include "hooks/gpu/owned.h"
 #include "hooks/handle_map.h"
 #include "hooks/hook.h"
 
 /* Shared by all the layers of one vendor, which use the same handles. */
 struct vendor {
     struct handle_map streams;    /* {hook_new_stream()} */
-    struct handle_map contexts;   /* {device, a mark or 0} */
+    struct handle_map contexts;   /* {device, the number of a created one, or a mark or 0} */
     struct handle_map kernels;    /* {the id of its name, the module that it dies with} */
     struct handle_map registered; /* a kernel's function on the host: {its name, its binary} */
     struct handle_map binaries;   /* the handle of each that is registered: {its number} */
@@ -20,8 +21,9 @@ struct vendor {
     struct handle_map captured;   /* a stream's key or an event: {the capture that it has joined} */
     struct handle_map captures;   /* those under way */
     _Atomic uint64_t capture_count;
-    _Atomic uint64_t counted[4];  /* a bit for each device whose primary context is counted */
-    _Atomic uint64_t retained[4]; /* and for each where we have seen that context's handle */
+    _Atomic uint64_t counted[4];   /* a bit for each device whose primary context is counted */
+    _Atomic uint64_t retained[4];  /* and for each where we have seen that context's handle */
+    _Atomic uint64_t described[4]; /* and for each that the trace describes */
 };
 
 extern HIDDEN struct vendor vendors[VENDOR_COUNT];
@@ -31,12 +33,29 @@ static inline struct vendor *vendor_of(const struct function *function)
     return &vendors[function->runtime->vendor];
 }
 
+/* identity.c */
+
+/*
+ * Calls a query of the library that serves this call, unrecorded. It is true if the library has the
+ * query and that succeeded. Only for `after` decoders, and too slow for every call.
+ */
+bool gpu_ask(const struct invocation *invocation, const char *query, void *answer, uint64_t second,
+             uint64_t third);
+
+/* After a call that succeeded on this device: describes it, the first time. */
+void gpu_identify(const struct invocation *invocation, const struct function *function,
+                  uint64_t device);
+
 /* devices.c */
+
+/* For a set of four words. Returns whether the device was new to it. */
+bool gpu_set_add(_Atomic uint64_t *set, uint64_t device);
 
 /* For a runtime that hides its contexts: a call has shown that the thread's device has one. */
 DECODER(gpu_device_used); /* after */
 
 DECODER(gpu_device_set);       /* after; at: the device */
+DECODER(gpu_device_reset);     /* after; at: the device, or 0 for the thread's */
 DECODER(gpu_device_told);      /* after; at: where it was written */
 DECODER(gpu_context_created);  /* after; at: where it was written, device. It becomes current. */
 DECODER(gpu_context_retained); /* after; the same for a primary context, which does not */
@@ -91,7 +110,7 @@ void gpu_learn_launched(struct invocation *invocation, const struct function *fu
 DECODER(gpu_device_allocated); /* after; the row's bytes; at: where the pointer was written */
 DECODER(gpu_host_allocated);   /* after; the same */
 DECODER(gpu_pitch_allocated);  /* after; at: where the pointer and the pitch were written, height */
-DECODER(gpu_range_mapped);     /* after; the row's bytes; at: the address */
+DECODER(gpu_range_mapped);     /* after; the row's bytes; at: address, physical memory */
 DECODER(gpu_variable_found);   /* after; at: where its address and, or 0, its size were written */
 DECODER(gpu_free);             /* before; at: pointer */
 

@@ -6,8 +6,9 @@
 
 DECODER(gpu_device_allocated)
 {
-    allocations_add(argument_written(invocation, function->at[0]),
-                    argument(invocation, function->bytes), true);
+    uint64_t address = argument_written(invocation, function->at[0]);
+    allocations_add(address, argument(invocation, function->bytes), true);
+    owned_gain(invocation->call, function, address);
     gpu_device_used(invocation, function);
 }
 
@@ -24,6 +25,7 @@ DECODER(gpu_pitch_allocated)
         argument_written(invocation, function->at[1]) * argument(invocation, function->at[2]);
     call_set(invocation->call, FIELD_BYTES, bytes);
     allocations_add(argument_written(invocation, function->at[0]), bytes, true);
+    owned_gain(invocation->call, function, argument_written(invocation, function->at[0]));
     gpu_device_used(invocation, function);
 }
 
@@ -31,6 +33,7 @@ DECODER(gpu_range_mapped)
 {
     allocations_add(argument(invocation, function->at[0]), argument(invocation, function->bytes),
                     true);
+    owned_map(argument(invocation, function->at[0]), argument(invocation, function->at[1]));
 }
 
 /* Where the size is not told, only the first byte is known to be on the device. */
@@ -47,6 +50,7 @@ DECODER(gpu_free)
     uint64_t bytes = allocations_remove(argument(invocation, function->at[0]));
     if (bytes && !function->bytes)
         call_set(invocation->call, FIELD_BYTES, bytes);
+    owned_lose(invocation->call, function, argument(invocation, function->at[0]));
 }
 
 enum direction gpu_direction(const struct runtime *runtime, uint32_t kind, uint64_t destination,

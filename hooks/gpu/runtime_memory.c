@@ -51,6 +51,7 @@ DECODER(gpu_volume_allocated)
     uint64_t bytes = made->pitch * extent->height * extent->depth;
     call_set(invocation->call, FIELD_BYTES, bytes);
     allocations_add(made->address, bytes, true);
+    owned_gain(invocation->call, function, made->address);
     gpu_device_used(invocation, function);
 }
 
@@ -81,6 +82,7 @@ void gpu_note_array(struct invocation *invocation, const struct function *functi
                       (struct handle_value){element_size, bytes});
     if (bytes)
         call_set(invocation->call, FIELD_BYTES, bytes);
+    owned_gain(invocation->call, function, argument_written(invocation, 1));
     gpu_device_used(invocation, function);
 }
 
@@ -135,4 +137,5 @@ DECODER(gpu_array_release)
     struct handle_value array;
     if (handle_map_release(&arrays, argument(invocation, 1), &array) && array.second)
         call_set(invocation->call, FIELD_BYTES, array.second);
+    owned_lose(invocation->call, function, argument(invocation, 1));
 }

@@ -114,3 +114,14 @@ DECODER(hip_array_created)
     gpu_note_array(invocation, function, size * format[1],
                    (struct extent){sizes[0], sizes[1], function->at[0] == 3 ? sizes[2] : 1});
 }
+
+/* hipMemAllocationProp has had its location in this place since ROCm 6. */
+DECODER(hip_physical_created)
+{
+    enum { LOCATION_TYPE = 2, LOCATION_ID, TYPE_DEVICE = 1 };
+    const uint32_t *properties = argument_pointer(invocation, 3);
+    uint64_t device = gpu_device(function->runtime);
+    if (properties && release_of(invocation, function) == ROCM_6_OR_LATER)
+        device = properties[LOCATION_TYPE] == TYPE_DEVICE ? properties[LOCATION_ID] : NO_DEVICE;
+    owned_gain_on(invocation->call, function, argument_written(invocation, 1), device, 0);
+}

@@ -19,6 +19,9 @@ DECODER(level_zero_fence_created);
 DECODER(level_zero_capture_begun);
 DECODER(level_zero_capture_ended);
 
+/* identity.c */
+void level_zero_identify(const struct invocation *invocation, uint64_t ordinal, uint64_t device);
+
 /* tables.c */
 DECODER(level_zero_table_filled);
 DECODER(level_zero_extension_found);
@@ -33,6 +36,7 @@ DECODER(level_zero_launch_by_value);
 /* memory.c */
 DECODER(level_zero_copy_region);
 DECODER(level_zero_physical_create);
+DECODER(level_zero_physical_created);
 DECODER(level_zero_image_created);
 DECODER(level_zero_view_created);
 DECODER(level_zero_image_destroy);

@@ -66,6 +66,14 @@ DECODER(level_zero_physical_create)
         call_set(invocation->call, FIELD_BYTES, description->size);
 }
 
+DECODER(level_zero_physical_created)
+{
+    enum { ON_HOST = 2 };
+    const struct physical_description *description = argument_pointer(invocation, 3);
+    if (description && !(description->flags & ON_HOST))
+        owned_gain(invocation->call, function, argument_written(invocation, 4));
+}
+
 /* The extents that an image's kind does not have are ignored, whatever they hold. */
 static struct handle_value measure(const struct image_description *image)
 {
@@ -89,6 +97,7 @@ DECODER(level_zero_image_created)
     handle_map_create(&images, argument_written(invocation, 4), image);
     if (image.first)
         call_set(invocation->call, FIELD_BYTES, image.first);
+    owned_gain(invocation->call, function, argument_written(invocation, 4));
 }
 
 DECODER(level_zero_view_created)
@@ -104,6 +113,7 @@ DECODER(level_zero_image_destroy)
     if (handle_map_release(&images, argument(invocation, 1), &image) && image.first &&
         !(image.second & IS_VIEW))
         call_set(invocation->call, FIELD_BYTES, image.first);
+    owned_lose(invocation->call, function, argument(invocation, 1));
 }
 
 /* No region means the whole image. */

@@ -13,6 +13,8 @@ enum { RESULT_NOT_READY = 1, MAX_DEVICES = 256 };
  */
 static struct handle_map places;
 
+static _Atomic uint64_t listed[MAX_DEVICES]; /* the handle of each device */
+
 static uint64_t locate(struct call *call, const struct function *function, uint64_t handle)
 {
     uint64_t place = handle_map_first(&places, handle);
@@ -45,10 +47,9 @@ static struct handle_value place_of(uint64_t handle)
 /* Threads that list the devices at the same time agree, since each claims the first free slot. */
 static uint64_t ordinal_of(uint64_t device)
 {
-    static _Atomic uint64_t devices[MAX_DEVICES];
     for (uint64_t ordinal = 0; ordinal < MAX_DEVICES; ordinal++) {
         uint64_t found = 0;
-        if (atomic_compare_exchange_strong(&devices[ordinal], &found, device) || found == device)
+        if (atomic_compare_exchange_strong(&listed[ordinal], &found, device) || found == device)
             return ordinal;
     }
     return NO_DEVICE;
@@ -104,6 +105,8 @@ static void note_stream(struct invocation *invocation, const struct function *fu
                       (struct handle_value){stream | records, device});
     if (!call_has(invocation->call, FIELD_STREAM))
         decode_set_stream(invocation->call, stream);
+    if (device < MAX_DEVICES)
+        level_zero_identify(invocation, device, atomic_load(&listed[device]));
 }
 
 DECODER(level_zero_queue_created)

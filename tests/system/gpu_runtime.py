@@ -21,6 +21,8 @@ HEADER = '#include "tests/mocks/gpu_runtime.h"\n'
 GIVES_HANDLE = re.compile(
     r"Malloc|Alloc$|Create|LoadData|Get(Kernel|Function|Current|SymbolAddress)$"
 )
+# acceltap asks these itself, so printing them would change a host's output.
+IDENTIFIES = re.compile(r"hipDeviceGet(PCIBusId|Uuid|Name)$")
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def mock(toolchain, api, soname=None):
     table = (ROOT / f"hooks/{api.name}/functions.def").read_text()
     source = HEADER
     for name, prototype in prototypes(HEADER, [f"-I{ROOT}", *api.flags]).items():
-        is_ours = api.name in name and not name.endswith("_spt")
+        is_ours = api.name in name and not name.endswith("_spt") and not IDENTIFIES.match(name)
         if is_ours and prototype.result in (f"{api.name}Error_t", "void"):
             forms = [name + end for end in ("_ptds", "_ptsz", "_spt") if f"({name}{end}," in table]
             source += "".join(definition(form, prototype) for form in [name, *forms])

@@ -79,7 +79,7 @@ AppendMemoryCopyFromContext memcpy 0 1 1 500 d2h
 AppendMemoryCopyRegion memcpy 0 1 1 105 h2d
 AppendMemoryCopyRegion memcpy 0 1 1 15 d2h
 AppendMemoryFill memset 0 1 1 600
-MemFree memory 0 - - 1024
+MemFree memory 0 0 - 1024
 AppendMemoryCopy memcpy 0 1 1 1 h2h
 PhysicalMemCreate memory 0 0 - 65536
 VirtualMemMap memory 0 - - 8192
@@ -99,7 +99,7 @@ AppendImageCopyToMemory memcpy 0 1 1 24 d2d
 ImageViewCreateExp other 0 0
 AppendImageCopyToMemory memcpy 0 1 1 48 d2h
 ImageDestroy memory 0
-ImageDestroy memory 0 - - 192
+ImageDestroy memory 0 0 - 192
 KernelCreate other 0
 KernelSetGroupSize other 0
 KernelSetGroupSize other 2013265939
