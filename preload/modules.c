@@ -194,6 +194,20 @@ void modules_visit(void (*work)(struct modules *modules, void *argument), void *
         dl_iterate_phdr(visit_alone, &(struct visit){work, argument});
 }
 
+void modules_visit_for(uintptr_t address, void (*work)(struct modules *modules, void *argument),
+                       void *argument)
+{
+    pthread_mutex_lock(&list_lock);
+    struct modules startup = list;
+    startup.count = list.self ? list.startup_count : 0;
+    bool is_startup = modules_at(&startup, address);
+    if (is_startup)
+        work(&startup, argument);
+    pthread_mutex_unlock(&list_lock);
+    if (!is_startup)
+        modules_visit(work, argument);
+}
+
 static void copy_loads(struct modules *modules, void *loads)
 {
     *(uint64_t *)loads = modules->loads;

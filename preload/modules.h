@@ -50,6 +50,11 @@ void modules_note_closed(void);
 /* Call it backstage. Does nothing if there is no memory for the list. */
 void modules_visit(void (*work)(struct modules *modules, void *argument), void *argument);
 
+/* The same. For an address in an object that was loaded with the program, the list holds only
+ * those, and the loader's lock is not needed. */
+void modules_visit_for(uintptr_t address, void (*work)(struct modules *modules, void *argument),
+                       void *argument);
+
 /* The present value of `loads`. */
 uint64_t modules_loads(void);
 

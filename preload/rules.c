@@ -101,7 +101,7 @@ static void learn_locked(struct modules *modules, void *argument)
 
 bool rules_learn(uintptr_t pc)
 {
-    modules_visit(learn_locked, &pc);
+    modules_visit_for(pc - 1, learn_locked, &pc);
     return rules_find(pc);
 }
 
