@@ -1,6 +1,5 @@
 /* acceltap export */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "tools/analysis/activity.h"
 #include "tools/command.h"
@@ -88,8 +87,6 @@ static int export_main(const struct command *command, int count, char **argument
         die("--records is for --format csv; %s has its own contents", formats[format]);
     if (selection.from_ns > selection.to_ns)
         die("--from %s is after --to %s", given.from, given.to);
-    if (format == FORMAT_PERFETTO && !given.output && isatty(STDOUT_FILENO))
-        die("a Perfetto trace is not text: name a file with -o, as in -o timeline.pftrace");
 
     struct inputs inputs;
     inputs_open(&inputs, paths, command_switch("all", given.all));
@@ -100,6 +97,8 @@ static int export_main(const struct command *command, int count, char **argument
             readable_time(activity_wall_ns(&inputs)).text);
     struct destination destination;
     destination_open(&destination, given.output);
+    if (format == FORMAT_PERFETTO && destination.out.is_terminal)
+        die("a Perfetto trace is not text: name a file with -o, as in -o timeline.pftrace");
     selection.traces = inputs.traces;
     selection.count = inputs.count;
     selection.progress = destination.out.is_terminal ? NULL : progress_show;

@@ -61,6 +61,17 @@ ALWAYS_INLINE char *put_microseconds(char *at, uint64_t ns)
     return put_fraction(at, ns, 1000, 3);
 }
 
+/*
+ * Some viewers read a duration as a double, multiply it, and round down. A call that lost a
+ * nanosecond so might no longer hold the calls within it, and a fourth decimal prevents that.
+ */
+ALWAYS_INLINE char *put_duration(char *at, uint64_t ns)
+{
+    at = put_microseconds(at, ns);
+    *at = '1';
+    return at + ((int64_t)((double)(int64_t)ns / 1000 * 1000) < (int64_t)ns);
+}
+
 ALWAYS_INLINE char *put_numeric(char *at, const struct argument *argument)
 {
     if (argument->form == FORM_UNSIGNED)
@@ -116,7 +127,7 @@ static void begin(struct encoder *encoder, const struct lane *lane, const struct
     char *at = out_reserve(encoder->out, EVENT_ROOM);
     at = put_piece(at, &VECTOR_ITEMS(chrome->lanes, struct piece)[lane->number - 1]);
     at = put_microseconds(PUT_LITERAL(at, ",\"ts\":"), slice->start_ns);
-    at = put_microseconds(PUT_LITERAL(at, ",\"dur\":"), slice->end_ns - slice->start_ns);
+    at = put_duration(PUT_LITERAL(at, ",\"dur\":"), slice->end_ns - slice->start_ns);
 
     /* This form of arrow belongs to its slice. Separate flow events find theirs by time. */
     if (slice->arrow) {
