@@ -40,10 +40,11 @@ def samples(trace):
 
 
 def curves(trace):
-    """For each "device die metric" but the pacer's, its values without repeats."""
+    """Each curve but the pacer's, without repeats. All devices but OpenCL's have their api."""
     found = {}
     for row in samples(trace):
-        values = found.setdefault(f"{row['device']} {row['die'] or '-'} {row['metric']}", [])
+        device = row["api"].replace("opencl", "") + row["device"]
+        values = found.setdefault(f"{device} {row['die'] or '-'} {row['metric']}", [])
         values += [float(row["value"])] * ([float(row["value"])] != values[-1:])
     return {key: values for key, values in found.items() if values[0] < 10000}
 
@@ -51,8 +52,8 @@ def curves(trace):
 class Machine:
     def __init__(self, tap, toolchain):
         self.tap, self.root = tap, tap.folder / "machine"
-        runtime = toolchain.library(MOCKS / "opencl_identities.c", name="libOpenCL.so.1")
-        self.host = toolchain.compile("sampled_devices.c", runtime)
+        self.opencl = toolchain.library(MOCKS / "opencl_identities.c", name="libOpenCL.so.1")
+        self.host = toolchain.compile("sampled_devices.c", self.opencl)
         nvml = toolchain.library(MOCKS / "nvml.c", name="libnvidia-ml.so.1")
         self.env = {
             "MOCK_SYSFS": self.root,

@@ -35,6 +35,51 @@ def test_nvml_is_matched_by_bus_or_uuid_and_not_by_number(machine):
     assert "nvml/0" not in machine.log
 
 
+@pytest.fixture
+def read_gpu(machine, toolchain):
+    def read(api, *words):
+        soname = {"cuda": "libcuda.so.1", "ascend": "libascendcl.so"}[api]
+        runtime = toolchain.library(MOCKS / "gpu_identities.c", name=soname)
+        host = toolchain.compile("sampled_gpu.c", runtime, machine.opencl)
+        with machine.running(host, api, *words, env={"PACER": PACER}):
+            return curves(machine.pace())
+
+    return read
+
+
+def test_a_renumbered_cuda_device_is_found_even_if_sysfs_does_not_know_it(machine, read_gpu):
+    machine.set({"0/bus": OTHER_BUS, "0/clock": 111, "1/bus": BUS, "1/clock": 1980}, "nvml")
+    assert read_gpu("cuda", 0, f"MOCK_BUS={BUS.upper()}") == {"cuda0 - frequency_mhz": [1980]}
+
+
+@pytest.mark.parametrize("gpus, expected", [(1, {"cuda0 - frequency_mhz": [1980]}), (2, {})])
+def test_a_cuda_device_without_a_bus_is_matched_only_if_it_is_alone(
+    machine, read_gpu, gpus, expected
+):
+    for index, bus in enumerate([BUS, OTHER_BUS][:gpus]):
+        machine.add_nvidia(index, bus, clock=1980)
+    assert read_gpu("cuda", 0) == expected
+
+
+def test_a_lone_ascend_chip(machine, read_gpu):
+    machine.set({"logical": 0, "clock": 1800, "power": 3127, "temperature": 52}, "dcmi/5.0")
+    assert read_gpu("ascend", 0) == {
+        "ascend0 - frequency_mhz": [1800],
+        "ascend0 - power_w": [312.7],
+        "ascend0 - temperature_c": [52],
+    }
+
+
+def add_ascend_chips(machine):
+    for logical, chip in enumerate(["2.0", "2.1", "4.0"]):
+        machine.set({"logical": logical, "clock": 1000 + logical}, f"dcmi/{chip}")
+
+
+def test_an_ascend_device_that_may_be_any_chip_gets_nothing(machine, read_gpu):
+    add_ascend_chips(machine)
+    assert read_gpu("ascend", 0, "ASCEND_RT_VISIBLE_DEVICES=2,1") == {}
+
+
 def test_a_failing_nvml_gives_nothing(machine):
     machine.add_nvidia(0, BUS, clock=1980)
     machine.set({"nvml/init": 9})
