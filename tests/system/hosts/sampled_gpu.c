@@ -18,7 +18,9 @@ int main(int count, char **arguments)
         cuDevicePrimaryCtxRetain(&(void *){NULL}, ordinal);
     else
         aclrtSetDevice(ordinal);
-    mock_identities = (char *[]){getenv("PACER"), NULL};
+    static char *pacer[2];
+    pacer[0] = getenv("PACER");
+    mock_identities = pacer;
     clCreateCommandQueue(NULL, (cl_device_id)mock_identities[0], 0, NULL);
     while (getchar() != EOF)
         continue;
