@@ -176,6 +176,22 @@ static uint64_t add_short_calls(struct tally *tally, const struct short_calls *s
     return calls;
 }
 
+/* `word` is the record's second. Returns the end of its fixed words. */
+ALWAYS_INLINE const uint64_t *count_short_call(struct short_calls *slot, const uint64_t *record,
+                                               uint64_t word, uint64_t ticks)
+{
+    slot->by_ticks[ticks]++;
+    if (word & RECORD_WORK) {
+        uint64_t placed = work_place((const struct work *)(record + 2), FIELD_BYTES);
+        if (placed) {
+            slot->sized++;
+            slot->bytes += placed - 1;
+        }
+        record += WORK_WORDS;
+    }
+    return record + 2;
+}
+
 static uint64_t fold_batch(struct tally *tally, const uint64_t **at, const uint64_t *end)
 {
     struct short_calls slots[SHORT_SLOTS];
@@ -190,22 +206,18 @@ static uint64_t fold_batch(struct tally *tally, const uint64_t **at, const uint6
         struct short_calls *slot = &slots[function % SHORT_SLOTS];
         bool is_short = !(word & (RECORD_FIELDS | -((uint64_t)SHORT_TICKS << 16)));
         if (LIKELY(is_short && slot->function == function)) {
-            slot->by_ticks[word >> 16]++;
-            if (word & RECORD_WORK) {
-                uint64_t placed = work_place((const struct work *)(record + 2), FIELD_BYTES);
-                if (placed) {
-                    slot->sized++;
-                    slot->bytes += placed - 1;
-                }
-                record += WORK_WORDS;
-            }
-            record += 2;
+            record = count_short_call(slot, record, word, word >> 16);
         } else if (is_short && !slot->function && is_large) {
             *slot = (struct short_calls){.function = function};
         } else if (LIKELY(!(word & RECORD_FIELDS))) {
             fold_fixed(tally, function, record);
             calls++;
             record += record_fixed_words(record);
+        } else if (record_has_only_stack(record) && record_duration(record) < SHORT_TICKS &&
+                   (slot->function ? slot->function == function : is_large)) {
+            if (!slot->function)
+                *slot = (struct short_calls){.function = function};
+            record = count_short_call(slot, record, word, record_duration(record)) + 2;
         } else {
             calls += fold_record(tally, record);
             record += record_words(record);

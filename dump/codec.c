@@ -12,6 +12,7 @@ enum {
     HEAD_HAS_FIELDS = 1 << 7,
     HISTORY_SLOTS = 32,
     FORMAT_FIELDS = 32,
+    FORM_ONLY_STACK = 4, /* beside RECORD_WORK and RECORD_FIELDS */
 };
 
 /* The last call of each function, or of another that shares its slot. */
@@ -64,9 +65,9 @@ ALWAYS_INLINE uint8_t *pack_work(uint8_t *at, const uint64_t *words, struct work
     return at;
 }
 
-static NEVER_INLINE uint8_t *pack_fields(uint8_t *at, const uint64_t *record, uint64_t *last)
+ALWAYS_INLINE uint8_t *pack_present(uint8_t *at, const uint64_t *record, uint64_t present,
+                                    uint64_t *last)
 {
-    uint64_t present = record_present(record);
     uint64_t changed = present != last[0];
     last[0] = present;
     record += record_fixed_words(record);
@@ -79,6 +80,11 @@ static NEVER_INLINE uint8_t *pack_fields(uint8_t *at, const uint64_t *record, ui
     FIELDS_EACH (field, changed)
         at = put_varint(at, last[field]);
     return at;
+}
+
+static NEVER_INLINE uint8_t *pack_fields(uint8_t *at, const uint64_t *record, uint64_t *last)
+{
+    return pack_present(at, record, record_present(record), last);
 }
 
 ALWAYS_INLINE uint8_t *pack_times(uint8_t *at, unsigned head, uint64_t function, uint64_t gap,
@@ -129,8 +135,11 @@ ALWAYS_INLINE void pack_record(struct packing *packing, struct history *history,
         packing->at =
             pack_work(pack_times(packing->at, head | HEAD_NEW_WORK, function, gap, duration),
                       record + 2, last_work);
-    if (form & RECORD_FIELDS)
-        packing->at = pack_fields(packing->at, record, history->fields[function % HISTORY_SLOTS]);
+    uint64_t *last = history->fields[function % HISTORY_SLOTS];
+    if (form & FORM_ONLY_STACK)
+        packing->at = pack_present(packing->at, record, 1U << FIELD_STACK, last);
+    else if (form & RECORD_FIELDS)
+        packing->at = pack_fields(packing->at, record, last);
 }
 
 struct packed codec_pack(struct records records, uint8_t *bytes)
@@ -146,6 +155,12 @@ struct packed codec_pack(struct records records, uint8_t *bytes)
         } else if (LIKELY(form == RECORD_WORK)) {
             pack_record(&packing, &history, record, RECORD_WORK);
             record += 2 + WORK_WORDS;
+        } else if (form == RECORD_FIELDS && record_has_only_stack(record)) {
+            pack_record(&packing, &history, record, RECORD_FIELDS | FORM_ONLY_STACK);
+            record += 4;
+        } else if (record_has_only_stack(record)) {
+            pack_record(&packing, &history, record, RECORD_WORK | RECORD_FIELDS | FORM_ONLY_STACK);
+            record += 4 + WORK_WORDS;
         } else {
             pack_record(&packing, &history, record, form);
             record += record_words(record);

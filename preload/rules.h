@@ -45,7 +45,7 @@ ALWAYS_INLINE _Atomic uint32_t *rules_slot(uintptr_t pc, struct rule **rule)
     }
 }
 
-/* Null if the address, which must not be 0, has none. */
+/* Null if the address has none. */
 ALWAYS_INLINE struct rule *rules_find(uintptr_t pc)
 {
     struct rule *rule = NULL;

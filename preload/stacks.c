@@ -40,14 +40,16 @@ static atomic_bool is_full;
 static uintptr_t first_stack_top;
 static char complaint[512];
 
-/* Addresses that can be read. Unwind information may be wrong, and often is where a coroutine
- * began. */
+/* Where words can be read. Unwind information may be wrong, and often is where a coroutine began.
+ */
 struct window {
     uintptr_t low;
-    uintptr_t high;
+    uintptr_t size;
 };
 
-static THREAD_LOCAL struct window own_stack;
+/* The part of the thread's own stack that has been found readable. */
+static THREAD_LOCAL uintptr_t own_top;
+static THREAD_LOCAL uintptr_t own_size;
 static THREAD_LOCAL uintptr_t foreign_below;
 
 struct walk {
@@ -80,45 +82,60 @@ void stacks_complain(void)
                  complaint);
 }
 
-/* Other stacks may be unmapped at any time, so nothing is remembered about them. */
-static COLD struct window window_at(uintptr_t sp)
+ALWAYS_INLINE struct window own_window(void)
 {
-    /* A thread's variables lie at the top of its stack, except for the first thread's. */
-    if (!own_stack.high) {
-        bool is_first = syscall(SYS_gettid) == syscall(SYS_getpid);
-        own_stack.low = (is_first ? first_stack_top : (uintptr_t)&own_stack) & -sizeof(uint64_t);
-        atomic_signal_fence(memory_order_seq_cst);
-        own_stack.high = own_stack.low;
-    }
-    uintptr_t page = sp & -SMALLEST_PAGE;
-    if (page >= foreign_below && own_stack.low - page < LARGEST_STACK && sp < own_stack.high) {
-        uintptr_t end = page + SMALLEST_PAGE;
-        while (end < own_stack.low && call_is_readable(end))
-            end += SMALLEST_PAGE;
-        if (end >= own_stack.low) {
-            own_stack.low = page;
-            return own_stack;
-        }
-        foreign_below = end;
-    }
-    return (struct window){page, page + SMALLEST_PAGE};
+    uintptr_t size = SHARED_LOAD(own_size);
+    atomic_signal_fence(memory_order_seq_cst);
+    return (struct window){own_top - size, size};
 }
 
-ALWAYS_INLINE bool window_holds(struct window window, uintptr_t address)
+ALWAYS_INLINE struct window page_window(uintptr_t address)
 {
-    return address - window.low < window.high - window.low;
+    return (struct window){address & -SMALLEST_PAGE, SMALLEST_PAGE - sizeof(uint64_t) + 1};
+}
+
+/* Other stacks may be unmapped at any time, so nothing is remembered about them. */
+static NEVER_INLINE struct window window_at(uintptr_t sp)
+{
+    /* A thread's variables lie at the top of its stack, except for the first thread's. */
+    if (!own_top)
+        own_top =
+            syscall(SYS_gettid) == syscall(SYS_getpid) ? first_stack_top : (uintptr_t)&own_top;
+    uintptr_t page = sp & -SMALLEST_PAGE;
+    if (page < foreign_below || own_top - sp > LARGEST_STACK)
+        return page_window(sp);
+    for (uintptr_t next = page + SMALLEST_PAGE; next < own_window().low; next += SMALLEST_PAGE) {
+        if (!call_is_readable(next)) {
+            foreign_below = next;
+            return page_window(sp);
+        }
+    }
+    SHARED_STORE(own_size, own_top - page);
+    return own_window();
 }
 
 /* 0 for an address that cannot be read, which ends the stack. */
 ALWAYS_INLINE uintptr_t read_word(struct window *window, uintptr_t address)
 {
-    address &= -sizeof(uint64_t);
-    if (UNLIKELY(!window_holds(*window, address))) {
-        if (!address || !call_is_readable(address))
+    if (UNLIKELY(address - window->low >= window->size)) {
+        if (!address || address % sizeof(uint64_t) || !call_is_readable(address))
             return 0;
-        *window = (struct window){address & -SMALLEST_PAGE, (address | (SMALLEST_PAGE - 1)) + 1};
+        *window = page_window(address);
     }
     return *(const uintptr_t *)address;
+}
+
+/* What fails this could be taken for a free or a forgotten rule. */
+ALWAYS_INLINE bool is_code(uintptr_t pc)
+{
+    return (intptr_t)pc >= (intptr_t)SMALLEST_PAGE;
+}
+
+ALWAYS_INLINE uint64_t stop_at(struct walk *walk, uintptr_t unknown_pc)
+{
+    if (walk)
+        walk->unknown_pc = unknown_pc;
+    return 0;
 }
 
 /* The stack's hash; or 0 at an address that has no rule. `walk` is null on the quick way. */
@@ -128,12 +145,16 @@ ALWAYS_INLINE uint64_t walk_stack(const uint64_t *start, struct walk *walk)
     uintptr_t sp = (uintptr_t)start;
     uintptr_t pc = start[-1] & PC_MASK;
     uintptr_t fp = start[-2];
-    struct window window = own_stack;
-    if (UNLIKELY(!window.high || !window_holds(window, sp - 1)))
+    struct window window = own_window();
+    if (UNLIKELY(sp - 1 - window.low >= window.size))
         window = window_at(sp - 1);
     uint64_t hash = 0;
-    struct rule *rule = pc ? rules_find(pc) : NULL;
-    for (unsigned left = STACK_DEPTH; rule;) {
+    if (UNLIKELY(!is_code(pc)))
+        return 1;
+    struct rule *rule = rules_find(pc);
+    if (UNLIKELY(!rule))
+        return stop_at(walk, pc);
+    for (unsigned left = STACK_DEPTH;;) {
         uint128 product = (uint128)(hash ^ rule->frame) * 0x9e3779b97f4a7c15U;
         hash = (uint64_t)product ^ (uint64_t)(product >> 64);
         if (walk && rule->frame)
@@ -161,17 +182,15 @@ ALWAYS_INLINE uint64_t walk_stack(const uint64_t *start, struct walk *walk)
             rule = guess;
             continue;
         }
-        /* No code lies there, and a forgotten rule might seem to. */
-        if ((intptr_t)pc < (intptr_t)SMALLEST_PAGE)
+        if (!is_code(pc))
             return hash | 1;
         struct rule *found = rules_find(pc);
-        if (walk && found && guess == rule)
+        if (!found)
+            return stop_at(walk, pc);
+        if (walk && guess == rule)
             atomic_store(&rule->caller, found);
         rule = found;
     }
-    if (walk)
-        walk->unknown_pc = pc;
-    return 0;
 }
 
 /* The slot that has the hash, or a free one. */
