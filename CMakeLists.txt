@@ -49,8 +49,8 @@ find_library(DW_LIBRARY dw)
 find_library(ELF_LIBRARY elf)
 foreach(found UNWIND_INCLUDE DW_INCLUDE DW_LIBRARY ELF_LIBRARY)
   if(NOT ${found})
-    message(FATAL_ERROR "${found} was not found. acceltap needs libunwind.h and libdw. On Debian or "
-      "Ubuntu: apt-get install libunwind-dev libdw-dev")
+    message(FATAL_ERROR "${found} was not found. acceltap needs libunwind.h and libdw. On Debian "
+      "or Ubuntu: apt-get install libunwind-dev libdw-dev")
   endif()
 endforeach()
 find_package(OpenCL QUIET)

@@ -19,11 +19,11 @@ file(GENERATE OUTPUT ${version_script}
 
 add_library(acceltap_library SHARED backstage.c binding.c call.c call_rare.c catalog_index.c
   config.c demangle.c finish.c imports.c job.c lifecycle.c linker.c lookup.c modules.c recorder.c
-  rules.c session.c sites.c stacks.c symbols.c targets.c timing.c unwinder.c user_hooks.c exports.S
-  ${CMAKE_SYSTEM_PROCESSOR}.S)
+  rules.c session.c sites.c stacks.c symbols.c targets.c timing.c unwinder.c user_hooks.c window.c
+  exports.S ${CMAKE_SYSTEM_PROCESSOR}.S)
 set_target_properties(acceltap_library PROPERTIES
   OUTPUT_NAME acceltap C_VISIBILITY_PRESET hidden LINK_DEPENDS ${version_script})
-set_source_files_properties(backstage.c call.c call_rare.c stacks.c timing.c PROPERTIES
+set_source_files_properties(backstage.c call.c call_rare.c stacks.c timing.c window.c PROPERTIES
   COMPILE_OPTIONS "${no_vector_registers}")
 set_source_files_properties(exports.S PROPERTIES OBJECT_DEPENDS "${tables}")
 target_include_directories(acceltap_library SYSTEM PRIVATE ${UNWIND_INCLUDE})

@@ -4,24 +4,19 @@
  */
 #include "preload/stacks.h"
 
-#include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "buffer/lock.h"
 #include "dump/stacks.h"
 #include "preload/backstage.h"
 #include "preload/config.h"
 #include "preload/rules.h"
 #include "preload/session.h"
+#include "preload/window.h"
 
 #define KNOWN_BITS 18
 #define KNOWN_LIMIT (1U << (KNOWN_BITS - 1))
 
 /* Half of the room for names is left to kernels. */
 #define TEXT_LIMIT (NAMES_MAX_SIZE / 2)
-
-#define LARGEST_STACK (1024 * MIB)
 
 #if defined(__aarch64__)
 #define PC_MASK (((uintptr_t)1 << 48) - 1) /* the rest may be a signature */
@@ -37,20 +32,7 @@ static struct known {
 static _Atomic uint32_t known_count;
 static _Atomic size_t text_size;
 static atomic_bool is_full;
-static uintptr_t first_stack_top;
 static char complaint[512];
-
-/* Where words can be read. Unwind information may be wrong, and often is where a coroutine began.
- */
-struct window {
-    uintptr_t low;
-    uintptr_t size;
-};
-
-/* The part of the thread's own stack that has been found readable. */
-static THREAD_LOCAL uintptr_t own_top;
-static THREAD_LOCAL uintptr_t own_size;
-static THREAD_LOCAL uintptr_t foreign_below;
 
 struct walk {
     const uint64_t *start;
@@ -65,7 +47,7 @@ void stacks_start(void)
     const char *why = unwinder_open(config.environment);
     known = why ? NULL : pages_map(sizeof(*known) << KNOWN_BITS);
     rules = known ? pages_map(sizeof(*rules)) : NULL;
-    first_stack_top = getauxval(AT_RANDOM);
+    window_start();
     if (rules)
         return;
     config.options.level = LEVEL_CALLS;
@@ -80,49 +62,6 @@ void stacks_complain(void)
         log_line(LOG_WARN,
                  "cannot record stacks, which need libunwind (%s); recording at level calls",
                  complaint);
-}
-
-ALWAYS_INLINE struct window own_window(void)
-{
-    uintptr_t size = SHARED_LOAD(own_size);
-    atomic_signal_fence(memory_order_seq_cst);
-    return (struct window){own_top - size, size};
-}
-
-ALWAYS_INLINE struct window page_window(uintptr_t address)
-{
-    return (struct window){address & -SMALLEST_PAGE, SMALLEST_PAGE - sizeof(uint64_t) + 1};
-}
-
-/* Other stacks may be unmapped at any time, so nothing is remembered about them. */
-static NEVER_INLINE struct window window_at(uintptr_t sp)
-{
-    /* A thread's variables lie at the top of its stack, except for the first thread's. */
-    if (!own_top)
-        own_top =
-            syscall(SYS_gettid) == syscall(SYS_getpid) ? first_stack_top : (uintptr_t)&own_top;
-    uintptr_t page = sp & -SMALLEST_PAGE;
-    if (page < foreign_below || own_top - sp > LARGEST_STACK)
-        return page_window(sp);
-    for (uintptr_t next = page + SMALLEST_PAGE; next < own_window().low; next += SMALLEST_PAGE) {
-        if (!call_is_readable(next)) {
-            foreign_below = next;
-            return page_window(sp);
-        }
-    }
-    SHARED_STORE(own_size, own_top - page);
-    return own_window();
-}
-
-/* 0 for an address that cannot be read, which ends the stack. */
-ALWAYS_INLINE uintptr_t read_word(struct window *window, uintptr_t address)
-{
-    if (UNLIKELY(address - window->low >= window->size)) {
-        if (!address || address % sizeof(uint64_t) || !call_is_readable(address))
-            return 0;
-        *window = page_window(address);
-    }
-    return *(const uintptr_t *)address;
 }
 
 /* What fails this could be taken for a free or a forgotten rule. */
@@ -145,7 +84,7 @@ ALWAYS_INLINE uint64_t walk_stack(const uint64_t *start, struct walk *walk)
     uintptr_t sp = (uintptr_t)start;
     uintptr_t pc = start[-1] & PC_MASK;
     uintptr_t fp = start[-2];
-    struct window window = own_window();
+    struct window window = window_of_thread();
     if (UNLIKELY(sp - 1 - window.low >= window.size))
         window = window_at(sp - 1);
     uint64_t hash = 0;
@@ -166,11 +105,11 @@ ALWAYS_INLINE uint64_t walk_stack(const uint64_t *start, struct walk *walk)
             if (step->form == STEP_NONE)
                 return hash | 1;
             fp_base = fp;
-            sp = read_word(&window, sp);
+            sp = window_read(&window, sp);
         }
-        pc = read_word(&window, sp + step->pc_offset) & PC_MASK;
+        pc = window_read(&window, sp + step->pc_offset) & PC_MASK;
         if (step->saves_fp)
-            fp = read_word(&window, fp_base + step->fp_offset);
+            fp = window_read(&window, fp_base + step->fp_offset);
         if (UNLIKELY(!--left)) {
             if (walk)
                 walk->is_cut = pc;
@@ -258,7 +197,7 @@ static void learn_backstage(void *argument)
 
 static COLD uint32_t learn(const uint64_t *start)
 {
-    struct walk walk = {.start = start};
+    struct walk walk = {start, 0, 0, false, NULL};
     if (!atomic_load(&is_full) || atomic_load(&modules_closings))
         backstage_run(learn_backstage, &walk);
     return walk.id;

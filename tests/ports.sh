@@ -11,7 +11,8 @@ fetch_arm64_libraries() (
     "${apt[@]}" update || true # a source without arm64 fails; the download decides
     "${apt[@]}" download libcmocka-dev libcmocka0 libiberty-dev libmsgpack-dev libdw-dev \
         libelf-dev libunwind-dev libunwind8 libbz2-1.0 liblzma5 libzstd1 zlib1g || exit
-    "${apt[@]}" download libdw1t64 libelf1t64 2>/dev/null || "${apt[@]}" download libdw1 libelf1 || exit
+    "${apt[@]}" download libdw1t64 libelf1t64 2>/dev/null ||
+        "${apt[@]}" download libdw1 libelf1 || exit
     "${apt[@]}" download libmsgpack-c-dev 2>/dev/null || true # where the other is transitional
     for package in ./*.deb; do
         dpkg -x "$package" . || exit

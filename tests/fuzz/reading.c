@@ -8,6 +8,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "tools/analysis/summary.h"
 #include "tools/analysis/views.h"
+#include "tools/export/formats.h"
 #include "tools/render.h"
 
 static struct folder scratch;
@@ -51,11 +52,20 @@ static uint64_t check_text(struct out *out)
     return lines;
 }
 
+/* A view ends the command on a trace of a lower level than it needs. */
+static enum level level_for(size_t view)
+{
+    if (view == VIEW_FUNCTION || view == VIEW_THREAD)
+        return LEVEL_OFF;
+    return view == VIEW_CALLER ? LEVEL_STACKS : LEVEL_CALLS;
+}
+
 static void write_views(struct out *out, const struct inputs *inputs)
 {
     for (size_t view = 0; view < VIEW_COUNT; view++) {
         struct table table = {0};
-        if (view_builders[view](inputs, &table) == 0) {
+        if (inputs->traces->process.level >= level_for(view) &&
+            view_builders[view](inputs, &table) == 0) {
             render_text(out, &table, 120);
             render_json(out, &table);
             table_write_csv(out, &table);
@@ -80,6 +90,9 @@ static void write_everything(struct trace *trace)
     struct inputs inputs = {.traces = trace, .count = 1};
     summary_write(&out, &inputs, &(struct subject){.path = "trace"});
     write_views(&out, &inputs);
+    device_write_csv(&out, &all);
+    stacks_write_csv(&out, &all);
+    folded_write(&out, &all);
     check_text(&out);
     require(out_close(&out) == 0, "writing the output");
     close(out.fd);

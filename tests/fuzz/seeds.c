@@ -17,6 +17,8 @@ static struct open_call *enter(struct ring *ring, uint64_t frame, uint32_t funct
         call_set(&open->call, FIELD_BYTES, 4096);
         call_set(&open->call, FIELD_DIRECTION, DIRECTION_H2D);
     }
+    if (recording.process.level == LEVEL_STACKS)
+        call_set(&open->call, FIELD_STACK, frame);
     ring_open(ring, open, now += 1000);
     return open;
 }
@@ -79,10 +81,16 @@ static void emit_trace(void)
 int main(int count, char **arguments)
 {
     static const char *const targets[] = {"trace", "live", NULL};
-    require(count == 3, "usage: fuzz_seeds trace|live totals|calls");
+    require(count == 3, "usage: fuzz_seeds trace|live totals|calls|stacks");
     int target = word_index(targets, arguments[1], strlen(arguments[1]));
     int level = word_index(level_words, arguments[2], strlen(arguments[2]));
-    require(target >= 0 && level >= 0, "usage: fuzz_seeds trace|live totals|calls");
+    require(target >= 0 && level >= 0, "usage: fuzz_seeds trace|live totals|calls|stacks");
+    if (level == LEVEL_STACKS) {
+        names_add(NAME_MODULE, CATEGORY_OTHER, "0123abcd made-up/libOpenCL.so.1");
+        names_add(NAME_MODULE, CATEGORY_OTHER, "100@1.2 made-up/program");
+        names_add(NAME_STACK, CATEGORY_OTHER, "1:2f00 2:11a8 0:7f0000001000");
+        names_add(NAME_STACK, CATEGORY_OTHER, "2:11a8 0:7f0000001000");
+    }
     recording_start(&recording, (enum level)level);
     record(&recording.rings[0].writer, CALL_LAUNCH);
     record(&recording.rings[1].writer, CALL_COPY);

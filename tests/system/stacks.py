@@ -21,7 +21,8 @@ def stacks_of(trace, function, column="symbol"):
     for row in read_csv(trace.path / "stacks.csv"):
         assert int(row["frame"]) == len(frames[row["stack"]])
         # The compiler may add a suffix such as .constprop.0.
-        frames[row["stack"]].append(row[column].split(".")[0] if column == "symbol" else row[column])
+        row["symbol"] = row["symbol"].split(".")[0]
+        frames[row["stack"]].append(row[column])
     return [frames[row["stack"]] for row in trace.calls if row["function"] == function]
 
 

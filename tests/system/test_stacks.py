@@ -48,7 +48,7 @@ def test_lower_levels_have_no_stacks(tap, shapes):
     assert "stack" not in tap.trace().calls[0] and "stacks.csv" not in tap.trace().files
 
 
-@pytest.mark.parametrize("flags", ["-O0", "-O2 -fomit-frame-pointer", "-O2 -fno-omit-frame-pointer"])
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -fno-omit-frame-pointer"])
 def test_frames_that_grow_or_are_realigned_are_followed_in_every_thread(tap, toolchain, flags):
     record(tap, toolchain.host("stacks_shapes.c", *flags.split()), "odd_frames")
     stacks = stacks_of(tap.trace(), "clFinish")

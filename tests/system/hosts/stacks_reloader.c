@@ -1,5 +1,4 @@
-/* stacks_reloader CLOSER LIBRARY...: runs each library and closes it, itself (-) or through CLOSER.
- */
+/* stacks_reloader CLOSER LIBRARY...: runs each and closes it, itself (-) or through CLOSER. */
 #include <dlfcn.h>
 
 #include "ledger.h"

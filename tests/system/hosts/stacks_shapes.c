@@ -1,5 +1,4 @@
-/* stacks_shapes SCENARIO: calls from frames of every shape. Tests find lines by the words in them.
- */
+/* stacks_shapes SCENARIO: calls from frames of every shape. Tests find the marked lines. */
 #include <alloca.h>
 #include <dlfcn.h>
 #include <link.h>
