@@ -128,36 +128,38 @@ static bool may_need_escape(const char *text)
 }
 
 /*
- * Writes a control character as `escape` and two digits, and `quote` before each of `quoted`, which
- * are among the quotation mark and the backslash.
+ * Writes a control character as `escape`, which is short, and two digits; and `quote` before each
+ * of `quoted`, which are among the quotation mark and the backslash.
  */
 static void out_escaped(struct out *out, const char *text, const char *escape, char quote,
                         const char *quoted)
 {
-    const char *end = text + strlen(text);
-    const char *unwritten = text;
-    while (text < end) {
-        if (end - text >= 8 && !may_need_escape(text)) {
-            text += 8;
-            continue;
+    bool quotes_mark = strchr(quoted, '"');
+    bool quotes_backslash = strchr(quoted, '\\');
+    char prefix[8] = {0};
+    size_t prefix_size = escape ? (size_t)(stpcpy(prefix, escape) - prefix) : 0;
+    for (const char *end = text + strlen(text); text < end;) {
+        char part[256 + 2 * sizeof(prefix)];
+        char *at = part;
+        while (text < end && at < part + 256) {
+            size_t control = escape ? control_length(text) : 0;
+            if (control) {
+                text += control;
+                unsigned code = (unsigned char)text[-1];
+                at = (char *)memcpy(at, prefix, sizeof(prefix)) + prefix_size;
+                *at++ = hex_digits[code >> 4];
+                *at++ = hex_digits[code & 15];
+            } else if ((*text == '"' && quotes_mark) || (*text == '\\' && quotes_backslash)) {
+                *at++ = quote;
+                *at++ = *text++;
+            } else {
+                *at++ = *text++;
+                for (; end - text >= 8 && at < part + 256 && !may_need_escape(text); text += 8)
+                    at = put_bytes(at, text, 8);
+            }
         }
-        size_t control = escape ? control_length(text) : 0;
-        if (control) {
-            out_bytes(out, unwritten, (size_t)(text - unwritten));
-            unwritten = text += control;
-            unsigned code = (unsigned char)text[-1];
-            out_text(out, escape);
-            out_bytes(out, (const char[]){hex_digits[code >> 4], hex_digits[code & 15]}, 2);
-            continue;
-        }
-        if ((*text == '"' || *text == '\\') && strchr(quoted, *text)) {
-            out_bytes(out, unwritten, (size_t)(text - unwritten));
-            out_bytes(out, &quote, 1);
-            unwritten = text;
-        }
-        text++;
+        out_bytes(out, part, (size_t)(at - part));
     }
-    out_bytes(out, unwritten, (size_t)(end - unwritten));
 }
 
 static bool looks_like_formula(const char *name)

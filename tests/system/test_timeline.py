@@ -89,7 +89,7 @@ def test_real_kernels_and_copies_have_arrows_from_their_calls(tap, toolchain, ex
         assert execution.start - int(row["start_ns"]) in (0, 1)
         assert all(execution.args.get(key) == call.args.get(key) for key in ("bytes", "grid"))
     (lane,) = {execution.lane for execution in timeline.executions}
-    assert re.fullmatch(r"opencl 0 stream 1 \(.+\)", lane.name)
+    assert lane.name == "opencl 0 stream 1" and timeline.devices[0].startswith("opencl 0 (")
     assert timeline.counter(MEMORY)[0][1] > 0
 
 
@@ -101,7 +101,8 @@ def test_streams_are_named_and_ordered_and_copies_have_a_rate(export):
     trace.call("launch", 20, 25, (30, 40), device=0, stream=3)
     trace.call("launch", 30, 35, (500, 600), device=1, stream=2)
     timeline = export(of=trace)
-    streams = ["cuda 0 stream 3", "cuda 1 stream 2 (Big GPU)", "cuda 1 stream 10 (Big GPU)"]
+    streams = ["cuda 0 stream 3", "cuda 1 stream 2", "cuda 1 stream 10"]
+    assert sorted(timeline.devices) == ["cuda 0", "cuda 1 (Big GPU)"]
     assert [lane.name for lane in timeline.lanes] == ["thread", *streams]
     assert [(b.name, b.args) for _, b in timeline.arrows[:2]] == [
         ("k", {"id": 1}),
@@ -355,7 +356,8 @@ def test_hostile_names_stay_text(export):
     ]
     assert timeline.calls[-2].name == odd[-1] + " (never returned)"
     assert timeline.processes == {6: odd[1]}
-    assert timeline.lanes[-1].name == f'op\x01" 0 stream 1 ({odd[0]})'
+    assert timeline.lanes[-1].name == 'op\x01" 0 stream 1'
+    assert timeline.devices == [f'op\x01" 0 ({odd[0]})']
     assert timeline.counter('op\x01" 0 memory allocated bytes') == [(60, 1)]
 
 

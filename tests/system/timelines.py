@@ -29,7 +29,7 @@ class Slice:
 class Timeline:
     def __init__(self):
         self.processes, self.process_order = {}, {}  # by pid
-        self.slices = []
+        self.slices, self.devices = [], []
         self.counters = defaultdict(list)  # (time, value) by pid and name
         self.leaving, self.entering = {}, {}
 
@@ -81,7 +81,9 @@ def read_chrome(data):
         pid, tid, name = event["pid"], event["tid"], event["name"]
         args = {k: float(v) if isinstance(v, Decimal) else v for k, v in event["args"].items()}
         assert 0 < pid < 2**31 and 0 < tid < 2**31
-        if event["ph"] == "M":
+        if (event["ph"], name) == ("M", "process_labels"):
+            timeline.devices.append(args["labels"])
+        elif event["ph"] == "M":
             table, key = {
                 "process_name": (timeline.processes, pid),
                 "process_sort_index": (timeline.process_order, pid),
@@ -181,6 +183,7 @@ def take_track(timeline, lanes, track):
         assert pid in timeline.processes
     elif uuid:
         pid, tid, name = lanes[track[5][0]].pid, None, track[2][0]
+        timeline.devices += [name.decode()] * (track[11] == [3])
     else:
         return
     lanes[uuid] = Lane(pid, uuid, name.decode(), track[12][0], tid)

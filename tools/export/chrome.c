@@ -105,20 +105,32 @@ ALWAYS_INLINE char *put_text(struct chrome *chrome, char *at, const struct lane 
     return out_reserve(chrome->encoder.out, EVENT_ROOM);
 }
 
+/* The caller writes the value and closes the event. */
+static void open_metadata(struct out *out, const struct lane *lane, const char *kind,
+                          const char *key)
+{
+    out_format(out, "\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"%s_%s\",\"args\":{\"%s\":",
+               lane->pid, lane->tid, kind, key, key);
+}
+
 static void add_lane(struct encoder *encoder, const struct lane *lane)
 {
     struct piece start = piece_of(",\n{\"ph\":\"X\",\"pid\":%u,\"tid\":%u", lane->pid, lane->tid);
     must(vector_append(&((struct chrome *)encoder)->lanes, &start, sizeof(start)));
-    if (lane->kind == LANE_DEVICE || lane->kind == LANE_COUNTER)
+    if (lane->kind == LANE_COUNTER)
         return;
     struct out *out = encoder->out;
-    const char *kind = lane->kind == LANE_PROCESS ? "process" : "thread";
-    struct piece place = piece_of("{\"ph\":\"M\",\"pid\":%u,\"tid\":%u", lane->pid, lane->tid);
-    out_format(out, "%s\n%s,\"name\":\"%s_name\",\"args\":{\"name\":", lane->number > 1 ? "," : "",
-               place.text, kind);
+    bool is_device = lane->kind == LANE_DEVICE;
+    const char *kind = lane->kind == LANE_PROCESS || is_device ? "process" : "thread";
+    out_text(out, lane->number > 1 ? "," : "");
+    open_metadata(out, lane, kind, is_device ? "labels" : "name");
     out_json(out, lane->name);
-    out_format(out, "}},\n%s,\"name\":\"%s_sort_index\",\"args\":{\"sort_index\":%u}}", place.text,
-               kind, lane->order);
+    out_text(out, "}}");
+    if (is_device)
+        return;
+    out_text(out, ",");
+    open_metadata(out, lane, kind, "sort_index");
+    out_format(out, "%u}}", lane->order);
 }
 
 static void begin(struct encoder *encoder, const struct lane *lane, const struct slice *slice)
@@ -167,7 +179,7 @@ static void count(struct encoder *encoder, const struct lane *lane, uint64_t tim
 int chrome_write(struct out *out, const struct selection *selection)
 {
     struct chrome *chrome = must_have(pages_map(sizeof(*chrome)));
-    chrome->encoder = (struct encoder){out, 500 * MIB, add_lane, begin, NULL, count};
+    chrome->encoder = (struct encoder){out, add_lane, begin, NULL, count};
     for (size_t i = 0; i < KEY_COUNT; i++)
         chrome->keys[i] = piece_of("\"%s\":", key_words[i]);
     for (size_t i = 0; i < CATEGORY_COUNT; i++)

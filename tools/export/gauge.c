@@ -4,12 +4,12 @@
 #include "tools/command.h"
 #include "tools/units.h"
 
-/* As a flag takes it: rounded down by under 1%, and with no space. */
+/* As a flag takes it: in a unit that loses under a microsecond. */
 static void out_time(struct out *out, uint64_t ns)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
     size_t unit = 0;
-    for (; unit + 1 < COUNT_OF(units) && (ns >= 100000 || (ns && ns % 1000 == 0)); unit++)
+    for (; unit + 1 < COUNT_OF(units) && (ns % 1000 == 0 || (!unit && ns >= MILLION)); unit++)
         ns /= 1000;
     out_format(out, "%lu%s", ns, units[unit]);
 }
@@ -26,8 +26,7 @@ static uint64_t fitting_duration_ns(const struct gauge *gauge)
     return ns;
 }
 
-void gauge_warn(const struct gauge *gauge, const struct encoder *encoder,
-                const struct selection *selection)
+void gauge_warn(const struct gauge *gauge, const struct out *out, const struct selection *selection)
 {
     if (gauge->slices == gauge->fitting)
         return;
@@ -35,11 +34,11 @@ void gauge_warn(const struct gauge *gauge, const struct encoder *encoder,
     out_text(&flags, "--from ");
     out_time(&flags, selection->from_ns);
     out_text(&flags, " --to ");
-    out_time(&flags, gauge->full_ns);
+    out_time(&flags, GREATER(gauge->full_ns, selection->from_ns));
     out_text(&flags, ", or --min-duration ");
     out_time(&flags, fitting_duration_ns(gauge));
     say("warning: %s slices in %s may be too much for a viewer in a browser; to cut them to "
         "size, use %s",
-        readable_count(gauge->slices).text,
-        readable_bytes(encoder->out->flushed + encoder->out->size).text, out_string(&flags));
+        readable_count(gauge->slices).text, readable_bytes(out->flushed + out->size).text,
+        out_string(&flags));
 }

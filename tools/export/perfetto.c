@@ -215,7 +215,7 @@ int perfetto_write(struct out *out, const struct selection *selection)
     at = proto_number(at, TRACK_PROCESS_ORDERING, PROCESSES_BY_ORDER);
     close_packet(out, packet, proto_close(root, at), 1);
 
-    struct perfetto perfetto = {.encoder = {out, 500 * MIB, add_lane, begin, end, count}};
+    struct perfetto perfetto = {.encoder = {out, add_lane, begin, end, count}};
     int error = timeline_write(&perfetto.encoder, selection);
     vector_free(&perfetto.sequences);
     map_free(&perfetto.written);

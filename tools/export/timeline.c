@@ -55,7 +55,7 @@ static void put_first_execution(struct walk *walk)
     slice->arrow_id = execution->id;
     slice_describe_execution(slice, &execution->row, execution->id);
     lanes_put(&walk->tracks, tracks_stream(&walk->tracks, &execution->row), slice);
-    gauge_note(&walk->gauge, walk->tracks.encoder, slice, execution->row.start_ns);
+    gauge_note(&walk->gauge, walk->tracks.encoder->out, slice, execution->row.start_ns);
 
     heap_pop(waiting->heap, waiting->count--, NULL);
     execution->next_free = waiting->free;
@@ -110,7 +110,7 @@ ALWAYS_INLINE void put_call(struct walk *walk, const struct timed_row *timed, bo
         walk->tid = row->tid;
     }
     lanes_put(&walk->tracks, walk->thread, slice);
-    gauge_note(&walk->gauge, walk->tracks.encoder, slice, slice->start_ns);
+    gauge_note(&walk->gauge, walk->tracks.encoder->out, slice, slice->start_ns);
 }
 
 ALWAYS_INLINE void put_row(struct walk *walk, const struct selection *selection,
@@ -145,6 +145,6 @@ int timeline_write(struct encoder *encoder, const struct selection *selection)
     tracks_close(&walk.tracks);
     pages_unmap(walk.waiting, sizeof(struct waiting));
     if (!error && !encoder->out->error)
-        gauge_warn(&walk.gauge, encoder, selection);
+        gauge_warn(&walk.gauge, encoder->out, selection);
     return error;
 }

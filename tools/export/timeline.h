@@ -91,7 +91,6 @@ struct slice {
 
 struct encoder {
     struct out *out;
-    uint64_t viewer_bytes; /* the largest file that a browser can be expected to open */
     void (*add_lane)(struct encoder *encoder, const struct lane *lane);
     void (*begin)(struct encoder *encoder, const struct lane *lane, const struct slice *slice);
 

@@ -146,8 +146,8 @@ static struct track *add_device(struct tracks *tracks, struct track *process, co
         out_format(&name, " (%s)", device.name);
     uint64_t first_id = IDS_PER_DEVICE * (1 + LESSER(ordinal, ORDERED_DEVICES));
     return add(tracks, process->trace,
-               (struct lane){LANE_DEVICE, 0, process->lane.pid, 0, (uint32_t)first_id,
-                             &process->lane, out_string(&name), NULL});
+               (struct lane){LANE_DEVICE, 0, process->lane.pid, process->lane.pid,
+                             (uint32_t)first_id, &process->lane, out_string(&name), NULL});
 }
 
 struct track *tracks_device(struct tracks *tracks, const struct trace *trace, const char *api,
@@ -170,21 +170,19 @@ struct track *tracks_device_of(struct tracks *tracks, const struct row *row)
 }
 
 /* Not every viewer shows a device as a group, so its lanes start with its name, less the model. */
-static const char *out_device(struct out *name, const struct track *device)
+static void out_device(struct out *name, const struct track *device)
 {
     const char *model = strstr(device->lane.name, " (");
-    model = model ? model : strchr(device->lane.name, '\0');
-    out_bytes(name, device->lane.name, (size_t)(model - device->lane.name));
-    return model;
+    const char *end = model ? model : strchr(device->lane.name, '\0');
+    out_bytes(name, device->lane.name, (size_t)(end - device->lane.name));
 }
 
 static struct track *add_stream(struct tracks *tracks, struct track *device, uint64_t stream)
 {
     OUT_STRING(name, MESSAGE_SIZE);
-    const char *model = out_device(&name, device);
+    out_device(&name, device);
     if (stream != NOT_KNOWN)
         out_format(&name, " stream %lu", stream);
-    out_text(&name, model);
     uint64_t tid = device->lane.order + IDS_PER_GROUP * LESSER(stream, ORDERED_STREAMS);
     return add_child(tracks, device, LANE_STREAM, out_string(&name), tid, NULL);
 }
