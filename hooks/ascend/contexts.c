@@ -1,5 +1,6 @@
 /* Describes the Ascend runtime, and follows the default context that each device has. */
 #include "hooks/ascend/decoders.h"
+#include "hooks/gpu/timer.h"
 
 /* In the second word of a context's entry. */
 #define IS_DEFAULT 1
@@ -11,6 +12,7 @@ const struct runtime ascend_runtime = {.api = "ascend",
                                        .deferred_word = "captured",
                                        .locate = gpu_locate,
                                        .patterns = patterns,
+                                       .timer = &gpu_timer,
                                        .vendor = VENDOR_HUAWEI};
 
 /* The first use of a device makes its default context. */

@@ -1,5 +1,6 @@
 /* What holds for every function of the CUDA runtime. */
 #include "hooks/cuda/decoders.h"
+#include "hooks/gpu/timer.h"
 
 #define ERROR_NOT_READY 600
 
@@ -12,6 +13,7 @@ const struct runtime cuda_runtime = {.api = "cuda",
                                      .not_ready = ERROR_NOT_READY,
                                      .abi_follows_version = true,
                                      .is_timed_below = true,
+                                     .timer = &gpu_timer,
                                      .vendor = VENDOR_NVIDIA,
                                      .starts_on_device_0 = true,
                                      .registers_kernels = true};

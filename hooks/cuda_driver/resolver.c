@@ -3,6 +3,7 @@
 
 #include "buffer/names.h"
 #include "hooks/cuda_driver/decoders.h"
+#include "hooks/gpu/timer.h"
 
 const struct runtime cuda_driver_runtime = {
     .api = "cuda_driver",
@@ -11,6 +12,7 @@ const struct runtime cuda_driver_runtime = {
     .not_initialized = CUDA_NOT_INITIALIZED,
     .deferred_word = "captured",
     .not_ready = CUDA_NOT_READY,
+    .timer = &gpu_timer,
     .vendor = VENDOR_NVIDIA,
 };
 

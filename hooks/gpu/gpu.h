@@ -66,11 +66,17 @@ DECODER(gpu_context_popped);   /* after */
 
 /* streams.c */
 
-/* For runtime->locate. Handles 1 and 2 are the legacy and the per-thread default stream. */
+enum { HANDLE_LEGACY = 1, HANDLE_PER_THREAD = 2 };
+
+/* For runtime->locate. */
 uint64_t gpu_locate(struct call *call, const struct function *function, uint64_t handle);
 
-/* For a decoder that finds the stream inside a structure. */
+/* For a decoder that finds the stream inside a structure. The handle is kept for the timer. */
 void gpu_set_stream(struct call *call, const struct function *function, uint64_t handle);
+extern HIDDEN THREAD_LOCAL uint64_t gpu_stream_inside;
+
+/* Whether a stream's number is that of the legacy stream, or of the thread's own. */
+bool gpu_is_default_stream(uint8_t vendor, uint64_t number);
 
 DECODER(gpu_stream_created);   /* after; at: where it was written */
 DECODER(gpu_stream_destroyed); /* after; the row's stream */

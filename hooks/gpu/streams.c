@@ -2,7 +2,7 @@
 #include "hooks/decode.h"
 #include "hooks/gpu/gpu.h"
 
-enum { HANDLE_LEGACY = 1, HANDLE_PER_THREAD = 2 };
+THREAD_LOCAL uint64_t gpu_stream_inside;
 
 /* Its number only: it follows the thread from device to device. */
 static THREAD_LOCAL uint64_t own_streams[VENDOR_COUNT];
@@ -74,7 +74,13 @@ uint64_t gpu_locate(struct call *call, const struct function *function, uint64_t
 
 void gpu_set_stream(struct call *call, const struct function *function, uint64_t handle)
 {
+    gpu_stream_inside = handle;
     decode_set_stream(call, gpu_locate(call, function, handle));
+}
+
+bool gpu_is_default_stream(uint8_t vendor, uint64_t number)
+{
+    return !number || place_bits(FIELD_STREAM, number) == own_streams[vendor];
 }
 
 /* The layer beneath, if we saw it, has just numbered the same stream. */

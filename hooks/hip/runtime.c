@@ -1,6 +1,7 @@
 /* What holds for every function of HIP, its resolvers, and its contexts. */
 #include <string.h>
 
+#include "hooks/gpu/timer.h"
 #include "hooks/hip/decoders.h"
 
 #define ERROR_NOT_READY 600
@@ -13,6 +14,7 @@ const struct runtime hip_runtime = {.api = "hip",
                                     .patterns = patterns,
                                     .deferred_word = "captured",
                                     .not_ready = ERROR_NOT_READY,
+                                    .timer = &gpu_timer,
                                     .vendor = VENDOR_AMD,
                                     .starts_on_device_0 = true,
                                     .registers_kernels = true};

@@ -2,8 +2,6 @@
 #include "hooks/gpu/gpu.h"
 #include "hooks/nccl/decoders.h"
 
-enum { HANDLE_LEGACY = 1 };
-
 static const struct runtime layers[] = {{.vendor = VENDOR_NVIDIA}, {.vendor = VENDOR_AMD}};
 
 /* A collective, as each vendor's own rows would describe it. */

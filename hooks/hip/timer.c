@@ -1,0 +1,34 @@
+/*
+ * The event timer on HIP. It does without hipEventQuery, which in some releases reads the stream
+ * that the event was recorded on, even after that was destroyed.
+ */
+#include "hooks/gpu/timer.h"
+
+static const struct timed_function functions[] = {
+    {"hipMemcpyWithStream", &timing_of_synchronous_copy},
+    {"hipStreamSynchronize", &timing_of_stream_wait},
+    {"hipStreamQuery", &timing_of_stream_wait},
+    {"hipDeviceSynchronize", &timing_of_context_wait},
+    {"hipEventSynchronize", &timing_of_event_wait},
+    {"hipEventQuery", &timing_of_event_wait},
+    {"hipEventRecord*", &timing_of_event_record},
+    {"hipEventDestroy", &timing_of_event_destroy},
+    {"hipStreamBeginCapture*", &timing_of_capture_begin},
+    {"hipStreamEndCapture", &timing_of_capture_end},
+    {"hipStreamDestroy", &timing_of_stream_destroy},
+    {"hipDeviceReset", &timing_of_device_reset},
+    {NULL, NULL}};
+
+const struct event_api hip_events = {
+    .names = {[EVENT_CREATE] = "hipEventCreateWithFlags",
+              [EVENT_DESTROY] = "hipEventDestroy",
+              [EVENT_RECORD] = "hipEventRecord",
+              [EVENT_ELAPSED] = "hipEventElapsedTime",
+              [CONTEXT_GET] = "hipGetDevice",
+              [CONTEXT_SET] = "hipSetDevice",
+              [ERROR_PEEK] = "hipPeekAtLastError",
+              [ERROR_CLEAR] = "hipGetLastError",
+              [ERROR_PERSISTS] = "hipGetDriverEntryPoint"}, /* new in 7.1 */
+    .functions = functions,
+    .contexts_are_devices = true,
+};

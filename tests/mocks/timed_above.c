@@ -1,0 +1,47 @@
+/* HCCL, or a CUDA runtime, which hands its work on to the mock in timed_device.c. */
+#include <dlfcn.h>
+
+#include "tests/mocks/timed_device.h"
+
+static void *below;
+
+void mock_build_on(void *library)
+{
+    below = library;
+}
+
+static int hand_on(const char *name, word a, word b, word c, word d, word e, word f)
+{
+    int (*function)(word, word, word, word, word, word) = dlsym(below, name);
+    ((const struct mock *)dlsym(below, "mock"))->announce(name);
+    return function(a, b, c, d, e, f);
+}
+
+#ifdef ASCEND
+int HcclBroadcast(word buffer, word count, word type, word root, word communicator, word stream)
+{
+    return hand_on("aclrtMemcpyAsync", 0, count, 0, count / 2, 3, stream) |
+           hand_on("aclrtLaunchKernel", 0, count / 2, 0, 0, stream, 0);
+}
+#else
+int cudaGraphLaunch(word graph, word stream)
+{
+    return hand_on("cuGraphLaunch", graph, stream, 0, 0, 0, 0);
+}
+
+int cudaMalloc(word address, word size)
+{
+    return hand_on("cuMemAlloc_v2", address, size, 0, 0, 0, 0);
+}
+
+int cudaFree(word address)
+{
+    return hand_on("cuMemFree_v2", address, 0, 0, 0, 0, 0);
+}
+
+int cudaDeviceReset(void)
+{
+    ((const struct mock *)dlsym(below, "mock"))->reset();
+    return 0;
+}
+#endif
