@@ -45,7 +45,7 @@ void gpu_identify(const struct invocation *invocation, const struct function *fu
     const char *const *query = queries[function->runtime->vendor];
     struct device_facts facts = {.ordinal = device};
     char bus[32] = "";
-    char name[128] = "";
+    char name[256] = "";
     uint64_t uuid[2] = {0};
     const char *at = bus;
     facts.has_bus = gpu_ask(invocation, query[QUERY_BUS], bus, sizeof(bus) - 1, device) &&

@@ -96,7 +96,7 @@ void visit_end(struct visit *visit);
 /* Whether a capture is waiting to begin. */
 bool visit_must_end(const struct visit *visit);
 
-int32_t visit_call(struct visit *visit, enum event_call call, uint64_t first, uint64_t second,
+int32_t visit_call(struct visit *visit, enum event_call which, uint64_t first, uint64_t second,
                    uint64_t third);
 
 /* The thread's context, and a change of it that lasts until the visit ends. */

@@ -27,7 +27,8 @@ bool timer_is_fresh(struct invocation *invocation, const struct function *functi
 {
     const struct library *library = timer_library(invocation, function);
     uint64_t context = 0;
-    return library && !atomic_load(&gates[function->runtime->vendor].captures) &&
+    return library && context_next(NULL) &&
+           !atomic_load(&gates[function->runtime->vendor].captures) &&
            call(library, CONTEXT_GET, (uintptr_t)&context, 0, 0) ==
                function->runtime->not_initialized;
 }
@@ -79,7 +80,7 @@ void visit_end(struct visit *visit)
     if (visit->has_missed && !visit->error)
         visit_call(visit, ERROR_CLEAR, 0, 0, 0);
     /* From HIP 7 on, hipExtGetLastError() gives the result of the last call, and the peek's too. */
-    if (visit->library->calls[ERROR_PEEK] && (visit->has_missed || visit->error))
+    if (visit->library->runtime->vendor == VENDOR_AMD && (visit->has_missed || visit->error))
         visit_call(visit, CONTEXT_GET, (uintptr_t)&visit->current, 0, 0);
     atomic_fetch_sub(&gate_of(visit)->visits, 1);
 }

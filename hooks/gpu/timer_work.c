@@ -129,7 +129,7 @@ static void finish(struct invocation *invocation, const struct function *functio
     if (lane && blocks)
         lane_note_wait(context, lane,
                        (struct wait){invocation->call->start, timing_call_end(invocation)});
-    if (lane && (blocks || backlog_is_due(&lane->backlog, pending.call_end)))
+    if (!lane || blocks || backlog_is_due(&lane->backlog, pending.call_end))
         context_collect(context, &visit, blocks ? PATIENCE_AT_WAITS : 0);
     visit_end(&visit);
 }

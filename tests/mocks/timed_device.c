@@ -346,6 +346,7 @@ MOCK(PICK(cuCtxDestroy_v2, , aclrtDestroyContext), (struct context *context), cu
 #endif
 
 #ifdef CUDA
+MOCK(cuDeviceGetCount, (int *count), *count = DEVICES, 0)
 MOCK(cuInit, (void), is_started = true, 0)
 MOCK(cuCtxCreate_v2, (struct context **context, word flags, word device), *context = new_context(device), 0)
 MOCK(cuStreamGetCtx, (word stream, struct context **context), *context = stream_at(stream)->context, 0)
