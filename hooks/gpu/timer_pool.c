@@ -120,10 +120,11 @@ static struct lane *lane_for(struct context *context, uint64_t stream)
         if (!idle && backlog_is_empty(&lane->backlog))
             idle = lane;
     }
-    if (!idle && count < LANE_LIMIT)
+    if (!idle && count == LANE_LIMIT)
+        return NULL;
+    if (!idle)
         idle = &context->lanes[atomic_fetch_add(&context->lane_count, 1)];
-    if (idle)
-        atomic_store(&idle->stream, stream);
+    atomic_store(&idle->stream, stream);
     return idle;
 }
 
@@ -139,8 +140,6 @@ struct lane *context_add(struct context *context, uint64_t generation, uint64_t 
         lane->newest_event = pending->events[1];
         lane->newest_queued = pending->call_end;
     } else {
-        give(context, pending->events[0]);
-        give(context, pending->events[1]);
         lane = NULL;
     }
     lock_give(&context->pool);

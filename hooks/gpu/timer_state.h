@@ -119,7 +119,7 @@ struct context *context_for(const struct library *library, uint64_t handle, uint
 /* An event from the pool or a new one, or 0. */
 uint64_t context_take_event(struct context *context, struct visit *visit);
 
-/* These two do nothing once the context of that generation has ended. An event may be 0. */
+/* These two do nothing once that generation has ended. An event may be 0, and so may the lane. */
 void context_give_events(struct context *context, uint64_t generation, uint64_t one,
                          uint64_t other);
 struct lane *context_add(struct context *context, uint64_t generation, uint64_t stream,

@@ -126,7 +126,9 @@ static void finish(struct invocation *invocation, const struct function *functio
     pending.span.duration = blocks ? timing_call_end(invocation) : 0;
     struct lane *lane = context_add(context, operation.generation,
                                     timer_stream_key(invocation->call, function), &pending);
-    if (lane && blocks)
+    if (!lane)
+        context_give_events(context, operation.generation, kept[KEPT_FIRST], kept[KEPT_SECOND]);
+    else if (blocks)
         lane_note_wait(context, lane,
                        (struct wait){invocation->call->start, timing_call_end(invocation)});
     if (!lane || blocks || backlog_is_due(&lane->backlog, pending.call_end))

@@ -28,7 +28,7 @@ const struct event_api hip_events = {
               [CONTEXT_SET] = "hipSetDevice",
               [ERROR_PEEK] = "hipPeekAtLastError",
               [ERROR_CLEAR] = "hipGetLastError",
-              [ERROR_PERSISTS] = "hipGetDriverEntryPoint"}, /* new in 7.1 */
+              [ERROR_PERSISTS] = "hipLaunchKernelExC"}, /* new in ROCm 7 */
     .functions = functions,
     .contexts_are_devices = true,
 };

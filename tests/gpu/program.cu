@@ -1,15 +1,24 @@
-/* program launches|graph: adds to a vector 1,000 times, and prints the sum and the time per step.
+/*
+ * program launches|graph|timed: adds to a vector 1,000 times, and prints the sum and the time per
+ * step. `timed` then runs long kernels for about a second, and prints their times by its own
+ * events.
  */
 #include <chrono>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { STEPS = 1000, BLOCKS = 4, THREADS = 64, COUNT = BLOCKS * THREADS };
+enum { STEPS = 1000, BLOCKS = 4, THREADS = 64, COUNT = BLOCKS * THREADS, TIMED = 40 };
 
 __global__ void add(int *values, int amount)
 {
     values[blockIdx.x * blockDim.x + threadIdx.x] += amount;
+}
+
+__global__ void spin(long long cycles)
+{
+    for (long long start = clock64(); clock64() - start < cycles;)
+        continue;
 }
 
 static void check(cudaError_t status)
@@ -18,6 +27,28 @@ static void check(cudaError_t status)
         return;
     fprintf(stderr, "%s\n", cudaGetErrorString(status));
     exit(1);
+}
+
+/* The first two launches load the kernel and keep the stream busy while the others are queued. */
+static void print_kernel_times(cudaStream_t stream)
+{
+    cudaEvent_t events[TIMED + 1];
+    for (cudaEvent_t &event : events)
+        check(cudaEventCreate(&event));
+    spin<<<1, 1, 0, stream>>>(1);
+    check(cudaStreamSynchronize(stream));
+    spin<<<1, 1, 0, stream>>>(200000000);
+    check(cudaEventRecord(events[0], stream));
+    for (int i = 1; i <= TIMED; i++) {
+        spin<<<1, 1, 0, stream>>>(2000000LL * i);
+        check(cudaEventRecord(events[i], stream));
+    }
+    check(cudaStreamSynchronize(stream));
+    for (int i = 0; i < TIMED; i++) {
+        float milliseconds = 0;
+        check(cudaEventElapsedTime(&milliseconds, events[i], events[i + 1]));
+        printf("%s%.6f", i ? ", " : "", milliseconds);
+    }
 }
 
 int main(int count, char **arguments)
@@ -55,6 +86,10 @@ int main(int count, char **arguments)
     long sum = 0;
     for (int value : host)
         sum += value;
-    printf("{\"result\": %ld, \"step_seconds\": %g}\n", sum, elapsed.count() / STEPS);
+    printf("{\"result\": %ld, \"step_seconds\": %g, \"kernel_ms\": [", sum,
+           elapsed.count() / STEPS);
+    if (strcmp(arguments[count - 1], "timed") == 0)
+        print_kernel_times(stream);
+    printf("]}\n");
     return 0;
 }

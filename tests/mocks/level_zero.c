@@ -62,6 +62,10 @@ MOCK(devices, (ze_driver_handle_t driver, uint32_t *count, ze_device_handle_t *a
      return enumerate(count, all, 2, 0x2000))
 MOCK(parts, (DEVICE, uint32_t *count, ze_device_handle_t *all),
      return enumerate(count, all, 2, W(device) << 4))
+MOCK(describe, (DEVICE, ze_device_properties_t *p), memset(&p->uuid, W(device) >> 4 & 0xf, sizeof(p->uuid));
+     memcpy(p->name, "Mock", 5); return p->stype != ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES)
+MOCK(locate, (DEVICE, ze_pci_ext_properties_t *p), p->address = (ze_pci_address_ext_t){1, W(device) >> 4 & 0xf, 2, 3};
+     return p->stype != ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES)
 MOCK(new_context, (ze_driver_handle_t driver, const ze_context_desc_t *d, ze_context_handle_t *made),
      *made = fresh(); return LOG(W(driver), d->stype))
 CREATE(new_queue, const ze_command_queue_desc_t, ze_command_queue_handle_t)
@@ -153,7 +157,8 @@ typedef void ze_command_list_exp_dditable_t;
 TABLE(Global, global, SINCE(10, 1, init_drivers), t->pfnInit = init)
 TABLE(Driver, driver, , t->pfnGet = drivers, t->pfnGetProperties = properties,
       t->pfnGetExtensionProperties = extensions, t->pfnGetExtensionFunctionAddress = extension)
-TABLE(Device, device, , t->pfnGet = devices, t->pfnGetSubDevices = parts)
+TABLE(Device, device, , t->pfnGet = devices, t->pfnGetSubDevices = parts,
+      t->pfnGetProperties = describe, t->pfnPciGetPropertiesExt = locate)
 TABLE(Context, context, , t->pfnCreate = new_context)
 TABLE(CommandQueue, command_queue, , t->pfnCreate = new_queue, t->pfnExecuteCommandLists = execute)
 TABLE(Fence, fence, , t->pfnCreate = new_fence, t->pfnHostSynchronize = await_fence)

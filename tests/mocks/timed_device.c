@@ -336,7 +336,7 @@ MOCK(hipSetDevice, (int device), device < DEVICES ? (current = &contexts[device]
 MOCK(hipPeekAtLastError, (void), last_error)
 MOCK(hipMemcpyWithStream, (word to, word from, word bytes, word kind, word stream), copy_and_wait(stream, bytes))
 #if HIP >= 7
-MOCK(hipGetDriverEntryPoint, (void), INVALID_VALUE)
+MOCK(hipLaunchKernelExC, (void), INVALID_VALUE)
 MOCK(hipGetDevicePropertiesR0600, (void), INVALID_VALUE)
 #endif
 #else

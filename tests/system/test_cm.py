@@ -99,15 +99,19 @@ def rows(trace):
     return [re.sub(r"( -)+$", "", line) for line in lines]
 
 
+def host(toolchain, runtime, is_linked):
+    flags = ["-w", "-I/usr/include/igfxcmrt", "-Wl,--no-as-needed"]
+    flags += [toolchain.library(MOCKS / "cm.c"), *(["-DLINKED", runtime] if is_linked else [])]
+    return toolchain.compile("cm_meaning.cpp", *flags)
+
+
 @pytest.mark.parametrize(
     "mode",
     [None, os.RTLD_LAZY, os.RTLD_NOW | os.RTLD_GLOBAL],
     ids=["linked", "local", "global"],
 )
 def test_each_row_says_what_its_call_did(tap, toolchain, runtime, mode):
-    flags = ["-w", "-I/usr/include/igfxcmrt", "-Wl,--no-as-needed"]
-    flags += [toolchain.library(MOCKS / "cm.c"), *([] if mode else ["-DLINKED", runtime])]
-    result = tap.unchanged(toolchain.compile("cm_meaning.cpp", *flags), mode)
+    result = tap.unchanged(host(toolchain, runtime, not mode), mode)
     assert result.returncode == 0
     assert "\n1114 28 0 0 0 1e 0 0 0\n" in result.stdout
     trace = tap.trace()
@@ -117,6 +121,13 @@ def test_each_row_says_what_its_call_did(tap, toolchain, runtime, mode):
     assert failed == {"CmQueue::EnqueueVebox"}
     assert trace.profile["categories"]["launch"]["count"] == 7
     assert (trace.profile["contexts"], trace.profile["unseen"]) == (2, [])
+
+
+def test_the_lack_of_device_times_is_said(tap, toolchain, runtime):
+    tap.unchanged(host(toolchain, runtime, True), None, env={"ACCELTAP_DEVICE_TIME": "on"})
+    trace = tap.trace()
+    assert trace.profile["unseen"] == ["device times for cm, which has host times only"]
+    assert (trace.device, trace.profile["device_uncollected"]) == ([], 0)
 
 
 def test_the_script_reproduces_the_table(runtime):

@@ -6,7 +6,7 @@ import pytest
 
 import cuda_driver
 import sdk
-from harness import HOSTS, ROOT
+from harness import HOSTS, MOCKS, ROOT
 
 pytestmark = pytest.mark.native
 
@@ -15,8 +15,9 @@ RUN = [sys.executable, ROOT / "tests/gpu/run"]
 
 @pytest.fixture
 def build(tap):
-    """A build folder that has the library and nothing else."""
+    """A build folder that has the library, the command and nothing else."""
     (tap.folder / "lib").symlink_to(tap.library.parent)
+    (tap.folder / "bin").symlink_to(tap.command.parent)
     return tap.folder
 
 
@@ -64,6 +65,55 @@ def test_a_changed_result_or_a_missed_launch_fails(run, check, fault, words):
     status, output = run(check, FAULT=fault)
     assert status == 1
     assert output[0].startswith(f"FAILED  {check}: {words}")
+
+
+@pytest.fixture
+def run_timed(tap, toolchain, build):
+    """Over the simulated device and a mock NVML that knows it by its UUID."""
+    (build / "gpu").mkdir()
+    stand_in = (HOSTS / "cuda_timed_stand_in.py").read_text()
+    (build / "gpu/static").write_text(f"#!{sys.executable}\n{stand_in}")
+    (build / "gpu/static").chmod(0o755)
+    (build / "nvml/0").mkdir(parents=True)
+    (build / "nvml/0/bus").write_text("0000:c1:0a.3")
+    (build / "nvml/0/uuid").write_text("GPU-" + "-".join("a0" * n for n in (4, 2, 2, 2, 6)))
+    (build / "log").touch()
+    driver = toolchain.library(MOCKS / "timed_device.c", "-DCUDA", name="libcuda.so.1")
+    nvml = toolchain.library(MOCKS / "nvml.c", name="libnvidia-ml.so.1")
+    env = {"LD_LIBRARY_PATH": f"{driver.parent}:{nvml.parent}", "MOCK_SYSFS": build}
+
+    def run(*checks, clock=1500, **variables):
+        (build / "nvml/0/clock").write_text(str(clock or ""))
+        result = tap.bare(*RUN, "--build", build, *checks, env={**env, **variables})
+        return result.returncode, [line.split(";")[0] for line in result.stdout.splitlines()]
+
+    return run
+
+
+def test_right_device_times_and_samples_pass(run_timed):
+    assert run_timed("times_launches", "times_graph", "times_kernels") == (
+        0,
+        [
+            "ok      times_launches: 1 launches",
+            "ok      times_graph: 2 launches",
+            "ok      times_kernels: 4 launches",
+            "3 passed, 0 failed, 0 skipped",
+        ],
+    )
+
+
+@pytest.mark.parametrize(
+    "fault, words",
+    [
+        ({"FAULT": "time"}, "a kernel's time"),
+        ({"FAULT": "unwaited"}, "operations without a device time: 1"),
+        ({"clock": None}, "clock frequencies from NVML: []"),
+    ],
+)
+def test_a_wrong_or_missing_time_or_sample_fails(run_timed, fault, words):
+    status, output = run_timed("times_kernels", **fault)
+    assert status == 1
+    assert output[0].startswith(f"FAILED  times_kernels: {words}")
 
 
 @pytest.mark.full

@@ -4,11 +4,9 @@ The mock ends a host whose profiler waits, disturbs a capture or mishandles an e
 prints its last error after each call. So every run also shows that none of this happens.
 """
 
-import json
-
-import msgpack
 import pytest
 
+from device_facts import allocated, described
 from harness import MOCKS
 
 APIS = {
@@ -257,12 +255,6 @@ def test_a_reloaded_runtime_gets_no_old_event(run):
     assert_times(run("reloaded"), [200], uncollected=1)
 
 
-def described(trace):
-    with open(trace.path / "trace.msgpack", "rb") as file:
-        items = [item[3] for item in msgpack.Unpacker(file) if isinstance(item, list)]
-    return sorted({text for item in items for _, text in item.get("devices", [])})
-
-
 @every
 def test_by_default_each_used_device_is_described_and_nothing_else_is_asked(run, api):
     trace = run("devices", ACCELTAP_DEVICE_TIME="off", MOCK_NO_TIMER=1)
@@ -270,17 +262,6 @@ def test_by_default_each_used_device_is_described_and_nothing_else_is_asked(run,
     facts = [f"000{n}:c1:0a.3\t{f'a{n}' * 16}\tMock {n}" for n in (0, 1)]
     facts = ["\t\t"] * 2 if api == "ascend" else facts
     assert described(trace) == [f"{name}\t{n}\t\t{facts[n]}" for n in (0, 1)]
-
-
-def allocated(tap, trace):
-    """The values that each device's counter goes through."""
-    result = tap.acceltap("export", "--format", "chrome", "-o", "timeline.json", trace.path)
-    assert result.returncode == 0, result.stderr
-    counters = {}
-    for event in json.loads((tap.folder / "timeline.json").read_text())["traceEvents"]:
-        if event["ph"] == "C":
-            counters.setdefault((event["pid"], event["name"]), []).extend(event["args"].values())
-    return list(counters.values())
 
 
 @every

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import sdk
+from device_facts import allocated, described
 from harness import MOCKS, ROOT
 
 pytestmark = pytest.mark.native
@@ -133,6 +134,19 @@ def test_each_row_says_what_its_call_did(tap, toolchain, loader, layer):
     failed = {name for name, total in trace.totals.items() if total["errors"] != "0"}
     assert failed == {"zeMemAllocDevice", "zeKernelSetGroupSize", "zeCommandListAppendLaunchKernel"}
     assert (trace.profile["contexts"], trace.profile["unseen"]) == (2, [])
+
+
+def test_devices_are_described_and_have_memory_but_no_times(tap, toolchain, loader):
+    host = toolchain.compile("level_zero_meaning.c", loader)
+    tap.unchanged(host, env={**environment(toolchain, loader), "ACCELTAP_DEVICE_TIME": "on"})
+    trace = tap.trace()
+    assert trace.profile["unseen"] == ["device times for level_zero, which has host times only"]
+    assert (trace.device, trace.profile["device_uncollected"]) == ([], 0)
+    assert described(trace) == [
+        f"level_zero\t{n}\t\t0001:0{n}:02.3\t{f'0{n}' * 16}\tMock" for n in (0, 1)
+    ]
+    changes = [[b - a for a, b in zip([0, *each], each)] for each in allocated(tap, trace)]
+    assert changes == [[4096], [1024, -1024, 65536, 192, 3840, 48, 1152, 72, 8, -192]]
 
 
 def run(tap, toolchain, loader, route, way="dlsym"):

@@ -1,0 +1,60 @@
+"""What tests/gpu/run demands of a trace with device times."""
+
+import csv
+import json
+
+# Our events lie just inside the program's own, a few microseconds from each.
+SHARE, SLACK_NS = 0.01, 30_000
+
+
+class Failed(Exception):
+    pass
+
+
+def expect(what, found, wanted):
+    if found != wanted:
+        raise Failed(f"{what}: {found}, expected {wanted}")
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def checked_spans(trace):
+    """Each operation has one time, which lies between its call's start and its wait's end."""
+    calls = [call for call in read_csv(trace / "calls.csv") if call["api"] == "cuda_driver"]
+    spans = read_csv(trace / "device.csv")
+    profile = json.loads((trace / "profile.json").read_text())
+    expect("operations without a device time", profile["device_uncollected"], 0)
+    work = [call for call in calls if call["category"] in ("launch", "memcpy", "memset")]
+    expect("device times", len(spans), len(work))
+    waits = [call for call in calls if call["function"] == "cuStreamSynchronize"]
+    for call, span in zip(work, spans):
+        expect("the call of a device time", span["id"], call["id"])
+        if int(span["start_ns"]) < int(call["start_ns"]):
+            raise Failed(f"device time {span['id']} starts before its call")
+        later = (wait for wait in waits if int(wait["id"]) > int(call["id"]))
+        wait = next((wait for wait in later if wait["stream"] == call["stream"]), None)
+        if wait and int(span["end_ns"]) > int(wait["end_ns"]):
+            raise Failed(f"device time {span['id']} ends after the wait for it")
+    return spans
+
+
+def check_kernel_times(spans, own_ms):
+    """The program has timed its last launches itself."""
+    launches = [span for span in spans if span["category"] == "launch"][-len(own_ms) :]
+    expect("timed launches", len(launches), len(own_ms))
+    for span, milliseconds in zip(launches, own_ms):
+        ours, own = int(span["duration_ns"]), round(milliseconds * 1e6)
+        if abs(ours - own) > SHARE * own + SLACK_NS:
+            raise Failed(f"a kernel's time: {ours} ns, but {own} ns by the program's events")
+
+
+def check_frequencies(trace):
+    path = trace / "samples.csv"
+    rows = read_csv(path) if path.exists() else []
+    wanted = ("cuda", "0", "frequency_mhz")
+    values = [float(r["value"]) for r in rows if (r["api"], r["device"], r["metric"]) == wanted]
+    if not values or not all(50 <= value <= 5000 for value in values):
+        raise Failed(f"clock frequencies from NVML: {values}")
