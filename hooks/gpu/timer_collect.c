@@ -11,6 +11,10 @@
 /* Leaves room for what was queued before the first anchor. */
 #define FIRST_ANCHOR_NS ((uint64_t)1 << 60)
 
+/* A reader rounds starts and durations apart, so what ends with its call could end just after it.
+ */
+#define ROUNDING_TICKS 12
+
 struct collection {
     struct context *context;
     struct visit *visit;
@@ -89,8 +93,8 @@ static struct span place(struct collection *collection, const struct pending *pe
     struct span span = pending->span;
     struct bound *last = &collection->lane->last;
     device_clock_place(&copy, &span, start_ns, end_ns, deadline, last);
-    uint64_t returned = pending->span.duration;
-    if (returned && span.start + span.duration > returned) {
+    uint64_t returned = GREATER(pending->span.duration - ROUNDING_TICKS, span.call_start);
+    if (pending->span.duration && span.start + span.duration > returned) {
         span.start = LESSER(span.start, returned);
         span.duration = returned - span.start;
     }

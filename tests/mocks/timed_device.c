@@ -201,6 +201,8 @@ static int create_event(struct event **event, word flags)
     require(is_hosts || (uint32_t)flags == PICK(0, 0, 8), "an event without a time");
     if (check(current))
         return ILLEGAL_ADDRESS;
+    if (getenv("MOCK_NO_EVENTS"))
+        return OUT_OF_MEMORY;
     *event = &events[event_count++];
     **event = (struct event){current, .is_hosts = is_hosts};
     return 0;

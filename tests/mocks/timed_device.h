@@ -47,7 +47,13 @@
 #define TEXT_OF(name) #name
 #define TEXT(name) TEXT_OF(name)
 
-enum { INVALID_VALUE = 1, NOT_READY = 600, ILLEGAL_ADDRESS = 700, WRONG_THREAD = 908 };
+enum {
+    INVALID_VALUE = 1,
+    OUT_OF_MEMORY,
+    NOT_READY = 600,
+    ILLEGAL_ADDRESS = 700,
+    WRONG_THREAD = 908
+};
 
 typedef uint64_t word;
 

@@ -204,6 +204,11 @@ def test_a_failed_call_has_no_time_and_its_error_stays(run, api):
     assert_times(run("errors"), *expected)
 
 
+@every
+def test_a_call_of_the_timer_that_fails_leaves_no_error(run):
+    assert_times(run("at_exit", MOCK_NO_EVENTS=1), [], uncollected=2)
+
+
 @only("cuda", "hip7", "ascend")
 def test_a_fatal_error_ends_timing_until_the_context_is_new(run):
     assert_times(run("crash"), [100, 400], uncollected=1)
