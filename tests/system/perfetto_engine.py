@@ -76,7 +76,7 @@ def assert_engine_sees(path, timeline):
 
     def described(pid, start, end, name, category, arguments):
         values = sorted((key.split(".")[-1], value) for key, value in arguments.items())
-        return pid, start, end, name, category, [v for v in values if v[0] not in ("GB/s", "GB_s")]
+        return pid, start, end, name, category, values
 
     assert sorted(described(*row) for row in slices) == sorted(
         described(s.lane.pid, s.start, s.end, s.name, s.category, s.args) for s in timeline.slices

@@ -40,19 +40,11 @@ static void set(struct tracks *tracks, struct track *counter, uint64_t time_ns, 
 void counters_note_memory(struct tracks *tracks, const struct row *row)
 {
     const struct call *call = &row->call;
-    if (call_is(call, FLAG_FAILED | FLAG_UNFINISHED) || !call_has(call, FIELD_BYTES))
+    if (call_is(call, FLAG_FAILED) || !call_has(call, FIELD_BYTES))
         return;
     bool lacks_start = row->trace->process.keep == KEEP_LAST && trace_dropped(row->trace);
     struct track *counter = tracks_counter(tracks, tracks_device_of(tracks, row),
                                            lacks_start ? &memory_gained : &memory, NOT_KNOWN);
-
-    /* A runtime hands an allocation on to its driver, and it counts once. */
-    uint64_t *until_ns =
-        tracks_fact(tracks, FACT_ALLOCATING_UNTIL, counter->lane.number, 0, row->tid);
-    if (call_has(call, FIELD_DEPTH) && row->start_ns < *until_ns)
-        return;
-    *until_ns = row->start_ns + row->duration_ns;
-
     uint64_t bytes = call_get(call, FIELD_BYTES, 0);
     uint64_t level = counter->value.number + (call_is(call, FLAG_FREES) ? 0 - bytes : bytes);
     set(tracks, counter, row->start_ns, FORM_SIGNED, (int64_t)level);

@@ -20,6 +20,24 @@
 #define ORDERED_DEVICES 200
 #define ORDERED_STREAMS 99000
 
+/* What the entries of `map` are, each within a lane. */
+enum fact {
+    FACT_THREAD,
+    FACT_DEVICE,
+    FACT_DEVICE_OF_FUNCTION,
+    FACT_STREAM,
+    FACT_COUNTER,
+    FACT_PID_IS_TAKEN,
+    FACT_TID_IS_TAKEN,
+};
+
+/* `small` has up to 32 bits. */
+ALWAYS_INLINE uint64_t *tracks_fact(struct tracks *tracks, enum fact fact, uint32_t lane,
+                                    uint64_t small, uint64_t large)
+{
+    return map_at(&tracks->map, small << 32 | (uint64_t)lane << 8 | fact << 1 | 1, large);
+}
+
 static uint32_t next_number(const struct tracks *tracks)
 {
     return tracks->newest ? tracks->newest->lane.number + 1 : 1;
