@@ -38,6 +38,10 @@ void hook_describe_device(const struct runtime *runtime, const struct device_fac
     at = put_text(at, NULL, '\t');
     for (size_t i = 0; facts->uuid && i < UUID_SIZE; i++)
         at = put_digits(at, facts->uuid[i], 16, 2);
-    put_text(put_text(at, NULL, '\t'), facts->name, '\0');
+    at = put_text(put_text(at, NULL, '\t'), facts->name, '\0');
+    if (facts->has_logical_id) {
+        at[-1] = '\t';
+        *put_digits(at, facts->logical_id, 10, 1) = '\0';
+    }
     names_add(NAME_DEVICE, CATEGORY_OTHER, text);
 }

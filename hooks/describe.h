@@ -13,6 +13,8 @@ struct device_facts {
     uint32_t domain, bus, slot, function; /* of PCI */
     const uint8_t *uuid;                  /* UUID_SIZE bytes */
     const char *name;
+    bool has_logical_id;
+    uint32_t logical_id; /* Ascend's number before ASCEND_RT_VISIBLE_DEVICES */
 };
 
 void hook_describe_device(const struct runtime *runtime, const struct device_facts *facts);

@@ -1,4 +1,6 @@
 /* Asks CUDA and HIP, whose queries have the same arguments, which hardware a device is. */
+#include <stdlib.h>
+
 #include "hooks/describe.h"
 #include "hooks/gpu/gpu.h"
 
@@ -33,6 +35,27 @@ static bool read_part(const char **text, uint32_t *value, char end)
     return is_whole;
 }
 
+/* Ascend takes the ids up to the first other character, and only in ascending order. */
+static bool read_logical_id(uint64_t device, uint32_t *id)
+{
+    const char *at = getenv("ASCEND_RT_VISIBLE_DEVICES");
+    *id = (uint32_t)device;
+    for (int64_t position = 0, last = -1; at; position++, at++) {
+        const char *start = at;
+        uint32_t value = 0;
+        for (; *at >= '0' && *at <= '9'; at++)
+            value = value * 10 + (uint32_t)(*at - '0');
+        if (at == start || value <= last)
+            return at == start && (uint64_t)position > device;
+        last = value;
+        if ((uint64_t)position == device)
+            *id = value;
+        if (*at != ',')
+            return (uint64_t)position >= device;
+    }
+    return true;
+}
+
 /*
  * HIP before 7 overwrites the last error with every call. The host's call has just left "success"
  * there, and so do these queries, which cannot fail for a device that is in use.
@@ -55,5 +78,7 @@ void gpu_identify(const struct invocation *invocation, const struct function *fu
         facts.uuid = (const uint8_t *)uuid;
     if (gpu_ask(invocation, query[QUERY_NAME], name, sizeof(name) - 1, device))
         facts.name = name;
+    if (function->runtime->vendor == VENDOR_HUAWEI)
+        facts.has_logical_id = read_logical_id(device, &facts.logical_id);
     hook_describe_device(function->runtime, &facts);
 }

@@ -41,5 +41,5 @@ void level_zero_identify(const struct invocation *invocation, uint64_t ordinal, 
                          &(struct device_facts){ordinal, properties.device_type == DEVICE_CPU,
                                                 has_bus, pci.domain, pci.bus, pci.slot,
                                                 pci.function, is_told ? properties.uuid : NULL,
-                                                is_told ? properties.name : NULL});
+                                                .name = is_told ? properties.name : NULL});
 }

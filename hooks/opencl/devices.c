@@ -72,7 +72,7 @@ static void describe(const struct invocation *invocation, uint64_t device, uint6
     bool is_cpu = opencl_info((uintptr_t)get, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
     hook_describe_device(&opencl_runtime,
                          &(struct device_facts){ordinal, is_cpu, has_bus, bus[0], bus[1], bus[2],
-                                                bus[3], has_uuid ? uuid : NULL, name});
+                                                bus[3], has_uuid ? uuid : NULL, .name = name});
     opencl_text_free(name, name_size);
     opencl_text_free(list, list_size);
 }

@@ -75,6 +75,20 @@ def add_ascend_chips(machine):
         machine.set({"logical": logical, "clock": 1000 + logical}, f"dcmi/{chip}")
 
 
+@pytest.mark.parametrize(
+    "words, expected",
+    [
+        ([1], {"ascend1 1 frequency_mhz": [1001]}),
+        ([1, "ASCEND_RT_VISIBLE_DEVICES=0,2"], {"ascend1 - frequency_mhz": [1002]}),
+        ([0, "ASCEND_RT_VISIBLE_DEVICES=1, 2"], {"ascend0 1 frequency_mhz": [1001]}),
+        ([1, "ASCEND_RT_VISIBLE_DEVICES=1, 2"], {}),
+    ],
+)
+def test_ascend_is_matched_by_the_programs_own_variable(machine, read_gpu, words, expected):
+    add_ascend_chips(machine)
+    assert read_gpu("ascend", *words) == expected
+
+
 def test_an_ascend_device_that_may_be_any_chip_gets_nothing(machine, read_gpu):
     add_ascend_chips(machine)
     assert read_gpu("ascend", 0, "ASCEND_RT_VISIBLE_DEVICES=2,1") == {}
