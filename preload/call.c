@@ -68,11 +68,13 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
     const struct site *site = frame->site;
     struct recorder *recorder = frame->recorder;
     gate_set(recorder, (uintptr_t)frame);
-    struct open_call *open = ring_prepare(recorder->writer.ring, (uintptr_t)frame,
-                                          atomic_load_explicit(&site->id, memory_order_relaxed));
+    struct ring *ring = recorder->writer.ring;
+    uint16_t id = atomic_load_explicit(&site->id, memory_order_relaxed);
+    struct open_call *open = state_open(ring_state(ring))
+                                 ? ring_prepare(ring, (uintptr_t)frame, id)
+                                 : open_call_init(ring->open, (uintptr_t)frame, id);
     frame->state = 0;
-    bool is_in_gap =
-        UNLIKELY(!open) && (open = ring_prepare_gap(recorder->writer.ring, atomic_load(&site->id)));
+    bool is_in_gap = UNLIKELY(!open) && (open = ring_prepare_gap(ring, id));
     if (UNLIKELY(!open) && !(open = call_make_slot(frame))) {
         copy_stack_arguments(frame, site->stack_words);
         return site->real;
@@ -178,11 +180,14 @@ static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recor
     bool is_behind = (open->call.present & ~FIELDS_OF_PLACE || !is_decoded_enough(frame)) &&
                      call_decode_after(frame);
     uint64_t duration = ticks_between(frame->start, end);
-    if (frame->site->entry == ENTRY_TIMED) {
+    if (frame->site->entry == ENTRY_TIMED)
         timing_after(frame, recorder, duration);
-        is_behind = session_is_behind();
-    }
-    uint32_t words = ring_close(recorder->writer.ring, open, duration);
+    struct ring *ring = recorder->writer.ring;
+    uint64_t state = ring_state(ring);
+    uint32_t words =
+        state_open(state) == 1 && !(open->call.present | duration >> RECORD_DURATION_BITS)
+            ? ring_close_simply(ring, state, duration, !work_is_empty(&open->call.work))
+            : ring_close(ring, open, duration);
     finish(recorder, recorder_needs_service(recorder, words, end) || is_behind);
 }
 

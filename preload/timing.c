@@ -13,12 +13,19 @@
 static const struct timing *timings[SITE_LIMIT];
 static const struct timer *_Atomic timers[TIMER_LIMIT]; /* those in use */
 
-static void note_timer(const struct timer *timer)
+static void drain(void);
+
+/* Exit handlers run last to first, and by its first work a runtime has registered its own. */
+static void note_timer(const struct timer *timer, bool has_work)
 {
+    static atomic_bool is_drained[TIMER_LIMIT];
     for (size_t i = 0; i < TIMER_LIMIT; i++) {
         const struct timer *found = NULL;
-        if (atomic_compare_exchange_strong(&timers[i], &found, timer) || found == timer)
-            return;
+        if (!atomic_compare_exchange_strong(&timers[i], &found, timer) && found != timer)
+            continue;
+        if (has_work && !atomic_exchange(&is_drained[i], true))
+            (void)atexit(drain);
+        return;
     }
 }
 
@@ -33,7 +40,7 @@ bool timing_prepare(const struct site *site)
     }
     if (!runtime->timer)
         return false;
-    note_timer(runtime->timer);
+    note_timer(runtime->timer, timing_is_wanted(function));
     SHARED_STORE(timings[site - sites], runtime->timer->timing_for(function));
     return SHARED_LOAD(timings[site - sites]);
 }
@@ -71,12 +78,8 @@ static void make_span_ring_backstage(void *recorder)
     recorder_add_span_ring(recorder);
 }
 
-/* Handlers run last to first, and by now the runtime has registered its own. */
 static COLD struct recorder *make_span_ring(struct recorder *recorder)
 {
-    static atomic_bool is_registered;
-    if (!atomic_exchange(&is_registered, true))
-        (void)atexit(drain);
     backstage_run(make_span_ring_backstage, recorder);
     return recorder->for_spans;
 }

@@ -5,9 +5,6 @@
 /* How long a wait lets another thread finish collecting: about 20 ms. */
 #define PATIENCE 200
 
-/* The instant of queueing ties the clocks together. It need not be read for every command. */
-#define COMMANDS_PER_ANCHOR 8
-
 enum { KEPT_QUEUE, KEPT_EVENT, KEPT_EVENT_AT };
 
 struct collection {
@@ -18,7 +15,7 @@ struct collection {
     bool abandons;   /* what has not finished */
     uint64_t sought; /* an event */
     bool is_found;
-    unsigned collected;
+    size_t count; /* in the queue's batch */
 };
 
 ALWAYS_INLINE uint64_t instant(const struct timed_queue *queue, uint64_t event, uint32_t name)
@@ -26,25 +23,40 @@ ALWAYS_INLINE uint64_t instant(const struct timed_queue *queue, uint64_t event, 
     return opencl_info((uintptr_t)queue->get_times, event, name);
 }
 
-static void add_span(struct collection *collection, const struct pending *pending, uint64_t end_ns)
+/* All in the batch had ended before this one reading of the clock. */
+static void add_spans(struct collection *collection)
+{
+    struct timed_queue *queue = collection->queue;
+    uint64_t now = collection->count ? clock_now() : 0;
+    for (struct finished *each = queue->batch; each < queue->batch + collection->count; each++) {
+        device_clock_place(&queue->clock, &each->span, each->start_ns, each->end_ns,
+                           LESSER(each->deadline, now), &queue->last);
+        collection->sink->add(collection->sink, &each->span);
+    }
+    collection->count = 0;
+}
+
+static void read_times(struct collection *collection, const struct pending *pending,
+                       uint64_t end_ns)
 {
     struct timed_queue *queue = collection->queue;
     uint64_t start_ns = instant(queue, pending->events[0], CL_PROFILING_COMMAND_START);
     if (!start_ns || start_ns > end_ns)
         return;
-    uint64_t queued_ns = collection->collected++ % COMMANDS_PER_ANCHOR
-                             ? 0
-                             : instant(queue, pending->events[0], CL_PROFILING_COMMAND_QUEUED);
+    /* The instant of queueing ties the clocks together, and once in a batch is enough. */
+    uint64_t queued_ns =
+        collection->count ? 0 : instant(queue, pending->events[0], CL_PROFILING_COMMAND_QUEUED);
     if (queued_ns && queued_ns <= start_ns) {
         device_clock_after(&queue->clock, queued_ns, pending->span.call_start);
         device_clock_before(&queue->clock, queued_ns, pending->call_end);
     }
     uint64_t deadline = pending->events[1]                            ? pending->call_end
                         : pending->call_end <= collection->wait_start ? collection->wait_end
-                                                                      : clock_now();
-    struct span span = pending->span;
-    device_clock_place(&queue->clock, &span, start_ns, end_ns, deadline, &queue->last);
-    collection->sink->add(collection->sink, &span);
+                                                                      : UINT64_MAX;
+    queue->batch[collection->count++] =
+        (struct finished){pending->span, start_ns, end_ns, deadline};
+    if (collection->count == COUNT_OF(queue->batch))
+        add_spans(collection);
 }
 
 static enum verdict collect_one(const struct pending *pending, void *context)
@@ -65,7 +77,7 @@ static enum verdict collect_one(const struct pending *pending, void *context)
         end_ns = instant(queue, event, CL_PROFILING_COMMAND_END);
     }
     if (end_ns)
-        add_span(collection, pending, end_ns);
+        read_times(collection, pending, end_ns);
     queue->release_event(event);
     return VERDICT_DONE;
 }
@@ -80,6 +92,7 @@ static void collect(struct collection *collection, uint32_t patience, const stru
         device_clock_waited(&queue->clock, waited->device_ns, waited->ticks);
     if (!backlog_is_empty(&queue->backlog))
         backlog_collect(&queue->backlog, clock_now(), collect_one, collection);
+    add_spans(collection);
     if (collection->abandons)
         backlog_free(&queue->backlog);
     lock_give(&queue->collector);

@@ -17,6 +17,13 @@ enum change {
 
 typedef int32_t event_function(uint64_t event);
 
+struct finished {
+    struct span span;
+    uint64_t start_ns;
+    uint64_t end_ns;
+    uint64_t deadline;
+};
+
 /* It is never freed: the next queue with the same handle takes it over. */
 struct timed_queue {
     info_function *get_times;
@@ -32,6 +39,7 @@ struct timed_queue {
     struct lock collector; /* for the rest */
     struct device_clock clock;
     struct bound last;
+    struct finished batch[16];
     struct timed_queue *next;
 };
 

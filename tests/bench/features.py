@@ -4,29 +4,29 @@ import shutil
 
 from bench import CALLS, HERE, MIB, Bench
 
-COMMANDS = 102_400
+COMMANDS = 256_000
 DEEP_CALLS = 2_000_000
 DEEP_SHAPES = ("deep", "varied deep")
 TIMED = {"ACCELTAP_DEVICE_TIME": "on"}
-
-# The runtime's threads make this loop noisy, so each round has several of it.
-STREAMS_PER_ROUND = 9
 
 
 class Features(Bench):
     def __init__(self, build, folder):
         super().__init__(build, folder)
+        real = self.toolchain.compile(HERE / "device_loop.c", "-O2", "-lOpenCL")
+        # On two cores, the bare loop takes either 2 or 4 us as PoCL's threads happen to sleep.
         self.streams = {
-            "PoCL": self.toolchain.compile(HERE / "device_loop.c", "-O2", "-lOpenCL"),
-            "the mock": self.toolchain.host(HERE / "device_loop.c", "-O2", "-DON_MOCK"),
+            "PoCL": ["taskset", "-c", "0", real],
+            "PoCL without threads": ["env", "POCL_DEVICES=basic", real],
+            "the mock": [self.toolchain.host(HERE / "device_loop.c", "-O2", "-DON_MOCK")],
         }
         self.deep = self.toolchain.host(HERE / "stacks_loop.c", "-O2", "-lunwind")
 
     def round_of_streams(self):
-        for name, program in list(self.streams.items()) * STREAMS_PER_ROUND:
-            words = [program, "stream", COMMANDS, 1]
+        for name, program in self.streams.items():
+            words = [*program, "stream", COMMANDS, 1]
             self.loop(("bare", name, 1), *words)
-            self.loop(("events", name, 1), program, "events", COMMANDS, 1)
+            self.loop(("events", name, 1), *program, "events", COMMANDS, 1)
             self.loop(("timed", name, 1), *words, **self.tapped(), **TIMED)
             self.note_size(name, "*/trace.msgpack", COMMANDS)
             if name == "PoCL" and shutil.which("cliloader"):
@@ -54,7 +54,7 @@ class Features(Bench):
         self.time_to_file(("uftrace",), "uftrace", "dump", "--chrome")
         for name, words, variables in (
             ("cheap", [self.real, "cheap"], self.tapped()),
-            ("timed", [self.streams["the mock"], "stream"], self.tapped() | TIMED),
+            ("timed", [*self.streams["the mock"], "stream"], self.tapped() | TIMED),
         ):
             self.clean()
             self.run(*words, CALLS, 1, **variables)
@@ -100,6 +100,6 @@ class Features(Bench):
             yield f"Export for {kind}, s", self.median(kind, "cheap"), peer / share, reason
         for calls in (CALLS, large):
             self.clean()
-            self.run(self.streams["the mock"], "stream", calls, 2, **self.tapped(), **TIMED)
+            self.run(*self.streams["the mock"], "stream", calls, 2, **self.tapped(), **TIMED)
             peak = self.peak(self.command, "export", "--format", "perfetto", ".") / MIB
             yield f"MiB to export {calls:,} timed calls", peak, 34, "2 threads"

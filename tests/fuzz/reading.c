@@ -93,7 +93,9 @@ static void write_everything(struct trace *trace)
     device_write_csv(&out, &all);
     stacks_write_csv(&out, &all);
     folded_write(&out, &all);
+    chrome_write(&out, &all);
     check_text(&out);
+    perfetto_write(&out, &all);
     require(out_close(&out) == 0, "writing the output");
     close(out.fd);
 }

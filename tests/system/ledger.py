@@ -26,7 +26,9 @@ def check_files(trace, has_rows):
     if has_rows:
         files += ["calls.csv"]
         files += ["device.csv"] if profile["device_operations"] is not None else []
-        files += ["stacks.csv"] if profile["level"] == "stacks" else []
+    # Its size does not follow the calls, so it may fit where theirs do not.
+    if profile["level"] == "stacks" and (has_rows or "stacks.csv" in trace.files):
+        files += ["stacks.csv"]
     assert trace.files == sorted(files)
 
 
