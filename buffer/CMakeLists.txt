@@ -1,2 +1,2 @@
-acceltap_part(buffer clock.c lock.c names.c pages.c ring.c snapshot.c tally.c)
-set_source_files_properties(clock.c lock.c ring.c PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")
+acceltap_part(buffer clock.c lock.c names.c pages.c ring.c snapshot.c switches.c tally.c)
+set_source_files_properties(clock.c lock.c names.c ring.c PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")

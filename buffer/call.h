@@ -33,6 +33,9 @@ enum call_flag {
     FLAG_DEFERRED = 16,  /* its work went into a graph or a list, and did not run */
     FLAG_ALLOCATES = 32, /* its bytes are memory that its device has gained, */
     FLAG_FREES = 64,     /* or lost */
+    FLAG_LOADS = 128,    /* it loads its model, */
+    FLAG_EXECUTES = 256, /* or is one execution of it */
+    FLAG_HIDDEN = 512,   /* it is open only for its decoders' sake, and gets no record */
 };
 
 enum field {
@@ -55,14 +58,17 @@ enum field {
     FIELD_BLOCK_Y,
     FIELD_BLOCK_Z,
 
-    FIELD_STACK, /* the id of a stack */
+    FIELD_STACK,     /* the id of a stack */
+    FIELD_MODEL,     /* the id of a string */
+    FIELD_ALLOCATED, /* the bytes that its device had after it, with FLAG_ALLOCATES or FLAG_FREES */
     FIELD_END
 };
 
 #define FIELDS_KNOWN ((1U << FIELD_END) - 2)
 
 /* Where a call was made, which is nothing to a decoder. */
-#define FIELDS_OF_PLACE (1U << FIELD_NESTED | 1U << FIELD_DEPTH | 1U << FIELD_STACK)
+#define FIELDS_OF_PLACE                                                                            \
+    (1U << FIELD_NESTED | 1U << FIELD_DEPTH | 1U << FIELD_STACK | 1U << FIELD_MODEL)
 
 /* Runs its body for the number of each bit in `mask`, lowest first. */
 #define FIELDS_EACH(field, mask)                                                                   \

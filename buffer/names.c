@@ -1,6 +1,7 @@
 /* Stores each distinct name once. */
 #include "buffer/names.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "buffer/lock.h"
@@ -8,6 +9,9 @@
 
 /* Kept free of strings and stacks, for functions and for the notes that say what did not fit. */
 #define RESERVE MIB
+
+/* Kept free of labels, so that a program that names everything anew leaves room for kernels. */
+#define RESERVE_FROM_LABELS (16 * MIB)
 
 /* Each slot is a name's offset plus one. Replaced whole, so that a fork never sees half of one. */
 struct index {
@@ -19,10 +23,12 @@ struct index {
 static char *storage;
 static _Atomic size_t storage_size;
 static struct index *index_now;
+static uint32_t *string_offsets; /* by id, plus one */
 static uint32_t last_id[NAME_KIND_COUNT];
 
 static const uint32_t id_limit[NAME_KIND_COUNT] = {FUNCTION_LIMIT, STRING_LIMIT, UNSEEN_LIMIT,
-                                                   DEVICE_LIMIT,   MODULE_LIMIT, STACK_LIMIT};
+                                                   DEVICE_LIMIT,   MODULE_LIMIT, STACK_LIMIT,
+                                                   LABEL_LIMIT};
 
 static size_t name_size(size_t length)
 {
@@ -95,12 +101,12 @@ static bool storage_make_room(size_t size)
     return size <= committed;
 }
 
-static uint32_t add_locked(enum name_kind kind, unsigned category, const char *text)
+static const struct name *add_locked(enum name_kind kind, unsigned category, const char *text)
 {
     /* The name is drafted past the end of the list, which always has room for one. */
     size_t size = names_list().size;
     if (!storage_make_room(size + name_size(NAME_MAX_LENGTH)) || !index_make_room())
-        return 0;
+        return NULL;
     struct name *name = (void *)(storage + size);
     size_t length = strnlen(text, NAME_MAX_LENGTH);
     memset(name, 0, name_size(length));
@@ -109,25 +115,50 @@ static uint32_t add_locked(enum name_kind kind, unsigned category, const char *t
 
     uint32_t *slot = index_find(index_now, name);
     if (*slot)
-        return ((const struct name *)(const void *)(storage + *slot - 1))->id;
-    size_t room = NAMES_MAX_SIZE - (kind == NAME_STRING || kind == NAME_STACK ? RESERVE : 0);
+        return (const void *)(storage + *slot - 1);
+    size_t room = NAMES_MAX_SIZE - (kind == NAME_STRING || kind == NAME_STACK ? RESERVE
+                                    : kind == NAME_LABEL                      ? RESERVE_FROM_LABELS
+                                                                              : 0);
     if (last_id[kind] + 1 >= id_limit[kind] || size + name_size(length) > room)
-        return 0;
+        return NULL;
     name->id = ++last_id[kind];
+    if (kind == NAME_STRING &&
+        (string_offsets || (string_offsets = pages_map(STRING_LIMIT * sizeof(*string_offsets)))))
+        __atomic_store_n(&string_offsets[name->id], (uint32_t)size + 1, __ATOMIC_RELEASE);
     atomic_store_explicit(&storage_size, size + name_size(length), memory_order_release);
     __atomic_store_n(slot, (uint32_t)size + 1, __ATOMIC_RELEASE);
     index_now->used++;
-    return name->id;
+    return name;
+}
+
+const struct name *names_keep(enum name_kind kind, unsigned category, const char *text)
+{
+    if (!tables_lock())
+        return NULL;
+    int saved_errno = errno;
+    const struct name *name = add_locked(kind, category, text);
+    if (!name && kind == NAME_STRING)
+        add_locked(NAME_UNSEEN, CATEGORY_OTHER,
+                   "some kernels have no name: there are more distinct names than fit in 63 MiB");
+    if (!name && kind == NAME_LABEL)
+        add_locked(NAME_UNSEEN, CATEGORY_OTHER,
+                   "the names of some ranges or operators: there are more distinct ones than fit "
+                   "in 48 MiB");
+    errno = saved_errno;
+    tables_unlock();
+    return name;
 }
 
 uint32_t names_add(enum name_kind kind, unsigned category, const char *text)
 {
-    if (!tables_lock())
-        return 0;
-    uint32_t id = add_locked(kind, category, text);
-    if (!id && kind == NAME_STRING)
-        add_locked(NAME_UNSEEN, CATEGORY_OTHER,
-                   "some kernels have no name: there are more distinct names than fit in 63 MiB");
-    tables_unlock();
-    return id;
+    const struct name *name = names_keep(kind, category, text);
+    return name ? name->id : 0;
+}
+
+const char *names_string(uint64_t id)
+{
+    uint32_t offset = id && id < STRING_LIMIT && string_offsets
+                          ? __atomic_load_n(&string_offsets[id], __ATOMIC_ACQUIRE)
+                          : 0;
+    return offset ? ((const struct name *)(const void *)(storage + offset - 1))->text : NULL;
 }

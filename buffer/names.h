@@ -16,6 +16,7 @@
 #define DEVICE_LIMIT 1024
 #define MODULE_LIMIT 65536
 #define STACK_LIMIT (1U << 21)
+#define LABEL_LIMIT (1U << 21)
 
 enum name_kind {
     NAME_FUNCTION, /* "api function" */
@@ -24,6 +25,7 @@ enum name_kind {
     NAME_DEVICE,
     NAME_MODULE, /* a file that stacks lead through */
     NAME_STACK,
+    NAME_LABEL, /* the program's own text: see annotation.h */
     NAME_KIND_COUNT
 };
 
@@ -45,6 +47,12 @@ struct name_list {
 
 /* Returns the text's number, or 0 when there is no room for it. */
 uint32_t names_add(enum name_kind kind, unsigned category, const char *text);
+
+/* The same, but gives the name itself, or null. It keeps errno. */
+const struct name *names_keep(enum name_kind kind, unsigned category, const char *text);
+
+/* The text of the string with this number, or null. It calls nothing. */
+const char *names_string(uint64_t id);
 
 struct name_list names_list(void);
 

@@ -20,6 +20,11 @@ ALWAYS_INLINE uint32_t drop_trailing_gaps(struct ring *ring)
     return state_open(state);
 }
 
+void ring_drop_gaps(struct ring *ring)
+{
+    drop_trailing_gaps(ring);
+}
+
 /*
  * A call that is no higher on the stack than the new one cannot be around it: a longjmp left it,
  * or it waits on another stack. It keeps its slot in case it does return.
@@ -41,8 +46,11 @@ struct open_call *ring_prepare(struct ring *ring, uint64_t frame, uint32_t funct
     struct open_call *open = open_call_init(&ring->open[count], frame, function);
     if (above) {
         SHARED_STORE(open->parent, above - 1);
+        const struct call *outer = &ring->open[above - 1].call;
         call_set(&open->call, FIELD_DEPTH,
-                 call_get(&ring->open[above - 1].call, FIELD_DEPTH, 0) + 1);
+                 call_get(outer, FIELD_DEPTH, 0) + !call_is(outer, FLAG_HIDDEN));
+        if (call_has(outer, FIELD_MODEL))
+            call_set(&open->call, FIELD_MODEL, call_get(outer, FIELD_MODEL, 0));
     }
     return open;
 }
@@ -66,7 +74,8 @@ void ring_open_gap(struct open_call *open, uint64_t frame, uint64_t start)
 ALWAYS_INLINE void record_and_strike(struct ring *ring, struct open_call *open, uint64_t duration)
 {
     uint64_t state = ring_state(ring);
-    state += record_write(ring->words + state_words(state), &open->call, duration);
+    if (LIKELY(!call_is(&open->call, FLAG_HIDDEN)))
+        state += record_write(ring->words + state_words(state), &open->call, duration);
     if (open == &ring->open[state_open(state) - 1]) {
         ring_publish(ring, state - STATE_ONE_OPEN);
         return;
@@ -84,7 +93,9 @@ uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration
             call_flag(&inner->call, FLAG_ABANDONED);
     if (call_has(&open->call, FIELD_DEPTH) && !call_is(&open->call, FLAG_ABANDONED)) {
         struct call *outer = &ring->open[open->parent].call;
-        call_set(outer, FIELD_NESTED, call_get(outer, FIELD_NESTED, 0) + duration);
+        uint64_t recorded =
+            call_is(&open->call, FLAG_HIDDEN) ? call_get(&open->call, FIELD_NESTED, 0) : duration;
+        call_set(outer, FIELD_NESTED, call_get(outer, FIELD_NESTED, 0) + recorded);
     }
     record_and_strike(ring, open, duration);
     return state_words(ring_state(ring));

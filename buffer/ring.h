@@ -23,6 +23,9 @@
 /* Spill at this many words, which leaves room for the record in hand and a thread mark. */
 #define RING_FULL (RING_WORDS - 4 * RECORD_MAX_WORDS)
 
+/* See span.h and annotation.h. */
+enum holding { HOLDS_CALLS, HOLDS_SPANS, HOLDS_ANNOTATIONS, HOLDING_COUNT };
+
 struct open_call {
     uint64_t frame;  /* where the call is on its stack, or 0 for a gap left by a closed call */
     uint64_t parent; /* the slot of the call around it, if FIELD_DEPTH is present */
@@ -42,7 +45,7 @@ struct ring {
     uint64_t tid;
     uint64_t threads;     /* owners so far */
     uint64_t own_ticks;   /* spent on acceltap's slow paths */
-    uint64_t holds_spans; /* in place of calls; see span.h */
+    uint64_t holding;     /* enum holding */
     uint64_t spans_asked; /* by its owners, wherever those spans go */
     struct ring_fill fills[2];
     _Atomic uint64_t clock_version;
@@ -116,18 +119,21 @@ ALWAYS_INLINE uint64_t ring_open(struct ring *ring, struct open_call *open, uint
     return state;
 }
 
-/* Turns an open call into a record. Returns the words now in use. */
+/* Turns an open call into a record, unless it is hidden. Returns the words now in use. */
 uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration);
 
-/* The same for the only open call, if it has no present field and a short duration. */
-ALWAYS_INLINE uint32_t ring_close_simply(struct ring *ring, uint64_t state, uint64_t duration,
-                                         bool has_work)
+/* The same for the innermost one, if it has no present field and a short duration. */
+ALWAYS_INLINE uint32_t ring_close_simply(struct ring *ring, const struct open_call *open,
+                                         uint64_t state, uint64_t duration, bool has_work)
 {
     uint64_t *record = ring->words + state_words(state);
-    state += record_write_fixed(record, &ring->open[0].call, duration << 16, has_work);
+    state += record_write_fixed(record, &open->call, duration << 16, has_work);
     ring_publish(ring, state - STATE_ONE_OPEN);
     return state_words(state);
 }
+
+/* Gives up the slots at the top that calls closed out of order have left. */
+void ring_drop_gaps(struct ring *ring);
 
 /* When all slots are taken: coroutines close calls out of order, and leave gaps among them. */
 struct open_call *ring_prepare_gap(struct ring *ring, uint32_t function);

@@ -144,7 +144,8 @@ static void list_open(struct snapshot *snapshot, uint32_t slots, const struct la
         bool is_recorded = last && i + 1 < slots && last[0] == call->start &&
                            record_function(last) == call->function &&
                            record_get(last, FIELD_DEPTH, 0) == call_get(call, FIELD_DEPTH, 0);
-        if (!open->frame || call->function == FUNCTION_THREAD_MARK || is_recorded)
+        if (!open->frame || call->function == FUNCTION_THREAD_MARK || is_recorded ||
+            call_is(call, FLAG_HIDDEN))
             continue;
         call_flag(call, FLAG_UNFINISHED | FLAG_NO_STATUS);
         if (count == 0)
@@ -175,7 +176,7 @@ int snapshot_take(struct snapshot *snapshot, struct ring *ring, size_t size)
     copy_clock(snapshot, ring);
     snapshot->threads = SHARED_LOAD(ring->threads);
     snapshot->own_ticks = SHARED_LOAD(ring->own_ticks);
-    snapshot->holds_spans = SHARED_LOAD(ring->holds_spans);
+    snapshot->holding = (enum holding)(SHARED_LOAD(ring->holding) % HOLDING_COUNT);
     snapshot->spans_asked = SHARED_LOAD(ring->spans_asked);
 
     struct latest latest = {0};

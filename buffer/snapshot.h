@@ -11,7 +11,7 @@ struct snapshot {
     uint64_t tid;
     uint64_t threads;
     uint64_t own_ticks;
-    bool holds_spans;
+    enum holding holding;
     uint64_t spans_asked;
     struct clock_pair clock;
     struct tally totals;

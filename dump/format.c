@@ -5,6 +5,20 @@
 
 #define NAMES_PER_OBJECT 1024
 
+static const char *const chunk_kinds[HOLDING_COUNT + 1] = {"chunk", "span_chunk",
+                                                           "annotation_chunk"};
+static const char *const ring_kinds[HOLDING_COUNT + 1] = {"ring", "span_ring", "annotation_ring"};
+
+int format_chunk_holding(const msgpack_object *map)
+{
+    return object_word(object_get(map, "kind"), chunk_kinds, -1);
+}
+
+int format_ring_holding(const msgpack_object *map)
+{
+    return object_word(object_get(map, "kind"), ring_kinds, -1);
+}
+
 static void put_if_known(struct builder *builder, const char *key, uint64_t value)
 {
     if (value != NOT_KNOWN)
@@ -26,6 +40,8 @@ int format_write_process(struct vector *bytes, const struct process *process)
     object_put_text(&builder, "level", level_words[process->level]);
     object_put_flag(&builder, "csv", process->csv);
     object_put_flag(&builder, "device_time", process->device_time);
+    if (*process->step_mark)
+        object_put_text(&builder, "step_mark", process->step_mark);
     object_put_number(&builder, "max_size", process->max_size);
     object_put_text(&builder, "keep", keep_words[process->keep]);
     object_put_flag(&builder, "live_is_elsewhere", process->live_is_elsewhere);
@@ -46,6 +62,7 @@ void format_read_process(const msgpack_object *map, struct process *process)
     process->level = (enum level)object_word(object_get(map, "level"), level_words, LEVEL_CALLS);
     process->csv = object_flag(map, "csv", true);
     process->device_time = object_flag(map, "device_time", false);
+    object_copy_text(object_get(map, "step_mark"), process->step_mark, sizeof(process->step_mark));
     process->max_size = object_number(map, "max_size", 0);
     process->keep = (enum keep)object_word(object_get(map, "keep"), keep_words, KEEP_FIRST);
     process->live_is_elsewhere = object_flag(map, "live_is_elsewhere", false);
@@ -104,6 +121,7 @@ int format_write_names(struct vector *bytes, struct name_list names)
         put_names(&builder, "devices", NAME_DEVICE, batch);
         put_names(&builder, "modules", NAME_MODULE, batch);
         put_names(&builder, "stacks", NAME_STACK, batch);
+        put_names(&builder, "labels", NAME_LABEL, batch);
         int error = object_end(&builder);
         if (error)
             return error;
@@ -114,7 +132,7 @@ int format_write_chunk(struct vector *bytes, struct chunk *chunk, struct records
                        struct clock_pair clock)
 {
     struct builder builder;
-    object_begin(&builder, bytes, chunk->holds_spans ? "span_chunk" : "chunk");
+    object_begin(&builder, bytes, chunk_kinds[chunk->holding]);
     struct packed packed = object_put_records(&builder, "records", records);
     chunk->calls = packed.calls;
     chunk->earliest = packed.earliest;
@@ -144,7 +162,7 @@ int format_read_chunk(const msgpack_object *map, struct chunk *chunk)
         .calls = object_number(map, "calls", 0),
         .earliest = object_number(map, "earliest", 0),
         .has_rows = object_flag(map, "rows", true),
-        .holds_spans = object_is(object_get(map, "kind"), "span_chunk"),
+        .holding = (enum holding)GREATER(format_chunk_holding(map), 0),
     };
     return chunk->calls > RING_WORDS ? -EOVERFLOW : check_position(chunk->ring, chunk->sequence);
 }
@@ -169,7 +187,7 @@ static void put_cells(struct builder *builder, const struct tally_cells *cells)
 int format_write_ring(struct vector *bytes, uint64_t ring, const struct snapshot *snapshot)
 {
     struct builder builder;
-    object_begin(&builder, bytes, snapshot->holds_spans ? "span_ring" : "ring");
+    object_begin(&builder, bytes, ring_kinds[snapshot->holding]);
     object_put_number(&builder, "ring", ring);
     object_put_number(&builder, "position", snapshot->position);
     object_put_number(&builder, "tid", snapshot->tid);
@@ -179,9 +197,9 @@ int format_write_ring(struct vector *bytes, uint64_t ring, const struct snapshot
     put_cells(&builder, snapshot->totals.cells);
     if (snapshot->open.count)
         object_put_records(&builder, "open", snapshot->open);
-    if (snapshot->holds_spans)
+    if (snapshot->holding == HOLDS_SPANS)
         object_put_number(&builder, "asked", snapshot->spans_asked);
-    else
+    if (snapshot->holding == HOLDS_CALLS)
         object_put_records(&builder, "recent", snapshot->recent);
     return object_end(&builder);
 }
@@ -194,7 +212,7 @@ int format_read_ring(const msgpack_object *map, struct ring_summary *summary)
         .tid = object_number(map, "tid", 0),
         .threads = object_number(map, "threads", 1),
         .own_ticks = object_number(map, "own_ticks", 0),
-        .holds_spans = object_is(object_get(map, "kind"), "span_ring"),
+        .holding = (enum holding)GREATER(format_ring_holding(map), 0),
         .spans_asked = object_number(map, "asked", 0),
     };
     return check_position(summary->ring, summary->position);

@@ -3,10 +3,12 @@
 
 #include "buffer/names.h"
 #include "buffer/snapshot.h"
+#include "buffer/switches.h"
 #include "dump/object.h"
 #include "dump/words.h"
 
 #define TRACE_FILE "trace.msgpack"
+#define SAMPLES_FILE "samples.csv" /* beside it; see tools/sample/ */
 #define SEGMENT_PREFIX "trace."
 #define SEGMENT_SUFFIX ".msgpack"
 
@@ -27,6 +29,7 @@ struct process {
     enum level level;
     bool csv;
     bool device_time;
+    char step_mark[STEP_MARK_SIZE];
     uint64_t max_size; /* 0 for no bound */
     enum keep keep;
     bool live_is_elsewhere;
@@ -39,8 +42,8 @@ struct chunk {
     uint64_t sequence;
     uint64_t calls;
     uint64_t earliest;
-    bool has_rows;    /* false for calls that only count towards the totals */
-    bool holds_spans; /* which `calls` then counts */
+    bool has_rows;        /* false for calls that only count towards the totals */
+    enum holding holding; /* `calls` counts its records of any kind */
 };
 
 /* A ring object without its cells and calls. */
@@ -50,7 +53,7 @@ struct ring_summary {
     uint64_t tid;
     uint64_t threads;
     uint64_t own_ticks;
-    bool holds_spans;
+    enum holding holding;
     uint64_t spans_asked;
 };
 
@@ -79,6 +82,15 @@ int format_read_ring(const msgpack_object *map, struct ring_summary *summary);
 
 /* Returns the ticks in the ring's calls, counting nested ones once. */
 uint64_t format_read_cells(const msgpack_object *map, struct tally *into);
+
+/* What an object holds if it is a chunk, or a ring; otherwise -1. */
+int format_chunk_holding(const msgpack_object *map);
+int format_ring_holding(const msgpack_object *map);
+
+/* Writes nothing if recording was on throughout. The reader gives struct period, in ns since the
+ * origin. */
+int format_write_windows(struct vector *bytes, const struct switches *switches, uint64_t origin_ns);
+int format_read_windows(const msgpack_object *map, struct vector *windows);
 
 int format_write_counts(struct vector *bytes, uint64_t contexts);
 

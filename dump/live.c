@@ -155,24 +155,46 @@ void live_remove(const struct folder *live)
 {
     folder_each(live, remove_ring, &live);
     live_release_reserve(live);
+    folder_remove_file(live, LIVE_SWITCHES);
     folder_remove_file(live, LIVE_CONTROL);
     rmdir(live->path);
 }
 
-int live_view_open(struct live_view *view, const struct folder *live, const char *name)
+static int view_open(struct live_view *view, const struct folder *live, const char *name,
+                     bool to_change)
 {
     *view = (struct live_view){0};
-    int fd = folder_open_file(live, name, O_RDONLY | O_NOFOLLOW);
+    int fd = folder_open_file(live, name, (to_change ? O_RDWR : O_RDONLY) | O_NOFOLLOW);
     if (fd < 0)
         return fd;
     off_t size = lseek(fd, 0, SEEK_END);
     size = LESSER(size, (off_t)CONTROL_SIZE);
-    void *memory = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, fd, 0) : NULL;
+    void *memory = size > 0 ? mmap(NULL, (size_t)size, PROT_READ | (to_change ? PROT_WRITE : 0),
+                                   MAP_SHARED, fd, 0)
+                            : NULL;
     int error = memory == MAP_FAILED ? -errno : 0;
     close(fd);
     if (memory && !error)
         *view = (struct live_view){memory, (size_t)size};
     return error;
+}
+
+int live_view_open(struct live_view *view, const struct folder *live, const char *name)
+{
+    return view_open(view, live, name, false);
+}
+
+int live_view_switches(struct live_view *view, const struct folder *live, uint64_t trace_id,
+                       bool to_change)
+{
+    int error = view_open(view, live, LIVE_SWITCHES, to_change);
+    const struct switches *switches = view->memory;
+    /* Acquire: pairs with control_open(). */
+    if (error || (view->size >= sizeof(*switches) &&
+                  __atomic_load_n(&switches->trace_id, __ATOMIC_ACQUIRE) == trace_id))
+        return error;
+    live_view_close(view);
+    return -EAGAIN;
 }
 
 void live_view_close(struct live_view *view)

@@ -8,10 +8,11 @@
 #include "dump/format.h"
 #include "dump/out.h"
 
-/* Goes up with any change to struct control, struct ring or struct name. */
+/* Goes up with any change to struct control, struct switches, struct ring or struct name. */
 #define LIVE_LAYOUT 2
 
 #define LIVE_CONTROL "control"
+#define LIVE_SWITCHES "switches"
 #define LIVE_RING_PREFIX "ring."
 
 /* Written by the process alone, which holds a lock on this file for as long as it lives. */
@@ -67,6 +68,10 @@ void live_view_close(struct live_view *view);
 /* Also checks that the block is this trace's. -EPROTO, and `why`, if another release wrote it. */
 int live_view_control(struct live_view *view, const struct folder *live, uint64_t trace_id,
                       struct out *why);
+
+/* The struct switches of a control block that live_view_control() has accepted. */
+int live_view_switches(struct live_view *view, const struct folder *live, uint64_t trace_id,
+                       bool to_change);
 
 struct name_list live_names(const struct live_view *control);
 

@@ -33,6 +33,19 @@ static void write_categories(struct out *out, const struct totals *totals)
     out_text(out, "\n  },\n");
 }
 
+static void write_windows(struct out *out, const struct trace *trace)
+{
+    const char *separator = "";
+    write_number(out, "recorded_ns", trace->recorded_ns);
+    out_text(out, "  \"windows\": [");
+    VECTOR_EACH (struct period, window, trace->windows) {
+        out_format(out, "%s\n    {\"start_ns\": %lu, \"end_ns\": %lu}", separator, window->start_ns,
+                   window->end_ns);
+        separator = ",";
+    }
+    out_text(out, *separator ? "\n  ],\n" : "],\n");
+}
+
 static void write_in_flight(struct out *out, const struct trace *trace)
 {
     const char *separator = "";
@@ -91,6 +104,7 @@ void profile_write_json(struct out *out, const struct trace *trace, const struct
     write_number(out, "overhead_ns", trace->overhead_ns);
     write_number(out, "threads", trace->threads);
     write_number(out, "contexts", trace->contexts);
+    write_windows(out, trace);
     write_categories(out, totals);
     write_in_flight(out, trace);
     write_unseen(out, trace);

@@ -36,7 +36,8 @@ static uint64_t offset_of(const struct rows *rows, const struct trace *trace)
     return trace->process.origin.unix_ns - rows->origin_unix_ns;
 }
 
-static void open_chunks(struct rows *rows, const struct trace *traces, size_t count, bool of_spans)
+void rows_open_holding(struct rows *rows, const struct trace *traces, size_t count,
+                       enum holding holding)
 {
     *rows = (struct rows){.traces = traces,
                           .trace_count = count,
@@ -47,7 +48,7 @@ static void open_chunks(struct rows *rows, const struct trace *traces, size_t co
         rows->total += trace->rows;
         VECTOR_EACH (struct trace_chunk, found, trace->chunks) {
             uint64_t start_ns = offset_of(rows, trace) + trace_time(trace, found->chunk.earliest);
-            if (!rows->error && found->chunk.holds_spans == of_spans)
+            if (!rows->error && found->chunk.holding == holding)
                 rows->error = pairs_add(&rows->waiting, start_ns, place);
             place++;
         }
@@ -61,13 +62,8 @@ static void open_chunks(struct rows *rows, const struct trace *traces, size_t co
 void rows_open(struct rows *rows, const struct trace *traces, size_t count,
                progress_function *progress)
 {
-    open_chunks(rows, traces, count, false);
+    rows_open_holding(rows, traces, count, HOLDS_CALLS);
     rows->progress = progress;
-}
-
-void rows_open_spans(struct rows *rows, const struct trace *traces, size_t count)
-{
-    open_chunks(rows, traces, count, true);
 }
 
 ALWAYS_INLINE const uint64_t *cursor_record(const struct cursor *cursor)

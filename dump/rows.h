@@ -52,8 +52,9 @@ uint64_t traces_origin_unix_ns(const struct trace *traces, size_t count);
 void rows_open(struct rows *rows, const struct trace *traces, size_t count,
                progress_function *progress);
 
-/* The same for the records of spans, which timed_rows.h joins to their calls. */
-void rows_open_spans(struct rows *rows, const struct trace *traces, size_t count);
+/* The same for other records, such as the spans that timed_rows.h joins to their calls. */
+void rows_open_holding(struct rows *rows, const struct trace *traces, size_t count,
+                       enum holding holding);
 
 /* Valid until the next call. Null at the end, or after an error. */
 const struct row *rows_next(struct rows *rows);

@@ -8,7 +8,7 @@ static int seal_records(struct seal *seal, uint64_t number, const struct snapsho
     struct chunk chunk = {.ring = number,
                           .sequence = snapshot->sequence,
                           .has_rows = true,
-                          .holds_spans = snapshot->holds_spans};
+                          .holding = snapshot->holding};
     if (!seal->writer)
         return format_write_chunk(&seal->objects, &chunk, snapshot->records, snapshot->clock);
     struct vector bytes = {0};
@@ -29,7 +29,22 @@ int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size
         error = seal_records(seal, number, &snapshot);
     if (!error && snapshot.tid)
         error = format_write_ring(&seal->objects, number, &snapshot);
+    seal->has_records |=
+        snapshot.position || (snapshot.open.count && snapshot.holding == HOLDS_CALLS);
     snapshot_free(&snapshot);
+    return error;
+}
+
+int seal_switches(struct seal *seal, const struct switches *switches)
+{
+    struct switches *copy = pages_map(sizeof(*copy));
+    if (!copy)
+        return -ENOMEM;
+    shared_copy(copy, switches, sizeof(*copy));
+    copy->lock = 0;
+    switches_lock(copy, clock_monotonic_ns());
+    int error = format_write_windows(&seal->objects, copy, seal->process->origin.monotonic_ns);
+    pages_unmap(copy, sizeof(*copy));
     return error;
 }
 
@@ -78,6 +93,11 @@ int seal_live_files(struct seal *seal, const struct folder *live, const struct l
     if (seal->writer)
         folder_each(live, count_ring_file, seal->writer);
     int error = folder_each(live, seal_ring_file, &(struct ring_files){seal, live});
+    struct live_view switches;
+    if (!error && live_view_switches(&switches, live, seal->process->id, false) == 0) {
+        error = seal_switches(seal, switches.memory);
+        live_view_close(&switches);
+    }
     /* A running process may have named more since. */
     seal->names = live_names(control);
     return error && error != -ESTALE ? error : seal_process(seal, atomic_load(&block->contexts));

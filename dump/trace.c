@@ -131,12 +131,16 @@ static int visit(void *context, const msgpack_object *map, struct location locat
     if (clock.ticks > trace->last_clock.ticks)
         trace->last_clock = clock;
 
-    if (object_is(kind, "chunk") || object_is(kind, "span_chunk"))
+    if (format_chunk_holding(map) >= 0)
         return note_chunk(trace, map, location);
     if (object_is(kind, "names"))
         return trace_read_names(trace, map);
-    if (object_is(kind, "ring") || object_is(kind, "span_ring"))
+    if (format_ring_holding(map) >= 0)
         return note_ring(trace, map, location);
+    if (object_is(kind, "windows")) {
+        trace->was_paused = true;
+        return format_read_windows(map, &trace->windows);
+    }
     if (object_is(kind, "counts"))
         trace->contexts = GREATER(trace->contexts, object_number(map, "contexts", 0));
     if (object_is(kind, "end")) {
@@ -203,10 +207,12 @@ void trace_free(struct trace *trace)
 {
     tally_free(&trace->totals);
     tally_free(&trace->span_totals);
-    struct vector *vectors[] = {&trace->functions, &trace->strings, &trace->unseen,
-                                &trace->devices,   &trace->modules, &trace->stacks,
-                                &trace->text,      &trace->chunks,  &trace->rings,
-                                &trace->open,      &trace->recent,  &trace->in_memory};
+    tally_free(&trace->annotation_totals);
+    struct vector *vectors[] = {&trace->functions, &trace->strings,     &trace->unseen,
+                                &trace->devices,   &trace->modules,     &trace->stacks,
+                                &trace->labels,    &trace->open_scopes, &trace->windows,
+                                &trace->text,      &trace->chunks,      &trace->rings,
+                                &trace->open,      &trace->recent,      &trace->in_memory};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         vector_free(vectors[i]);
 }

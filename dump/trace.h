@@ -45,6 +45,7 @@ struct trace {
     struct ending ending;
 
     bool has_end;
+    bool was_paused; /* at some time; otherwise there is one window */
     bool has_live_files;
     bool is_running;
     bool has_late_calls; /* made after the files were written, by threads that outlived exit() */
@@ -57,27 +58,33 @@ struct trace {
     uint64_t spans; /* operations whose device time was collected */
     uint64_t span_rows;
     uint64_t spans_asked;
+    uint64_t annotations;
+    uint64_t annotation_rows;
     uint64_t threads;
     uint64_t contexts;
-    uint64_t wall_ns; /* if the end was not seen, up to the last thing that was */
+    uint64_t wall_ns;     /* if the end was not seen, up to the last thing that was */
+    uint64_t recorded_ns; /* of that, in windows */
     uint64_t overhead_ns;
     struct clock_pair last_clock;
     struct clock_scale scale;
 
-    struct tally totals;      /* in ticks */
-    struct tally span_totals; /* the same for spans */
-    struct vector functions;  /* struct trace_function, by id */
-    struct vector strings;    /* uint32_t offsets of text, by id */
-    struct vector unseen;     /* the same */
-    struct vector devices;    /* the same */
-    struct vector modules;    /* the same */
-    struct vector stacks;     /* the same */
+    struct tally totals;            /* in ticks */
+    struct tally span_totals;       /* the same for spans */
+    struct tally annotation_totals; /* and for annotations, by their kind */
+    struct vector functions;        /* struct trace_function, by id */
+    struct vector strings;          /* uint32_t offsets of text, by id */
+    struct vector unseen;           /* the same */
+    struct vector devices;          /* the same */
+    struct vector modules;          /* the same */
+    struct vector stacks;           /* the same */
+    struct vector labels;           /* the same */
     struct vector text;
-    struct vector
-        chunks; /* struct trace_chunk: those that hold rows of calls or spans, none twice */
-    struct vector rings;     /* struct trace_ring, by number */
-    struct vector open;      /* struct thread_call: calls that had not returned, outermost first */
-    struct vector recent;    /* struct thread_call: each thread's last calls */
+    struct vector chunks; /* struct trace_chunk: those that hold rows of any holding, none twice */
+    struct vector rings;  /* struct trace_ring, by number */
+    struct vector open;   /* struct thread_call: calls that had not returned, outermost first */
+    struct vector open_scopes; /* the same for ranges, models and operators */
+    struct vector windows; /* struct period: when recording was on, in order and within `wall_ns` */
+    struct vector recent;  /* struct thread_call: each thread's last calls */
     struct vector in_memory; /* objects */
 };
 
@@ -122,6 +129,11 @@ static inline const char *trace_listed(const struct trace *trace, const struct v
 static inline const char *trace_string(const struct trace *trace, uint64_t id)
 {
     return trace_listed(trace, &trace->strings, id);
+}
+
+static inline const char *trace_label(const struct trace *trace, uint64_t id)
+{
+    return trace_listed(trace, &trace->labels, id);
 }
 
 /* Nanoseconds since the trace's origin. */

@@ -64,7 +64,7 @@ int trace_read_names(struct trace *trace, const msgpack_object *map)
     } lists[] = {
         {"strings", &trace->strings, STRING_LIMIT}, {"unseen", &trace->unseen, UNSEEN_LIMIT},
         {"devices", &trace->devices, DEVICE_LIMIT}, {"modules", &trace->modules, MODULE_LIMIT},
-        {"stacks", &trace->stacks, STACK_LIMIT},
+        {"stacks", &trace->stacks, STACK_LIMIT},    {"labels", &trace->labels, LABEL_LIMIT},
     };
     int error = read_functions(trace, object_get(map, "functions"));
     for (size_t i = 0; i < COUNT_OF(lists) && !error; i++)

@@ -17,9 +17,15 @@ struct account {
     uint64_t last_ticks; /* the latest instant that anything was seen to happen */
 };
 
-static struct tally *totals_for(struct trace *trace, bool holds_spans)
+static struct tally *totals_for(struct trace *trace, enum holding holding)
 {
-    return holds_spans ? &trace->span_totals : &trace->totals;
+    return (struct tally *[]){&trace->totals, &trace->span_totals,
+                              &trace->annotation_totals}[holding];
+}
+
+static uint64_t *rows_for(struct trace *trace, enum holding holding)
+{
+    return (uint64_t *[]){&trace->rows, &trace->span_rows, &trace->annotation_rows}[holding];
 }
 
 static int keep_calls(struct account *account, const msgpack_object *map, const char *key,
@@ -47,10 +53,12 @@ static int add_ring(struct account *account, struct trace_ring *ring)
     int error = trace_fetch(trace, ring->location, &account->fetcher, &map);
     if (error)
         return error;
-    ring->ticks = format_read_cells(&map, totals_for(trace, ring->summary.holds_spans));
+    ring->ticks = format_read_cells(&map, totals_for(trace, ring->summary.holding));
     trace->spans_asked += ring->summary.spans_asked;
-    if (ring->summary.holds_spans)
+    if (ring->summary.holding == HOLDS_SPANS)
         return 0;
+    if (ring->summary.holding == HOLDS_ANNOTATIONS)
+        return keep_calls(account, &map, "open", &ring->summary, &trace->open_scopes);
     trace->threads += ring->summary.threads;
     size_t open_before = trace->open.size;
     size_t recent_before = trace->recent.size;
@@ -63,10 +71,10 @@ static int add_ring(struct account *account, struct trace_ring *ring)
 }
 
 /* The calls that were open in each ring stand together, in the order of the rings' numbers. */
-static void strike_open_call(struct trace *trace, uint64_t ring, const uint64_t *record)
+static void strike_open_call(const struct vector *calls, uint64_t ring, const uint64_t *record)
 {
-    struct thread_call *open = VECTOR_ITEMS(trace->open, struct thread_call);
-    size_t count = VECTOR_COUNT(trace->open, struct thread_call);
+    struct thread_call *open = VECTOR_ITEMS(*calls, struct thread_call);
+    size_t count = VECTOR_COUNT(*calls, struct thread_call);
     size_t low = 0;
     for (size_t high = count; low < high;) {
         size_t middle = (low + high) / 2;
@@ -97,9 +105,10 @@ static int add_uncounted_calls(struct account *account, const struct trace_chunk
         const uint64_t *record = records.words + at;
         if (record_function(record) == FUNCTION_THREAD_MARK || sequence++ < counted)
             continue;
-        tally_fold(totals_for(trace, found->chunk.holds_spans),
+        tally_fold(totals_for(trace, found->chunk.holding),
                    (struct records){record, record_words(record)});
-        strike_open_call(trace, found->chunk.ring, record);
+        strike_open_call(found->chunk.holding == HOLDS_CALLS ? &trace->open : &trace->open_scopes,
+                         found->chunk.ring, record);
     }
     trace->has_late_calls |= trace->has_end;
     return error == -ENOENT ? 0 : error;
@@ -112,7 +121,7 @@ static int count_chunk(struct account *account, const struct trace_chunk *found,
     struct trace_ring ring = {0};
     if (chunk->ring < VECTOR_COUNT(trace->rings, struct trace_ring))
         ring = VECTOR_ITEMS(trace->rings, struct trace_ring)[chunk->ring];
-    trace->threads += is_new_ring && !ring.location.size && !chunk->holds_spans;
+    trace->threads += is_new_ring && !ring.location.size && chunk->holding == HOLDS_CALLS;
     return chunk->sequence + chunk->calls > ring.summary.position
                ? add_uncounted_calls(account, found, ring.summary.position)
                : 0;
@@ -152,7 +161,7 @@ static int add_chunks(struct account *account)
         error = count_chunk(account, longest, longest->chunk.ring != last_ring);
         last_ring = longest->chunk.ring;
         if (!error && rows) {
-            *(rows->chunk.holds_spans ? &trace->span_rows : &trace->rows) += rows->chunk.calls;
+            *rows_for(trace, rows->chunk.holding) += rows->chunk.calls;
             error = vector_append(&with_rows, rows, sizeof(*rows));
         }
     }
@@ -163,39 +172,39 @@ static int add_chunks(struct account *account)
 }
 
 /* A call that never returned is a row like any other: it gets a chunk, in memory. */
-static int add_open_call(struct trace *trace, const struct thread_call *open)
+static int add_open_call(struct trace *trace, const struct thread_call *open, enum holding holding)
 {
     uint64_t words[2 * RECORD_MAX_WORDS];
     size_t count = record_write_thread(words, open->call.start, (uint32_t)open->tid);
     struct records records = {words, count + record_write(words + count, &open->call, 0)};
-    tally_fold(&trace->totals, records);
+    tally_fold(totals_for(trace, holding), records);
     if (open->ring < VECTOR_COUNT(trace->rings, struct trace_ring))
         VECTOR_ITEMS(trace->rings, struct trace_ring)[open->ring].unfinished++;
     if (trace->process.level < LEVEL_CALLS)
         return 0;
-    struct trace_chunk made = {.chunk = {.ring = open->ring, .has_rows = true}};
+    struct trace_chunk made = {.chunk = {.ring = open->ring, .has_rows = true, .holding = holding}};
     size_t start = trace->in_memory.size;
     int error = format_write_chunk(&trace->in_memory, &made.chunk, records, trace->last_clock);
     made.location =
         (struct location){start, (uint32_t)(trace->in_memory.size - start), SEGMENT_IN_MEMORY};
-    trace->rows++;
+    ++*rows_for(trace, holding);
     return error ? error : vector_append(&trace->chunks, &made, sizeof(made));
 }
 
-static int add_open_calls(struct trace *trace)
+static int add_open_calls(struct trace *trace, struct vector *calls, enum holding holding)
 {
-    struct thread_call *kept = VECTOR_ITEMS(trace->open, struct thread_call);
+    struct thread_call *kept = VECTOR_ITEMS(*calls, struct thread_call);
     size_t count = 0;
-    VECTOR_EACH (struct thread_call, open, trace->open) {
+    VECTOR_EACH (struct thread_call, open, *calls) {
         if (open->call.function == FUNCTION_THREAD_MARK)
             continue;
-        int error = add_open_call(trace, open);
+        int error = add_open_call(trace, open, holding);
         if (error)
             return error;
         if (!call_is(&open->call, FLAG_ABANDONED))
             kept[count++] = *open;
     }
-    trace->open.size = count * sizeof(*kept);
+    calls->size = count * sizeof(*kept);
     return 0;
 }
 
@@ -212,6 +221,7 @@ static void sum_up(struct trace *trace, uint64_t last_ticks)
 {
     trace->calls = count_calls(trace->totals.cells);
     trace->spans = count_calls(trace->span_totals.cells);
+    trace->annotations = count_calls(trace->annotation_totals.cells);
 
     uint64_t own_ticks = trace->calls * trace->process.floor_ticks;
     VECTOR_EACH (struct trace_ring, ring, trace->rings)
@@ -226,23 +236,45 @@ static void sum_up(struct trace *trace, uint64_t last_ticks)
         trace->wall_ns = GREATER(trace->wall_ns, told);
 }
 
+static int settle_windows(struct trace *trace)
+{
+    struct period whole = {0, UINT64_MAX, UINT64_MAX};
+    int error = trace->was_paused ? 0 : vector_append(&trace->windows, &whole, sizeof(whole));
+    struct period *kept = VECTOR_ITEMS(trace->windows, struct period);
+    size_t count = 0;
+    VECTOR_EACH (struct period, window, trace->windows) {
+        uint64_t start_ns = GREATER(window->start_ns, count ? kept[count - 1].end_ns : 0);
+        uint64_t end_ns = LESSER(window->end_ns, trace->wall_ns);
+        if (start_ns > end_ns)
+            continue;
+        kept[count] = (struct period){start_ns, end_ns, LESSER(window->on_ns, end_ns - start_ns)};
+        trace->recorded_ns += kept[count++].on_ns;
+    }
+    trace->windows.size = count * sizeof(*kept);
+    return error;
+}
+
 int trace_reconcile(struct trace *trace)
 {
     trace->scale = clock_scale_between(trace->process.origin, trace->last_clock);
     struct account account = {.trace = trace,
                               .words = pages_map(CODEC_UNPACKED_MAX * sizeof(uint64_t))};
-    int error = account.words ? tally_init(&trace->totals, NULL, TALLY_MAX_CELLS) : -ENOMEM;
-    if (!error)
-        error = tally_init(&trace->span_totals, NULL, TALLY_MAX_CELLS);
+    int error = account.words ? 0 : -ENOMEM;
+    for (enum holding holding = 0; holding < HOLDING_COUNT && !error; holding++)
+        error = tally_init(totals_for(trace, holding), NULL, TALLY_MAX_CELLS);
     VECTOR_EACH (struct trace_ring, ring, trace->rings)
         if (!error && ring->location.size)
             error = add_ring(&account, ring);
     if (!error)
         error = add_chunks(&account);
     if (!error)
-        error = add_open_calls(trace);
+        error = add_open_calls(trace, &trace->open, HOLDS_CALLS);
+    if (!error)
+        error = add_open_calls(trace, &trace->open_scopes, HOLDS_ANNOTATIONS);
     if (!error)
         sum_up(trace, account.last_ticks);
+    if (!error)
+        error = settle_windows(trace);
     fetcher_free(&account.fetcher);
     pages_unmap(account.words, CODEC_UNPACKED_MAX * sizeof(uint64_t));
     return error;

@@ -7,6 +7,8 @@
 enum level { LEVEL_OFF, LEVEL_TOTALS, LEVEL_CALLS, LEVEL_STACKS, LEVEL_COUNT };
 enum keep { KEEP_FIRST, KEEP_LAST, KEEP_COUNT };
 
+#define STEP_MARK_SIZE 1024
+
 /* Each list ends with null. */
 extern const char *const level_words[];
 extern const char *const keep_words[];

@@ -4,6 +4,7 @@
 #include "buffer/call.h"
 #include "hooks/abi.h"
 
+struct annotator;
 struct function;
 struct span_sink;
 struct timer;
@@ -46,6 +47,7 @@ struct linker {
     uintptr_t (*sibling)(uintptr_t real, const char *name);
     /* The number of the string that holds this kernel's name, demangled; or 0. */
     uint32_t (*name_kernel)(const char *name);
+    const struct annotator *annotator;
 };
 
 /* One call in progress. The trampoline fills the first three members; see abi.h. */
@@ -91,6 +93,7 @@ struct function {
     uint8_t bytes;
     uint8_t direction;
     uint8_t blocking; /* the argument that says whether the call waits for its work */
+    bool has_model;   /* a decoder sets FIELD_MODEL, and with it FLAG_LOADS or FLAG_EXECUTES */
     bool is_exported;
     bool is_per_thread; /* stream 0 is the thread's own default stream */
     bool decodes_alone; /* `before` does all the decoding, the stream too: for hot launches */

@@ -1,4 +1,5 @@
-acceltap_part(options glob.c options.c output_pattern.c)
+set(option_sources glob.c options.c options_control.c output_pattern.c values.c)
+acceltap_part(options ${option_sources})
 target_link_libraries(options PUBLIC dump)
 
 # The version script names each symbol version that a table exports. Its first version must be
@@ -17,14 +18,13 @@ set(version_script ${CMAKE_CURRENT_BINARY_DIR}/versions.map)
 file(GENERATE OUTPUT ${version_script}
   CONTENT "ACCELTAP_EMPTY { local: acceltap_export_*; };\n${nodes} {};\n")
 
-add_library(acceltap_library SHARED backstage.c binding.c call.c call_rare.c catalog_index.c
-  config.c demangle.c finish.c imports.c job.c lifecycle.c linker.c lookup.c modules.c recorder.c
-  rules.c session.c sites.c stacks.c symbols.c targets.c timing.c unwinder.c user_hooks.c window.c
-  exports.S ${CMAKE_SYSTEM_PROCESSOR}.S)
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${option_sources})
+add_library(acceltap_library SHARED ${sources} exports.S ${CMAKE_SYSTEM_PROCESSOR}.S)
 set_target_properties(acceltap_library PROPERTIES
   OUTPUT_NAME acceltap C_VISIBILITY_PRESET hidden LINK_DEPENDS ${version_script})
-set_source_files_properties(backstage.c call.c call_rare.c stacks.c timing.c window.c PROPERTIES
-  COMPILE_OPTIONS "${no_vector_registers}")
+set_source_files_properties(admission.c allocated.c backstage.c call.c call_rare.c control.c glob.c
+  stacks.c timing.c window.c PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")
 set_source_files_properties(exports.S PROPERTIES OBJECT_DEPENDS "${tables}")
 target_include_directories(acceltap_library SYSTEM PRIVATE ${UNWIND_INCLUDE})
 target_link_libraries(acceltap_library PRIVATE options hooks dump ${CMAKE_DL_LIBS} pthread)

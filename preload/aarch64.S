@@ -45,8 +45,14 @@
  */
 function trampoline
     .cfi_personality 0x1b, call_unwound
-    ldr x16, [x17]
-    cbz x16, 1f
+    adrp x16, switches_page
+    ldrh w16, [x16]
+    ldrh w9, [x17]
+    tst w16, w9
+    b.eq 1f
+    and x9, x9, 0 /* orders the next load after that of `skip` */
+    add x17, x17, x9
+    ldr x16, [x17, SITE_REAL_AT]
     br x16
 1:  enter_frame
     sub sp, sp, FRAME_SIZE

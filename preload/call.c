@@ -4,6 +4,8 @@
  */
 #include <errno.h>
 
+#include "preload/admission.h"
+#include "preload/allocated.h"
 #include "preload/binding.h"
 #include "preload/config.h"
 #include "preload/frame.h"
@@ -62,7 +64,7 @@ ALWAYS_INLINE uint64_t begin(struct frame *frame, struct recorder *recorder, str
     return state;
 }
 
-/* The general way in, for nested and timed calls, and other clocks. */
+/* The general way in, for nested, timed and filtered calls, and other clocks. */
 static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
 {
     const struct site *site = frame->site;
@@ -70,6 +72,13 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
     gate_set(recorder, (uintptr_t)frame);
     struct ring *ring = recorder->writer.ring;
     uint16_t id = atomic_load_explicit(&site->id, memory_order_relaxed);
+    bool needs_attention = admission_needs_attention(site);
+    if (UNLIKELY(needs_attention) && admission_skips(site, ring)) {
+        frame->recorder = NULL;
+        gate_set(recorder, GATE_OPEN);
+        copy_stack_arguments(frame, site->stack_words);
+        return site->real;
+    }
     struct open_call *open = state_open(ring_state(ring))
                                  ? ring_prepare(ring, (uintptr_t)frame, id)
                                  : open_call_init(ring->open, (uintptr_t)frame, id);
@@ -79,10 +88,12 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
         copy_stack_arguments(frame, site->stack_words);
         return site->real;
     }
-    if (UNLIKELY(config.options.level == LEVEL_STACKS))
-        stacks_capture(frame, &open->call);
     decode(frame, site, open);
-    uintptr_t real = site->entry == ENTRY_TIMED ? timing_before(frame) : site->real;
+    if (UNLIKELY(needs_attention))
+        admission_decide(site, ring, open);
+    if (UNLIKELY(config.options.level == LEVEL_STACKS) && !call_is(&open->call, FLAG_HIDDEN))
+        stacks_capture(frame, &open->call);
+    uintptr_t real = call_is_timed(site, &open->call) ? timing_before(frame) : site->real;
     if (LIKELY(!is_in_gap)) {
         begin(frame, recorder, open, clock_now());
         return real;
@@ -125,7 +136,8 @@ uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *sta
         return enter_unprepared(frame, caller);
     gate_set(recorder, (uintptr_t)frame);
     struct ring *ring = recorder->writer.ring;
-    if (UNLIKELY(state_open(ring_state(ring)) || site->entry < ENTRY_PLAIN))
+    if (UNLIKELY(state_open(ring_state(ring)) || site->entry < ENTRY_PLAIN ||
+                 admission_needs_attention(site)))
         return enter_fully(frame);
     struct open_call *open = open_call_init(ring->open, (uintptr_t)frame, id);
     if (site->entry == ENTRY_DECODED)
@@ -143,14 +155,18 @@ bool call_decode_after(struct frame *frame)
         return false;
     if (UNLIKELY(call_is(invocation->call, FLAG_DEFERRED)))
         call_count_as_deferred(frame);
-    if (!function->after)
-        return false;
-    int saved_errno = errno;
-    invocation->real = frame->site->real;
-    invocation->linker = &binding_linker;
-    function->after(invocation, function);
-    errno = saved_errno;
-    return session_is_behind();
+    if (function->after) {
+        int saved_errno = errno;
+        invocation->real = frame->site->real;
+        invocation->linker = &binding_linker;
+        function->after(invocation, function);
+        errno = saved_errno;
+    }
+    if (call_is(invocation->call, FLAG_ALLOCATES | FLAG_FREES))
+        allocated_note(function->runtime, invocation->call);
+    if (UNLIKELY(function->has_model))
+        admission_decide_again(frame->site, invocation->call);
+    return (function->after || function->has_model) && session_is_behind();
 }
 
 ALWAYS_INLINE void finish(struct recorder *recorder, bool needs_service)
@@ -180,13 +196,13 @@ static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recor
     bool is_behind = (open->call.present & ~FIELDS_OF_PLACE || !is_decoded_enough(frame)) &&
                      call_decode_after(frame);
     uint64_t duration = ticks_between(frame->start, end);
-    if (frame->site->entry == ENTRY_TIMED)
+    if (call_is_timed(frame->site, &open->call))
         timing_after(frame, recorder, duration);
     struct ring *ring = recorder->writer.ring;
     uint64_t state = ring_state(ring);
     uint32_t words =
         state_open(state) == 1 && !(open->call.present | duration >> RECORD_DURATION_BITS)
-            ? ring_close_simply(ring, state, duration, !work_is_empty(&open->call.work))
+            ? ring_close_simply(ring, ring->open, state, duration, !work_is_empty(&open->call.work))
             : ring_close(ring, open, duration);
     finish(recorder, recorder_needs_service(recorder, words, end) || is_behind);
 }
@@ -220,7 +236,7 @@ void call_leave(struct frame *frame)
         leave_fully(frame, recorder, end);
         return;
     }
-    uint32_t words = site->has_work ? ring_close_simply(ring, state, duration, true)
-                                    : ring_close_simply(ring, state, duration, false);
+    uint32_t words = site->has_work ? ring_close_simply(ring, ring->open, state, duration, true)
+                                    : ring_close_simply(ring, ring->open, state, duration, false);
     finish(recorder, recorder_needs_service(recorder, words, end));
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include "preload/admission.h"
 #include "preload/backstage.h"
 #include "preload/binding.h"
 #include "preload/config.h"
@@ -44,7 +45,7 @@ static void prepare_backstage(void *argument)
     frame->site = site;
     preparation->real = site->real;
     if (config.options.level == LEVEL_OFF) {
-        atomic_store(&site->bypass, site->real);
+        __atomic_store_n(&site->skip, SWITCH_ALWAYS, __ATOMIC_RELEASE);
         return;
     }
     if (site->function->is_unrecorded)
@@ -61,7 +62,10 @@ static void prepare_backstage(void *argument)
             log_line(LOG_WARN, "cannot record: out of memory; the program runs on unrecorded");
         return;
     }
-    SHARED_STORE(site->entry, entry_for(site));
+    if (!atomic_load(&site->id)) {
+        SHARED_STORE(site->entry, entry_for(site));
+        admission_prepare(site, site_function_name(site));
+    }
     recorder_service(frame->recorder);
     /* Release: the binding is whole, and the name outlasts a kill. Pairs with call_enter(). */
     atomic_store(&site->id, id);
@@ -119,7 +123,8 @@ void call_service(struct recorder *recorder)
 
 static void push_and_open(struct recorder *recorder, const struct call *call)
 {
-    ring_push(recorder->writer.ring, call);
+    if (!call_is(call, FLAG_HIDDEN))
+        ring_push(recorder->writer.ring, call);
     service_backstage(recorder);
 }
 
@@ -204,7 +209,7 @@ void call_leave_elsewhere(struct frame *frame)
     call->duration = ticks_between(frame->start, clock_now());
     frame->invocation.call = call;
     call_decode_after(frame);
-    if (frame->site->entry == ENTRY_TIMED)
+    if (call_is_timed(frame->site, call))
         timing_after(frame, arrival.recorder, call->duration);
     backstage_run(push_backstage, &arrival);
 }

@@ -9,6 +9,7 @@
 #include "dump/seal.h"
 #include "hooks/hook.h"
 #include "preload/config.h"
+#include "preload/control.h"
 #include "preload/lifecycle.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
@@ -57,6 +58,8 @@ static int seal_rings(struct seal *seal, const struct ending *ending)
          recorder = recorder->next)
         error = seal_ring(seal, recorder->number, recorder->writer.ring, RING_SIZE);
     session_note_dropped(seal->chunk_error);
+    if (!error)
+        error = seal_switches(seal, SWITCHES);
     seal->names = names_list();
     if (!error)
         error = seal_process(seal, atomic_load(&hook_contexts));
@@ -82,11 +85,28 @@ static void write_results(const struct vector *unsaved)
     trace_free(&trace);
 }
 
+static void remove_trace(void)
+{
+    log_line(LOG_INFO, "nothing was recorded, so %s is removed", session->folder.path);
+    if (session->has_live)
+        live_remove(&session->live);
+    folder_remove_file(&session->folder, TRACE_FILE);
+    folder_remove_file(&session->folder, SAMPLES_FILE);
+    rmdir(session->folder.path);
+    session->files_error = -ESTALE;
+}
+
 static void finish(const struct ending *ending)
 {
     struct seal seal = {.process = &session->process, .writer = &session->writer};
     pthread_mutex_lock(&session->lock);
     int error = seal_rings(&seal, ending);
+    if (!error && !seal.has_records && !atomic_load(&session->lost_calls)) {
+        remove_trace();
+        pthread_mutex_unlock(&session->lock);
+        vector_free(&seal.objects);
+        return;
+    }
     if (session->has_live)
         live_release_reserve(&session->live);
     int append_error = error ? error : writer_add_essential(&session->writer, &seal.objects);
@@ -151,6 +171,8 @@ void session_finish(const struct ending *ending)
                   "calls for which there was no memory, no ring or no function number");
         note_lost(atomic_load(&session->lost_stacks),
                   "stacks of calls from signal handlers that had interrupted acceltap");
+        note_lost(atomic_load(&session->lost_annotations),
+                  "ranges nested more than 256 deep, or annotations for which there was no memory");
         if (has_descriptors_to_spare() || !finish_without_descriptors(*ending))
             finish(ending);
     }

@@ -1,4 +1,4 @@
-/* Matches in one pass, going back only to the last star. */
+/* Matches in one pass, going back only to the last star. It calls nothing in libc. */
 #include "preload/glob.h"
 
 /* Returns the rest of the pattern if its first element matches the character, or null. */
@@ -17,11 +17,12 @@ static const char *match_one(const char *pattern, char character)
     return *pattern && is_in_set != is_negated ? pattern + 1 : NULL;
 }
 
-bool glob_matches(const char *pattern, const char *text)
+/* The text ends at `end`, or at its NUL if that is null. */
+static bool matches(const char *pattern, const char *text, const char *end)
 {
     const char *after_star = NULL;
     const char *starred = NULL;
-    while (*text) {
+    while (*text && text != end) {
         const char *rest = NULL;
         if (*pattern == '*') {
             after_star = ++pattern;
@@ -39,4 +40,39 @@ bool glob_matches(const char *pattern, const char *text)
     while (*pattern == '*')
         pattern++;
     return !*pattern;
+}
+
+bool glob_matches(const char *pattern, const char *text)
+{
+    return matches(pattern, text, NULL);
+}
+
+/* The rest of the text, or null if it does not start so. */
+static const char *after(const char *text, const char *start)
+{
+    for (; *start; start++, text++)
+        if (*text != *start)
+            return NULL;
+    return text;
+}
+
+bool glob_names(const char *pattern, const char *name)
+{
+    const char *rest = after(name, pattern);
+    if ((rest && !*rest) || matches(pattern, name, NULL))
+        return true;
+    name = after(name, "void ") ? name + sizeof("void") : name;
+    for (const char *end = name; *end; end++)
+        if ((*end == '(' || *end == '<') && end > name && matches(pattern, name, end))
+            return true;
+    return false;
+}
+
+bool glob_names_model(const char *pattern, const char *name)
+{
+    const char *sign = NULL;
+    for (const char *at = name; *at; at++)
+        sign = *at == '#' ? at : sign;
+    return glob_names(pattern, name) ||
+           (sign && (matches(pattern, name, sign) || matches(pattern, sign + 1, NULL)));
 }

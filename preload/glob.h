@@ -5,3 +5,9 @@
 
 /* Knows `*`, `?`, and sets such as `[a-z_]` and `[!0-9]`. */
 bool glob_matches(const char *pattern, const char *text);
+
+/* A name as people give it: also itself, and a kernel's without its result and arguments. */
+bool glob_names(const char *pattern, const char *name);
+
+/* For a model such as "resnet.om#1": the whole, or either side of the #. */
+bool glob_names_model(const char *pattern, const char *name);

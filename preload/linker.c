@@ -1,4 +1,5 @@
 /* Answers what decoders ask of the dynamic linker. */
+#include "preload/annotations.h"
 #include "preload/backstage.h"
 #include "preload/binding.h"
 #include "preload/catalog_index.h"
@@ -68,4 +69,4 @@ static uintptr_t sibling(uintptr_t real, const char *name)
     return ask((struct request){sibling_locked, NULL, NULL, name, real});
 }
 
-const struct linker binding_linker = {wrap, wrap_as, sibling, demangle_and_add};
+const struct linker binding_linker = {wrap, wrap_as, sibling, demangle_and_add, &annotator};

@@ -2,29 +2,16 @@
 #include "preload/options.h"
 
 #include "dump/files.h"
+#include "preload/options_control.h"
 #include "preload/output_pattern.h"
 
-#define SPACES " \t\r\n"
+#define FUNCTIONS_ACCEPT "globs for functions, 2,000 bytes in all, such as cuMemcpy*,cuLaunchKernel"
 #define SMALLEST_MAX_SIZE (64 * KIB)
-
-static int keyword(const char *const *words, struct value value)
-{
-    return word_index(words, value.text, value.length);
-}
-
-struct value value_trimmed(const char *text, size_t length)
-{
-    for (; length && strchr(SPACES, *text); length--)
-        text++;
-    while (length && strchr(SPACES, text[length - 1]))
-        length--;
-    return (struct value){text, length};
-}
 
 static bool parse_level(struct options *options, struct value value)
 {
     static const char *const numbers[] = {"0", "1", "2", "3", NULL};
-    int level = GREATER(keyword(level_words, value), keyword(numbers, value));
+    int level = GREATER(value_word(value, level_words), value_word(value, numbers));
     if (level >= 0)
         options->level = (enum level)level;
     return level >= 0;
@@ -33,7 +20,7 @@ static bool parse_level(struct options *options, struct value value)
 static bool parse_log(struct options *options, struct value value)
 {
     static const char *const words[] = {"quiet", "warn", "info", "debug", NULL};
-    int level = keyword(words, value);
+    int level = value_word(value, words);
     if (level >= 0)
         options->log = (enum log_level)level;
     return level >= 0;
@@ -41,7 +28,7 @@ static bool parse_log(struct options *options, struct value value)
 
 static bool parse_keep(struct options *options, struct value value)
 {
-    int keep = keyword(keep_words, value);
+    int keep = value_word(value, keep_words);
     if (keep >= 0)
         options->keep = (enum keep)keep;
     return keep >= 0;
@@ -49,7 +36,7 @@ static bool parse_keep(struct options *options, struct value value)
 
 static bool parse_switch(bool *option, struct value value)
 {
-    int index = keyword(switch_words, value);
+    int index = value_word(value, switch_words);
     if (index >= 0)
         *option = index % 2;
     return index >= 0;
@@ -65,62 +52,40 @@ static bool parse_device_time(struct options *options, struct value value)
     return parse_switch(&options->device_time, value);
 }
 
-static bool copy_value(char *to, size_t capacity, struct value value)
-{
-    if (value.length >= capacity)
-        return false;
-    memcpy(to, value.text, value.length);
-    to[value.length] = '\0';
-    return true;
-}
-
 static bool parse_output(struct options *options, struct value value)
 {
     char pattern[sizeof(options->output)];
-    return copy_value(pattern, sizeof(pattern), value) && output_pattern_is_valid(pattern) &&
-           copy_value(options->output, sizeof(options->output), value);
+    return value_copy(value, pattern, sizeof(pattern)) && output_pattern_is_valid(pattern) &&
+           value_copy(value, options->output, sizeof(options->output));
 }
 
 static bool parse_run_id(struct options *options, struct value value)
 {
-    return copy_value(options->run_id, sizeof(options->run_id), value);
+    return value_copy(value, options->run_id, sizeof(options->run_id));
 }
 
 static bool parse_finisher(struct options *options, struct value value)
 {
     char digits[16];
-    int64_t pid = copy_value(digits, sizeof(digits), value) ? name_number(digits, "", "") : -1;
+    int64_t pid = value_copy(value, digits, sizeof(digits)) ? name_number(digits, "", "") : -1;
     if (pid >= 0)
         options->finisher = pid;
     return pid >= 0;
-}
-
-static bool is_glob(struct value glob)
-{
-    bool is_in_set = false;
-    for (size_t i = 0; i < glob.length; i++) {
-        if (glob.text[i] == ':' || (unsigned char)glob.text[i] < ' ')
-            return false;
-        is_in_set = glob.text[i] == '[' || (is_in_set && glob.text[i] != ']');
-    }
-    return glob.length && !is_in_set;
 }
 
 static bool parse_hook(struct options *options, struct value value)
 {
     struct options parsed = {0};
     struct out text = {.data = parsed.hook_text, .capacity = sizeof(parsed.hook_text), .fd = -1};
-    for (const char *at = value.text, *end = at + value.length, *comma; at < end; at = comma + 1) {
-        comma = memchr(at, ',', (size_t)(end - at));
-        comma = comma ? comma : end;
-        if (!value_trimmed(at, (size_t)(comma - at)).length)
-            continue;
-        const char *colon = memchr(at, ':', (size_t)(comma - at));
-        if (!colon || parsed.hook_count == HOOK_LIMIT)
+    for (struct value item; value_next_item(&value, &item);) {
+        const char *colon = memchr(item.text, ':', item.length);
+        if (!colon || colon != memrchr(item.text, ':', item.length) ||
+            parsed.hook_count == HOOK_LIMIT)
             return false;
-        struct value globs[] = {value_trimmed(at, (size_t)(colon - at)),
-                                value_trimmed(colon + 1, (size_t)(comma - colon - 1))};
-        if (!is_glob(globs[0]) || !is_glob(globs[1]))
+        size_t before = (size_t)(colon - item.text);
+        struct value globs[] = {value_trimmed(item.text, before),
+                                value_trimmed(colon + 1, item.length - before - 1)};
+        if (!value_is_glob(globs[0]) || !value_is_glob(globs[1]))
             return false;
         parsed.hooks[parsed.hook_count++] =
             (struct hook_pattern){(uint16_t)text.size, (uint16_t)(text.size + globs[0].length + 1)};
@@ -137,65 +102,13 @@ static bool parse_hook(struct options *options, struct value value)
     return true;
 }
 
-/* Takes a number such as 12 or 1.5 off the value, as a fraction. */
-static bool take_decimal(struct value *value, uint128 *numerator, uint64_t *denominator)
-{
-    size_t digits = 0;
-    bool past_point = false;
-    *numerator = 0;
-    *denominator = 1;
-    for (; value->length; value->length--, value->text++) {
-        char c = *value->text;
-        if (c == '.' && !past_point) {
-            past_point = true;
-            continue;
-        }
-        if (c < '0' || c > '9')
-            break;
-        if (++digits > 19)
-            return false;
-        *numerator = *numerator * 10 + (unsigned)(c - '0');
-        *denominator *= past_point ? 10 : 1;
-    }
-    *value = value_trimmed(value->text, value->length);
-    return digits > 0;
-}
-
 static bool parse_max_size(struct options *options, struct value value)
 {
     static const char *const unlimited[] = {"unlimited", "none", "off", NULL};
-    static const char *const units[] = {"",    "b", "bytes", "k",   "kb", "kib", "m",   "mb",
-                                        "mib", "g", "gb",    "gib", "t",  "tb",  "tib", NULL};
-    if (keyword(unlimited, value) >= 0) {
-        options->max_size = 0;
-        return true;
-    }
-    uint128 size = 0;
-    uint64_t denominator = 1;
-    int unit = take_decimal(&value, &size, &denominator) ? keyword(units, value) : -1;
-    if (unit < 0)
+    uint64_t size = 0;
+    if (value_word(value, unlimited) < 0 && (!value_size(value, &size) || size < SMALLEST_MAX_SIZE))
         return false;
-    size = (size << 10 * (unit / 3)) / denominator;
-    if (size < SMALLEST_MAX_SIZE || size > INT64_MAX)
-        return false;
-    options->max_size = (uint64_t)size;
-    return true;
-}
-
-bool value_duration(struct value value, uint64_t *ns)
-{
-    static const char *const units[] = {"ns",   "nsec",   "nanoseconds",  "us", "usec", "\xc2\xb5s",
-                                        "ms",   "msec",   "milliseconds", "",   "s",    "sec",
-                                        "secs", "second", "seconds",      "m",  "min",  "minutes",
-                                        "h",    "hour",   "hours",        NULL};
-    static const uint64_t unit_ns[] = {1,          1000,        1000000,      1000000000,
-                                       1000000000, 60000000000, 3600000000000};
-    uint128 length = 0;
-    uint64_t denominator = 1;
-    int unit = take_decimal(&value, &length, &denominator) ? keyword(units, value) : -1;
-    if (unit < 0 || (length = length * unit_ns[unit / 3] / denominator) > INT64_MAX)
-        return false;
-    *ns = (uint64_t)length;
+    options->max_size = size;
     return true;
 }
 
@@ -227,6 +140,31 @@ const struct option_row option_rows[] = {
     {"DEVICE_TIME", "device-time", 0, NULL, "on or off (also 1/0, yes/no, true/false)",
      "Also times kernels, copies and fills on the device, by runtime calls of its own.",
      parse_device_time},
+    {"START", "start", 0, "WHEN", "now or paused",
+     "Whether recording begins now (the default), or is paused until the program or 'acceltap "
+     "start' starts it.",
+     option_parse_start},
+    {"DELAY", "delay", 0, "TIME", DURATION_ACCEPTS,
+     "Starts recording this long after the process began, as in 30, 1.5s or 5m.",
+     option_parse_delay},
+    {"DURATION", "duration", 0, "TIME", DURATION_ACCEPTS,
+     "Stops recording this long after each start.", option_parse_duration},
+    {"INCLUDE", "include", 0, "GLOBS", FUNCTIONS_ACCEPT,
+     "Records only these functions, as in 'cuMemcpy*,cuLaunch*'.", option_parse_include},
+    {"EXCLUDE", "exclude", 0, "GLOBS", FUNCTIONS_ACCEPT, "Leaves these functions out.",
+     option_parse_exclude},
+    {"CATEGORIES", "categories", 0, "LIST",
+     "all, or some of launch, memcpy, memset, memory, sync, collective, build and other",
+     "Records only these categories, as in launch,memcpy.", option_parse_categories},
+    {"DEVICES", "devices", 0, "LIST", "all, or devices from 0 to 254, as in 0,2-3",
+     "Records only these devices, as in 0,2-3.", option_parse_devices},
+    {"MODELS", "models", 0, "LIST",
+     "all, or models by name, number or glob, each of up to 127 bytes and 1,000 in all",
+     "Records only the calls of these models, by name, number or glob.", option_parse_models},
+    {"STEP_MARK", "step-mark", 0, "NAME", "a name or glob of up to 1,023 bytes",
+     "Each start of this range, kernel or function begins a step.", option_parse_step_mark},
+    {"STEPS", "steps", 0, "LIST", "steps counted from 1, as in 10-19, 5- or 1,10-19",
+     "Records only these steps, as in 10-19.", option_parse_steps},
     {"RUN_ID", "run-id", 0, "NAME", "a name of up to 127 bytes",
      "Traces with the same run id are read together. By default each run gets its own.",
      parse_run_id},
@@ -234,6 +172,14 @@ const struct option_row option_rows[] = {
 };
 
 const size_t option_count = COUNT_OF(option_rows);
+
+const struct option_row *option_named(const char *variable)
+{
+    const struct option_row *row = option_rows;
+    while (strcmp(row->variable, variable) != 0)
+        row++;
+    return row;
+}
 
 void options_init(struct options *options)
 {
@@ -253,11 +199,13 @@ bool option_set(struct options *options, const struct option_row *row, const cha
                 const char *label, struct out *why)
 {
     struct value value = value_trimmed(text, strlen(text));
+    options->cause = NULL;
     if (!value.length || row->parse(options, value))
         return true;
     out_format(why, "%s%s cannot be '", why->size ? "; " : "", label);
     out_excerpt(why, value.text, value.length);
-    out_format(why, "': it accepts %s", row->accepts);
+    out_format(why, "': %s%sit accepts %s", options->cause ? options->cause : "",
+               options->cause ? "; " : "", row->accepts);
     return false;
 }
 

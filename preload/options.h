@@ -3,8 +3,10 @@
 
 #include <limits.h>
 
+#include "buffer/switches.h"
 #include "dump/out.h"
 #include "dump/words.h"
+#include "preload/values.h"
 
 #define OPTION_PREFIX "ACCELTAP_"
 
@@ -31,21 +33,18 @@ struct options {
     size_t hook_count;
     struct hook_pattern hooks[HOOK_LIMIT];
     char hook_text[4096];
+
+    bool starts_paused;
+    uint64_t delay_ns;
+    uint64_t duration_ns;
+    char include[2048]; /* as from value_globs() */
+    char exclude[2048];
+    struct interest interest;
+    char step_mark[STEP_MARK_SIZE];
+    struct number_list steps;
+
+    const char *cause; /* what a parser has to say of the value that it refused, or null */
 };
-
-/* A value without the spaces around it. */
-struct value {
-    const char *text;
-    size_t length;
-};
-
-struct value value_trimmed(const char *text, size_t length);
-
-/* Reads a length of time such as 30, 1.5s, 200ms or 5m. A bare number is seconds. */
-bool value_duration(struct value value, uint64_t *ns);
-
-#define DURATION_ACCEPTS                                                                           \
-    "a time such as 30, 1.5s, 200ms, 50us, 800ns, 5m or 2h (a bare number is seconds)"
 
 struct option_row {
     const char *variable; /* after OPTION_PREFIX */
@@ -59,6 +58,9 @@ struct option_row {
 
 extern const struct option_row option_rows[];
 extern const size_t option_count;
+
+/* The row must exist. */
+const struct option_row *option_named(const char *variable);
 
 void options_init(struct options *options);
 

@@ -19,12 +19,13 @@
 #define SIGNAL_FRAME_SIZE 1024
 
 THREAD_LOCAL struct recorder *thread_recorder;
+THREAD_LOCAL struct recorder *thread_annotations;
 
 static void store_records(struct ring_writer *writer, uint64_t sequence, struct records records)
 {
     struct chunk chunk = {.ring = RECORDER_OF(writer, writer)->number,
                           .sequence = sequence,
-                          .holds_spans = writer->ring->holds_spans};
+                          .holding = (enum holding)writer->ring->holding};
     session_store(chunk, records);
 }
 
@@ -38,7 +39,7 @@ static void provide_cells(struct tally *tally, size_t size)
     pthread_mutex_unlock(&session->lock);
 }
 
-static struct recorder *recorder_create(void)
+static struct recorder *recorder_create(enum holding holding)
 {
     OUT_STRING(name, 32);
     out_format(&name, LIVE_RING_PREFIX "%u", session->recorder_count);
@@ -56,6 +57,7 @@ static struct recorder *recorder_create(void)
     }
     session_share(area, sizeof(struct ring) + TALLY_CELLS_SIZE(1));
     writer->ring = (void *)area->memory;
+    SHARED_STORE(writer->ring->holding, holding);
     writer->sink = store_records;
     writer->tally.provide = provide_cells;
     recorder->limit = writer_ring_limit(&session->process);
@@ -67,32 +69,34 @@ static struct recorder *recorder_create(void)
 }
 
 /* Asking the kernel needs no destructor, so calls from the thread's own destructors are safe. */
-static struct recorder *recorder_of_ended_thread(pid_t own_tid)
+static struct recorder *recorder_of_ended_thread(enum holding holding, pid_t own_tid, bool is_first)
 {
     for (uint32_t i = 0; i < LESSER(session->recorder_count, PROBES); i++) {
         struct recorder *recorder =
             session->next_to_probe ? session->next_to_probe : session->recorders;
         session->next_to_probe = recorder->next;
+        if (recorder->writer.ring->holding != holding)
+            continue;
         /* Another thread may yet resume a coroutine that this one left inside a call. */
         if (session->recorder_count < PROBES && ring_innermost(recorder->writer.ring))
             continue;
         if (recorder->tid == own_tid
-                ? !thread_recorder
+                ? is_first
                 : syscall(SYS_tgkill, session->pid, recorder->tid, 0) < 0 && errno == ESRCH)
             return recorder;
     }
     return NULL;
 }
 
-static struct recorder *recorder_claim(void)
+static struct recorder *recorder_claim(enum holding holding, bool is_first)
 {
     pid_t tid = (pid_t)syscall(SYS_gettid);
     /* A child of vfork() leaves its ring to the parent's thread, so the ring must not look free. */
     bool is_borrowed = getpid() != session->pid;
     pthread_mutex_lock(&session->lock);
     struct recorder *recorder = NULL;
-    if (session_open() && !(recorder = recorder_of_ended_thread(tid)))
-        recorder = recorder_create();
+    if (session_open() && !(recorder = recorder_of_ended_thread(holding, tid, is_first)))
+        recorder = recorder_create(holding);
     if (recorder)
         recorder->tid = is_borrowed ? 0 : tid;
     pthread_mutex_unlock(&session->lock);
@@ -100,7 +104,7 @@ static struct recorder *recorder_claim(void)
         return NULL;
     recorder->for_handlers = NULL;
     atomic_store(&recorder->due, 0);
-    ring_adopt(&recorder->writer, (uint32_t)tid, !thread_recorder);
+    ring_adopt(&recorder->writer, (uint32_t)tid, is_first && holding == HOLDS_CALLS);
     atomic_store(&recorder->gate, GATE_OPEN);
     return recorder;
 }
@@ -109,11 +113,9 @@ static struct recorder *recorder_claim(void)
 void recorder_add_span_ring(struct recorder *recorder)
 {
     pthread_mutex_lock(&session->lock);
-    struct recorder *spans = recorder_create();
-    if (spans) {
-        SHARED_STORE(spans->writer.ring->holds_spans, true);
+    struct recorder *spans = recorder_create(HOLDS_SPANS);
+    if (spans)
         ring_adopt(&spans->writer, (uint32_t)recorder->writer.ring->tid, false);
-    }
     pthread_mutex_unlock(&session->lock);
     recorder->for_spans = spans;
 }
@@ -130,13 +132,12 @@ static bool was_left_shut(const struct recorder *recorder, uintptr_t frame)
            atomic_load(&recorder->gate) - start < alternate.ss_size;
 }
 
-struct recorder *recorder_for_thread(uintptr_t frame)
+static struct recorder *find_open(struct recorder **link, enum holding holding, uintptr_t frame)
 {
-    if (thread_recorder && atomic_load(&thread_recorder->gate) == GATE_WIPED)
-        thread_recorder = NULL;
-    struct recorder **link = &thread_recorder;
+    if (*link && atomic_load(&(*link)->gate) == GATE_WIPED)
+        *link = NULL;
     for (int depth = 0; depth < HANDLER_DEPTH; depth++, link = &(*link)->for_handlers) {
-        if (!*link && !(*link = recorder_claim()))
+        if (!*link && !(*link = recorder_claim(holding, depth == 0)))
             break;
         if (atomic_load(&(*link)->gate) == GATE_OPEN || was_left_shut(*link, frame)) {
             atomic_store(&(*link)->gate, GATE_OPEN);
@@ -144,6 +145,16 @@ struct recorder *recorder_for_thread(uintptr_t frame)
         }
     }
     return NULL;
+}
+
+struct recorder *recorder_for_thread(uintptr_t frame)
+{
+    return find_open(&thread_recorder, HOLDS_CALLS, frame);
+}
+
+struct recorder *recorder_for_annotations(uintptr_t frame)
+{
+    return find_open(&thread_annotations, HOLDS_ANNOTATIONS, frame);
 }
 
 void recorder_service(struct recorder *recorder)
@@ -164,7 +175,7 @@ void recorder_service(struct recorder *recorder)
         ring_spill(&recorder->writer);
     SHARED_STORE(ring->own_ticks, ring->own_ticks + (clock_now() - start));
     /* Without us this thread would have ended: it must not work on throughout the dump. */
-    if (is_closing && !ring->holds_spans) {
+    if (is_closing && ring->holding != HOLDS_SPANS) {
         pthread_mutex_lock(&session->finish_lock);
         pthread_mutex_unlock(&session->finish_lock);
     }
@@ -175,4 +186,5 @@ void recorder_forget(void)
     for (struct recorder *recorder = thread_recorder; recorder; recorder = recorder->for_handlers)
         atomic_store(&recorder->gate, GATE_WIPED);
     thread_recorder = NULL;
+    thread_annotations = NULL;
 }

@@ -29,10 +29,12 @@ struct recorder {
     ((struct recorder *)(void *)((char *)(pointer)-offsetof(struct recorder, member)))
 
 extern THREAD_LOCAL struct recorder *thread_recorder;
+extern HIDDEN THREAD_LOCAL struct recorder *thread_annotations;
 
 /* One of this thread's recorders with its gate open, made if need be; or null. Call it backstage.
  */
 struct recorder *recorder_for_thread(uintptr_t frame);
+struct recorder *recorder_for_annotations(uintptr_t frame);
 
 /* Sets `for_spans`, unless there is no memory. Call it backstage. */
 void recorder_add_span_ring(struct recorder *recorder);

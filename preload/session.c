@@ -11,7 +11,9 @@
 #include "hooks/hook.h"
 #include "preload/backstage.h"
 #include "preload/config.h"
+#include "preload/control.h"
 #include "preload/output_pattern.h"
+#include "preload/steps.h"
 #include "preload/timing.h"
 
 #define NAME_ATTEMPTS 10000
@@ -32,6 +34,8 @@ void session_begin(void)
         memset(session, 0, sizeof(*session));
     tables_lock_reset();
     timing_forget();
+    steps_forget();
+    control_begin();
     atomic_store(&hook_contexts, 0);
     session->process.origin = clock_origin();
 
@@ -67,6 +71,7 @@ static void describe_process(struct process *process)
     process->level = options->level;
     process->csv = options->csv;
     process->device_time = options->device_time;
+    memcpy(process->step_mark, options->step_mark, sizeof(process->step_mark));
     process->max_size = options->max_size;
     process->keep = options->keep;
     clock_choose(&process->origin);
@@ -162,6 +167,7 @@ bool session_open(void)
         log_line(LOG_WARN,
                  "cannot write a trace in %s: %s; the program runs on, and its rows are dropped",
                  session->output, error_words(session->files_error));
+    control_open();
     session->is_open = true;
     return true;
 }

@@ -16,6 +16,7 @@ struct session {
     _Atomic bool is_closing;     /* exit has begun: each further call goes to the file at once */
     _Atomic size_t names_sealed; /* the bytes of names that the trace's end holds */
     _Atomic bool has_warned;
+    _Atomic uint64_t lost_annotations;
     _Atomic uint64_t lost_calls; /* forwarded without a record */
     _Atomic uint64_t lost_stacks;
 

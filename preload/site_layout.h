@@ -3,6 +3,7 @@
 
 #define SITE_LIMIT 16384
 #define SITE_SIZE 32
+#define SITE_REAL_AT 8
 #define STUB_SIZE 16
 
 /* The room that a trampoline makes for a struct frame. */

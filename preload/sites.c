@@ -13,6 +13,7 @@
 extern const char site_stubs[];
 
 _Static_assert(sizeof(struct site) == SITE_SIZE, "the stubs step through the sites by this size");
+_Static_assert(offsetof(struct site, real) == SITE_REAL_AT, "see site_layout.h");
 
 struct site sites[SITE_LIMIT];
 static size_t extra_sites;
@@ -134,6 +135,14 @@ bool sites_are_in(const struct module *module, const struct runtime *runtime)
     return false;
 }
 
+const char *site_function_name(const struct site *site)
+{
+    const char *label = labels[site - sites];
+    return label                   ? strchr(label, ' ') + 1
+           : site->function->label ? site->function->label
+                                   : site->function->name;
+}
+
 uint16_t site_name(const struct site *site, bool is_deferred)
 {
     const struct function *function = site->function;
@@ -141,8 +150,7 @@ uint16_t site_name(const struct site *site, bool is_deferred)
     if (labels[site - sites])
         out_text(&text, labels[site - sites]);
     else
-        out_format(&text, "%s %s", function->runtime->api,
-                   function->label ? function->label : function->name);
+        out_format(&text, "%s %s", function->runtime->api, site_function_name(site));
     if (is_deferred)
         out_format(&text, " (%s)", function->runtime->deferred_word);
     log_line(LOG_DEBUG, "first call of %s, at 0x%lx", out_string(&text), site->real);

@@ -19,8 +19,12 @@ enum { QUICK_NEVER, QUICK_IF_ZERO, QUICK_ALWAYS };
 enum { ENTRY_GENERAL, ENTRY_TIMED, ENTRY_PLAIN, ENTRY_DECODED };
 
 struct site {
-    _Atomic uintptr_t bypass; /* when set, the trampoline jumps straight here */
-    uintptr_t real;           /* 0 for an export whose library depends on the caller */
+    /* Against the switches: see admission.h. If `skip` meets theirs, the trampoline jumps to
+     * `real`. */
+    uint16_t skip;
+    uint16_t attention;
+    uint8_t role;
+    uintptr_t real; /* 0 for an export whose library depends on the caller */
     const struct function *function;
     _Atomic uint16_t id; /* in the trace; set at the first call, after which `real` is not 0 */
     _Atomic uint16_t deferred_id; /* for its calls with FLAG_DEFERRED */
@@ -51,6 +55,9 @@ uintptr_t sites_wrap_labelled(const struct function *function, const char *label
 
 /* Whether we wrap some function of this runtime in the module, which is then a part of it. */
 bool sites_are_in(const struct module *module, const struct runtime *runtime);
+
+/* The function as its calls are listed. */
+const char *site_function_name(const struct site *site);
 
 /* Returns the id for the site. The caller stores it there once the name would outlast a kill. */
 uint16_t site_name(const struct site *site, bool is_deferred);

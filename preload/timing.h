@@ -6,6 +6,13 @@
 /* Before a site's first call: whether its calls have steps. Call it backstage. */
 bool timing_prepare(const struct site *site);
 
+/* Hidden work gets no time, but what keeps the timing out of the host's sight goes on. */
+ALWAYS_INLINE bool call_is_timed(const struct site *site, const struct call *call)
+{
+    return site->entry == ENTRY_TIMED &&
+           !(call_is(call, FLAG_HIDDEN) && timing_is_wanted(site->function));
+}
+
 /* For a call that is decoded but has not begun. Returns the function to call. */
 uintptr_t timing_before(struct frame *frame);
 

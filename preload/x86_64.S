@@ -42,10 +42,10 @@
  */
 function trampoline
     .cfi_personality 0x1b, call_unwound
-    mov (%r11), %r10
-    test %r10, %r10
+    movzwl switches_page(%rip), %r10d
+    test %r10w, (%r11)
     jz 1f
-    jmp *%r10
+    jmp *SITE_REAL_AT(%r11)
 1:  enter_frame
     sub $FRAME_SIZE, %rsp
     and $-64, %rsp

@@ -5,7 +5,7 @@ target_link_libraries(analysis PUBLIC options dump ${DW_LIBRARY} ${ELF_LIBRARY} 
   pthread)
 
 file(GLOB run_sources CONFIGURE_DEPENDS run/*.c)
-add_executable(acceltap main.c destination.c export.c recover.c recovery.c report.c run.c
+add_executable(acceltap main.c destination.c export.c recover.c recovery.c report.c run.c switch.c
   ${run_sources})
 target_link_libraries(acceltap PRIVATE analysis)
 install(TARGETS acceltap RUNTIME DESTINATION bin)

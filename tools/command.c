@@ -158,7 +158,8 @@ bool command_switch(const char *flag, const char *value)
 uint64_t command_duration(const char *flag, const char *value, uint64_t otherwise)
 {
     struct value trimmed = value_trimmed(value ? value : "", value ? strlen(value) : 0);
-    if (trimmed.length && !value_duration(trimmed, &otherwise))
-        die("--%s cannot be '%.60s': it accepts " DURATION_ACCEPTS, flag, value);
+    const char *cause = trimmed.length ? value_duration(trimmed, &otherwise) : NULL;
+    if (cause)
+        die("--%s cannot be '%.60s': %s; it accepts " DURATION_ACCEPTS, flag, value, cause);
     return otherwise;
 }

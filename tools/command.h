@@ -20,7 +20,8 @@ struct command {
     int (*main)(const struct command *command, int count, char **arguments);
 };
 
-extern const struct command command_run, command_report, command_export, command_recover;
+extern const struct command command_run, command_report, command_export, command_recover,
+    command_start, command_stop;
 
 /*
  * Fills in the flags, and returns the operands, which end with null. Handles --help and mistakes

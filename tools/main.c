@@ -4,8 +4,8 @@
 
 #include "tools/command.h"
 
-static const struct command *const commands[] = {&command_run, &command_report, &command_export,
-                                                 &command_recover};
+static const struct command *const commands[] = {&command_run,     &command_report, &command_export,
+                                                 &command_recover, &command_start,  &command_stop};
 
 static int print_help(FILE *stream, int status)
 {

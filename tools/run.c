@@ -33,8 +33,7 @@ static void conclude(struct watch *watch, const struct child *child, const char 
     if (inputs.count && setup->options.log != LOG_QUIET)
         print_summary(&inputs, setup, child, command);
     else if (setup->options.log != LOG_QUIET)
-        say("nothing was recorded: %s",
-            setup->options.level == LEVEL_OFF ? "the level is off" : silence_cause(command));
+        say("nothing was recorded: %s", silence_cause(&setup->options, command));
     inputs_free(&inputs);
 }
 

@@ -47,9 +47,9 @@ static void *own_ring(void *context)
             call_set(&open->call, FIELD_BYTES, number);
         uint64_t state = ring_open(ring, open, number);
         delay_sometimes(&owner_seed, 1000);
-        uint32_t words = number % 3
-                             ? ring_close_simply(ring, state, duration_of(number), number % 2)
-                             : ring_close(ring, open, duration_of(number));
+        uint32_t words =
+            number % 3 ? ring_close_simply(ring, ring->open, state, duration_of(number), number % 2)
+                       : ring_close(ring, open, duration_of(number));
         if (words >= limit) {
             ring_note_clock(ring, (struct clock_pair){number, 2 * number, 3 * number});
             ring_spill(writer);

@@ -67,7 +67,7 @@ static void count_rings(struct threads *threads, const struct trace *trace)
     uint64_t counted = 0;
     VECTOR_EACH (struct trace_ring, ring, trace->rings) {
         const struct ring_summary *summary = &ring->summary;
-        if (summary->holds_spans || (!summary->position && !ring->unfinished))
+        if (summary->holding != HOLDS_CALLS || (!summary->position && !ring->unfinished))
             continue;
         struct thread *thread =
             thread_for(threads, trace, summary->threads == 1 ? summary->tid : 0);

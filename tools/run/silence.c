@@ -1,4 +1,4 @@
-/* Looks at the command's file for a reason why the library never got in. */
+/* Looks at the command's file and the options for a reason why nothing was recorded. */
 #include "tools/run/silence.h"
 
 #include <elf.h>
@@ -48,12 +48,32 @@ static const char *cause_in_file(int fd)
     return "the program is statically linked, so nothing can be preloaded into it";
 }
 
-const char *silence_cause(const char *command)
+static const char *cause_in_options(const struct options *options)
 {
+    static const struct interest everything;
+    if (options->steps.count)
+        return "the program never reached those --steps; they are counted by --step-mark, "
+               "acceltap_step() or executions of a model";
+    if (options->delay_ns || options->duration_ns)
+        return "the program made no call in the time that --delay and --duration select";
+    if (options->starts_paused)
+        return "recording was paused, and the program made no call after any start";
+    if (*options->include || *options->exclude ||
+        memcmp(&options->interest.devices, &everything.devices, sizeof(everything.devices)) != 0 ||
+        options->interest.categories || *options->interest.models)
+        return "no call passed --include, --exclude, --categories, --devices and --models";
+    return NULL;
+}
+
+const char *silence_cause(const struct options *options, const char *command)
+{
+    if (options->level == LEVEL_OFF)
+        return "the level is off";
     int fd = open_command(command);
     const char *cause = fd < 0 ? NULL : cause_in_file(fd);
     if (fd >= 0)
         close(fd);
+    cause = cause ? cause : cause_in_options(options);
     return cause ? cause
                  : "the program called no supported runtime and nothing that --hook names, or did "
                    "so in a process without "

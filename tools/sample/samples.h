@@ -3,7 +3,6 @@
 
 #include "dump/devices.h"
 
-#define SAMPLES_FILE "samples.csv"
 #define SAMPLES_HEADER "time_ns,device,die,metric,value,api"
 
 enum metric { METRIC_FREQUENCY, METRIC_POWER, METRIC_TEMPERATURE, METRIC_COUNT };

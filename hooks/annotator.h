@@ -1,0 +1,50 @@
+/*
+ * How a program's own words reach the trace. Any thread may call these, also from a decoder's
+ * `after`, where they are `invocation->linker->annotator`. They keep errno, but not vector
+ * registers.
+ */
+#pragma once
+
+#include "buffer/annotation.h"
+#include "buffer/names.h"
+
+/* A text that the trace knows. Null is no text: no domain, or a name for which there was no room.
+ */
+typedef const struct name *label;
+
+/* A scope's tag, by which it is closed. Those of ranges are their domains' labels. */
+enum { SCOPE_OF_MODEL = 1, SCOPE_OF_OPERATOR };
+
+struct annotator {
+    label (*label_of)(const char *text);
+
+    /* Both return the thread's depth of scopes outside the range; pop gives -1 if there is none. */
+    int (*push)(label name, label domain);
+    int (*pop)(label domain);
+    void (*mark)(label name, label domain);
+
+    /* For a range that any thread may end. The number is never 0. */
+    uint64_t (*begin)(label name, label domain);
+    void (*end)(uint64_t number);
+
+    void (*step)(void);
+    void (*step_end)(void);
+
+    /* Until model_leave(), this thread's calls belong to the model, as its loading or an execution.
+     */
+    void (*model_enter)(const char *name, bool is_load);
+    void (*model_leave)(void);
+
+    /* `description` is as in docs/trace-format.md. */
+    void (*operator_enter)(label name, label description);
+    void (*operator_leave)(void);
+    void (*operator_ran)(label name, label description, uint64_t start_ticks);
+
+    /* Starts or stops what the options select. */
+    void (*turn)(bool is_on);
+    /* The same for a runtime's own profiler calls, which count only under START=paused. */
+    void (*turn_for_runtime)(bool is_on);
+    /* Adds or ends a subscription to the models that a pattern matches. */
+    void (*subscribe)(const char *pattern, bool is_on);
+    bool (*is_recording)(void);
+};

@@ -1,0 +1,23 @@
+/* Decides whether a call is recorded. One that is not may still have something to teach us. */
+#pragma once
+
+#include "preload/control.h"
+#include "preload/frame.h"
+
+/* Before a site's first call: sets its `skip` and `attention`. Call it backstage. */
+void admission_prepare(struct site *site, const char *name);
+
+/* Without attention, a call is simply recorded. */
+ALWAYS_INLINE bool admission_needs_attention(const struct site *site)
+{
+    return atomic_load_explicit(&SWITCHES->attention, memory_order_relaxed) & site->attention;
+}
+
+/* For a call that needs attention: whether it can be forwarded with no more ado. */
+bool admission_skips(const struct site *site, struct ring *ring);
+
+/* For one that is decoded: gives it its model, counts steps, and flags it if it is not wanted. */
+void admission_decide(const struct site *site, struct ring *ring, struct open_call *open);
+
+/* For a call that has returned, and may have learnt its model only now, as a load does. */
+void admission_decide_again(const struct site *site, struct call *call);

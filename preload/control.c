@@ -1,0 +1,136 @@
+/* Sets the switches from the options, shares them, and changes them for the program. */
+#include "preload/control.h"
+
+#include <sys/mman.h>
+
+#include "preload/backstage.h"
+#include "preload/config.h"
+#include "preload/session.h"
+
+/* As large as a page can be here. */
+#if defined(__x86_64__)
+#define PAGE_ALIGNMENT 4096
+#else
+#define PAGE_ALIGNMENT PAGES_UNIT
+#endif
+
+_Alignas(PAGE_ALIGNMENT) char switches_page[PAGES_UNIT];
+
+_Static_assert(sizeof(struct switches) <= PAGES_UNIT && offsetof(struct switches, skip) == 0,
+               "see the trampolines");
+
+/* The parent's, all but the windows. */
+static char inherited[offsetof(struct switches, window_count)];
+static bool has_inherited;
+
+static void clear_page(void)
+{
+    SWITCHES->due_ticks = UINT64_MAX;
+    SWITCHES->attention = SWITCH_ALWAYS;
+    SWITCHES->skip = SWITCH_ALWAYS;
+}
+
+void control_begin(void)
+{
+    const struct options *options = &config.options;
+    if (SWITCHES->trace_id) {
+        /* Times and steps are counted anew from the fork. */
+        has_inherited = !options->delay_ns && !options->duration_ns && !options->steps.count;
+        memcpy(inherited, switches_page, sizeof(inherited));
+        (void)mmap(switches_page, PAGES_UNIT, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    }
+    clear_page();
+}
+
+void control_open(void)
+{
+    const struct options *options = &config.options;
+    struct switches *switches = SWITCHES;
+    uint64_t origin_ns = session->process.origin.monotonic_ns;
+    session_share(&(struct area){switches_page, PAGES_UNIT, .name = LIVE_SWITCHES}, PAGES_UNIT);
+    /* A child's trampoline reads the page before any code of ours can give it one of its own. */
+    madvise(switches_page, PAGES_UNIT, MADV_DOFORK);
+    if (has_inherited) {
+        memcpy(switches_page, inherited, sizeof(inherited));
+        switches->lock = 0;
+        switches->trace_id = 0;
+        switches->is_on = false;
+    } else {
+        switches->configured = options->interest;
+        switches->duration_ns = options->duration_ns;
+        switches->start_at_ns = options->delay_ns ? origin_ns + options->delay_ns : 0;
+        if (!options->starts_paused && !options->delay_ns && !options->steps.count)
+            switches_turn(switches, true);
+    }
+    switches_unlock(switches, origin_ns);
+    /* Release: it is whole before a command takes it for this trace's. Pairs with live_switches().
+     */
+    __atomic_store_n(&switches->trace_id, session->process.id, __ATOMIC_RELEASE);
+}
+
+struct change {
+    enum { CHANGE_NOTHING, CHANGE_TURN, CHANGE_SUBSCRIPTION, CHANGE_SCOPES } kind;
+    bool is_on;
+    const char *pattern;
+};
+
+static void subscribe(const char *pattern, bool is_on)
+{
+    struct interest interest = {0};
+    memcpy(interest.models, pattern, strnlen(pattern, MODEL_PATTERN_SIZE - 1));
+    if (*pattern && !is_on)
+        switches_stop(SWITCHES, &interest);
+    else if (*pattern && switches_start(SWITCHES, &interest) != 0)
+        names_add(NAME_UNSEEN, CATEGORY_OTHER,
+                  "the calls of some models: there were more than 64 subscriptions at once");
+}
+
+/* A tick's length is known only roughly, so a timer is approached in ever shorter steps. */
+static void plan_next_look(struct switches *switches, struct clock_pair now)
+{
+    uint64_t at_ns = LESSER(switches->start_at_ns - 1, switches->stop_at_ns - 1) + 1;
+    if (at_ns <= now.monotonic_ns)
+        return;
+    uint128 ticks =
+        (uint128)((at_ns - now.monotonic_ns) / 16 * 15) * (now.ticks - clock_start.ticks);
+    uint64_t unplanned = 0;
+    atomic_compare_exchange_strong(
+        &switches->due_ticks, &unplanned,
+        now.ticks + (uint64_t)(ticks / GREATER(now.monotonic_ns - clock_start.monotonic_ns, 1)));
+}
+
+static void change_backstage(void *argument)
+{
+    const struct change *change = argument;
+    struct clock_pair now = clock_pair_now();
+    switches_lock(SWITCHES, now.monotonic_ns);
+    if (change->kind == CHANGE_TURN)
+        switches_turn(SWITCHES, change->is_on);
+    if (change->kind == CHANGE_SUBSCRIPTION)
+        subscribe(change->pattern, change->is_on);
+    SWITCHES->has_model_scopes |= change->kind == CHANGE_SCOPES;
+    switches_unlock(SWITCHES, now.monotonic_ns);
+    plan_next_look(SWITCHES, now);
+}
+
+void control_turn(bool is_on)
+{
+    backstage_run(change_backstage, &(struct change){CHANGE_TURN, is_on, NULL});
+}
+
+void control_subscribe(const char *pattern, bool is_on)
+{
+    backstage_run(change_backstage, &(struct change){CHANGE_SUBSCRIPTION, is_on, pattern});
+}
+
+void control_note_model_scopes(void)
+{
+    if (!SWITCHES->has_model_scopes)
+        backstage_run(change_backstage, &(struct change){CHANGE_SCOPES, true, NULL});
+}
+
+void control_look_at_timers(void)
+{
+    backstage_run(change_backstage, &(struct change){CHANGE_NOTHING, false, NULL});
+}

@@ -1,0 +1,30 @@
+/* This process's switches: see buffer/switches.h. */
+#pragma once
+
+#include "buffer/clock.h"
+#include "buffer/pages.h"
+#include "buffer/switches.h"
+
+/* At a fixed address, for the trampoline. Until the trace begins, it skips no category. */
+extern HIDDEN char switches_page[PAGES_UNIT];
+
+#define SWITCHES ((struct switches *)(void *)switches_page)
+
+/* At load and in a forked child, which takes over its parent's state but not its file. */
+void control_begin(void);
+
+/* As the trace begins, under the session's lock. */
+void control_open(void);
+
+/* The rest needs the trace to have begun, and keeps the vector registers. */
+void control_turn(bool is_on);
+void control_subscribe(const char *pattern, bool is_on);
+void control_note_model_scopes(void);
+void control_look_at_timers(void);
+
+ALWAYS_INLINE void control_run_timers(void)
+{
+    uint64_t due = atomic_load_explicit(&SWITCHES->due_ticks, memory_order_relaxed);
+    if (UNLIKELY(due != UINT64_MAX) && clock_now() >= due)
+        control_look_at_timers();
+}

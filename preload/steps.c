@@ -1,0 +1,45 @@
+/* A step's record is written while recording is on: after its start, and before its stop. */
+#include "preload/steps.h"
+
+#include "buffer/clock.h"
+#include "preload/annotations.h"
+#include "preload/config.h"
+#include "preload/control.h"
+#include "preload/glob.h"
+
+static _Atomic uint64_t told;
+static _Atomic uint64_t executions;
+
+void steps_forget(void)
+{
+    told = 0;
+    executions = 0;
+}
+
+void steps_begin(enum annotation_kind kind)
+{
+    const struct number_list *wanted = &config.options.steps;
+    uint64_t number = kind == ANNOTATION_STEP ? ++told : ++executions;
+    bool is_wanted = number_list_has(wanted, number);
+    /* The first step that is told ends the counting of executions. */
+    bool was_wanted =
+        number_list_has(wanted, number == 1 && kind == ANNOTATION_STEP ? executions : number - 1);
+    if (is_wanted && !was_wanted)
+        control_turn(true);
+    uint64_t now = clock_now();
+    annotation_add(kind, now, now, (struct work){{[ANNOTATION_WORD_NUMBER] = number}});
+    if (was_wanted && !is_wanted)
+        control_turn(false);
+}
+
+void steps_note_name(const char *name)
+{
+    if (glob_names(config.options.step_mark, name) && annotation_is_ready())
+        steps_begin(ANNOTATION_STEP);
+}
+
+void steps_note_execution(void)
+{
+    if (!told && !*config.options.step_mark)
+        steps_begin(ANNOTATION_EXECUTION_STEP);
+}

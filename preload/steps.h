@@ -1,0 +1,16 @@
+/* Counts the process's steps, and records only those that the STEPS option lists. */
+#pragma once
+
+#include "buffer/annotation.h"
+
+/* Each needs the trace to have begun. */
+void steps_begin(enum annotation_kind kind);
+
+/* Begins a step if the STEP_MARK option names this range, kernel or function. */
+void steps_note_name(const char *name);
+
+/* Executions of models are steps in a program that tells of no others. */
+void steps_note_execution(void);
+
+/* In a forked child. */
+void steps_forget(void);
