@@ -53,7 +53,8 @@ static int report_main(const struct command *command, int count, char **argument
     const char *all = "off";
     const struct flag flags[] = {
         {"by", 0, "VIEW",
-         "One table instead of the summary: function, thread, kernel, copy, device or caller.",
+         "One table instead of the summary: function, thread, kernel, copy, device, caller or "
+         "rank.",
          &by},
         {"format", 0, "FORMAT", "table (the default), csv or json.", &format_name},
         {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &output},

@@ -3,6 +3,7 @@
 #include "tools/analysis/summary.h"
 
 #include "tools/analysis/black_box.h"
+#include "tools/analysis/ranks.h"
 #include "tools/analysis/summary_tables.h"
 #include "tools/render.h"
 #include "tools/units.h"
@@ -210,6 +211,7 @@ int summary_write(struct out *out, const struct inputs *inputs, const struct sub
         write_wall(out, &evidence);
         size_t lines = 2 + 2; /* those two, and the last two */
         lines += summary_write_devices(out, &evidence);
+        lines += ranks_write(out, inputs);
         lines += black_box_write(out, inputs);
         lines += write_unseen(out, inputs);
         lines += findings_write(out, &evidence);

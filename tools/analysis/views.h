@@ -4,7 +4,16 @@
 #include "dump/table.h"
 #include "tools/inputs.h"
 
-enum { VIEW_FUNCTION, VIEW_THREAD, VIEW_KERNEL, VIEW_COPY, VIEW_DEVICE, VIEW_CALLER, VIEW_COUNT };
+enum {
+    VIEW_FUNCTION,
+    VIEW_THREAD,
+    VIEW_KERNEL,
+    VIEW_COPY,
+    VIEW_DEVICE,
+    VIEW_CALLER,
+    VIEW_RANK,
+    VIEW_COUNT
+};
 
 extern const char *const view_words[VIEW_COUNT + 1];
 
@@ -15,6 +24,7 @@ int view_by_thread(const struct inputs *inputs, struct table *table);
 int view_by_kernel(const struct inputs *inputs, struct table *table);
 int view_by_copy(const struct inputs *inputs, struct table *table);
 int view_by_device(const struct inputs *inputs, struct table *table);
+int view_by_rank(const struct inputs *inputs, struct table *table);
 int view_by_caller(const struct inputs *inputs, struct table *table);
 
 /* For a view that is made from rows: exits if there are none, and says what else is missing. */
