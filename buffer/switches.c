@@ -12,16 +12,6 @@
 #define EACH_MODEL(model, interest)                                                                \
     for (const char *model = (interest)->models; *model; model += strlen(model) + 1)
 
-static bool is_given(const struct device_set *set)
-{
-    return set->bits[0] | set->bits[1] | set->bits[2] | set->bits[3];
-}
-
-static bool is_empty(const struct interest *interest)
-{
-    return !interest->categories && !is_given(&interest->devices) && !*interest->models;
-}
-
 static struct subscription completed(const struct interest *interest,
                                      const struct interest *fallback)
 {
@@ -30,7 +20,8 @@ static struct subscription completed(const struct interest *interest,
     const struct interest *sources[] = {fallback, interest};
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         filter.categories = sources[i]->categories ? sources[i]->categories : filter.categories;
-        filter.devices = is_given(&sources[i]->devices) ? sources[i]->devices : filter.devices;
+        filter.devices =
+            !device_set_is_empty(&sources[i]->devices) ? sources[i]->devices : filter.devices;
     }
     return filter;
 }
@@ -75,7 +66,7 @@ static int subscribe(struct switches *switches, const char *model,
 
 int switches_start(struct switches *switches, const struct interest *interest)
 {
-    if (is_empty(interest) && !is_empty(&switches->configured)) {
+    if (interest_is_empty(interest) && !interest_is_empty(&switches->configured)) {
         switches_turn(switches, true);
         return 0;
     }
@@ -100,7 +91,7 @@ int switches_stop(struct switches *switches, const struct interest *interest)
     for (size_t device = 0; !*interest->models && device < SWITCH_DEVICES; device++)
         switches->masks[device] &=
             device_set_has(&filter.devices, device) ? (uint8_t)~filter.categories : 0xff;
-    if (is_empty(interest)) {
+    if (interest_is_empty(interest)) {
         for (size_t i = 0; i < SUBSCRIPTION_LIMIT; i++)
             switches->subscriptions[i].count = 0;
         switches->is_configured_on = false;

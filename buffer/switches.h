@@ -78,6 +78,16 @@ static inline bool device_set_has(const struct device_set *set, uint64_t device)
     return set->bits[device / 64] >> device % 64 & 1;
 }
 
+static inline bool device_set_is_empty(const struct device_set *set)
+{
+    return !(set->bits[0] | set->bits[1] | set->bits[2] | set->bits[3]);
+}
+
+static inline bool interest_is_empty(const struct interest *interest)
+{
+    return !interest->categories && device_set_is_empty(&interest->devices) && !*interest->models;
+}
+
 /* Also runs the timers that are due. The holder may have been killed, so it waits only briefly. */
 void switches_lock(struct switches *switches, uint64_t now_ns);
 void switches_unlock(struct switches *switches, uint64_t now_ns);

@@ -44,6 +44,9 @@ struct annotator {
     void (*turn)(bool is_on);
     /* The same for a runtime's own profiler calls, which count only under START=paused. */
     void (*turn_for_runtime)(bool is_on);
+    /* The same for these devices only. Both of these are no-ops without START=paused. */
+    void (*turn_devices)(const uint32_t *devices, size_t count, bool is_on);
+    void (*subscribe_for_runtime)(const char *pattern, bool is_on);
     /* Adds or ends a subscription to the models that a pattern matches. */
     void (*subscribe)(const char *pattern, bool is_on);
     bool (*is_recording)(void);

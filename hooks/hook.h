@@ -103,6 +103,7 @@ struct function {
     void (*before)(struct invocation *invocation, const struct function *function);
     /* Runs after a call that succeeded. */
     void (*after)(struct invocation *invocation, const struct function *function);
+    bool after_any;     /* it runs after a failure too */
     bool after_is_rare; /* it is needed only after decode_request_after() */
     uint8_t at[5];      /* further arguments, as the function's decoders define them */
     uint16_t since; /* the release that brought this form, for a resolver that goes by version */

@@ -167,6 +167,18 @@ static void subscribe(const char *pattern, bool is_on)
         control_subscribe(pattern, is_on);
 }
 
+static void turn_devices(const uint32_t *devices, size_t count, bool is_on)
+{
+    if (config.options.starts_paused && annotation_is_ready())
+        control_turn_devices(devices, count, is_on);
+}
+
+static void subscribe_for_runtime(const char *pattern, bool is_on)
+{
+    if (config.options.starts_paused)
+        subscribe(pattern, is_on);
+}
+
 static bool is_recording(void)
 {
     if (!annotation_is_ready())
@@ -191,6 +203,8 @@ const struct annotator annotator = {
     .operator_ran = operator_ran,
     .turn = turn,
     .turn_for_runtime = turn_for_runtime,
+    .turn_devices = turn_devices,
+    .subscribe_for_runtime = subscribe_for_runtime,
     .subscribe = subscribe,
     .is_recording = is_recording,
 };

@@ -151,7 +151,7 @@ bool call_decode_after(struct frame *frame)
 {
     struct invocation *invocation = &frame->invocation;
     const struct function *function = frame->site->function;
-    if (!decode_status(invocation, function))
+    if (!decode_status(invocation, function) && !function->after_any)
         return false;
     if (UNLIKELY(call_is(invocation->call, FLAG_DEFERRED)))
         call_count_as_deferred(frame);

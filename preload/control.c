@@ -69,23 +69,6 @@ void control_open(void)
     __atomic_store_n(&switches->trace_id, session->process.id, __ATOMIC_RELEASE);
 }
 
-struct change {
-    enum { CHANGE_NOTHING, CHANGE_TURN, CHANGE_SUBSCRIPTION, CHANGE_SCOPES } kind;
-    bool is_on;
-    const char *pattern;
-};
-
-static void subscribe(const char *pattern, bool is_on)
-{
-    struct interest interest = {0};
-    memcpy(interest.models, pattern, strnlen(pattern, MODEL_PATTERN_SIZE - 1));
-    if (*pattern && !is_on)
-        switches_stop(SWITCHES, &interest);
-    else if (*pattern && switches_start(SWITCHES, &interest) != 0)
-        names_add(NAME_UNSEEN, CATEGORY_OTHER,
-                  "the calls of some models: there were more than 64 subscriptions at once");
-}
-
 /* A tick's length is known only roughly, so a timer is approached in ever shorter steps. */
 static void plan_next_look(struct switches *switches, struct clock_pair now)
 {
@@ -100,37 +83,83 @@ static void plan_next_look(struct switches *switches, struct clock_pair now)
         now.ticks + (uint64_t)(ticks / GREATER(now.monotonic_ns - clock_start.monotonic_ns, 1)));
 }
 
+struct change {
+    void (*make)(const struct change *change); /* or null */
+    bool is_on;
+    const void *subject;
+    size_t count;
+};
+
 static void change_backstage(void *argument)
 {
     const struct change *change = argument;
     struct clock_pair now = clock_pair_now();
     switches_lock(SWITCHES, now.monotonic_ns);
-    if (change->kind == CHANGE_TURN)
-        switches_turn(SWITCHES, change->is_on);
-    if (change->kind == CHANGE_SUBSCRIPTION)
-        subscribe(change->pattern, change->is_on);
-    SWITCHES->has_model_scopes |= change->kind == CHANGE_SCOPES;
+    if (change->make)
+        change->make(change);
     switches_unlock(SWITCHES, now.monotonic_ns);
     plan_next_look(SWITCHES, now);
 }
 
+static void turn(const struct change *change)
+{
+    switches_turn(SWITCHES, change->is_on);
+}
+
 void control_turn(bool is_on)
 {
-    backstage_run(change_backstage, &(struct change){CHANGE_TURN, is_on, NULL});
+    backstage_run(change_backstage, &(struct change){turn, is_on, NULL, 0});
+}
+
+/* The options still have their say: on the devices, the categories and the models. */
+static void turn_devices(const struct change *change)
+{
+    const uint32_t *devices = change->subject;
+    const struct device_set *allowed = &config.options.interest.devices;
+    struct interest interest = config.options.interest;
+    interest.devices = (struct device_set){{0}};
+    for (size_t i = 0; i < change->count; i++) {
+        uint32_t device = LESSER(devices[i], SWITCH_DEVICES - 1);
+        if (device_set_is_empty(allowed) || device_set_has(allowed, device))
+            interest.devices.bits[device / 64] |= (uint64_t)1 << device % 64;
+    }
+    if (!device_set_is_empty(&interest.devices))
+        (change->is_on ? switches_start : switches_stop)(SWITCHES, &interest);
+}
+
+void control_turn_devices(const uint32_t *devices, size_t count, bool is_on)
+{
+    backstage_run(change_backstage, &(struct change){turn_devices, is_on, devices, count});
+}
+
+static void subscribe(const struct change *change)
+{
+    struct interest interest = {0};
+    memcpy(interest.models, change->subject, strnlen(change->subject, MODEL_PATTERN_SIZE - 1));
+    if (*interest.models && !change->is_on)
+        switches_stop(SWITCHES, &interest);
+    else if (*interest.models && switches_start(SWITCHES, &interest) != 0)
+        names_add(NAME_UNSEEN, CATEGORY_OTHER,
+                  "the calls of some models: there were more than 64 subscriptions at once");
 }
 
 void control_subscribe(const char *pattern, bool is_on)
 {
-    backstage_run(change_backstage, &(struct change){CHANGE_SUBSCRIPTION, is_on, pattern});
+    backstage_run(change_backstage, &(struct change){subscribe, is_on, pattern, 0});
+}
+
+static void note_model_scopes(const struct change *change)
+{
+    SWITCHES->has_model_scopes = true;
 }
 
 void control_note_model_scopes(void)
 {
     if (!SWITCHES->has_model_scopes)
-        backstage_run(change_backstage, &(struct change){CHANGE_SCOPES, true, NULL});
+        backstage_run(change_backstage, &(struct change){note_model_scopes, true, NULL, 0});
 }
 
 void control_look_at_timers(void)
 {
-    backstage_run(change_backstage, &(struct change){CHANGE_NOTHING, false, NULL});
+    backstage_run(change_backstage, &(struct change){NULL, false, NULL, 0});
 }

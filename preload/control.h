@@ -18,6 +18,7 @@ void control_open(void);
 
 /* The rest needs the trace to have begun, and keeps the vector registers. */
 void control_turn(bool is_on);
+void control_turn_devices(const uint32_t *devices, size_t count, bool is_on);
 void control_subscribe(const char *pattern, bool is_on);
 void control_note_model_scopes(void);
 void control_look_at_timers(void);
