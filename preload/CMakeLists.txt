@@ -31,3 +31,6 @@ target_link_libraries(acceltap_library PRIVATE options hooks dump ${CMAKE_DL_LIB
 target_link_options(acceltap_library PRIVATE -Wl,--version-script=${version_script}
   -Wl,--exclude-libs,ALL -Wl,-Bsymbolic -Wl,-z,now,-z,relro,-z,nodelete,-z,initfirst,-z,defs)
 install(TARGETS acceltap_library LIBRARY DESTINATION lib)
+
+configure_file(acceltap.h ${PROJECT_BINARY_DIR}/include/acceltap.h COPYONLY)
+install(FILES acceltap.h DESTINATION include)
