@@ -159,7 +159,7 @@ static void sum_up(struct switches *switches, uint64_t now_ns)
     for (const struct subscription *each = switches->subscriptions;
          each < subscriptions_end(switches); each++)
         has_subscribers |= each->count > 0;
-    if (switches->is_on != (anywhere || has_subscribers))
+    if (!switches->is_on == (anywhere || has_subscribers))
         note_window(switches, !switches->is_on, now_ns);
 
     bool has_timer = switches->start_at_ns || switches->stop_at_ns;

@@ -52,15 +52,15 @@ struct switches {
     _Atomic uint16_t skip;      /* categories that are wanted nowhere */
     _Atomic uint16_t attention; /* those that are not wanted everywhere */
     _Atomic uint16_t anywhere;  /* those in some device's mask */
-    _Atomic bool is_on;         /* something is wanted */
+    _Atomic uint8_t is_on;      /* something is wanted */
     _Atomic uint64_t changes;   /* of `is_on` */
     _Atomic uint64_t due_ticks; /* when the process looks at the timers next */
 
     _Atomic uint32_t lock;
     uint64_t trace_id;
-    bool has_model_scopes; /* the program has named a model of its own */
+    uint8_t has_model_scopes; /* the program has named a model of its own */
     struct interest configured;
-    bool is_configured_on;
+    uint8_t is_configured_on;
     uint64_t duration_ns; /* of each window, or 0 */
     uint64_t start_at_ns; /* or 0 */
     uint64_t stop_at_ns;

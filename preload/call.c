@@ -72,7 +72,9 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
     gate_set(recorder, (uintptr_t)frame);
     struct ring *ring = recorder->writer.ring;
     uint16_t id = atomic_load_explicit(&site->id, memory_order_relaxed);
-    bool needs_attention = admission_needs_attention(site);
+    /* At a site's or a process's first call, the trampoline could not yet tell whether to skip. */
+    bool needs_attention = admission_needs_attention(site) ||
+                           atomic_load_explicit(&SWITCHES->skip, memory_order_relaxed) & site->skip;
     if (UNLIKELY(needs_attention) && admission_skips(site, ring)) {
         frame->recorder = NULL;
         gate_set(recorder, GATE_OPEN);

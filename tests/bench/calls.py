@@ -8,6 +8,11 @@ from harness import MOCKS
 STEADY_SHAPES = ("copy", "launch", "CUDA launch")
 DECODED_SHAPES = (*STEADY_SHAPES, *(f"varied {shape}" for shape in STEADY_SHAPES))
 OTHER_SHAPES = ("hooked call", "nested pair")
+LEFT_OUT = {
+    "paused": {"ACCELTAP_START": "paused"},
+    "excluded": {"ACCELTAP_EXCLUDE": "clGet*"},
+    "of another category": {"ACCELTAP_CATEGORIES": "launch"},
+}
 UFTRACE_SETTINGS = {"default": [], "tuned": ["--no-event", "--buffer", "4M"]}
 
 
@@ -37,6 +42,28 @@ class Calls(Bench):
                 to_file = {"CLI_LogToFile": 1, "CLI_ReportToFile": 1, "CLI_DumpDir": self.work}
                 self.loop(("cli totals", "cheap", threads), "cliloader", "-h", *few, **to_file)
                 self.loop(("cli calls", "cheap", threads), "cliloader", "-ccl", *few, **to_file)
+        for name, variables in LEFT_OUT.items():
+            self.loop(
+                (name, "cheap", 1), self.real, "cheap", CALLS, 1, **self.tapped(), **variables
+            )
+        self.loop(
+            ("timer", "cheap", 1),
+            self.real,
+            "cheap",
+            CALLS,
+            1,
+            **self.tapped(),
+            ACCELTAP_DELAY="1h",
+        )
+        self.loop(
+            ("device", "launch", 1),
+            self.mock,
+            "launch",
+            CALLS,
+            1,
+            **self.tapped(),
+            ACCELTAP_DEVICES=1,
+        )
         for shape in DECODED_SHAPES + OTHER_SHAPES:
             hook = "libOpenCL*:mock_on_call" if "hooked" in shape else ""
             words = [self.cuda if "CUDA" in shape else self.mock, shape, CALLS, 1]
@@ -81,6 +108,10 @@ class Calls(Bench):
         print("| Added ns per call | 1 thread | 2 threads |\n|---|---|---|")
         for label, variant in rows:
             print(f"| {label} | {self.added(variant):.1f} | {self.added(variant, threads=2):.1f} |")
+        print(f"| acceltap during a delay | {self.added('timer'):.1f} | |")
+        print(
+            f"| acceltap, a launch on a device left out | {self.added('device', 'launch'):.1f} | |"
+        )
         for shape in OTHER_SHAPES:
             print(f"| acceltap at calls, a {shape} | {self.added('calls', shape):.1f} | |")
 
@@ -92,6 +123,8 @@ class Calls(Bench):
         yield "With two threads, ns", self.added("calls", threads=2), 1.2 * ours, "1.2x one thread"
         yield "At totals, ns", self.added("totals"), ours, "calls"
         yield "At off, ns", self.added("off"), 3, ""
+        for name in LEFT_OUT:
+            yield f"A call {name}, ns", self.added(name), 4, ""
         for shape in DECODED_SHAPES:
             yield f"Decoded {shape}, ns", self.added("calls", shape), 2 * floor, "2x the floor"
         peer = f"uftrace takes {self.median('size', 'uftrace'):.0f}"
