@@ -1,14 +1,15 @@
-file(GLOB sources CONFIGURE_DEPENDS analysis/*.c export/*.c sample/*.c symbols/*.c)
+file(GLOB sources CONFIGURE_DEPENDS analysis/*.c compare/*.c export/*.c findings/*.c html/*.c sample/*.c symbols/*.c)
 acceltap_part(analysis ${sources} command.c inputs.c progress.c render.c units.c)
 target_include_directories(analysis SYSTEM PRIVATE ${DW_INCLUDE})
 target_link_libraries(analysis PUBLIC options dump ${DW_LIBRARY} ${ELF_LIBRARY} ${CMAKE_DL_LIBS}
   pthread)
 
 file(GLOB run_sources CONFIGURE_DEPENDS run/*.c)
-add_executable(acceltap main.c destination.c export.c recover.c recovery.c report.c run.c switch.c
+add_executable(acceltap main.c check.c destination.c diff.c export.c recover.c recovery.c report.c run.c switch.c
   ${run_sources})
 target_link_libraries(acceltap PRIVATE analysis)
 install(TARGETS acceltap RUNTIME DESTINATION bin)
+include(html/embed.cmake)
 
 # The product needs no SDK; its demo is built where there is one.
 if(OpenCL_FOUND)

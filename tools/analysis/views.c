@@ -42,9 +42,9 @@ static int view_by_function(const struct inputs *inputs, struct table *table)
     return error;
 }
 
-const char *const view_words[] = {"function", "thread", "kernel", "copy",
-                                  "device",   "caller", "rank",   NULL};
+const char *const view_words[] = {"function", "thread", "kernel",  "copy", "device",
+                                  "caller",   "rank",   "finding", NULL};
 
 int (*const view_builders[])(const struct inputs *inputs, struct table *table) = {
     view_by_function, view_by_thread, view_by_kernel, view_by_copy,
-    view_by_device,   view_by_caller, view_by_rank};
+    view_by_device,   view_by_caller, view_by_rank,   view_by_finding};

@@ -12,6 +12,7 @@ enum {
     VIEW_DEVICE,
     VIEW_CALLER,
     VIEW_RANK,
+    VIEW_FINDING,
     VIEW_COUNT
 };
 
@@ -25,6 +26,7 @@ int view_by_kernel(const struct inputs *inputs, struct table *table);
 int view_by_copy(const struct inputs *inputs, struct table *table);
 int view_by_device(const struct inputs *inputs, struct table *table);
 int view_by_rank(const struct inputs *inputs, struct table *table);
+int view_by_finding(const struct inputs *inputs, struct table *table);
 int view_by_caller(const struct inputs *inputs, struct table *table);
 
 /* For a view that is made from rows: exits if there are none, and says what else is missing. */

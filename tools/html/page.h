@@ -1,0 +1,7 @@
+/* The report as one HTML file that works offline. */
+#pragma once
+
+#include "tools/analysis/summary.h"
+
+/* Returns an error in reading. */
+int html_write(struct out *out, const struct inputs *inputs, const struct subject *subject);
