@@ -5,7 +5,7 @@
 
 #define COLUMNS                                                                                    \
     "id,pid,tid,api,function,category,start_ns,end_ns,duration_ns,depth,status,device,stream,"     \
-    "bytes,direction,kernel,grid,block"
+    "bytes,direction,kernel,grid,block,model"
 
 /* More than all the numbers of a row, and one label. */
 #define ROW_ROOM 1024
@@ -68,6 +68,15 @@ ALWAYS_INLINE char *put_extent(char *at, const struct call *call, enum field x, 
     return put_number(at, call_get(call, y + 1, 1));
 }
 
+ALWAYS_INLINE char *put_string(struct out *out, char *at, const struct row *row, enum field field)
+{
+    if (!call_has(&row->call, field))
+        return at;
+    out_advance(out, at);
+    out_csv(out, trace_string(row->trace, call_get(&row->call, field, 0)));
+    return out_reserve(out, ROW_ROOM);
+}
+
 static char *put_details(struct out *out, char *at, const struct row *row, bool has_status)
 {
     const struct call *call = &row->call;
@@ -81,18 +90,15 @@ static char *put_details(struct out *out, char *at, const struct row *row, bool 
     if (direction != DIRECTION_NONE && direction < DIRECTION_COUNT)
         at = mempcpy(at, direction_words[direction], sizeof("h2d") - 1);
     at = put_comma(at);
-    if (call_has(call, FIELD_KERNEL)) {
-        out_advance(out, at);
-        out_csv(out, trace_string(row->trace, call_get(call, FIELD_KERNEL, 0)));
-        at = out_reserve(out, ROW_ROOM);
-    }
+    at = put_string(out, at, row, FIELD_KERNEL);
     at = put_extent(put_comma(at), call, FIELD_GRID_X, FIELD_GRID_Y);
-    return put_extent(put_comma(at), call, FIELD_BLOCK_X, FIELD_BLOCK_Y);
+    at = put_extent(put_comma(at), call, FIELD_BLOCK_X, FIELD_BLOCK_Y);
+    return put_string(out, put_comma(at), row, FIELD_MODEL);
 }
 
 ALWAYS_INLINE char *put_row(struct writing *writing, uint64_t id, const struct row *row)
 {
-    static const char no_details[] = "0,0,,,,,,,";
+    static const char no_details[] = "0,0,,,,,,,,";
     struct out *out = writing->out;
     char *at = put_number(out_reserve(out, ROW_ROOM), id);
     const struct label *label = label_for(writing, row);

@@ -1,4 +1,5 @@
 /* Describes one process as a JSON object. */
+#include "dump/annotations.h"
 #include "dump/results.h"
 
 static void write_text(struct out *out, const char *key, const char *text)
@@ -44,6 +45,18 @@ static void write_windows(struct out *out, const struct trace *trace)
         separator = ",";
     }
     out_text(out, *separator ? "\n  ],\n" : "],\n");
+}
+
+static void write_annotations(struct out *out, const struct trace *trace)
+{
+    struct annotation_counts counts = annotations_count_exactly(trace);
+    write_number(out, "ranges", counts.ranges);
+    write_number(out, "marks", counts.marks);
+    write_number(out, "steps", counts.steps);
+    write_number(out, "operators", counts.operators);
+    write_number(out, "unclosed_ranges", counts.unclosed);
+    write_number(out, "stray_range_ends", counts.stray_ends);
+    write_number(out, "dropped_annotations", annotations_dropped(trace));
 }
 
 static void write_in_flight(struct out *out, const struct trace *trace)
@@ -105,6 +118,7 @@ void profile_write_json(struct out *out, const struct trace *trace, const struct
     write_number(out, "threads", trace->threads);
     write_number(out, "contexts", trace->contexts);
     write_windows(out, trace);
+    write_annotations(out, trace);
     write_categories(out, totals);
     write_in_flight(out, trace);
     write_unseen(out, trace);

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "dump/annotations.h"
+
 /* No row of these files is shorter. */
 #define SHORTEST_CALL_ROW 40
 #define SHORTEST_DEVICE_ROW 24
@@ -47,6 +49,18 @@ static int write_stacks(struct out *out, const struct job *job)
     return stacks_write_csv(out, &job->selection);
 }
 
+static int write_ranges(struct out *out, const struct job *job)
+{
+    out->spares_disk = true;
+    return ranges_write_csv(out, &job->selection);
+}
+
+static int write_operators(struct out *out, const struct job *job)
+{
+    out->spares_disk = true;
+    return operators_write_csv(out, &job->selection);
+}
+
 static int write_profile(struct out *out, const struct job *job)
 {
     profile_write_json(out, job->trace, &job->totals);
@@ -80,30 +94,47 @@ static int write_file(const struct job *job, const char *name,
     return error;
 }
 
+static bool has_device_time(const struct trace *trace)
+{
+    return trace->process.device_time;
+}
+
+static bool has_ranges(const struct trace *trace)
+{
+    struct annotation_counts counts = annotations_count(trace);
+    return counts.ranges || counts.marks;
+}
+
+static bool has_operators(const struct trace *trace)
+{
+    return annotations_count(trace).operators;
+}
+
 static const struct file {
     const char *name;
     int (*fill)(struct out *out, const struct job *job);
     enum level level; /* the lowest that has it; from LEVEL_CALLS on it is a per-record file */
-    bool needs_device_time;
+    bool (*applies)(const struct trace *trace); /* or null */
 } files[] = {
-    {TOTALS_FILE, write_totals, LEVEL_OFF, false},
-    {CALLS_FILE, write_calls, LEVEL_CALLS, false},
-    {DEVICE_FILE, write_device, LEVEL_CALLS, true},
-    {STACKS_FILE, write_stacks, LEVEL_STACKS, false},
-    {PROFILE_FILE, write_profile, LEVEL_OFF, false},
+    {TOTALS_FILE, write_totals, LEVEL_OFF, NULL},
+    {CALLS_FILE, write_calls, LEVEL_CALLS, NULL},
+    {DEVICE_FILE, write_device, LEVEL_CALLS, has_device_time},
+    {STACKS_FILE, write_stacks, LEVEL_STACKS, NULL},
+    {RANGES_FILE, write_ranges, LEVEL_CALLS, has_ranges},
+    {OPERATORS_FILE, write_operators, LEVEL_CALLS, has_operators},
+    {PROFILE_FILE, write_profile, LEVEL_OFF, NULL},
 };
 
-static bool is_wanted(const struct file *file, const struct process *process, bool per_record)
+static bool is_wanted(const struct file *file, const struct trace *trace, bool per_record)
 {
-    return process->level >= file->level && (process->device_time || !file->needs_device_time) &&
-           (file->level < LEVEL_CALLS || (per_record && process->csv));
+    return trace->process.level >= file->level && (!file->applies || file->applies(trace)) &&
+           (file->level < LEVEL_CALLS || (per_record && trace->process.csv));
 }
 
 bool results_exist(const struct trace *trace, bool per_record)
 {
     for (const struct file *file = files; file < files + COUNT_OF(files); file++)
-        if (is_wanted(file, &trace->process, per_record) &&
-            folder_file_size(&trace->folder, file->name) < 0)
+        if (is_wanted(file, trace, per_record) && folder_file_size(&trace->folder, file->name) < 0)
             return false;
     return true;
 }
@@ -115,7 +146,7 @@ int results_write(const struct trace *trace, progress_function *progress, struct
     int first_error = 0;
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         bool is_per_record = files[i].level >= LEVEL_CALLS;
-        if (!is_wanted(&files[i], &trace->process, true))
+        if (!is_wanted(&files[i], trace, true))
             continue;
         int error = merged ? merged : write_file(&job, files[i].name, files[i].fill);
         if (error && is_per_record)

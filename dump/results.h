@@ -7,6 +7,8 @@
 #define CALLS_FILE "calls.csv"
 #define DEVICE_FILE "device.csv"
 #define STACKS_FILE "stacks.csv"
+#define RANGES_FILE "ranges.csv"
+#define OPERATORS_FILE "operators.csv"
 #define TOTALS_FILE "totals.csv"
 #define PROFILE_FILE "profile.json"
 
@@ -49,6 +51,8 @@ typedef int records_writer(struct out *out, const struct selection *selection);
 records_writer calls_write_csv;
 records_writer device_write_csv;
 records_writer stacks_write_csv;
+records_writer ranges_write_csv;
+records_writer operators_write_csv;
 
 ALWAYS_INLINE char *put_comma(char *at)
 {

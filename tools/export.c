@@ -1,6 +1,7 @@
 /* acceltap export */
 #include <stdlib.h>
 
+#include "dump/annotations.h"
 #include "tools/analysis/activity.h"
 #include "tools/command.h"
 #include "tools/destination.h"
@@ -13,10 +14,12 @@ static void say_what_is_missing(const struct inputs *inputs)
 {
     size_t without_rows = 0;
     uint64_t dropped = 0;
+    uint64_t annotations = 0;
     for (size_t i = 0; i < inputs->count; i++) {
         const struct trace *trace = &inputs->traces[i];
         without_rows += trace->process.level < LEVEL_CALLS;
         dropped += trace->damaged_bytes ? 0 : trace_dropped(trace);
+        annotations += annotations_dropped(trace);
     }
     if (without_rows == inputs->count)
         die("cannot export %s: it was recorded at level totals, which keeps no calls; 'acceltap "
@@ -29,10 +32,13 @@ static void say_what_is_missing(const struct inputs *inputs)
         say("warning: %s call%s dropped for want of room, and %s no row",
             readable_count(dropped).text, dropped == 1 ? " was" : "s were",
             dropped == 1 ? "has" : "have");
+    if (annotations)
+        say("warning: this leaves out %s annotation%s without a row",
+            readable_count(annotations).text, plural(annotations));
 }
 
 enum { FORMAT_CSV, FORMAT_PERFETTO, FORMAT_CHROME, FORMAT_FOLDED };
-enum { RECORDS_CALLS, RECORDS_DEVICE, RECORDS_STACKS };
+enum { RECORDS_CALLS, RECORDS_DEVICE, RECORDS_STACKS, RECORDS_RANGES, RECORDS_OPERATORS };
 
 static void require_recorded(const struct inputs *inputs, int records)
 {
@@ -52,9 +58,9 @@ static int export_main(const struct command *command, int count, char **argument
     static const char *const formats[] = {"csv", "perfetto", "chrome", "folded", NULL};
     static records_writer *const format_writers[] = {NULL, perfetto_write, chrome_write,
                                                      folded_write};
-    static const char *const files[] = {"calls", "device", "stacks", NULL};
-    static records_writer *const file_writers[] = {calls_write_csv, device_write_csv,
-                                                   stacks_write_csv};
+    static const char *const files[] = {"calls", "device", "stacks", "ranges", "operators", NULL};
+    static records_writer *const file_writers[] = {
+        calls_write_csv, device_write_csv, stacks_write_csv, ranges_write_csv, operators_write_csv};
     struct {
         const char *format, *records, *from, *to, *min_duration, *output, *all;
     } given = {.all = "off"};
@@ -64,7 +70,8 @@ static int export_main(const struct command *command, int count, char **argument
          "call stacks for a flame graph.",
          &given.format},
         {"records", 0, "KIND",
-         "Which file's columns the CSV has: calls (the default), device or stacks.",
+         "Which file's columns the CSV has: calls (the default), device, stacks, ranges or "
+         "operators.",
          &given.records},
         {"from", 0, "TIME",
          "Leaves out what had ended by then, as in 1.5s or 200ms since the start.", &given.from},

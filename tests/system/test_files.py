@@ -12,7 +12,7 @@ import pytest
 
 CALLS_COLUMNS = (
     "id,pid,tid,api,function,category,start_ns,end_ns,duration_ns,depth,status,device,stream,"
-    "bytes,direction,kernel,grid,block"
+    "bytes,direction,kernel,grid,block,model"
 ).split(",")
 TOTALS_COLUMNS = (
     "api,function,category,calls,errors,total_ns,self_ns,percent,mean_ns,min_ns,p50_ns,p90_ns,"

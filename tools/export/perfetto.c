@@ -2,9 +2,9 @@
  * Encodes a timeline as Perfetto's track events. Each lane is a sequence of packets of its own, so
  * an event need not name its track, and its time is the step from the event before.
  */
+#include "dump/map.h"
 #include "tools/command.h"
 #include "tools/export/formats.h"
-#include "tools/export/map.h"
 #include "tools/export/perfetto_fields.h"
 #include "tools/export/protobuf.h"
 #include "tools/export/timeline.h"

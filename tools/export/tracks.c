@@ -121,6 +121,7 @@ void tracks_close(struct tracks *tracks)
         free(track->others);
     }
     free(tracks->processes);
+    must(tracks->map.error);
     map_free(&tracks->map);
 }
 

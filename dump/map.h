@@ -13,9 +13,12 @@ struct map {
     struct map_entry *entries;
     unsigned bits;
     size_t count;
+    int error;      /* memory ran out, */
+    uint64_t spare; /* and this stood in for a new key's value */
 };
 
 uint64_t *map_add(struct map *map, uint64_t first, uint64_t second);
+void map_remove(struct map *map, uint64_t first, uint64_t second);
 void map_free(struct map *map);
 
 /* The entry with this key, or the empty one where it would go. */
@@ -29,7 +32,7 @@ ALWAYS_INLINE struct map_entry *map_probe(const struct map *map, uint64_t first,
     }
 }
 
-/* The key's value, which starts as 0. It stays in place until another key is added. */
+/* The key's value, which starts as 0. It stays in place until another key comes or goes. */
 ALWAYS_INLINE uint64_t *map_at(struct map *map, uint64_t first, uint64_t second)
 {
     struct map_entry *entry = map->count ? map_probe(map, first, second) : NULL;
