@@ -53,18 +53,65 @@ const struct name *name_list_next(struct name_list *list)
     return name;
 }
 
-static uint32_t *index_find(struct index *index, const struct name *wanted)
+/* What tells one name from another. */
+struct key {
+    const char *text;
+    size_t length;
+    unsigned kind;
+    unsigned category;
+};
+
+/* Eight bytes at a time: a program that builds its ranges' names pays for this at every push. */
+static uint64_t key_hash(const struct key *key)
+{
+    uint64_t hash = key->length;
+    uint64_t word = 0;
+    for (size_t i = 0; key->length < sizeof(word) && i < key->length; i++)
+        hash = hash << 8 | (unsigned char)key->text[i];
+    for (size_t i = 0; key->length >= sizeof(word) && i < key->length; i += sizeof(word)) {
+        memcpy(&word, key->text + LESSER(i, key->length - sizeof(word)), sizeof(word));
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32;
+    }
+    return hash;
+}
+
+/* Returns the name, or null; `slot` is where it is or would go. */
+ALWAYS_INLINE const struct name *index_find(struct index *index, const struct key *key,
+                                            uint32_t **slot)
 {
     size_t mask = ((size_t)1 << index->bits) - 1;
-    for (size_t i = slot_of(text_hash(wanted->text), index->bits);; i = (i + 1) & mask) {
-        if (!index->slots[i])
-            return &index->slots[i];
-        const struct name *name = (const void *)(storage + index->slots[i] - 1);
-        if (name->kind == wanted->kind &&
-            !((name->category ^ wanted->category) & NAME_WITHOUT_STATUS) &&
-            strcmp(name->text, wanted->text) == 0)
-            return &index->slots[i];
+    for (size_t i = slot_of(key_hash(key), index->bits);; i = (i + 1) & mask) {
+        *slot = &index->slots[i];
+        /* Acquire: the name is whole. Pairs with add_locked(). */
+        uint32_t offset = __atomic_load_n(*slot, __ATOMIC_ACQUIRE);
+        if (!offset)
+            return NULL;
+        const struct name *name = (const void *)(storage + offset - 1);
+        if (name->length == key->length && name->kind == key->kind &&
+            !((name->category ^ key->category) & NAME_WITHOUT_STATUS) &&
+            memcmp(name->text, key->text, key->length) == 0)
+            return name;
     }
+}
+
+static struct key key_of(const struct name *name)
+{
+    return (struct key){name->text, name->length, name->kind, name->category};
+}
+
+const struct name *names_find_label(const char *text)
+{
+    struct index *index = __atomic_load_n(&index_now, __ATOMIC_ACQUIRE);
+    struct key key = {text, strnlen(text, NAME_MAX_LENGTH), NAME_LABEL, CATEGORY_OTHER};
+    uint32_t *slot = NULL;
+    return index ? index_find(index, &key, &slot) : NULL;
+}
+
+bool names_hold(const void *address)
+{
+    struct name_list list = names_list();
+    return (uintptr_t)address - (uintptr_t)list.data < list.size;
 }
 
 static size_t index_size(unsigned bits)
@@ -83,11 +130,14 @@ static bool index_make_room(void)
         return false;
     index->bits = bits;
     struct name_list list = names_list();
-    for (const struct name *name; (name = name_list_next(&list)); index->used++)
-        *index_find(index, name) = (uint32_t)((const char *)name - storage) + 1;
+    for (const struct name *name; (name = name_list_next(&list)); index->used++) {
+        struct key key = key_of(name);
+        uint32_t *slot = NULL;
+        index_find(index, &key, &slot);
+        *slot = (uint32_t)((const char *)name - storage) + 1;
+    }
+    /* The old one stays, for those who are searching it. All of them are smaller than the new. */
     __atomic_store_n(&index_now, index, __ATOMIC_RELEASE);
-    if (old)
-        pages_unmap(old, index_size(old->bits));
     return true;
 }
 
@@ -113,9 +163,11 @@ static const struct name *add_locked(enum name_kind kind, unsigned category, con
     *name = (struct name){0, (uint16_t)length, (uint8_t)kind, (uint8_t)category};
     memcpy(name->text, text, length);
 
-    uint32_t *slot = index_find(index_now, name);
-    if (*slot)
-        return (const void *)(storage + *slot - 1);
+    struct key key = key_of(name);
+    uint32_t *slot = NULL;
+    const struct name *known = index_find(index_now, &key, &slot);
+    if (known)
+        return known;
     size_t room = NAMES_MAX_SIZE - (kind == NAME_STRING || kind == NAME_STACK ? RESERVE
                                     : kind == NAME_LABEL                      ? RESERVE_FROM_LABELS
                                                                               : 0);

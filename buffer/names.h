@@ -51,6 +51,12 @@ uint32_t names_add(enum name_kind kind, unsigned category, const char *text);
 /* The same, but gives the name itself, or null. It keeps errno. */
 const struct name *names_keep(enum name_kind kind, unsigned category, const char *text);
 
+/* The label with this text, if it has been added. It takes no lock. */
+const struct name *names_find_label(const char *text);
+
+/* Whether the address lies within the list. */
+bool names_hold(const void *address);
+
 /* The text of the string with this number, or null. It calls nothing. */
 const char *names_string(uint64_t id);
 

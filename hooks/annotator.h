@@ -13,12 +13,16 @@
 typedef const struct name *label;
 
 /* A scope's tag, by which it is closed. Those of ranges are their domains' labels. */
-enum { SCOPE_OF_MODEL = 1, SCOPE_OF_OPERATOR };
+enum { SCOPE_OF_MODEL = 1, SCOPE_OF_OPERATOR, SCOPE_OF_NVTX, SCOPE_OF_ROCTX, SCOPE_OF_RANGE };
+
+/* For push and pop, in place of a domain: it has no name, but is still a stack of its own. */
+#define DOMAIN_OF_NVTX ((label)SCOPE_OF_NVTX)
+#define DOMAIN_OF_ROCTX ((label)SCOPE_OF_ROCTX)
 
 struct annotator {
     label (*label_of)(const char *text);
 
-    /* Both return the thread's depth of scopes outside the range; pop gives -1 if there is none. */
+    /* Both count the domain's ranges around this one; pop gives -1 if it finds none to close. */
     int (*push)(label name, label domain);
     int (*pop)(label domain);
     void (*mark)(label name, label domain);
@@ -26,6 +30,8 @@ struct annotator {
     /* For a range that any thread may end. The number is never 0. */
     uint64_t (*begin)(label name, label domain);
     void (*end)(uint64_t number);
+    /* The same under a number that the caller has chosen, and that has its highest bit set. */
+    void (*begin_as)(uint64_t number, label name, label domain);
 
     void (*step)(void);
     void (*step_end)(void);

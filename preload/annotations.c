@@ -53,22 +53,29 @@ static uint64_t few_changes(void)
     return atomic_load(&SWITCHES->changes) % ((uint64_t)1 << CHANGES_BITS);
 }
 
-static uint64_t begin(label name, label domain)
+static void begin_as(uint64_t number, label name, label domain)
 {
-    static _Atomic uint64_t last_number;
-    uint64_t number = ++last_number;
     if (!is_ready_for(name))
-        return number;
+        return;
     struct work work = named(name, domain, number);
     uint64_t changes = few_changes();
     uint64_t start = add_instant(ANNOTATION_BEGUN, work);
-    if (begun_count >= BEGUN_LIMIT)
-        return number;
+    if (begun_count >= BEGUN_LIMIT) {
+        atomic_fetch_add(&session->lost_annotations, 1);
+        return;
+    }
     begun_count++;
     uint64_t labels =
         work.words[ANNOTATION_WORD_DETAIL] << LABEL_BITS | work.words[ANNOTATION_WORD_LABEL];
     handle_map_create(&begun, number,
                       (struct handle_value){start, changes << 2 * LABEL_BITS | labels});
+}
+
+static uint64_t begin(label name, label domain)
+{
+    static _Atomic uint64_t last_number;
+    uint64_t number = ++last_number;
+    begin_as(number, name, domain);
     return number;
 }
 
@@ -77,11 +84,13 @@ static void end(uint64_t number)
     struct handle_value range;
     if (!annotation_is_ready())
         return;
-    if (!handle_map_release(&begun, number, &range)) {
+    bool is_known = handle_map_release(&begun, number, &range);
+    begun_count -= is_known;
+    /* One that began before a fork belongs to the parent's trace. */
+    if (!is_known || range.first < session->process.origin.ticks) {
         add_instant(ANNOTATION_STRAY_END, named(NULL, NULL, number));
         return;
     }
-    begun_count--;
     control_run_timers();
     struct work work = {{range.second % (1U << LABEL_BITS),
                          (range.second >> LABEL_BITS) % (1U << LABEL_BITS), 0, number}};
@@ -194,6 +203,7 @@ const struct annotator annotator = {
     .mark = mark,
     .begin = begin,
     .end = end,
+    .begin_as = begin_as,
     .step = step,
     .step_end = step_end,
     .model_enter = model_enter,

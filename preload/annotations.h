@@ -9,8 +9,8 @@ label annotation_label(const char *text);
 int annotation_push(label name, label domain);
 int annotation_pop(label domain);
 
-/* annotation_push(annotation_label(text), NULL), in one call. */
-int annotation_push_text(const char *text);
+/* annotation_push(annotation_label(text), domain), in one call. */
+int annotation_push_text(const char *text, label domain);
 
 /* Adds a record that is already over. `work` has the words of buffer/annotation.h. */
 void annotation_add(enum annotation_kind kind, uint64_t start, uint64_t end, struct work work);
@@ -30,3 +30,6 @@ int scope_close(uintptr_t tag);
 /* Begins the trace, and with that the clock and the switches. False at level off, or without
  * memory. */
 bool annotation_is_ready(void);
+
+/* Whether the level is known to be off. It begins nothing. */
+bool annotation_is_off(void);

@@ -148,6 +148,8 @@ static uintptr_t from_unbound(struct modules *modules, const struct import *impo
 
 static bool is_lookup(const char *name)
 {
+    if (*name == 'g')
+        return text_equals(name, "getenv");
     return *name == 'd' && (text_equals(name, "dlsym") || text_equals(name, "dlvsym") ||
                             (config.options.level == LEVEL_STACKS && text_equals(name, "dlclose")));
 }

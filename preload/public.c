@@ -21,7 +21,7 @@ PUBLIC(stop, void)
 
 PUBLIC(range_push, const char *name)
 {
-    annotation_push_text(name);
+    annotation_push_text(name, NULL);
 }
 
 PUBLIC(range_pop, void)

@@ -4,53 +4,14 @@
 #include "preload/backstage.h"
 #include "preload/config.h"
 #include "preload/control.h"
+#include "preload/deep_scopes.h"
 #include "preload/frame.h"
+#include "preload/labels.h"
 #include "preload/lifecycle.h"
 #include "preload/session.h"
 #include "preload/steps.h"
 
-#define CACHE_BITS 12
-
-/* Stands for the tag 0, which in a slot's `frame` would mean a gap. */
-#define NO_DOMAIN ((uintptr_t)-1)
-
-/* By the address at which the text was last seen. That may hold another text by now. */
-static label _Atomic recent_labels[1 << CACHE_BITS];
-
-static THREAD_LOCAL uint32_t too_deep; /* scopes that are open but have no slot */
 THREAD_LOCAL struct model_scope thread_model;
-
-static void catch_up_backstage(void *unused)
-{
-    lifecycle_ensure_started();
-    if (atomic_load(&session->is_open))
-        session_catch_up();
-}
-
-static NEVER_INLINE label learn_label(const char *text, label _Atomic *recent)
-{
-    if (config.options.level == LEVEL_OFF)
-        return NULL;
-    size_t size_before = names_list().size;
-    label name = names_keep(NAME_LABEL, CATEGORY_OTHER, text);
-    if (names_list().size != size_before)
-        backstage_run(catch_up_backstage, NULL);
-    atomic_store_explicit(recent, name, memory_order_release);
-    return name;
-}
-
-ALWAYS_INLINE label find_label(const char *text)
-{
-    text = text ? text : "";
-    label _Atomic *recent = &recent_labels[slot_of((uintptr_t)text, CACHE_BITS)];
-    label name = atomic_load_explicit(recent, memory_order_acquire);
-    return LIKELY(name && strcmp(name->text, text) == 0) ? name : learn_label(text, recent);
-}
-
-label annotation_label(const char *text)
-{
-    return find_label(text);
-}
 
 struct search {
     struct recorder *recorder;
@@ -72,7 +33,7 @@ static void find_recorder_backstage(void *argument)
 static COLD struct recorder *find_recorder(void)
 {
     struct search search = {NULL};
-    if (!lifecycle_has_started() || config.options.level != LEVEL_OFF)
+    if (!annotation_is_off())
         backstage_run(find_recorder_backstage, &search);
     return search.recorder;
 }
@@ -96,15 +57,45 @@ ALWAYS_INLINE void finish(struct recorder *recorder, uint32_t words, uint64_t no
         gate_set(recorder, GATE_OPEN);
 }
 
-static COLD int note_too_deep(struct recorder *recorder)
+ALWAYS_INLINE uint64_t switch_count(void)
 {
-    atomic_fetch_add(&session->lost_annotations, 1);
-    gate_set(recorder, GATE_OPEN);
-    return (int)(RING_OPEN_CALLS + too_deep++);
+    return atomic_load_explicit(&SWITCHES->changes, memory_order_relaxed);
 }
 
-/* `work` may be null. A slot's `parent` remembers how often recording had been switched. */
-ALWAYS_INLINE int open_scope(uint32_t kind, uintptr_t tag, const struct work *work)
+/* The innermost of the scopes below `end` that has this tag, or null. */
+ALWAYS_INLINE struct open_call *innermost(struct ring *ring, struct open_call *end, uintptr_t tag)
+{
+    while (end > ring->open)
+        if ((--end)->frame == tag)
+            return end;
+    return NULL;
+}
+
+ALWAYS_INLINE struct open_call *top(struct ring *ring)
+{
+    return ring->open + state_open(ring_state(ring));
+}
+
+/* How many scopes with its tag are around it. The field is not marked as present. */
+#define LEVEL_OF(open) ((open)->call.field[FIELD_DEPTH])
+
+ALWAYS_INLINE int level_within(const struct open_call *outer)
+{
+    return outer ? (int)LEVEL_OF(outer) + 1 : 0;
+}
+
+static COLD int open_deep(struct recorder *recorder, uint32_t kind, uintptr_t tag, struct work work)
+{
+    struct ring *ring = recorder->writer.ring;
+    int level = level_within(innermost(ring, top(ring), tag));
+    level = deep_scopes_push(
+        recorder, (struct deep_scope){tag, kind, level, switch_count(), clock_now(), work});
+    gate_set(recorder, GATE_OPEN);
+    return level;
+}
+
+/* A slot's `frame` is its tag, and its `parent` how often recording had been switched by then. */
+ALWAYS_INLINE int open_scope(uint32_t kind, uintptr_t tag, struct work work)
 {
     struct recorder *recorder = own_recorder();
     if (UNLIKELY(!recorder))
@@ -113,33 +104,43 @@ ALWAYS_INLINE int open_scope(uint32_t kind, uintptr_t tag, const struct work *wo
     shut_gate(recorder);
     struct ring *ring = recorder->writer.ring;
     uint32_t depth = state_open(ring_state(ring));
-    if (UNLIKELY(depth == RING_OPEN_CALLS))
-        return note_too_deep(recorder);
-    struct open_call *open = open_call_init(&ring->open[depth], tag ? tag : NO_DOMAIN, kind);
-    if (work)
-        work_store(open->call.work.words, *work);
-    SHARED_STORE(open->parent, atomic_load_explicit(&SWITCHES->changes, memory_order_relaxed));
+    if (UNLIKELY(depth == RING_OPEN_CALLS || deep_scopes_owner == recorder))
+        return open_deep(recorder, kind, tag, work);
+    struct open_call *open = &ring->open[depth];
+    int level = level_within(innermost(ring, open, tag));
+    SHARED_STORE(open->frame, tag);
+    SHARED_STORE(open->parent, switch_count());
+    SHARED_STORE(open->call.function, kind);
+    SHARED_STORE(open->call.present, 0);
+    SHARED_STORE(LEVEL_OF(open), level);
+    work_store(open->call.work.words, work);
     /* Readers tell the depth from the times, so no scope may start on the tick of its parent. */
     uint64_t now = clock_now();
     ring_open(ring, open,
               UNLIKELY(depth && now <= open[-1].call.start) ? open[-1].call.start + 1 : now);
     gate_set(recorder, GATE_OPEN);
-    return (int)depth;
+    return level;
 }
 
 int scope_open(enum annotation_kind kind, uintptr_t tag, struct work work)
 {
-    return open_scope(kind, tag, &work);
+    return open_scope(kind, tag, work);
+}
+
+ALWAYS_INLINE uintptr_t tag_of(label domain)
+{
+    return domain ? (uintptr_t)domain : SCOPE_OF_RANGE;
 }
 
 ALWAYS_INLINE int push(label name, label domain)
 {
     if (UNLIKELY(*config.options.step_mark) && name)
         steps_note_name(name->text);
-    if (LIKELY(name && !domain && name->id < FUNCTION_LIMIT - ANNOTATION_SHORT))
-        return open_scope(ANNOTATION_SHORT + name->id, 0, NULL);
-    return scope_open(ANNOTATION_RANGE, (uintptr_t)domain,
-                      (struct work){{name ? name->id : 0, domain ? domain->id : 0}});
+    uintptr_t tag = tag_of(domain);
+    if (LIKELY(tag <= SCOPE_OF_RANGE && name && name->id < FUNCTION_LIMIT - ANNOTATION_SHORT))
+        return open_scope(ANNOTATION_SHORT + name->id, tag, (struct work){{0}});
+    return open_scope(ANNOTATION_RANGE, tag,
+                      (struct work){{name ? name->id : 0, tag > SCOPE_OF_RANGE ? domain->id : 0}});
 }
 
 int annotation_push(label name, label domain)
@@ -147,48 +148,55 @@ int annotation_push(label name, label domain)
     return push(name, domain);
 }
 
-int annotation_push_text(const char *text)
+int annotation_push_text(const char *text, label domain)
 {
-    return push(find_label(text), NULL);
+    return push(label_find(text), domain);
 }
 
 /* A scope is kept if recording was on at any time in it. */
-ALWAYS_INLINE bool is_kept(const struct open_call *open)
+ALWAYS_INLINE bool is_kept(uint64_t switch_count_then)
 {
     return atomic_load_explicit(&SWITCHES->is_on, memory_order_relaxed) ||
-           open->parent != atomic_load_explicit(&SWITCHES->changes, memory_order_relaxed);
+           switch_count_then != switch_count();
 }
 
-static struct open_call *innermost(struct ring *ring, uintptr_t tag)
-{
-    for (struct open_call *open = ring->open + state_open(ring_state(ring)); open-- > ring->open;)
-        if (open->frame == tag)
-            return open;
-    return NULL;
-}
-
-static NEVER_INLINE int close_any(struct recorder *recorder, uintptr_t tag, uint64_t end)
+static void return_to_outer_model(struct recorder *recorder)
 {
     struct ring *ring = recorder->writer.ring;
-    struct open_call *open = too_deep ? NULL : innermost(ring, tag);
-    if (!open) {
-        gate_set(recorder, GATE_OPEN);
-        if (too_deep)
-            return (int)(RING_OPEN_CALLS + --too_deep);
-        annotation_add(ANNOTATION_STRAY_END, end, end, (struct work){{0}});
-        return -1;
+    const struct deep_scope *deep = deep_scopes_innermost(recorder, SCOPE_OF_MODEL);
+    const struct open_call *open = innermost(ring, top(ring), SCOPE_OF_MODEL);
+    struct work work = deep ? deep->work : open ? open->call.work : (struct work){{0}};
+    uint64_t kind = deep ? deep->kind : open ? open->call.function : 0;
+    thread_model = (struct model_scope){(uint32_t)work.words[ANNOTATION_WORD_MODEL],
+                                        kind == ANNOTATION_MODEL_LOAD};
+}
+
+static NEVER_INLINE int close_any(struct recorder *recorder, uintptr_t tag)
+{
+    uint64_t end = clock_now();
+    struct ring *ring = recorder->writer.ring;
+    struct open_call *open = innermost(ring, top(ring), tag);
+    struct deep_scope scope = {.kind = ANNOTATION_STRAY_END, .level = -1, .start = end};
+    bool is_wanted = atomic_load(&SWITCHES->is_on);
+    if (deep_scopes_pop(recorder, tag, &scope)) {
+        is_wanted = scope.kind && is_kept(scope.switch_count);
+    } else if (open) {
+        if (!is_kept(open->parent))
+            call_flag(&open->call, FLAG_HIDDEN);
+        ring_close(ring, open, ticks_between(open->call.start, end));
+        ring_drop_gaps(ring);
+        scope.level = (int)LEVEL_OF(open);
+        is_wanted = false;
     }
-    if (!is_kept(open))
-        call_flag(&open->call, FLAG_HIDDEN);
-    uint32_t words = ring_close(ring, open, ticks_between(open->call.start, end));
-    ring_drop_gaps(ring);
-    const struct open_call *model = tag == SCOPE_OF_MODEL ? innermost(ring, tag) : NULL;
+    if (is_wanted)
+        ring_push(ring, &(struct call){.start = scope.start,
+                                       .function = scope.kind,
+                                       .duration = ticks_between(scope.start, end),
+                                       .work = scope.work});
     if (tag == SCOPE_OF_MODEL)
-        thread_model = (struct model_scope){
-            model ? (uint32_t)model->call.work.words[ANNOTATION_WORD_MODEL] : 0,
-            model && model->call.function == ANNOTATION_MODEL_LOAD};
-    finish(recorder, words, end);
-    return (int)(open - ring->open);
+        return_to_outer_model(recorder);
+    finish(recorder, state_words(ring_state(ring)), end);
+    return scope.level;
 }
 
 ALWAYS_INLINE int close_scope(uintptr_t tag)
@@ -198,20 +206,31 @@ ALWAYS_INLINE int close_scope(uintptr_t tag)
         return 0;
     control_run_timers();
     shut_gate(recorder);
-    uint64_t end = clock_now();
     struct ring *ring = recorder->writer.ring;
     uint64_t state = ring_state(ring);
     uint32_t depth = state_open(state);
-    /* The quick way is for a short range that is the innermost, and has no gap beneath it. */
-    const struct open_call *open = &ring->open[depth - (depth > 0)];
+    /* The quick way is for the innermost scope, if it has no gap beneath it. */
+    if (UNLIKELY(!depth || deep_scopes_owner == recorder || tag == SCOPE_OF_MODEL))
+        return close_any(recorder, tag);
+    const struct open_call *open = &ring->open[depth - 1];
+    if (UNLIKELY(open->frame != tag || (depth > 1 && !open[-1].frame)))
+        return close_any(recorder, tag);
+    int level = (int)LEVEL_OF(open);
+    if (UNLIKELY(!is_kept(open->parent))) {
+        ring_publish(ring, state - STATE_ONE_OPEN);
+        gate_set(recorder, GATE_OPEN);
+        return level;
+    }
+    uint64_t end = clock_now();
     uint64_t duration = end - open->call.start;
-    if (UNLIKELY(tag || depth - 1 >= RING_OPEN_CALLS - 1 ||
-                 open->call.function < ANNOTATION_SHORT || (depth > 1 && !open[-1].frame) ||
-                 duration >> RECORD_DURATION_BITS ||
-                 !atomic_load_explicit(&SWITCHES->is_on, memory_order_relaxed)))
-        return close_any(recorder, tag ? tag : NO_DOMAIN, end);
-    finish(recorder, ring_close_simply(ring, open, state, duration, false), end);
-    return (int)depth - 1;
+    if (UNLIKELY(duration >> RECORD_DURATION_BITS))
+        return close_any(recorder, tag);
+    finish(recorder,
+           LIKELY(open->call.function >= ANNOTATION_SHORT)
+               ? ring_close_simply(ring, open, state, duration, false)
+               : ring_close_simply(ring, open, state, duration, true),
+           end);
+    return level;
 }
 
 int scope_close(uintptr_t tag)
@@ -221,7 +240,7 @@ int scope_close(uintptr_t tag)
 
 int annotation_pop(label domain)
 {
-    return close_scope((uintptr_t)domain);
+    return close_scope(tag_of(domain));
 }
 
 void annotation_add(enum annotation_kind kind, uint64_t start, uint64_t end, struct work work)
@@ -241,4 +260,9 @@ void annotation_add(enum annotation_kind kind, uint64_t start, uint64_t end, str
 bool annotation_is_ready(void)
 {
     return own_recorder();
+}
+
+bool annotation_is_off(void)
+{
+    return lifecycle_has_started() && config.options.level == LEVEL_OFF;
 }
