@@ -69,9 +69,12 @@ static void set_name(struct trace *trace)
 /* Without its process object, a trace starts at the first clock reading that is left. */
 static int visit_first(void *context, const msgpack_object *map, struct location location)
 {
-    struct process *process = context;
+    struct trace *trace = context;
+    struct process *process = &trace->process;
     if (object_is(object_get(map, "kind"), "process")) {
         format_read_process(map, process);
+        trace->ranks = object_number(map, "ranks", 0);
+        trace->starter = object_number(map, "starter", 0);
         return 1;
     }
     if (!process->origin.ticks)
@@ -85,7 +88,7 @@ int trace_peek(struct trace *trace, const char *path, struct out *why)
         .process = {.rank = NOT_KNOWN, .level = LEVEL_CALLS, .csv = true},
         .ending = ENDING_UNKNOWN,
     };
-    struct scan scan = {.visit = visit_first, .context = &trace->process};
+    struct scan scan = {.visit = visit_first, .context = trace};
     int error = locate(trace, path);
     if (!error) {
         set_name(trace);

@@ -42,6 +42,8 @@ struct trace {
     char file[NAME_MAX + 1]; /* segment 0 */
     char name[NAME_MAX + 1]; /* the folder's, as valid UTF-8 */
     struct process process;
+    uint64_t ranks;   /* in its job, or 0 */
+    uint64_t starter; /* the pid of its `acceltap run`, or else its process group, or 0 */
     struct ending ending;
 
     bool has_end;

@@ -24,6 +24,9 @@ void config_load(const char *program, char *const *environment)
     program = slash ? slash + 1 : program;
     utf8_repair(config.program, program, strnlen(program, sizeof(config.program) - 1));
 
+    config.job = launcher_job(config.environment);
+    if (!config.options.run_id[0])
+        memcpy(config.options.run_id, config.job.id, sizeof(config.job.id));
     struct utsname system;
     if (!config.options.run_id[0] && uname(&system) == 0) {
         struct out id = {

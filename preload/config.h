@@ -2,10 +2,12 @@
 #pragma once
 
 #include "preload/options.h"
+#include "preload/output_pattern.h"
 
 struct config {
     struct options options;
     char *const *environment; /* as it was at the start; null in a set-user-id program */
+    struct parallel_job job;
     char program[256];
     char complaint[1024]; /* about bad options; shown when the first call is intercepted */
 };

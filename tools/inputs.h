@@ -7,14 +7,24 @@ struct inputs {
     struct trace *traces; /* by start */
     size_t count;
     size_t unreadable; /* traces in a folder that were skipped, each with a message */
+    bool has_searched; /* some traces were found in a folder, not named one by one */
+    void *seen;        /* a tree of what need not be looked at again */
 };
 
 /* Adds the trace at `path`, or those in the folder, read as far as trace_peek(). Exits on failure.
  */
 void inputs_find(struct inputs *inputs, const char *path, bool all_runs);
 
-/* Adds the traces of one run that are directly in `folder`, and never exits. */
+/*
+ * Adds the traces of one run that are directly in `folder` and new since the last call, and never
+ * exits. With a `host`, it passes over ranks whose folders are named for another.
+ */
 void inputs_find_run(struct inputs *inputs, const char *folder, const char *run);
+void inputs_find_run_on(struct inputs *inputs, const char *folder, const char *run,
+                        const char *host);
+
+/* Of the traces from `first` on, keeps those of the newest run. Returns how many it left out. */
+size_t inputs_keep_newest_run(struct inputs *inputs, size_t first);
 
 /* Reads them, and says what is wrong with any. Returns false if one could not be read. */
 bool inputs_load(struct inputs *inputs);

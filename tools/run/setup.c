@@ -11,7 +11,6 @@
 
 #include "buffer/clock.h"
 #include "dump/files.h"
-#include "preload/output_pattern.h"
 #include "tools/command.h"
 
 #define LIBRARY "libacceltap.so"
@@ -55,6 +54,14 @@ static int make_new_folder(struct setup *setup)
     return 0;
 }
 
+/* The ranks agree on it without a word between them. */
+static int make_job_folder(struct setup *setup)
+{
+    (void)snprintf(setup->options.output, PATH_MAX, "acceltap-run-%s", setup->job.id);
+    setup->made_base = setup->job.rank == 0;
+    return 0;
+}
+
 /* The pattern's folders before the first that has a placeholder. */
 static void find_base(char *base, const char *pattern)
 {
@@ -73,7 +80,7 @@ static void find_base(char *base, const char *pattern)
 static int prepare_output(struct setup *setup)
 {
     const char *typed = setup->options.output;
-    int error = typed[0] ? 0 : make_new_folder(setup);
+    int error = typed[0] ? 0 : *setup->job.id ? make_job_folder(setup) : make_new_folder(setup);
     OUT_STRING(anchored, PATH_MAX);
     if (!error)
         error = output_pattern_anchor(&anchored, typed, environ);
@@ -88,7 +95,10 @@ static int prepare_output(struct setup *setup)
     struct folder folder;
     if (!error)
         error = folder_adopt(&folder, setup->base);
-    return error || access(setup->base, W_OK | X_OK) == 0 ? error : -errno;
+    if (!error && access(setup->base, W_OK | X_OK) < 0)
+        error = -errno;
+    /* A rank 0 that recorded nothing may just have removed it. The library makes it again. */
+    return error == -ENOENT && setup->job.rank ? 0 : error;
 }
 
 static void append_to_list(const char *variable, const char *item)
@@ -125,10 +135,12 @@ static void preload_library(void)
 
 void setup_prepare(struct setup *setup, const char *const *values)
 {
-    *setup = (struct setup){0};
+    *setup = (struct setup){.job = launcher_job(environ), .start_unix_ns = clock_unix_ns()};
+    uname(&setup->system);
     struct options *options = &setup->options;
     read_options(options, values);
-    if (options->keep == KEEP_LAST && !options->max_size && options->log != LOG_QUIET)
+    if (options->keep == KEEP_LAST && !options->max_size && options->log != LOG_QUIET &&
+        !setup->job.rank)
         say("--keep last does nothing without --max-size: every call is kept");
     if (options->level != LEVEL_OFF) {
         int error = prepare_output(setup);
@@ -139,7 +151,9 @@ void setup_prepare(struct setup *setup, const char *const *values)
         }
     }
     if (!options->run_id[0])
-        (void)snprintf(options->run_id, sizeof(options->run_id), "run-%lx-%d", clock_unix_ns(),
+        memcpy(options->run_id, setup->job.id, sizeof(setup->job.id));
+    if (!options->run_id[0])
+        (void)snprintf(options->run_id, sizeof(options->run_id), "run-%lx-%d", setup->start_unix_ns,
                        getpid());
     set_variable(OPTION_PREFIX "RUN_ID", options->run_id);
     OUT_STRING(pid, 16);

@@ -1,28 +1,56 @@
 /* Only the command's own death is reported to us, so the others are timed by looking. */
 #include "tools/run/watch.h"
 
+#include <ctype.h>
 #include <glob.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "preload/output_pattern.h"
 #include "tools/recovery.h"
 
 /* A wrapper script dies of a signal to the group sooner than the large program under it. */
 #define DYING_PATIENCE_NS 2000000000
 
-static void find_traces(struct inputs *inputs, const struct setup *setup)
+void watch_find(struct inputs *inputs, const struct setup *setup, const char *host)
 {
+    const char *run = setup->options.run_id;
     glob_t folders;
     if (glob(setup->glob, GLOB_ONLYDIR, NULL, &folders) == 0)
         for (size_t i = 0; i < folders.gl_pathc; i++)
-            inputs_find_run(inputs, folders.gl_pathv[i], setup->options.run_id);
+            inputs_find_run_on(inputs, folders.gl_pathv[i], run, host);
     globfree(&folders);
     /* A variable may hold slashes, which no `*` matches. */
     OUT_STRING(own, PATH_MAX);
     output_pattern_expand(&own, setup->options.output, environ);
     if (strchr(setup->options.output, '{'))
-        inputs_find_run(inputs, out_string(&own), setup->options.run_id);
+        inputs_find_run_on(inputs, out_string(&own), run, host);
+}
+
+static bool is_here(const struct trace *trace, const struct setup *setup)
+{
+    return strcmp(trace->process.host, setup->system.nodename) == 0;
+}
+
+/* Each rank has a `run` of its own, which alone samples and finishes its processes. */
+static void find_own_traces(struct inputs *inputs, const struct setup *setup)
+{
+    if (!*setup->job.id) {
+        watch_find(inputs, setup, "");
+        return;
+    }
+    /* As much of the host as is sure to stand unchanged in a folder's name. */
+    char host[sizeof(setup->system.nodename)] = "";
+    for (size_t i = 0; isalnum(setup->system.nodename[i]) || setup->system.nodename[i] == '-'; i++)
+        host[i] = setup->system.nodename[i];
+    size_t kept = inputs->count;
+    watch_find(inputs, setup, host);
+    for (size_t i = kept; i < inputs->count; i++) {
+        const struct trace *trace = &inputs->traces[i];
+        if (is_here(trace, setup) && (trace->starter ? trace->starter == (uint64_t)getpid()
+                                                     : trace->process.rank == setup->job.rank))
+            inputs->traces[kept++] = *trace;
+    }
+    inputs->count = kept;
 }
 
 static bool note_if_alive(struct trace *trace)
@@ -41,7 +69,7 @@ void watch_look(void *context)
     struct watch *watch = context;
     if (!watch->setup->is_recording || watch->setup->options.level == LEVEL_OFF)
         return;
-    find_traces(&watch->inputs, watch->setup);
+    find_own_traces(&watch->inputs, watch->setup);
     while (watch->is_sampled.size < watch->inputs.count)
         must(vector_append(&watch->is_sampled, &(bool){false}, sizeof(bool)));
     bool *is_sampled = VECTOR_ITEMS(watch->is_sampled, bool);
@@ -52,20 +80,20 @@ void watch_look(void *context)
 
 /* After exec() several traces share the command's pid, and only the last can have seen its death.
  */
-static const struct trace *own_trace(const struct inputs *inputs, const struct child *child)
+static const struct trace *own_trace(const struct watch *watch, const struct child *child)
 {
+    const struct inputs *inputs = &watch->inputs;
     const struct trace *last = NULL;
     for (size_t i = 0; i < inputs->count; i++) {
         const struct process *process = &inputs->traces[i].process;
-        if (process->pid == (uint64_t)child->pid &&
+        if (process->pid == (uint64_t)child->pid && is_here(&inputs->traces[i], watch->setup) &&
             (!last || process->origin.monotonic_ns > last->process.origin.monotonic_ns))
             last = &inputs->traces[i];
     }
     return last;
 }
 
-/* The folder of a trace that we saw may have been deleted since. */
-static void forget_deleted(struct inputs *inputs)
+void watch_forget_deleted(struct inputs *inputs)
 {
     size_t kept = 0;
     for (size_t i = 0; i < inputs->count; i++)
@@ -78,10 +106,10 @@ void watch_finish(struct watch *watch, const struct child *child)
 {
     struct inputs *inputs = &watch->inputs;
     sampler_stop(&watch->sampler, watch->setup->options.log != LOG_QUIET);
-    forget_deleted(inputs);
+    watch_forget_deleted(inputs);
     watch_look(watch);
     vector_free(&watch->is_sampled);
-    const struct trace *own = WIFSIGNALED(child->status) ? own_trace(inputs, child) : NULL;
+    const struct trace *own = WIFSIGNALED(child->status) ? own_trace(watch, child) : NULL;
     for (size_t i = 0; i < inputs->count; i++) {
         struct trace *trace = &inputs->traces[i];
         while (WIFSIGNALED(child->status) && note_if_alive(trace) &&
@@ -93,7 +121,9 @@ void watch_finish(struct watch *watch, const struct child *child)
             ending = child_ending(child);
             ending.wall_ns = child->end_monotonic_ns - trace->process.origin.monotonic_ns;
         }
-        if (trace->folder.owner == geteuid())
+        /* Without its live files we could not even tell whether it is still running. */
+        bool is_out_of_reach = trace->process.live_is_elsewhere && !is_here(trace, watch->setup);
+        if (trace->folder.owner == geteuid() && !is_out_of_reach)
             trace_recover(trace, &ending, false);
     }
 }

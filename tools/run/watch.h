@@ -13,6 +13,12 @@ struct watch {
     struct vector is_sampled; /* bool, for each trace */
 };
 
+/* Adds the run's traces, as inputs_find_run_on() does. */
+void watch_find(struct inputs *inputs, const struct setup *setup, const char *host);
+
+/* The folder of a trace that we saw may have been deleted since. */
+void watch_forget_deleted(struct inputs *inputs);
+
 /* Takes a struct watch. */
 void watch_look(void *context);
 
