@@ -15,11 +15,16 @@ SOURCE = """
 #include <stdbool.h>
 #include <acl/acl.h>
 #include <acl/acl_op_compiler.h>
+#include <acl/acl_prof.h>
 #include <hccl/hccl_types.h>
 #define HcclConfigValue int
 """
 
-COVERED = re.compile(r"aclrt|aclmdl|aclop|Hccl|aclInit$|aclFinalize$")
+COVERED = re.compile(
+    r"aclrt|aclmdl|aclop|Hccl|acl(Init|Finalize|CreateTensorDesc)$"
+    r"|aclprof(Start|Stop|(Create|Destroy)Config|Model.*|GetStepTimestamp)$"
+    r"|aclprof(DestroyStamp|SetStampTraceMessage|Push|Pop|Mark|MarkEx|RangeStart|RangeStop)$"
+)
 
 
 def row(name: str, prototype: Prototype) -> Row:

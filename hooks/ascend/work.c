@@ -1,6 +1,5 @@
-/* Describes Ascend's kernel launches, single operators and batches of sends and receives. */
+/* Describes Ascend's kernel launches, and batches of sends and receives. */
 #include "hooks/ascend/decoders.h"
-#include "hooks/decode.h"
 
 /* HcclSendRecvItem */
 struct exchange {
@@ -11,75 +10,10 @@ struct exchange {
     uint32_t peer;
 };
 
-static struct handle_map types;   /* the hash of an operator's type: {the id of that name} */
-static struct handle_map handles; /* an aclopHandle: {the same} */
-
 DECODER(ascend_launch)
 {
     const uint32_t grid[] = {(uint32_t)argument(invocation, 2), 1, 1};
     gpu_describe_launch(invocation->call, function, argument(invocation, 1), grid, NULL);
-}
-
-static const char *type_of(const struct invocation *invocation, const struct function *function)
-{
-    return function->at[0] ? argument_pointer(invocation, function->at[0]) : "Cast";
-}
-
-/* FNV-1a. The text's address would not do: callers reuse one buffer for many types. */
-static uint64_t hash_of(const char *type)
-{
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (; *type; type++)
-        hash = (hash ^ (unsigned char)*type) * 0x100000001b3U;
-    return hash;
-}
-
-static void set_kernel(struct call *call, uint64_t name)
-{
-    if (name)
-        call_set(call, FIELD_KERNEL, name);
-}
-
-static uint64_t learn_type(const struct invocation *invocation, const char *type)
-{
-    if (!type)
-        return 0;
-    uint64_t hash = hash_of(type);
-    uint64_t name = handle_map_first(&types, hash);
-    if (!name && (name = invocation->linker->name_kernel(type)))
-        handle_map_create(&types, hash, (struct handle_value){name, 0});
-    return name;
-}
-
-DECODER(ascend_operator_run)
-{
-    const char *type = type_of(invocation, function);
-    uint64_t name = type ? handle_map_first(&types, hash_of(type)) : 0;
-    set_kernel(invocation->call, name);
-    if (!name)
-        decode_request_after(invocation->call);
-}
-
-DECODER(ascend_operator_ran)
-{
-    set_kernel(invocation->call, learn_type(invocation, type_of(invocation, function)));
-}
-
-DECODER(ascend_handle_created)
-{
-    uint64_t name = learn_type(invocation, type_of(invocation, function));
-    handle_map_create(&handles, argument_written(invocation, function->at[1]),
-                      (struct handle_value){name, 0});
-}
-
-DECODER(ascend_handle_run)
-{
-    set_kernel(invocation->call, handle_map_first(&handles, argument(invocation, 1)));
-}
-
-DECODER(ascend_handle_destroy)
-{
-    handle_map_forget(&handles, argument(invocation, 1));
 }
 
 /* Only success shows that the items can be read. */

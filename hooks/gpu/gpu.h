@@ -6,6 +6,7 @@
 #pragma once
 
 #include "hooks/gpu/current.h"
+#include "hooks/gpu/models.h"
 #include "hooks/gpu/owned.h"
 #include "hooks/handle_map.h"
 #include "hooks/hook.h"
@@ -20,6 +21,7 @@ struct vendor {
     struct handle_map numbered;   /* the other way round: {the handle} */
     struct handle_map captured;   /* a stream's key or an event: {the capture that it has joined} */
     struct handle_map captures;   /* those under way */
+    struct handle_map models;     /* {the id of its name, its serial number} */
     _Atomic uint64_t capture_count;
     _Atomic uint64_t counted[4];   /* a bit for each device whose primary context is counted */
     _Atomic uint64_t retained[4];  /* and for each where we have seen that context's handle */
@@ -63,6 +65,11 @@ DECODER(gpu_context_set);      /* after; at: context */
 DECODER(gpu_context_told);     /* after; at: where the current one was written */
 DECODER(gpu_context_pushed);   /* after; at: context */
 DECODER(gpu_context_popped);   /* after */
+
+/* profiler.c. The rows have `.after_any = true`: a runtime may refuse its own profiler. */
+
+DECODER(gpu_profiler_started); /* after */
+DECODER(gpu_profiler_stopped); /* after */
 
 /* streams.c */
 

@@ -29,6 +29,31 @@ int cudaGraphLaunch(word graph, word stream)
     return hand_on("cuGraphLaunch", graph, stream, 0, 0, 0, 0);
 }
 
+int cudaGraphInstantiateWithFlags(word made, word graph)
+{
+    return hand_on("cuGraphInstantiateWithFlags", made, graph, 0, 0, 0, 0);
+}
+
+int cudaGraphExecDestroy(word graph)
+{
+    return hand_on("cuGraphExecDestroy", graph, 0, 0, 0, 0, 0);
+}
+
+int cudaProfilerStart(void)
+{
+    return hand_on("cuProfilerStart", 0, 0, 0, 0, 0, 0);
+}
+
+int cudaProfilerStop(void)
+{
+    return hand_on("cuProfilerStop", 0, 0, 0, 0, 0, 0);
+}
+
+int cudaStreamCreate(word made)
+{
+    return hand_on("cuStreamCreate", made, 0, 0, 0, 0, 0);
+}
+
 int cudaMalloc(word address, word size)
 {
     return hand_on("cuMemAlloc_v2", address, size, 0, 0, 0, 0);

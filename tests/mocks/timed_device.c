@@ -319,7 +319,15 @@ MOCK(UNMAP, (void), 0)
 #define SHAPE word kernel, uint32_t blocks, word y, word z, word a, word b, word c, word shared
 #define EITHER(cuda, hip) PICK(cuda, hip, )
 
+MOCK(KERNEL_FIND, (word a, word b, word c), *(word *)PICK(a, a, c) = 0x100, 0)
+
 #ifndef ASCEND
+MOCK(EITHER(cuGraphInstantiateWithFlags, hipGraphInstantiateWithFlags), (word *made, word graph), *made = graph, graph ? 0 : INVALID_VALUE)
+MOCK(EITHER(cuGraphUpload, hipGraphUpload), (void), 0)
+MOCK(EITHER(cuGraphExecUpdate_v2, hipGraphExecUpdate), (void), 0)
+MOCK(EITHER(cuGraphExecDestroy, hipGraphExecDestroy), (void), 0)
+MOCK(EITHER(cuProfilerStart, hipProfilerStart), (void), EITHER(0, NOT_SUPPORTED))
+MOCK(EITHER(cuProfilerStop, hipProfilerStop), (void), EITHER(0, NOT_SUPPORTED))
 MOCK(EITHER(cuLaunchKernel, hipModuleLaunchKernel), (SHAPE, word stream), work(stream, blocks))
 MOCK(EITHER(cuLaunchKernelEx, hipDrvLaunchKernelEx), (const word *config), work(config[4], (uint32_t)config[0]))
 MOCK(EITHER(cuGraphLaunch_ptsz, hipGraphLaunch_spt), (word graph, word stream), work(stream ? stream : PER_THREAD, graph))

@@ -35,6 +35,7 @@
 #define CAPTURE_BEGIN PICK(cuStreamBeginCapture_v2, hipStreamBeginCapture, aclmdlRICaptureBegin)
 #define CAPTURE_END PICK(cuStreamEndCapture, hipStreamEndCapture, aclmdlRICaptureEnd)
 #define GRAPH_LAUNCH PICK(cuGraphLaunch, hipGraphLaunch, aclmdlRIExecuteAsync)
+#define KERNEL_FIND PICK(cuModuleGetFunction, hipModuleGetFunction, aclrtBinaryGetFunction)
 #define ALLOCATE PICK(cuMemAlloc_v2, hipMalloc, aclrtMalloc)
 #define ALLOCATE_HOST PICK(cuMemAllocHost_v2, hipHostMalloc, aclrtMallocHost)
 #define FREE PICK(cuMemFree_v2, hipFree, aclrtFree)
@@ -52,6 +53,7 @@ enum {
     OUT_OF_MEMORY,
     NOT_READY = 600,
     ILLEGAL_ADDRESS = 700,
+    NOT_SUPPORTED = 801,
     WRONG_THREAD = 908
 };
 

@@ -76,8 +76,8 @@ def test_kernels_have_names_and_blocks_even_when_handles_are_reused(rows):
 def test_models_and_operators(rows):
     assert rows("operators", "function", "category", "kernel", "device", "stream", "status") == [
         "aclmdlLoadFromFile build - 2 - 0",
-        "aclmdlExecute launch - 2 - 0",
-        "aclmdlExecuteAsync launch - 2 1 0",
+        "aclmdlExecute launch model.om#3 2 - 0",
+        "aclmdlExecuteAsync launch model.om#3 2 1 0",
         "aclopExecuteV2 launch Add 2 1 0",
         "aclopExecuteV2 launch Add 2 1 0",
         "aclopCompileAndExecute launch Mul 2 1 0",

@@ -9,6 +9,7 @@ import pytest
 import sdk
 from device_facts import allocated, described
 from harness import MOCKS, ROOT
+from puppet import OUT, puppet
 
 pytestmark = pytest.mark.native
 
@@ -237,3 +238,33 @@ def test_the_address_tables_have_the_headers_layout(headers):
         ours = [name for owner, name, since in fields if owner == table and int(since) <= minor]
         assert ours == re.findall(r"ze_pfn(\w+)_t\s", layouts[layout])[: len(ours)]
         assert ours
+
+
+def test_what_was_learnt_while_paused_is_right_afterwards(tap, toolchain, debian):
+    env = environment(toolchain, debian)
+    with puppet(tap, toolchain, debian, env=env, START="paused") as host:
+        host.zeInit(0)
+        driver = host.zeDriverGet([1], OUT)
+        device = host.zeDeviceGet(driver, [1], OUT)
+        context = host.zeContextCreate(driver, [0], OUT)
+        queued = host.zeCommandListCreate(context, device, [0], OUT)
+        immediate = host.zeCommandListCreateImmediate(context, device, [0], OUT)
+        memory = host.zeMemAllocDevice(context, [0], 1000, 8, device, OUT)
+        kernel = host.zeKernelCreate(0x20, [0, 0, 0, "_Z3addPfi"], OUT)
+        host.zeKernelSetGroupSize(kernel, 64, 2, 1)
+        host.zeCommandListAppendLaunchKernel(immediate, kernel, [4 | 1 << 32, 1])
+        host.switch("start")
+        for commands in immediate, queued:
+            host.zeCommandListAppendLaunchKernel(commands, kernel, [5 | 1 << 32, 1])
+        host.zeCommandListAppendMemoryCopy(immediate, 0x40, memory + 8, 16)
+        host.zeMemAllocDevice(context, [0], 30, 8, device, OUT)
+        host.zeMemFree(context, memory)
+    assert rows(tap.trace()) == [
+        "AppendLaunchKernel launch 0 0 2 - - add(float*, int) 5x1x1 64x2x1",
+        "AppendLaunchKernel (appended) other 0 0 1 - - add(float*, int) 5x1x1 64x2x1",
+        "AppendMemoryCopy memcpy 0 0 2 16 d2h",
+        "MemAllocDevice memory 0 0 - 30",
+        "MemFree memory 0 0 - 1000",
+    ]
+    assert allocated(tap, tap.trace()) == [[1030, 30]]
+    assert len(described(tap.trace())) == 1
