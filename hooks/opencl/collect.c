@@ -5,6 +5,10 @@
 /* How long a wait lets another thread finish collecting: about 20 ms. */
 #define PATIENCE 200
 
+/* With more pending than this, asking about all of an out-of-order queue is too slow for each wait.
+ */
+#define DEEP 256
+
 enum { KEPT_QUEUE, KEPT_EVENT, KEPT_EVENT_AT };
 
 struct collection {
@@ -53,6 +57,9 @@ static void read_times(struct collection *collection, const struct pending *pend
     uint64_t deadline = pending->events[1]                            ? pending->call_end
                         : pending->call_end <= collection->wait_start ? collection->wait_end
                                                                       : UINT64_MAX;
+    for (const struct bound *wait = queue->waits; wait < queue->waits + queue->wait_count; wait++)
+        if (end_ns <= wait->device_ns && pending->span.call_start <= wait->ticks)
+            deadline = LESSER(deadline, wait->ticks);
     queue->batch[collection->count++] =
         (struct finished){pending->span, start_ns, end_ns, deadline};
     if (collection->count == COUNT_OF(queue->batch))
@@ -82,17 +89,29 @@ static enum verdict collect_one(const struct pending *pending, void *context)
     return VERDICT_DONE;
 }
 
+static bool can_put_off(const struct timed_queue *queue)
+{
+    return !queue->is_in_order && backlog_count(&queue->backlog) > DEEP &&
+           !backlog_is_due(&queue->backlog, clock_now());
+}
+
 /* `waited` is the end of a command that a wait has seen, or null. */
 static void collect(struct collection *collection, uint32_t patience, const struct bound *waited)
 {
     struct timed_queue *queue = collection->queue;
     if (!queue || !lock_try(&queue->collector, patience))
         return;
+    if (waited && queue->wait_count < COUNT_OF(queue->waits) && can_put_off(queue)) {
+        queue->waits[queue->wait_count++] = *waited;
+        lock_give(&queue->collector);
+        return;
+    }
     if (waited)
         device_clock_waited(&queue->clock, waited->device_ns, waited->ticks);
     if (!backlog_is_empty(&queue->backlog))
         backlog_collect(&queue->backlog, clock_now(), collect_one, collection);
     add_spans(collection);
+    queue->wait_count = 0;
     if (collection->abandons)
         backlog_free(&queue->backlog);
     lock_give(&queue->collector);
@@ -121,7 +140,9 @@ static DECODER(waited)
         return;
     struct collection collection = {.queue = timed_queue_of(argument(invocation, 1)),
                                     .sink = invocation->sink};
-    if (collection.queue && (!function->blocking || collection.queue->is_in_order)) {
+    if (!collection.queue || (function->blocking && can_put_off(collection.queue)))
+        return;
+    if (!function->blocking || collection.queue->is_in_order) {
         collection.wait_start = invocation->call->start;
         collection.wait_end = timing_call_end(invocation);
     }

@@ -40,6 +40,8 @@ struct timed_queue {
     struct device_clock clock;
     struct bound last;
     struct finished batch[16];
+    struct bound waits[64]; /* at which collecting was put off; see device_clock_waited() */
+    size_t wait_count;
     struct timed_queue *next;
 };
 

@@ -48,6 +48,7 @@ static void reset(struct timed_queue *queue)
     backlog_free(&queue->backlog);
     queue->clock = (struct device_clock){0};
     queue->last = (struct bound){0};
+    queue->wait_count = 0;
 }
 
 void timed_queue_create(const struct invocation *invocation, uint64_t handle, uint64_t properties,

@@ -8,7 +8,7 @@
 
 static void add_to_count(struct backlog *backlog, size_t change)
 {
-    size_t count = atomic_load_explicit(&backlog->count, memory_order_relaxed);
+    size_t count = backlog_count(backlog);
     atomic_store_explicit(&backlog->count, count + change, memory_order_relaxed);
 }
 
@@ -17,9 +17,7 @@ bool backlog_add(struct backlog *backlog, const struct pending *pending)
     if (!lock_take(&backlog->lock))
         return false;
     struct pending *slot =
-        atomic_load_explicit(&backlog->count, memory_order_relaxed) < BACKLOG_LIMIT
-            ? vector_grow(&backlog->added, sizeof(*slot))
-            : NULL;
+        backlog_count(backlog) < BACKLOG_LIMIT ? vector_grow(&backlog->added, sizeof(*slot)) : NULL;
     if (slot) {
         *slot = *pending;
         add_to_count(backlog, 1);
@@ -28,8 +26,7 @@ bool backlog_add(struct backlog *backlog, const struct pending *pending)
     return slot;
 }
 
-/* Accounts for what has left, and with `wants_more` takes what was added. Returns whether any was.
- */
+/* Accounts for what has left. With `wants_more`, takes what was added and says whether any was. */
 static bool settle(struct backlog *backlog, size_t done, bool wants_more)
 {
     if (!lock_take(&backlog->lock))
@@ -78,7 +75,7 @@ void backlog_collect(struct backlog *backlog, uint64_t now,
             break;
     }
     /* What was skipped is asked about again, so the next time comes that much later. */
-    size_t left = atomic_load_explicit(&backlog->count, memory_order_relaxed);
+    size_t left = backlog_count(backlog);
     atomic_store_explicit(&backlog->due_count, left + skipped + BATCH, memory_order_relaxed);
     atomic_store_explicit(&backlog->due_tick, now + PATIENCE_TICKS * (1 + skipped / BATCH),
                           memory_order_relaxed);

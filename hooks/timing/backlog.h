@@ -44,15 +44,20 @@ void backlog_collect(struct backlog *backlog, uint64_t now,
                      enum verdict (*collect)(const struct pending *pending, void *context),
                      void *context);
 
+static inline size_t backlog_count(const struct backlog *backlog)
+{
+    return atomic_load_explicit(&backlog->count, memory_order_relaxed);
+}
+
 static inline bool backlog_is_empty(const struct backlog *backlog)
 {
-    return !atomic_load_explicit(&backlog->count, memory_order_relaxed);
+    return !backlog_count(backlog);
 }
 
 /* Whether asking the runtime is worth it: a few operations, or about a millisecond, have passed. */
 static inline bool backlog_is_due(const struct backlog *backlog, uint64_t now)
 {
-    return atomic_load_explicit(&backlog->count, memory_order_relaxed) >=
+    return backlog_count(backlog) >=
                atomic_load_explicit(&backlog->due_count, memory_order_relaxed) ||
            now >= atomic_load_explicit(&backlog->due_tick, memory_order_relaxed);
 }

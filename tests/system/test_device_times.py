@@ -83,6 +83,15 @@ def test_a_command_behind_a_user_event_holds_up_no_other(tap, host):
     assert int(launch["start_ns"]) >= max(int(fill["end_ns"]) for fill in fills)
 
 
+def test_waits_on_a_deep_out_of_order_queue_still_bound_their_work(tap, host):
+    play(tap, host, "deep_out_of_order")
+    trace = tap.trace()
+    assert counts(trace) == (200, 1000)
+    for span, _ in joined(trace):
+        wait = trace.calls[int(span["id"])]
+        assert wait["function"] == "clWaitForEvents" and int(span["end_ns"]) <= int(wait["end_ns"])
+
+
 def test_work_that_never_runs_is_counted_and_shown(tap, host):
     play(tap, host, "never_run")
     assert counts(tap.trace()) == (2, 3)

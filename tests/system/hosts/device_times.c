@@ -166,6 +166,22 @@ static void out_of_order(void)
     clFinish(queue);
 }
 
+/* So much is pending that acceltap does not ask about it all at each wait. */
+static void deep_out_of_order(void)
+{
+    cl_command_queue queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    for (int i = 0; i < 1000; i++)
+        launch(queue, 1, &gate, NULL);
+    cl_mem other = clCreateBuffer(context, 0, 64, NULL, NULL);
+    for (int i = 0; i < 200; i++) {
+        cl_event event = NULL;
+        clEnqueueFillBuffer(queue, other, host, 4, 0, 64, 0, NULL, &event);
+        clWaitForEvents(1, &event);
+        clReleaseEvent(event);
+    }
+}
+
 /* Two launches run, and three never do. */
 static void never_run(void)
 {
@@ -244,11 +260,17 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenarios[] = {{"own_events", own_events}, {"questions", questions},
-                     {"ownership", ownership},   {"out_of_order", out_of_order},
-                     {"never_run", never_run},   {"no_wait", no_wait},
-                     {"killed", killed},         {"forked", forked},
-                     {"threads", threads},       {"slow_read", slow_read}};
+    } scenarios[] = {{"own_events", own_events},
+                     {"questions", questions},
+                     {"ownership", ownership},
+                     {"out_of_order", out_of_order},
+                     {"never_run", never_run},
+                     {"no_wait", no_wait},
+                     {"killed", killed},
+                     {"forked", forked},
+                     {"threads", threads},
+                     {"slow_read", slow_read},
+                     {"deep_out_of_order", deep_out_of_order}};
     const char *source = "kernel void spin(global float *out) {"
                          "  float x = get_global_id(0);"
                          "  for (int i = 0; i < 20000; i++) x = x * 0.999f + 1;"
