@@ -9,7 +9,6 @@
 
 struct rules *rules;
 static uint32_t rule_count;
-static uint64_t known_unloads;
 
 static char *read_maps(struct vector *text)
 {
@@ -63,58 +62,43 @@ static uint32_t name_module(const struct module *module)
     return names_add(NAME_MODULE, CATEGORY_OTHER, out_string(&text));
 }
 
-static void forget_unloaded(const struct modules *modules)
+/* Which module has gone only the loader knows, and its lock may never be free in a child. */
+bool rules_catch_up(void)
 {
-    for (uint32_t i = 1; i <= rule_count && modules->unloads != known_unloads; i++) {
+    uint64_t closings = atomic_load(&modules_closings);
+    uint64_t under_way = closings % CLOSING_DONE;
+    for (uint32_t i = 1; i <= rule_count && closings != under_way; i++) {
         struct rule *rule = &rules->all[i];
         if (rule->may_be_unloaded)
             atomic_store(&rule->pc, ~atomic_load(&rule->pc));
         rule->may_be_unloaded = false;
     }
-    known_unloads = modules->unloads;
+    atomic_fetch_sub(&modules_closings, closings - under_way);
+    return !under_way;
 }
 
-static void learn_locked(struct modules *modules, void *argument)
+bool rules_learn(struct modules *modules, uintptr_t pc, bool is_startup_only)
 {
-    uintptr_t pc = *(const uintptr_t *)argument;
-    forget_unloaded(modules);
-    struct rule *rule = NULL;
-    _Atomic uint32_t *slot = rules_slot(pc, &rule);
-    if (rule_is_for(rule, pc) || (!atomic_load(slot) && rule_count + 1 == RULE_LIMIT))
-        return;
-    rule = atomic_load(slot) ? rule : &rules->all[++rule_count];
-
     /* A call that never returns can be the last instruction of its function. */
     struct module *module = modules_at(modules, pc - 1);
+    bool may_be_unloaded = !module || !module_is_startup(modules, module);
+    struct rule *rule = NULL;
+    _Atomic uint32_t *slot = rules_slot(pc, &rule);
+    if ((may_be_unloaded && is_startup_only) ||
+        (!atomic_load(slot) && rule_count + 1 == RULE_LIMIT))
+        return false;
+    rule = atomic_load(slot) ? rule : &rules->all[++rule_count];
+
     if (module && module != modules->self && !module->name)
         module->name = name_module(module);
     rule->frame = module == modules->self  ? 0
                   : module && module->name ? frame_at(module->name, pc - 1 - module->symbols.base)
                                            : frame_at(0, pc - 1);
     rule->step = module ? unwinder_step(module, pc) : (struct step){0};
-    rule->may_be_unloaded = !module || !module_is_startup(modules, module);
+    rule->may_be_unloaded = may_be_unloaded;
     atomic_store(&rule->caller, rule);
     /* Release: the rule is whole. Pairs with rule_is_for(). */
     atomic_store(&rule->pc, pc);
     atomic_store(slot, (uint32_t)(rule - rules->all));
-}
-
-bool rules_learn(uintptr_t pc)
-{
-    modules_visit_for(pc - 1, learn_locked, &pc);
-    return rules_find(pc);
-}
-
-static void catch_up_locked(struct modules *modules, void *unused)
-{
-    uint64_t closings = atomic_load(&modules_closings);
-    forget_unloaded(modules);
-    if (closings % CLOSING_DONE == 0)
-        atomic_compare_exchange_strong(&modules_closings, &closings, 0);
-}
-
-void rules_catch_up(void)
-{
-    if (atomic_load(&modules_closings))
-        modules_visit(catch_up_locked, NULL);
+    return true;
 }

@@ -27,7 +27,7 @@ struct rules {
 
 extern struct rules *rules HIDDEN;
 
-/* Acquire: the rule is whole. Pairs with learn_locked(). */
+/* Acquire: the rule is whole. Pairs with rules_learn(). */
 ALWAYS_INLINE bool rule_is_for(const struct rule *rule, uintptr_t pc)
 {
     return atomic_load_explicit(&rule->pc, memory_order_acquire) == pc;
@@ -53,8 +53,9 @@ ALWAYS_INLINE struct rule *rules_find(uintptr_t pc)
     return rule_is_for(rule, pc) ? rule : NULL;
 }
 
-/* Call these backstage. This one fails when there is no room. */
-bool rules_learn(uintptr_t pc);
+/* Call these inside modules_visit() or modules_visit_for(). This one fails when there is no room.
+ */
+bool rules_learn(struct modules *modules, uintptr_t pc, bool is_startup_only);
 
-/* Forgets what an unload may have made untrue, and settles `modules_closings`. */
-void rules_catch_up(void);
+/* Forgets what an unload may have made untrue. False if another is still under way. */
+bool rules_catch_up(void);

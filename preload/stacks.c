@@ -37,8 +37,11 @@ static char complaint[512];
 struct walk {
     const uint64_t *start;
     uintptr_t unknown_pc;
+    uint64_t hash;
     uint32_t id;
     bool is_cut;
+    bool has_loader_lock;
+    bool is_wary; /* of rules for what may have been unloaded */
     struct out *text;
 };
 
@@ -94,6 +97,8 @@ ALWAYS_INLINE uint64_t walk_stack(const uint64_t *start, struct walk *walk)
     if (UNLIKELY(!rule))
         return stop_at(walk, pc);
     for (unsigned left = STACK_DEPTH;;) {
+        if (walk && walk->is_wary && rule->may_be_unloaded)
+            return stop_at(walk, pc);
         uint128 product = (uint128)(hash ^ rule->frame) * 0x9e3779b97f4a7c15U;
         hash = (uint64_t)product ^ (uint64_t)(product >> 64);
         if (walk && rule->frame)
@@ -166,6 +171,18 @@ static uint32_t add_stack(uint64_t hash, struct out *text)
     return id;
 }
 
+/* The whole walk is one visit, so that no other thread can forget a rule that it has just learnt.
+ */
+static void walk_locked(struct modules *modules, void *argument)
+{
+    struct walk *walk = argument;
+    walk->is_wary = !rules_catch_up() && !walk->has_loader_lock;
+    do
+        walk->text->size = 0;
+    while (!(walk->hash = walk_stack(walk->start, walk)) &&
+           rules_learn(modules, walk->unknown_pc, !walk->has_loader_lock));
+}
+
 static void learn_backstage(void *argument)
 {
     struct walk *walk = argument;
@@ -175,18 +192,19 @@ static void learn_backstage(void *argument)
         return;
     }
     tables_unlock();
-    rules_catch_up();
     OUT_STRING(text, NAME_MAX_LENGTH + 1);
     walk->text = &text;
-    uint64_t hash = 0;
-    do
-        text.size = 0;
-    while (!(hash = walk_stack(walk->start, walk)) && rules_learn(walk->unknown_pc));
+    /* The loader's lock is taken only for a stack that leads through what was opened later. */
+    modules_visit_for((uintptr_t)&known, walk_locked, walk);
+    if (!walk->hash) {
+        walk->has_loader_lock = true;
+        modules_visit(walk_locked, walk);
+    }
     walk->text = NULL;
     if (walk->is_cut)
         names_add(NAME_UNSEEN, CATEGORY_OTHER, "the outer frames of stacks more than 128 deep");
-    if (hash && !(walk->id = known_id(hash)))
-        walk->id = add_stack(hash, &text);
+    if (walk->hash && !(walk->id = known_id(walk->hash)))
+        walk->id = add_stack(walk->hash, &text);
     if (!walk->id)
         names_add(
             NAME_UNSEEN, CATEGORY_OTHER,
@@ -197,7 +215,7 @@ static void learn_backstage(void *argument)
 
 static COLD uint32_t learn(const uint64_t *start)
 {
-    struct walk walk = {start, 0, 0, false, NULL};
+    struct walk walk = {.start = start};
     if (!atomic_load(&is_full) || atomic_load(&modules_closings))
         backstage_run(learn_backstage, &walk);
     return walk.id;

@@ -191,6 +191,14 @@ def test_a_module_that_takes_the_place_of_another_is_told_from_it(tap, toolchain
     assert places(by_caller(tap)) == lines
 
 
+def test_no_stack_is_lost_or_mistaken_while_other_threads_unload(tap, toolchain):
+    rooms = {"first": 200, "other": 400, "third": 200, "fourth": 400}
+    plugins = [plugin(toolchain, name, room) for name, room in rooms.items()]
+    record(tap, toolchain.host("stacks_churn.c", "-Wl,--no-as-needed"), *plugins)
+    lines = {line_of("stacks_plugin.c", word): 1000 for word in ("small", "large")}
+    assert (places(by_caller(tap, "clFlush")), tap.trace().profile["unseen"]) == (lines, [])
+
+
 def test_a_module_opened_by_a_relative_path_gets_its_whole_path(tap, toolchain):
     (tap.folder / "a plugin.so").write_bytes(plugin(toolchain, "first", 200).read_bytes())
     record(tap, toolchain.host("stacks_reloader.c", "-Wl,--no-as-needed"), "-", "./a plugin.so")

@@ -227,6 +227,7 @@ static void *iterate(void *unused)
 static void forked(void)
 {
     finish();
+    CHECK(dlclose(dlopen("libc.so.6", RTLD_NOW)) == 0);
     thread_start(iterate, 0);
     while (!handled)
         usleep(100);
