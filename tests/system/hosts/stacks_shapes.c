@@ -211,10 +211,21 @@ static void reopened(void)
         CHECK(lseek(fd, 0, SEEK_CUR) == 0 && close(fd) == 0);
 }
 
+enum { LOCK_FREE, LOCK_HELD, LOCK_KEPT, LOCK_GIVEN_UP };
+static _Atomic int loader_lock;
+
+static bool change_held_to(int state)
+{
+    return atomic_compare_exchange_strong(&loader_lock, &(int){LOCK_HELD}, state);
+}
+
 static int hold_loader(struct dl_phdr_info *info, size_t size, void *unused)
 {
-    for (handled = 1;;)
+    loader_lock = LOCK_HELD;
+    sleep(1);
+    while (!change_held_to(LOCK_GIVEN_UP))
         pause();
+    return 1;
 }
 
 static void *iterate(void *unused)
@@ -227,11 +238,16 @@ static void *iterate(void *unused)
 static void forked(void)
 {
     finish();
-    CHECK(dlclose(dlopen("libc.so.6", RTLD_NOW)) == 0);
-    thread_start(iterate, 0);
-    while (!handled)
-        usleep(100);
-    descend(3, 5);
+    /* Each time that the process's age doubles, one call needs the lock for other reasons. */
+    unsigned attempt = 0;
+    do {
+        CHECK(attempt < 8 && dlclose(dlopen("libc.so.6", RTLD_NOW)) == 0);
+        loader_lock = LOCK_FREE;
+        thread_start(iterate, 0);
+        while (loader_lock == LOCK_FREE)
+            usleep(100);
+        descend(3, attempt++);
+    } while (!change_held_to(LOCK_KEPT));
     if (fork() == 0) {
         plain();
         _exit(0);
