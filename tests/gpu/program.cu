@@ -1,9 +1,10 @@
 /*
- * program launches|graph|timed: adds to a vector 1,000 times, and prints the sum and the time per
+ * program launches|graph|timed|window: adds to a vector 1,000 times, and prints the sum and the time per
  * step. `timed` then runs long kernels for about a second, and prints their times by its own
- * events.
+ * events. `window` has the profiler on for the second hundred steps.
  */
 #include <chrono>
+#include <cuda_profiler_api.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,8 +72,11 @@ int main(int count, char **arguments)
         check(cudaGraphInstantiateWithFlags(&graph, captured, 0));
     }
 
+    bool has_window = strcmp(arguments[count - 1], "window") == 0;
     auto start = std::chrono::steady_clock::now();
     for (int step = 0; step < STEPS; step++) {
+        if (has_window && (step == 100 || step == 200))
+            check(step == 100 ? cudaProfilerStart() : cudaProfilerStop());
         if (graph)
             check(cudaGraphLaunch(graph, stream));
         else

@@ -67,6 +67,17 @@ def test_a_changed_result_or_a_missed_launch_fails(run, check, fault, words):
     assert output[0].startswith(f"FAILED  {check}: {words}")
 
 
+def test_the_right_selection_passes_and_one_launch_too_many_fails(run):
+    assert run("paused_start", "graph_model")[1] == [
+        "ok      paused_start: 100 launches",
+        "ok      graph_model: 1000 launches",
+        "2 passed, 0 failed, 0 skipped",
+    ]
+    status, output = run("paused_start", FAULT="launch")
+    assert status == 1
+    assert output[0].startswith("FAILED  paused_start: the calls that were selected")
+
+
 @pytest.fixture
 def run_timed(tap, toolchain, build):
     """Over the simulated device and a mock NVML that knows it by its UUID."""

@@ -1,6 +1,7 @@
 """Over the mock driver, stands in for tests/gpu/program.cu or, imported as torch, for PyTorch.
 
-FAULT=result changes the result under a preload, and FAULT=launch hides one launch from it.
+FAULT=result changes the result under a preload, and FAULT=launch hides one launch from it and
+stops the profiler late.
 """
 
 import contextlib
@@ -43,6 +44,7 @@ def graph(unused):
     driver.cuStreamBeginCapture_v2(STREAM, 0)
     yield
     driver.cuStreamEndCapture(STREAM, None)
+    driver.cuGraphInstantiateWithFlags(ctypes.byref(ctypes.c_long(0x300)), 0x400, 0)
 
 
 class tensor:
@@ -76,7 +78,9 @@ if __name__ == "__main__":
     if sys.argv[1] == "graph":
         with graph(None):
             launch().add_()
-    for _ in range(1000):
+    for step in range(1000):
+        if sys.argv[1] == "window" and step in (100, 200 + (fault == "launch")):
+            (driver.cuProfilerStart if step == 100 else driver.cuProfilerStop)()
         (replay if sys.argv[1] == "graph" else launch)()
     driver.cuMemcpyDtoH_v2(None, 0, 1024)
     print(json.dumps({"result": result, "step_seconds": 1e-6}))
