@@ -13,6 +13,9 @@
 
 THREAD_LOCAL struct model_scope thread_model;
 
+/* Neither the clock, a step mark nor deep scopes rule out the quick ways. */
+static THREAD_LOCAL bool may_be_quick;
+
 struct search {
     struct recorder *recorder;
 };
@@ -84,29 +87,21 @@ ALWAYS_INLINE int level_within(const struct open_call *outer)
     return outer ? (int)LEVEL_OF(outer) + 1 : 0;
 }
 
-static COLD int open_deep(struct recorder *recorder, uint32_t kind, uintptr_t tag, struct work work)
+/* Null if the general way has to be taken. */
+ALWAYS_INLINE struct recorder *take_quick_recorder(void)
 {
-    struct ring *ring = recorder->writer.ring;
-    int level = level_within(innermost(ring, top(ring), tag));
-    level = deep_scopes_push(
-        recorder, (struct deep_scope){tag, kind, level, switch_count(), clock_now(), work});
-    gate_set(recorder, GATE_OPEN);
-    return level;
+    struct recorder *recorder = thread_annotations;
+    if (UNLIKELY(!may_be_quick || !recorder || !gate_is_open(recorder) ||
+                 atomic_load_explicit(&SWITCHES->due_ticks, memory_order_relaxed) != UINT64_MAX))
+        return NULL;
+    shut_gate(recorder);
+    return recorder;
 }
 
 /* A slot's `frame` is its tag, and its `parent` how often recording had been switched by then. */
-ALWAYS_INLINE int open_scope(uint32_t kind, uintptr_t tag, struct work work)
+ALWAYS_INLINE int fill_slot(struct ring *ring, struct open_call *open, uint32_t kind, uintptr_t tag,
+                            struct work work)
 {
-    struct recorder *recorder = own_recorder();
-    if (UNLIKELY(!recorder))
-        return 0;
-    control_run_timers();
-    shut_gate(recorder);
-    struct ring *ring = recorder->writer.ring;
-    uint32_t depth = state_open(ring_state(ring));
-    if (UNLIKELY(depth == RING_OPEN_CALLS || deep_scopes_owner == recorder))
-        return open_deep(recorder, kind, tag, work);
-    struct open_call *open = &ring->open[depth];
     int level = level_within(innermost(ring, open, tag));
     SHARED_STORE(open->frame, tag);
     SHARED_STORE(open->parent, switch_count());
@@ -114,17 +109,40 @@ ALWAYS_INLINE int open_scope(uint32_t kind, uintptr_t tag, struct work work)
     SHARED_STORE(open->call.present, 0);
     SHARED_STORE(LEVEL_OF(open), level);
     work_store(open->call.work.words, work);
-    /* Readers tell the depth from the times, so no scope may start on the tick of its parent. */
-    uint64_t now = clock_now();
-    ring_open(ring, open,
-              UNLIKELY(depth && now <= open[-1].call.start) ? open[-1].call.start + 1 : now);
-    gate_set(recorder, GATE_OPEN);
     return level;
+}
+
+/* Readers tell the depth from the times, so no scope may start on the tick of its parent. */
+ALWAYS_INLINE void start_slot(struct ring *ring, struct open_call *open, uint64_t now)
+{
+    if (open != ring->open && UNLIKELY(now <= open[-1].call.start))
+        now = open[-1].call.start + 1;
+    ring_open(ring, open, now);
 }
 
 int scope_open(enum annotation_kind kind, uintptr_t tag, struct work work)
 {
-    return open_scope(kind, tag, work);
+    struct recorder *recorder = own_recorder();
+    if (!recorder)
+        return 0;
+    control_run_timers();
+    shut_gate(recorder);
+    struct ring *ring = recorder->writer.ring;
+    struct open_call *open = top(ring);
+    bool is_deep = open == ring->open + RING_OPEN_CALLS || deep_scopes_owner == recorder;
+    int level = 0;
+    if (is_deep) {
+        level = level_within(innermost(ring, open, tag));
+        level = deep_scopes_push(
+            recorder, (struct deep_scope){tag, kind, level, switch_count(), clock_now(), work});
+    } else {
+        level = fill_slot(ring, open, kind, tag, work);
+        start_slot(ring, open, clock_now());
+    }
+    if (recorder == thread_annotations)
+        may_be_quick = !is_deep && clock_uses_counter && !*config.options.step_mark;
+    gate_set(recorder, GATE_OPEN);
+    return level;
 }
 
 ALWAYS_INLINE uintptr_t tag_of(label domain)
@@ -132,25 +150,48 @@ ALWAYS_INLINE uintptr_t tag_of(label domain)
     return domain ? (uintptr_t)domain : SCOPE_OF_RANGE;
 }
 
-ALWAYS_INLINE int push(label name, label domain)
+ALWAYS_INLINE bool is_short(label name, uintptr_t tag)
 {
-    if (UNLIKELY(*config.options.step_mark) && name)
-        steps_note_name(name->text);
-    uintptr_t tag = tag_of(domain);
-    if (LIKELY(tag <= SCOPE_OF_RANGE && name && name->id < FUNCTION_LIMIT - ANNOTATION_SHORT))
-        return open_scope(ANNOTATION_SHORT + name->id, tag, (struct work){{0}});
-    return open_scope(ANNOTATION_RANGE, tag,
-                      (struct work){{name ? name->id : 0, tag > SCOPE_OF_RANGE ? domain->id : 0}});
+    return tag <= SCOPE_OF_RANGE && name && name->id < FUNCTION_LIMIT - ANNOTATION_SHORT;
 }
 
+ALWAYS_INLINE struct work of_range(label name, uintptr_t tag)
+{
+    return (struct work){{name ? name->id : 0, tag > SCOPE_OF_RANGE ? ((label)tag)->id : 0}};
+}
+
+static NEVER_INLINE int push_any(label name, uintptr_t tag)
+{
+    if (*config.options.step_mark && name)
+        steps_note_name(name->text);
+    return is_short(name, tag) ? scope_open(ANNOTATION_SHORT + name->id, tag, (struct work){{0}})
+                               : scope_open(ANNOTATION_RANGE, tag, of_range(name, tag));
+}
+
+/* The quick ways call nothing, and so save no registers. */
 int annotation_push(label name, label domain)
 {
-    return push(name, domain);
+    uintptr_t tag = tag_of(domain);
+    struct recorder *recorder = take_quick_recorder();
+    if (UNLIKELY(!recorder))
+        return push_any(name, tag);
+    struct ring *ring = recorder->writer.ring;
+    struct open_call *open = top(ring);
+    if (UNLIKELY(open == ring->open + RING_OPEN_CALLS)) {
+        gate_set(recorder, GATE_OPEN);
+        return push_any(name, tag);
+    }
+    int level = LIKELY(is_short(name, tag))
+                    ? fill_slot(ring, open, ANNOTATION_SHORT + name->id, tag, (struct work){{0}})
+                    : fill_slot(ring, open, ANNOTATION_RANGE, tag, of_range(name, tag));
+    start_slot(ring, open, clock_counter());
+    gate_set(recorder, GATE_OPEN);
+    return level;
 }
 
 int annotation_push_text(const char *text, label domain)
 {
-    return push(label_find(text), domain);
+    return annotation_push(label_find(text), domain);
 }
 
 /* A scope is kept if recording was on at any time in it. */
@@ -199,18 +240,33 @@ static NEVER_INLINE int close_any(struct recorder *recorder, uintptr_t tag)
     return scope.level;
 }
 
-ALWAYS_INLINE int close_scope(uintptr_t tag)
+NEVER_INLINE int scope_close(uintptr_t tag)
 {
     struct recorder *recorder = own_recorder();
-    if (UNLIKELY(!recorder))
+    if (!recorder)
         return 0;
     control_run_timers();
     shut_gate(recorder);
+    return close_any(recorder, tag);
+}
+
+static COLD int serve_and_return(struct recorder *recorder, int level)
+{
+    call_service(recorder);
+    return level;
+}
+
+/* The quick way is for the innermost scope, if it has no gap beneath it. */
+int annotation_pop(label domain)
+{
+    uintptr_t tag = tag_of(domain);
+    struct recorder *recorder = take_quick_recorder();
+    if (UNLIKELY(!recorder))
+        return scope_close(tag);
     struct ring *ring = recorder->writer.ring;
     uint64_t state = ring_state(ring);
     uint32_t depth = state_open(state);
-    /* The quick way is for the innermost scope, if it has no gap beneath it. */
-    if (UNLIKELY(!depth || deep_scopes_owner == recorder || tag == SCOPE_OF_MODEL))
+    if (UNLIKELY(!depth))
         return close_any(recorder, tag);
     const struct open_call *open = &ring->open[depth - 1];
     if (UNLIKELY(open->frame != tag || (depth > 1 && !open[-1].frame)))
@@ -221,26 +277,17 @@ ALWAYS_INLINE int close_scope(uintptr_t tag)
         gate_set(recorder, GATE_OPEN);
         return level;
     }
-    uint64_t end = clock_now();
+    uint64_t end = clock_counter();
     uint64_t duration = end - open->call.start;
     if (UNLIKELY(duration >> RECORD_DURATION_BITS))
         return close_any(recorder, tag);
-    finish(recorder,
-           LIKELY(open->call.function >= ANNOTATION_SHORT)
-               ? ring_close_simply(ring, open, state, duration, false)
-               : ring_close_simply(ring, open, state, duration, true),
-           end);
+    uint32_t words = LIKELY(open->call.function >= ANNOTATION_SHORT)
+                         ? ring_close_simply(ring, open, state, duration, false)
+                         : ring_close_simply(ring, open, state, duration, true);
+    if (UNLIKELY(recorder_needs_service(recorder, words, end)))
+        return serve_and_return(recorder, level);
+    gate_set(recorder, GATE_OPEN);
     return level;
-}
-
-int scope_close(uintptr_t tag)
-{
-    return close_scope(tag);
-}
-
-int annotation_pop(label domain)
-{
-    return close_scope(tag_of(domain));
 }
 
 void annotation_add(enum annotation_kind kind, uint64_t start, uint64_t end, struct work work)

@@ -33,3 +33,8 @@ def conda(*specs):
         subprocess.run(["micromamba", "create", *options, *specs], check=True)
         (prefix / "complete").touch()
     return prefix
+
+
+def nvtx_headers():
+    """The folder that holds nvtx3/."""
+    return installed(cuda_toolkit() / "include/nvtx3/nvToolsExt.h", "the CUDA toolkit").parents[1]
