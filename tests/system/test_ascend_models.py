@@ -255,7 +255,7 @@ def test_mstx_works_with_no_tool_behind_it_and_gets_its_own_handles_back(tap, ru
         assert passed("mstxDomainMarkA", domain, "after", 0) == [own[0], 0]
         assert passed("mstxDomainDestroy", domain) == [own[0], 0]
     first, second, between, after = ranges = table(tap, "ranges.csv")
-    assert all(map(str.endswith, rows(ranges, "name"), ["first", "second", "between", "after"]))
+    assert rows(ranges, "name", "domain") == ["first -", "second net", "between -", "after net"]
     times = [first["end_ns"], between["start_ns"], second["end_ns"], after["start_ns"]]
     assert times == sorted(times, key=int)
     assert rows(tap.trace().calls, "function") == ["aclInit"]

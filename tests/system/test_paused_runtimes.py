@@ -1,6 +1,7 @@
 """Profiler calls, graphs as models, and what is learnt while paused, on a simulated device."""
 
 import contextlib
+import csv
 
 import pytest
 
@@ -129,6 +130,8 @@ def test_graphs_are_numbered_once_and_a_reused_handle_is_another(tap, running, a
     ]
     for outer, inner in zip(trace.calls, trace.calls[1:]):
         assert inner["depth"] == "0" or inner["model"] == outer["model"]
+    report = tap.acceltap("report", "--by", "kernel", "--format", "csv", trace.path).stdout
+    assert {"graph#2 1", "graph#3 1"} < set(rows(csv.DictReader(report.split()), "name", "calls"))
 
 
 @with_graphs
