@@ -265,7 +265,7 @@ def test_by_default_each_used_device_is_described_and_nothing_else_is_asked(run,
     trace = run("devices", ACCELTAP_DEVICE_TIME="off", MOCK_NO_TIMER=1)
     name = {"cuda": "cuda_driver", "ascend": "ascend"}.get(api, "hip")
     facts = [f"000{n}:c1:0a.3\t{f'a{n}' * 16}\tMock {n}" for n in (0, 1)]
-    facts = ["\t\t"] * 2 if api == "ascend" else facts
+    facts = [f"\t\t\t{n}" for n in (0, 1)] if api == "ascend" else facts
     assert described(trace) == [f"{name}\t{n}\t\t{facts[n]}" for n in (0, 1)]
 
 
