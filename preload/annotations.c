@@ -15,7 +15,7 @@
 #define LABEL_BITS 21
 #define CHANGES_BITS (64 - 2 * LABEL_BITS)
 
-_Static_assert(LABEL_LIMIT <= 1U << LABEL_BITS, "two labels share a word");
+_Static_assert((LABEL_LIMIT - 1) >> LABEL_BITS == 0, "two labels share a word");
 
 /* A range's number: {its start, the switches' changes by then and its domain and label} */
 static struct handle_map begun;

@@ -26,7 +26,8 @@ static COLD getter *find_next(void)
         symbols_init(&symbols, map->l_addr, map->l_ld);
         address = symbols_find(&symbols, &query);
     }
-    return next_getenv = (getter *)address;
+    next_getenv = (getter *)address;
+    return (getter *)address;
 }
 
 /* The search takes the loader's lock, which a first call in a signal handler must not. */

@@ -1,64 +1,17 @@
 /* A thread's ranges, models and operators, kept open in its ring so that a kill leaves them there.
  */
+#include "preload/annotation_recorder.h"
 #include "preload/annotations.h"
-#include "preload/backstage.h"
 #include "preload/config.h"
 #include "preload/control.h"
 #include "preload/deep_scopes.h"
-#include "preload/frame.h"
 #include "preload/labels.h"
-#include "preload/lifecycle.h"
-#include "preload/session.h"
 #include "preload/steps.h"
 
 THREAD_LOCAL struct model_scope thread_model;
 
 /* Neither the clock, a step mark nor deep scopes rule out the quick ways. */
 static THREAD_LOCAL bool may_be_quick;
-
-struct search {
-    struct recorder *recorder;
-};
-
-static void find_recorder_backstage(void *argument)
-{
-    struct search *search = argument;
-    lifecycle_ensure_started();
-    log_complaint();
-    if (config.options.level == LEVEL_OFF)
-        return;
-    if ((search->recorder = recorder_for_annotations((uintptr_t)search)))
-        recorder_service(search->recorder);
-    else
-        atomic_fetch_add(&session->lost_annotations, 1);
-}
-
-static COLD struct recorder *find_recorder(void)
-{
-    struct search search = {NULL};
-    if (!annotation_is_off())
-        backstage_run(find_recorder_backstage, &search);
-    return search.recorder;
-}
-
-ALWAYS_INLINE struct recorder *own_recorder(void)
-{
-    struct recorder *recorder = thread_annotations;
-    return LIKELY(recorder && gate_is_open(recorder)) ? recorder : find_recorder();
-}
-
-ALWAYS_INLINE void shut_gate(struct recorder *recorder)
-{
-    gate_set(recorder, (uintptr_t)__builtin_dwarf_cfa());
-}
-
-ALWAYS_INLINE void finish(struct recorder *recorder, uint32_t words, uint64_t now)
-{
-    if (UNLIKELY(recorder_needs_service(recorder, words, now)))
-        call_service(recorder);
-    else
-        gate_set(recorder, GATE_OPEN);
-}
 
 ALWAYS_INLINE uint64_t switch_count(void)
 {
@@ -122,7 +75,7 @@ ALWAYS_INLINE void start_slot(struct ring *ring, struct open_call *open, uint64_
 
 int scope_open(enum annotation_kind kind, uintptr_t tag, struct work work)
 {
-    struct recorder *recorder = own_recorder();
+    struct recorder *recorder = annotation_recorder();
     if (!recorder)
         return 0;
     control_run_timers();
@@ -236,13 +189,13 @@ static NEVER_INLINE int close_any(struct recorder *recorder, uintptr_t tag)
                                        .work = scope.work});
     if (tag == SCOPE_OF_MODEL)
         return_to_outer_model(recorder);
-    finish(recorder, state_words(ring_state(ring)), end);
+    reopen_gate(recorder, state_words(ring_state(ring)), end);
     return scope.level;
 }
 
 NEVER_INLINE int scope_close(uintptr_t tag)
 {
-    struct recorder *recorder = own_recorder();
+    struct recorder *recorder = annotation_recorder();
     if (!recorder)
         return 0;
     control_run_timers();
@@ -288,28 +241,4 @@ int annotation_pop(label domain)
         return serve_and_return(recorder, level);
     gate_set(recorder, GATE_OPEN);
     return level;
-}
-
-void annotation_add(enum annotation_kind kind, uint64_t start, uint64_t end, struct work work)
-{
-    struct recorder *recorder = own_recorder();
-    if (!recorder)
-        return;
-    control_run_timers();
-    if (kind != ANNOTATION_ENDED && !atomic_load(&SWITCHES->is_on))
-        return;
-    shut_gate(recorder);
-    struct call call = {
-        .start = start, .function = kind, .duration = ticks_between(start, end), .work = work};
-    finish(recorder, ring_push(recorder->writer.ring, &call), end);
-}
-
-bool annotation_is_ready(void)
-{
-    return own_recorder();
-}
-
-bool annotation_is_off(void)
-{
-    return lifecycle_has_started() && config.options.level == LEVEL_OFF;
 }

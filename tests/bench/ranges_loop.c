@@ -1,6 +1,6 @@
 /*
- * Ranges, each a push and a pop: through acceltap.h, or through NVTX with -DWITH_NVTX. `floor` is
- * two counter reads.
+ * Ranges, each a push and a pop: through acceltap.h, or with -DWITH_NVTX or -DWITH_ROCTX. `floor`
+ * is two counter reads.
  */
 #include "buffer/clock.h"
 #include "preload/acceltap.h"
@@ -10,6 +10,10 @@
 #include <nvtx3/nvToolsExt.h>
 #define PUSH nvtxRangePushA
 #define POP nvtxRangePop
+#elif defined(WITH_ROCTX)
+#include "tests/mocks/roctx.h"
+#define PUSH roctxRangePushA
+#define POP roctxRangePop
 #else
 #define PUSH acceltap_range_push
 #define POP acceltap_range_pop

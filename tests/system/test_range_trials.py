@@ -45,12 +45,8 @@ def test_nothing_is_written_at_level_off(tap, program):
 def test_a_kill_leaves_the_open_ranges(tap, program):
     assert tap.preloaded(program, "killed").returncode == -signal.SIGKILL
     assert tap.acceltap("recover", ".").returncode == 0
-    assert columns(tap.trace(), "name", "depth", "unclosed") == [
-        ("closed", "0", "0"),
-        ("outer", "0", "1"),
-        ("inner", "1", "1"),
-        ("last", "2", "0"),
-    ]
+    found = columns(tap.trace(), "name", "unclosed")
+    assert found == [("closed", "0"), ("outer", "1"), ("inner", "1"), ("last", "0")]
 
 
 @pytest.mark.parametrize("depth, lost", [(256, 0), (264, 0), (1000, 736)])

@@ -1,0 +1,58 @@
+/* Finds a thread's recorder of annotations, and adds the records that need no slot. */
+#include "preload/annotation_recorder.h"
+
+#include "preload/annotations.h"
+#include "preload/backstage.h"
+#include "preload/config.h"
+#include "preload/control.h"
+#include "preload/lifecycle.h"
+#include "preload/session.h"
+
+struct search {
+    struct recorder *recorder;
+};
+
+static void find_recorder_backstage(void *argument)
+{
+    struct search *search = argument;
+    lifecycle_ensure_started();
+    log_complaint();
+    if (config.options.level == LEVEL_OFF)
+        return;
+    if ((search->recorder = recorder_for_annotations((uintptr_t)search)))
+        recorder_service(search->recorder);
+    else
+        atomic_fetch_add(&session->lost_annotations, 1);
+}
+
+struct recorder *annotation_recorder_find(void)
+{
+    struct search search = {NULL};
+    if (!annotation_is_off())
+        backstage_run(find_recorder_backstage, &search);
+    return search.recorder;
+}
+
+void annotation_add(enum annotation_kind kind, uint64_t start, uint64_t end, struct work work)
+{
+    struct recorder *recorder = annotation_recorder();
+    if (!recorder)
+        return;
+    control_run_timers();
+    if (kind != ANNOTATION_ENDED && !atomic_load(&SWITCHES->is_on))
+        return;
+    shut_gate(recorder);
+    struct call call = {
+        .start = start, .function = kind, .duration = ticks_between(start, end), .work = work};
+    reopen_gate(recorder, ring_push(recorder->writer.ring, &call), end);
+}
+
+bool annotation_is_ready(void)
+{
+    return annotation_recorder();
+}
+
+bool annotation_is_off(void)
+{
+    return lifecycle_has_started() && config.options.level == LEVEL_OFF;
+}
