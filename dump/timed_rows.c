@@ -34,6 +34,11 @@ static void give(struct timed_rows *rows, const struct row *call, uint64_t id,
     uint64_t start_ns = trace_time(trace, start);
     uint64_t end_ns = trace_time(trace, start + span->call.duration);
     uint64_t call_ns = trace_time(trace, span->call.start);
+    /* A call's end is its start plus its rounded duration: what ended within it still does. */
+    if (id && start + span->call.duration <= call->call.start + call->call.duration) {
+        end_ns = LESSER(end_ns, call_ns + call->duration_ns);
+        start_ns = LESSER(start_ns, end_ns);
+    }
     rows->timed.span_start_ns = span->start_ns + start_ns - LESSER(call_ns, start_ns);
     rows->timed.span_ns = end_ns - LESSER(start_ns, end_ns);
 }

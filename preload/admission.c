@@ -125,8 +125,15 @@ void admission_decide(const struct site *site, struct ring *ring, struct open_ca
     const struct call *outer = call_has(call, FIELD_DEPTH) ? &ring->open[open->parent].call : NULL;
     count_step(site, call, outer);
     take_thread_model(call);
-    if (!is_wanted(site, call))
-        call_flag(call, FLAG_HIDDEN);
+    if (is_wanted(site, call))
+        return;
+    /* A load learns its model as it ends, and may be recorded then: with the load around it. */
+    bool may_return = site->function->has_model && site->function->category == CATEGORY_BUILD &&
+                      !(site->role & ROLE_EXCLUDED);
+    call_flag(call, FLAG_HIDDEN | (may_return ? FLAG_LOADS : 0));
+    if (may_return && outer && call_is(outer, FLAG_HIDDEN) && call_is(outer, FLAG_LOADS) &&
+        !call_has(outer, FIELD_MODEL))
+        call_set(call, FIELD_DEPTH, call_get(call, FIELD_DEPTH, 0) + 1);
 }
 
 void admission_decide_again(const struct site *site, struct call *call)

@@ -174,6 +174,8 @@ static void catch_up_gently_locked(struct modules *modules, void *seen)
 void binding_catch_up_gently(void)
 {
     static _Atomic uint64_t seen;
+    if (modules_lock_is_doubtful)
+        return;
     uint64_t loads = modules_loads();
     if (loads != atomic_load(&loads_seen) && loads != atomic_load(&seen))
         modules_visit(catch_up_gently_locked, &seen);

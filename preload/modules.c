@@ -15,6 +15,7 @@ static struct vector storage;
 static struct modules list;
 static pthread_mutex_t list_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Atomic bool is_inherited;
+_Atomic bool modules_lock_is_doubtful;
 
 _Atomic uint64_t modules_closings;
 
@@ -128,7 +129,7 @@ static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
 static int visit_alone(struct dl_phdr_info *info, size_t size, void *context)
 {
     pthread_mutex_lock(&list_lock);
-    is_inherited = false;
+    is_inherited = modules_lock_is_doubtful = false;
     visit_locked(info, size, context);
     pthread_mutex_unlock(&list_lock);
     return 1;
@@ -159,12 +160,6 @@ void modules_await_loader(void)
     dladdr(&(char){0}, &info);
 }
 
-void modules_inherit(void)
-{
-    list_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    is_inherited = list.self;
-}
-
 static bool is_list_unchanged(void)
 {
     const struct link_map *map = modules_first_link_map();
@@ -172,6 +167,13 @@ static bool is_list_unchanged(void)
     for (; map && i < list.count && map->l_ld == list.items[i].symbols.dynamic; map = map->l_next)
         i++;
     return !map && i == list.count;
+}
+
+void modules_inherit(void)
+{
+    list_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    is_inherited = list.self;
+    modules_lock_is_doubtful = is_inherited && !is_list_unchanged();
 }
 
 /* A child may inherit the loader's lock taken for good. Only a load or unload shows it is free. */

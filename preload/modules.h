@@ -65,6 +65,9 @@ const struct link_map *modules_first_link_map(void);
 /* The list shows objects that another thread is still relocating. This waits for that thread. */
 void modules_await_loader(void);
 
+/* A child whose list was out of date at the fork, and that has not yet had the loader's lock. */
+extern _Atomic bool modules_lock_is_doubtful HIDDEN;
+
 /* In a forked child. */
 void modules_inherit(void);
 

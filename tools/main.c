@@ -5,7 +5,8 @@
 #include "tools/command.h"
 
 static const struct command *const commands[] = {&command_run,     &command_report, &command_export,
-                                                 &command_recover, &command_start,  &command_stop};
+                                                 &command_recover, &command_start,  &command_stop,
+                                                 &command_diff,    &command_check};
 
 static int print_help(FILE *stream, int status)
 {

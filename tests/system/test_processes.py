@@ -84,7 +84,9 @@ def test_forking_beside_busy_threads_neither_hangs_nor_copies_rows(tap, host, sc
     check_trace(parent, lanes)
 
 
-@pytest.mark.parametrize("scenario", ["locked_call", "locked_lookup", "locked_runtime_lookup"])
+@pytest.mark.parametrize(
+    "scenario", ["locked_call", "locked_call_after_load", "locked_lookup", "locked_runtime_lookup"]
+)
 def test_a_child_does_not_hang_on_the_loader_s_lock_that_another_thread_held(tap, host, scenario):
     check_one_lane_each(tap, play(tap, host, scenario), 2)
 

@@ -163,6 +163,12 @@ static void locked_call(void)
     fork_while_loader_is_locked(NULL);
 }
 
+static void locked_call_after_load(void)
+{
+    CHECK(dlopen("libm.so.6", RTLD_NOW));
+    fork_while_loader_is_locked(NULL);
+}
+
 static void locked_lookup(void)
 {
     fork_while_loader_is_locked("getpid");
@@ -242,6 +248,7 @@ int main(int count, char **arguments)
         {"while_recording", while_recording},
         {"while_binding", while_binding},
         {"locked_call", locked_call},
+        {"locked_call_after_load", locked_call_after_load},
         {"locked_lookup", locked_lookup},
         {"locked_runtime_lookup", locked_runtime_lookup},
         {"vfork_exit", vfork_exit},
