@@ -51,18 +51,33 @@ static int report_main(const struct command *command, int count, char **argument
     const char *format_name = NULL;
     const char *output = NULL;
     const char *all = "off";
+    const char **names = view_step_names.names;
     const struct flag flags[] = {
         {"by", 0, "VIEW",
-         "One table instead of the summary: function, thread, kernel, copy, device, caller or "
-         "rank.",
+         "One table instead of the summary: function, thread, kernel, copy, device, caller, "
+         "range, step, model, rank or finding.",
          &by},
+        {"step-mark", 0, "NAME",
+         "For --by step: each start of this range, kernel or function begins a step.",
+         &names[STEP_MARK]},
+        {"fp-point", 0, "NAME",
+         "For --by step: the kernel, range or operator that starts the forward pass.",
+         &names[STEP_FORWARD]},
+        {"bp-point", 0, "NAME", "For --by step: the one that ends the backward pass.",
+         &names[STEP_BACKWARD]},
         {"format", 0, "FORMAT", "table (the default), csv or json.", &format_name},
         {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &output},
         {"all", 0, NULL, "Merges all runs in a folder, not only the newest.", &all},
     };
     char **paths = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
     enum format format = (enum format)command_choice("format", format_name, formats, FORMAT_TABLE);
-    int view = command_choice("by", by, view_words, format == FORMAT_CSV ? VIEW_FUNCTION : -1);
+    bool has_step_names = names[STEP_MARK] || names[STEP_FORWARD] || names[STEP_BACKWARD];
+    int view = command_choice("by", by, view_words,
+                              has_step_names         ? VIEW_STEP
+                              : format == FORMAT_CSV ? VIEW_FUNCTION
+                                                     : -1);
+    if (has_step_names && view != VIEW_STEP)
+        die("--step-mark, --fp-point and --bp-point are for --by step, not --by %s", by);
 
     struct inputs inputs;
     inputs_open(&inputs, paths, command_switch("all", all));

@@ -63,11 +63,11 @@ def test_rows_say_what_is_known_and_leave_the_rest_empty(tap, host):
     record(tap, host)
     columns = ["function", "category", *CALLS_COLUMNS[9:]]
     assert [",".join(row[name] for name in columns) for row in tap.trace().calls[5:]] == [
-        "clEnqueueWriteBuffer,memcpy,0,0,0,1,100,h2d,,,",
-        "clEnqueueNDRangeKernel,launch,0,0,0,1,,,saxpy,16x1x1,64x1x1",
-        "clFinish,sync,0,0,0,1,,,,,",
-        "clGetKernelInfo,other,1,0,,,,,,,",
-        "clEnqueueWriteBuffer,memcpy,0,-30,0,1,7,h2d,,,",
+        "clEnqueueWriteBuffer,memcpy,0,0,0,1,100,h2d,,,,",
+        "clEnqueueNDRangeKernel,launch,0,0,0,1,,,saxpy,16x1x1,64x1x1,",
+        "clFinish,sync,0,0,0,1,,,,,,",
+        "clGetKernelInfo,other,1,0,,,,,,,,",
+        "clEnqueueWriteBuffer,memcpy,0,-30,0,1,7,h2d,,,,",
     ]
 
 

@@ -5,7 +5,8 @@
 #include "tools/command.h"
 #include "tools/units.h"
 
-void view_check_device_rows(const struct inputs *inputs, const char *view)
+/* Returns whether device times were asked for. */
+static bool check_rows(const struct inputs *inputs, const char *view)
 {
     bool has_rows = false;
     bool has_device_time = false;
@@ -28,8 +29,25 @@ void view_check_device_rows(const struct inputs *inputs, const char *view)
     if (uncollected)
         say("warning: %s operation%s no device time, which was never collected",
             readable_count(uncollected).text, uncollected == 1 ? " has" : "s have");
-    if (!has_device_time)
+    return has_device_time;
+}
+
+void view_check_device_rows(const struct inputs *inputs, const char *view)
+{
+    if (!check_rows(inputs, view))
         say("only host times were recorded; 'acceltap run --device-time' adds the device's");
+}
+
+void view_check_annotation_rows(const struct inputs *inputs, const char *view)
+{
+    check_rows(inputs, view);
+    uint64_t without_row = 0;
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++)
+        without_row += trace->annotations - LESSER(trace->annotation_rows, trace->annotations);
+    if (without_row)
+        say("warning: this leaves out %s annotation%s without a row",
+            readable_count(without_row).text, plural(without_row));
 }
 
 static int view_by_function(const struct inputs *inputs, struct table *table)
@@ -42,9 +60,9 @@ static int view_by_function(const struct inputs *inputs, struct table *table)
     return error;
 }
 
-const char *const view_words[] = {"function", "thread", "kernel",  "copy", "device",
-                                  "caller",   "rank",   "finding", NULL};
+const char *const view_words[] = {"function", "thread",  "kernel", "copy", "device", "caller",
+                                  "rank",     "finding", "range",  "step", "model",  NULL};
 
 int (*const view_builders[])(const struct inputs *inputs, struct table *table) = {
-    view_by_function, view_by_thread, view_by_kernel, view_by_copy,
-    view_by_device,   view_by_caller, view_by_rank,   view_by_finding};
+    view_by_function, view_by_thread,  view_by_kernel, view_by_copy, view_by_device, view_by_caller,
+    view_by_rank,     view_by_finding, view_by_range,  view_by_step, view_by_model};

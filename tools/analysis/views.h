@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dump/table.h"
+#include "tools/analysis/steps.h"
 #include "tools/inputs.h"
 
 enum {
@@ -13,6 +14,9 @@ enum {
     VIEW_CALLER,
     VIEW_RANK,
     VIEW_FINDING,
+    VIEW_RANGE,
+    VIEW_STEP,
+    VIEW_MODEL,
     VIEW_COUNT
 };
 
@@ -28,6 +32,13 @@ int view_by_device(const struct inputs *inputs, struct table *table);
 int view_by_rank(const struct inputs *inputs, struct table *table);
 int view_by_finding(const struct inputs *inputs, struct table *table);
 int view_by_caller(const struct inputs *inputs, struct table *table);
+int view_by_range(const struct inputs *inputs, struct table *table);
+int view_by_step(const struct inputs *inputs, struct table *table);
+int view_by_model(const struct inputs *inputs, struct table *table);
+
+/* What view_by_step() looks for. */
+extern struct step_names view_step_names;
 
 /* For a view that is made from rows: exits if there are none, and says what else is missing. */
 void view_check_device_rows(const struct inputs *inputs, const char *view);
+void view_check_annotation_rows(const struct inputs *inputs, const char *view);

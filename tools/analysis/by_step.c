@@ -1,0 +1,151 @@
+/* Each step's time and work, and whether it stands out among those of its process. */
+#include "dump/sort.h"
+#include "tools/analysis/near_names.h"
+#include "tools/analysis/steps.h"
+#include "tools/analysis/views.h"
+#include "tools/command.h"
+#include "tools/progress.h"
+
+/* An outlier exceeds the median by this many median absolute deviations, and by this share. */
+#define OUTLIER_DEVIATIONS 5
+#define OUTLIER_SHARE 4
+#define FEWEST_STEPS 3
+
+struct step_names view_step_names;
+
+static void keep_step(void *steps, const struct step *step)
+{
+    must(vector_append(steps, step, sizeof(*step)));
+}
+
+static uint64_t median_of(struct vector *values)
+{
+    must(pairs_sort_vector(values));
+    return VECTOR_ITEMS(*values, struct pair)[(VECTOR_COUNT(*values, struct pair) - 1) / 2].key;
+}
+
+/* `order` has {any, struct step *}. Returns the longest duration that is no outlier. */
+static uint64_t usual_limit_ns(const struct pair *order, size_t count)
+{
+    struct vector values = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t duration_ns = ((const struct step *)order[i].value)->duration_ns;
+        if (duration_ns != NOT_KNOWN)
+            must(pairs_add(&values, duration_ns, 0));
+    }
+    uint64_t limit_ns = UINT64_MAX;
+    if (VECTOR_COUNT(values, struct pair) >= FEWEST_STEPS) {
+        uint64_t median = median_of(&values);
+        VECTOR_EACH (struct pair, value, values)
+            value->key = GREATER(value->key, median) - LESSER(value->key, median);
+        uint64_t deviation = median_of(&values);
+        limit_ns = median + GREATER(OUTLIER_DEVIATIONS * deviation, median / OUTLIER_SHARE);
+    }
+    vector_free(&values);
+    return limit_ns;
+}
+
+static struct cell cell_time(uint64_t ns)
+{
+    return cell_if(ns != NOT_KNOWN, ns);
+}
+
+#define USUAL_COLUMNS                                                                              \
+    {"step", UNIT_ID}, {"start_ns", UNIT_NS}, {"duration_ns", UNIT_NS}, {"calls", UNIT_COUNT},     \
+        {"bytes", UNIT_BYTES}, {"device_ns", UNIT_NS}, {"outlier", UNIT_ID}
+
+static const struct column whole_columns[] = {USUAL_COLUMNS, {"trace", UNIT_TEXT}};
+static const struct column split_columns[] = {USUAL_COLUMNS,
+                                              {"input_gap_ns", UNIT_NS},
+                                              {"forward_backward_ns", UNIT_NS},
+                                              {"tail_ns", UNIT_NS},
+                                              {"trace", UNIT_TEXT}};
+
+static void add_row(struct table *table, const struct step *step, uint64_t limit_ns)
+{
+    struct cell trace = cell_text(step->trace->name);
+    must(table_add(table, (struct cell[]){
+                              cell_number(step->number),
+                              cell_number(step->start_ns),
+                              cell_time(step->duration_ns),
+                              cell_number(step->effort.calls),
+                              cell_number(step->effort.bytes),
+                              cell_if(step->effort.spans, step->effort.device_ns),
+                              cell_if(step->duration_ns != NOT_KNOWN, step->duration_ns > limit_ns),
+                              table->columns == split_columns ? cell_time(step->gap_ns) : trace,
+                              cell_time(step->forward_backward_ns),
+                              cell_time(step->tail_ns),
+                              trace,
+                          }));
+}
+
+static void add_rows(struct table *table, const struct vector *steps)
+{
+    struct vector order = {0};
+    VECTOR_EACH (struct step, step, *steps)
+        must(pairs_add(&order, (uintptr_t)step->trace, (uintptr_t)step));
+    must(pairs_sort_vector(&order));
+    const struct pair *items = VECTOR_ITEMS(order, struct pair);
+    for (size_t first = 0, end = 0; first < VECTOR_COUNT(order, struct pair); first = end) {
+        while (end < VECTOR_COUNT(order, struct pair) && items[end].key == items[first].key)
+            end++;
+        uint64_t limit_ns = usual_limit_ns(items + first, end - first);
+        for (size_t i = first; i < end; i++)
+            add_row(table, (const struct step *)items[i].value, limit_ns);
+    }
+    vector_free(&order);
+}
+
+static void require_matches(const struct inputs *inputs, unsigned matched)
+{
+    static const char *const flags[STEP_NAME_COUNT] = {"step-mark", "fp-point", "bp-point"};
+    for (unsigned i = 0; i < STEP_NAME_COUNT; i++) {
+        const char *name = view_step_names.names[i];
+        if (!name || matched & 1U << i)
+            continue;
+        OUT_STRING(hint, MESSAGE_SIZE);
+        near_names_write(&hint, inputs, name);
+        die("--%s '%s' matches no recorded range, operator, kernel or function%s", flags[i], name,
+            out_string(&hint));
+    }
+}
+
+static void explain_no_steps(const struct inputs *inputs)
+{
+    const char *mark = inputs->traces[0].process.step_mark;
+    OUT_STRING(hint, MESSAGE_SIZE);
+    if (*mark && !steps_were_recorded(inputs->traces, inputs->count)) {
+        near_names_write(&hint, inputs, mark);
+        say("no steps were recorded: the step mark '%s' began none%s", mark, out_string(&hint));
+    } else {
+        say("no steps were recorded; --step-mark NAME begins one at each start of a range, kernel "
+            "or function");
+    }
+}
+
+int view_by_step(const struct inputs *inputs, struct table *table)
+{
+    const char *const *names = view_step_names.names;
+    bool is_split = names[STEP_FORWARD] || names[STEP_BACKWARD];
+    *table = (struct table){
+        .columns = is_split ? split_columns : whole_columns,
+        .column_count =
+            (is_split ? COUNT_OF(split_columns) : COUNT_OF(whole_columns)) - (inputs->count == 1)};
+    view_check_annotation_rows(inputs, "step");
+    struct vector found = {0};
+    struct steps steps;
+    steps_open(&steps, inputs->traces, inputs->count, view_step_names, keep_step, &found);
+    struct scoped_rows rows;
+    scoped_rows_open(&rows, inputs->traces, inputs->count, progress_show);
+    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));)
+        steps_note(&steps, each);
+    steps_close(&steps);
+    int error = scoped_rows_close(&rows);
+    if (!error)
+        require_matches(inputs, steps.matched);
+    if (!error && !found.size)
+        explain_no_steps(inputs);
+    add_rows(table, &found);
+    vector_free(&found);
+    return error;
+}
