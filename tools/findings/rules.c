@@ -1,14 +1,112 @@
-/* Not yet written. */
+/* The table of rules, and how their claims become findings. */
 #include "tools/findings/rules.h"
 
-#include "tools/analysis/views.h"
+#include <stdlib.h>
+
+#include "tools/analysis/activity.h"
+#include "tools/command.h"
+#include "tools/findings/weigh.h"
+#include "tools/symbols/sources.h"
+
+#define LEAST_NS MILLISECOND
+
+const struct rule *const rules[RULE_COUNT] = {
+    [SMALL_COPIES] = &rule_small_copies,
+    [ALLOCATION_CHURN] = &rule_allocation_churn,
+    [SYNC_PER_LAUNCH] = &rule_sync_per_launch,
+    [LAUNCH_BOUND] = &rule_launch_bound,
+    [REPEATED_BUILD] = &rule_repeated_build,
+    [PAGEABLE_COPY] = &rule_pageable_copy,
+    [POLLING] = &rule_polling,
+    [DEVICE_IDLE] = &rule_device_idle,
+    [THROTTLING] = &rule_throttling,
+    [FAILED_CALLS] = &rule_failed_calls,
+    [LEAK] = &rule_leak,
+};
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int by_finding(const struct claim *a, const struct claim *b)
+{
+    return a->rule != b->rule ? ORDER(a->rule, b->rule) : ORDER(a->key, b->key);
+}
+
+static int by_finding_and_thread(const void *one, const void *other)
+{
+    const struct claim *a = *(struct claim *const *)one;
+    const struct claim *b = *(struct claim *const *)other;
+    return by_finding(a, b)           ? by_finding(a, b)
+           : a->process != b->process ? ORDER(a->process, b->process)
+                                      : ORDER(a->thread, b->thread);
+}
+
+static int by_saving(const void *one, const void *other)
+{
+    const struct finding *a = one;
+    const struct finding *b = other;
+    return a->saving_ns.number != b->saving_ns.number
+               ? ORDER(b->saving_ns.number, a->saving_ns.number)
+               : strcmp(a->evidence, b->evidence);
+}
+
+/* The time in which any of the traces was recording, or a little more. */
+static uint64_t recorded_ns(const struct inputs *inputs)
+{
+    uint64_t sum_ns = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        sum_ns += inputs->traces[i].recorded_ns;
+    uint64_t wall_ns = activity_wall_ns(inputs);
+    return LESSER(sum_ns, wall_ns);
+}
+
+static void judge(const struct inputs *inputs, struct claims claims, struct vector *findings)
+{
+    const struct rule *rule = rules[claims.items[0]->rule];
+    struct weight weight = claims_weigh(claims);
+    uint64_t whole_ns = recorded_ns(inputs);
+    uint64_t weighed_ns = rule->weighs_time_involved ? weight.involved_ns : weight.saving_ns;
+    if (weight.sum.count < rule->least_count ||
+        (rule->least_percent &&
+         weighed_ns < GREATER(whole_ns / 100 * rule->least_percent, LEAST_NS)))
+        return;
+    OUT_STRING(where, 1024);
+    OUT_STRING(evidence, 1024);
+    rule->describe(&evidence, &weight.sum, claims_locate(&where, claims));
+    struct finding finding = {rule->name, cell_number(LESSER(weight.saving_ns, whole_ns)),
+                              text_keep(out_string(&where)), text_keep(out_string(&evidence)),
+                              rule->advice};
+    must(vector_append(findings, &finding, sizeof(finding)));
+}
+
+/* On one thread no two rules claim the same time, but on several they can. */
+static void share_out(struct finding *findings, size_t count, uint64_t whole_ns)
+{
+    for (size_t i = 0; i < count; i++) {
+        findings[i].saving_ns.number = LESSER(findings[i].saving_ns.number, whole_ns);
+        whole_ns -= findings[i].saving_ns.number;
+    }
+}
 
 int rules_apply(const struct inputs *inputs, struct vector *findings)
 {
-    return 0;
-}
-
-int view_by_finding(const struct inputs *inputs, struct table *table)
-{
-    return 0;
+    struct sweep sweep;
+    int error = sweep_run(&sweep, inputs);
+    struct claim **claims = VECTOR_ITEMS(sweep.claims, struct claim *);
+    size_t count = error ? 0 : VECTOR_COUNT(sweep.claims, struct claim *);
+    if (count)
+        qsort(claims, count, sizeof(struct claim *), by_finding_and_thread);
+    size_t before = VECTOR_COUNT(*findings, struct finding);
+    for (size_t first = 0, next = 0; first < count; first = next) {
+        while (next < count && by_finding(claims[first], claims[next]) == 0)
+            next++;
+        judge(inputs, (struct claims){claims + first, next - first}, findings);
+    }
+    size_t found = VECTOR_COUNT(*findings, struct finding) - before;
+    if (found) {
+        struct finding *added = VECTOR_ITEMS(*findings, struct finding) + before;
+        qsort(added, found, sizeof(*added), by_saving);
+        share_out(added, found, recorded_ns(inputs));
+    }
+    sweep_free(&sweep);
+    return error;
 }

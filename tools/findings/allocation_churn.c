@@ -1,0 +1,66 @@
+/* allocation-churn: an allocation of a size that was freed before, which a pool would have served.
+ */
+#include "tools/findings/rule.h"
+
+#define SIZE_BITS 8
+
+struct size {
+    uint64_t bytes;
+    uint64_t allocation_ns; /* of the last one */
+    uint64_t spare;         /* freed, and not allocated again */
+    uint64_t spare_ns;      /* in freeing those */
+};
+
+static void see_free(const struct event *event, struct size *size)
+{
+    /* A free may wait for running work, which the program would wait for in any case. */
+    bool may_wait = event->process->pending_count > 0;
+    size->spare++;
+    size->spare_ns += may_wait ? LESSER(event_ns(event), size->allocation_ns) : event_ns(event);
+}
+
+static void see_allocation(const struct event *event, struct size *size)
+{
+    uint64_t copy_ns = event->direction ? event->bytes / BYTES_PER_NS : 0;
+    size->allocation_ns = less_or_zero(event_ns(event), copy_ns);
+    if (!size->spare)
+        return;
+    uint64_t free_ns = size->spare_ns / size->spare--;
+    size->spare_ns -= free_ns;
+    claim_add_host(claim_at(event, ALLOCATION_CHURN, 0, &event->place), event,
+                   (struct amounts){1, event->bytes, event_ns(event) + free_ns,
+                                    size->allocation_ns + free_ns, 0});
+}
+
+static void see(const struct event *event, void *of_thread, void *of_process)
+{
+    struct size *size = (struct size *)of_process + slot_of(event->bytes, SIZE_BITS);
+    if (!event->bytes)
+        return;
+    if (event->role == ROLE_FREE) {
+        if (size->bytes == event->bytes)
+            see_free(event, size);
+        return;
+    }
+    if (size->bytes != event->bytes)
+        *size = (struct size){.bytes = event->bytes};
+    see_allocation(event, size);
+}
+
+static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
+{
+    out_format(out, "%s allocations of %s on average follow a free of the same size; both take %s",
+               readable_count(sum->count).text, readable_bytes(sum->bytes / sum->count).text,
+               readable_time(sum->involved_ns).text);
+}
+
+const struct rule rule_allocation_churn = {
+    .name = "allocation-churn",
+    .advice = "Allocate once, outside the loop, and reuse the memory.",
+    .roles = ROLE(ALLOCATE) | ROLE(FREE),
+    .process_size = sizeof(struct size) << SIZE_BITS,
+    .see = see,
+    .least_count = 16,
+    .least_percent = 1,
+    .describe = describe,
+};

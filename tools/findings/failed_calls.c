@@ -1,0 +1,95 @@
+/* failed-calls: one finding for each function and code, except where failing is an answer. */
+#include <fnmatch.h>
+
+#include "tools/findings/error_names.h"
+#include "tools/findings/rule.h"
+#include "tools/render.h"
+
+/* Programs find out what a machine has by asking for it. */
+static const struct {
+    const char *function;
+    const char *code;
+} answers[] = {
+    {"clGetPlatformIDs", "CL_PLATFORM_NOT_FOUND_KHR"},
+    {"clGetDeviceIDs", "CL_DEVICE_NOT_FOUND"},
+    {"clCreateContextFromType", "CL_DEVICE_NOT_FOUND"},
+    {"cuInit", "CUDA_ERROR_NO_DEVICE"},
+    {"*GetDeviceCount", "*NoDevice"},
+    {"cuGetProcAddress", "CUDA_ERROR_NOT_FOUND"},
+    {"cuPointerGetAttribute", "CUDA_ERROR_INVALID_VALUE"},
+    {"*PointerGetAttributes", "*InvalidValue"},
+    {"*EnablePeerAccess", "*A[lL][rR][eE][aA][dD][yY]*"},
+    {"cuda*", "cudaErrorCudartUnloading"},
+    {"cu*", "CUDA_ERROR_DEINITIALIZED"},
+};
+
+/* Without a code, only a function that is listed by its own name is given the benefit. */
+static bool is_answer(const char *function, const char *code)
+{
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        if (code ? !fnmatch(answers[i].function, function, 0) && !fnmatch(answers[i].code, code, 0)
+                 : !strcmp(answers[i].function, function))
+            return true;
+    return false;
+}
+
+static uint64_t key_of(const char *function, int64_t status)
+{
+    return (uint64_t)text_hash(function) << 32 | (uint32_t)status;
+}
+
+static void see(const struct event *event, void *of_thread, void *of_process)
+{
+    struct claim *claim =
+        claim_at(event, FAILED_CALLS, key_of(event->place.function, event->status), &event->place);
+    if (!claim->values[1]) {
+        claim->note = error_name(event->traits->api, event->place.function, event->status);
+        claim->values[0] = event->status;
+        claim->values[1] = claim->note && is_answer(event->place.function, claim->note) ? -1 : 1;
+    }
+    if (claim->values[1] > 0)
+        claim_add_host(claim, event, (struct amounts){1, 0, event_ns(event), event_ns(event), 0});
+}
+
+static bool has_claim(const struct sweep *sweep, const struct process_state *process,
+                      const char *function)
+{
+    VECTOR_EACH (struct claim *, claim, sweep->claims)
+        if ((*claim)->rule == FAILED_CALLS && (*claim)->process == process &&
+            strcmp((*claim)->place.function, function) == 0)
+            return true;
+    return false;
+}
+
+static void see_totals(struct sweep *sweep, struct process_state *process,
+                       const struct totals *totals)
+{
+    VECTOR_EACH (struct total, total, totals->items) {
+        if (!total->errors || is_answer(total->name, NULL) ||
+            has_claim(sweep, process, total->name))
+            continue;
+        uint64_t ns = total->timed ? LESSER(total->errors * total->min_ns, total->self_ns) : 0;
+        claim_total(sweep, process, FAILED_CALLS, key_of(total->name, 0), total,
+                    (struct amounts){total->errors, 0, ns, ns, 0});
+    }
+}
+
+static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
+{
+    out_name(out, largest->place.function, EVIDENCE_NAME_WIDTH);
+    out_format(out, " failed %s time%s", readable_count(sum->count).text, plural(sum->count));
+    if (largest->note)
+        out_format(out, " with %s (%ld)", largest->note, largest->values[0]);
+    else if (largest->values[0])
+        out_format(out, " with code %ld", largest->values[0]);
+}
+
+const struct rule rule_failed_calls = {
+    .name = "failed-calls",
+    .advice = "Check this call's status and remove the cause, since its work was not done.",
+    .roles = ROLE(FAILURE),
+    .see = see,
+    .see_totals = see_totals,
+    .least_count = 1,
+    .describe = describe,
+};

@@ -1,0 +1,105 @@
+/* Follows which launches may still be running, which the calls alone tell only roughly. */
+#include "tools/findings/rule.h"
+
+/* Putting a copy in a queue takes less than this. */
+#define BLOCKED_NS (10 * MICROSECOND)
+
+static bool copy_blocks(const struct event *event)
+{
+    if (event->traits->blocking != BLOCKS_IF_ASKED)
+        return event->traits->blocking == BLOCKS_ALWAYS && event->direction != DIRECTION_D2D;
+    if (event->has_span)
+        return event->span_start_ns + event->span_ns <= event->end_ns;
+    return event->direction == DIRECTION_D2H && event_ns(event) >= BLOCKED_NS;
+}
+
+void pending_judge(struct event *event)
+{
+    const struct thread_state *thread = event->thread;
+    if (event->role == ROLE_COPY || event->role == ROLE_OTHER_WORK)
+        event->blocks = copy_blocks(event);
+    if (event->role != ROLE_WAIT)
+        return;
+    event->blocks = true;
+    event->is_in_vain =
+        event->device != NOT_KNOWN && thread->last_wait.device == event->device &&
+        thread->last_wait.asked == event->process->asked + 1 &&
+        (thread->last_wait.stream == event->stream || thread->last_wait.stream == NOT_KNOWN);
+}
+
+static void add_launch(struct process_state *process, const struct event *event)
+{
+    size_t i = 0;
+    while (i < process->pending_count && (process->pending[i].stream != event->stream ||
+                                          process->pending[i].device != event->device))
+        i++;
+    if (i == PENDING_STREAMS) {
+        /* Only a wait for the whole device ends the work of streams that have no room. */
+        process->pending[--i].stream = NOT_KNOWN;
+    } else if (i == process->pending_count) {
+        process->pending[process->pending_count++] =
+            (struct pending){event->stream, event->device, 0};
+    }
+    process->pending[i].launches++;
+    process->has_untimed |= !event->has_span;
+}
+
+/* A wait for an event does not say which. It is taken to end the oldest launch, and no more. */
+static void end_launches(struct process_state *process, const struct event *event)
+{
+    bool is_for_event = event->device == NOT_KNOWN && event->stream == NOT_KNOWN;
+    size_t kept = 0;
+    for (size_t i = 0; i < process->pending_count; i++) {
+        struct pending pending = process->pending[i];
+        if (is_for_event)
+            pending.launches -= i == 0 && !event->thread->has_just_read;
+        else if (pending.device == event->device &&
+                 (event->stream == NOT_KNOWN || pending.stream == event->stream))
+            pending.launches = 0;
+        if (pending.launches)
+            process->pending[kept++] = pending;
+    }
+    process->pending_count = kept;
+    process->has_untimed &= kept > 0;
+}
+
+static void add_work(const struct event *event)
+{
+    struct process_state *process = event->process;
+    struct stretch *stretch = &event->thread->stretch;
+    process->works++;
+    process->asked++;
+    event->thread->has_just_read = event->direction == DIRECTION_D2H;
+    if (event->role == ROLE_LAUNCH) {
+        process->launches++;
+        add_launch(process, event);
+        stretch->start_ns = stretch->launches++ ? stretch->start_ns : event->start_ns;
+        stretch->timed += event->has_span;
+    }
+    if (!event->has_span)
+        return;
+    uint64_t end_ns = event->span_start_ns + event->span_ns;
+    stretch->busy_ns += stretch->launches ? event->span_ns : 0;
+    process->spans_end_ns = GREATER(process->spans_end_ns, end_ns);
+    if (event->use) {
+        process->use = event->use;
+        event->use->last_ns = GREATER(event->use->last_ns, end_ns);
+    }
+}
+
+void pending_update(const struct event *event)
+{
+    struct thread_state *thread = event->thread;
+    if (1U << event->role & ROLES_OF_WORK)
+        add_work(event);
+    if (event->role == ROLE_WAIT) {
+        /* One more than the count, so that a thread that has never waited matches nothing. */
+        thread->last_wait =
+            (struct last_wait){event->stream, event->device, event->process->asked + 1};
+    }
+    if (event->blocks) {
+        end_launches(event->process, event);
+        if (thread->stretch.launches)
+            stretch_end(thread, event->end_ns, event_ns(event));
+    }
+}

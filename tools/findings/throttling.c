@@ -1,0 +1,151 @@
+/* throttling: a kernel that takes longer at a low clock than it took before at a high one. */
+#include "tools/command.h"
+#include "tools/findings/rule.h"
+#include "tools/sample/samples.h"
+
+#define SHAPE_BITS 9
+#define STEP_LIMIT 65536
+#define LEAST_AT_FULL_CLOCK 3
+
+/* A change of one device's clock. */
+struct step {
+    uint64_t time_ns;
+    uint64_t device;
+    uint64_t mhz;
+};
+
+/* The launches of one kernel with one grid on one device. */
+struct shape {
+    uint64_t identity;
+    uint64_t full_mhz; /* the highest that it has run at */
+    uint64_t full_count;
+    uint64_t full_ns;
+    struct claim *claim;
+    struct amounts
+        slow; /* `saving_ns` is what the clock explains, and `other` the time at full clock */
+    uint64_t first_ns;
+    uint64_t last_ns;
+};
+
+#define DEVICES 64
+
+struct clocks {
+    bool is_loaded;
+    struct vector steps;
+    uint64_t interval_ns; /* the least between one device's steps */
+    struct step last[DEVICES];
+    uint64_t die[DEVICES]; /* the first that was sampled */
+    size_t next;
+    uint64_t mhz[DEVICES];
+    struct shape shapes[1 << SHAPE_BITS];
+};
+
+static void keep_sample(void *context, const struct sample *sample)
+{
+    struct clocks *clocks = context;
+    if (sample->metric != METRIC_FREQUENCY || sample->device >= DEVICES ||
+        !(sample->value >= 1 && sample->value < 1e6))
+        return;
+    struct step *last = &clocks->last[sample->device];
+    struct step step = {sample->time_ns, sample->device, (uint64_t)sample->value};
+    if (!last->mhz)
+        clocks->die[step.device] = sample->die;
+    else if (clocks->die[step.device] != sample->die || step.mhz == last->mhz ||
+             step.time_ns < last->time_ns + clocks->interval_ns)
+        return;
+    if (VECTOR_COUNT(clocks->steps, struct step) < 2 * STEP_LIMIT)
+        must(vector_append(&clocks->steps, &step, sizeof(step)));
+    *last = step;
+}
+
+static uint64_t clock_at(struct clocks *clocks, const struct event *event, uint64_t time_ns)
+{
+    const struct trace *trace = event->process->trace;
+    if (UNLIKELY(!clocks->is_loaded)) {
+        clocks->is_loaded = true;
+        clocks->interval_ns =
+            trace->wall_ns / STEP_LIMIT * GREATER(VECTOR_COUNT(trace->devices, uint32_t), 1);
+        samples_each(trace, keep_sample, clocks);
+    }
+    const struct step *steps = VECTOR_ITEMS(clocks->steps, struct step);
+    for (; clocks->next < VECTOR_COUNT(clocks->steps, struct step) &&
+           steps[clocks->next].time_ns + event->process->offset_ns <= time_ns;
+         clocks->next++)
+        clocks->mhz[steps[clocks->next].device] = steps[clocks->next].mhz;
+    return event->device < DEVICES ? clocks->mhz[event->device] : 0;
+}
+
+/* A kernel that is bound by memory does not slow with the clock, and other causes slow one more. */
+static void judge(struct shape *shape)
+{
+    struct amounts slow = shape->slow;
+    uint64_t lost_ns = less_or_zero(slow.involved_ns, slow.other);
+    slow.saving_ns = LESSER(slow.saving_ns, lost_ns);
+    if (shape->claim && lost_ns >= slow.other / 20)
+        claim_add(shape->claim, shape->first_ns, shape->last_ns, slow);
+}
+
+static void see_slow(const struct event *event, struct shape *shape, uint64_t mhz)
+{
+    if (!shape->claim) {
+        shape->claim = claim_at(event, THROTTLING, 0, &event->place);
+        shape->first_ns = event->span_start_ns;
+    }
+    shape->last_ns = event->span_start_ns + event->span_ns;
+    int64_t *seen = shape->claim->values;
+    seen[0] = GREATER(seen[0], (int64_t)shape->full_mhz);
+    seen[1] = seen[1] ? LESSER(seen[1], (int64_t)mhz) : (int64_t)mhz;
+    uint64_t explained_ns = share_of(event->span_ns, shape->full_mhz - mhz, shape->full_mhz);
+    amounts_add(&shape->slow, (struct amounts){1, 0, event->span_ns, explained_ns,
+                                               shape->full_ns / shape->full_count});
+}
+
+static void see(const struct event *event, void *of_thread, void *of_process)
+{
+    struct clocks *clocks = of_process;
+    uint64_t mhz =
+        event->has_span ? clock_at(clocks, event, event->span_start_ns + event->span_ns / 2) : 0;
+    if (!mhz)
+        return;
+    const char *name = event->place.kernel ? event->place.kernel : event->place.function;
+    uint64_t offset = (uintptr_t)name - (uintptr_t)event->process->trace->text.data;
+    uint64_t identity = slot_of(offset << 8 ^ event->device, 64) ^ event->shape;
+    struct shape *shape = &clocks->shapes[slot_of(identity, SHAPE_BITS)];
+    if (shape->identity != identity || mhz > shape->full_mhz + shape->full_mhz / 20) {
+        judge(shape);
+        *shape = (struct shape){.identity = identity, .full_mhz = mhz};
+    }
+    if (mhz >= shape->full_mhz - shape->full_mhz / 20) {
+        shape->full_count++;
+        shape->full_ns += event->span_ns;
+    } else if (shape->full_count >= LEAST_AT_FULL_CLOCK) {
+        see_slow(event, shape, mhz);
+    }
+}
+
+static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
+{
+    struct clocks *clocks = of_process;
+    for (size_t i = 0; i < COUNT_OF(clocks->shapes) && clocks->steps.size; i++)
+        judge(&clocks->shapes[i]);
+    vector_free(&clocks->steps);
+}
+
+static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
+{
+    out_format(out, "%s launches take %s each, not %s, as the clock falls from %ld to %ld MHz",
+               readable_count(sum->count).text, readable_time(sum->involved_ns / sum->count).text,
+               readable_time(sum->other / sum->count).text, largest->values[0], largest->values[1]);
+}
+
+const struct rule rule_throttling = {
+    .name = "throttling",
+    .advice = "Check the device's cooling and power limit, and lock its clock when you measure.",
+    .roles = ROLE(LAUNCH),
+    .process_size = sizeof(struct clocks),
+    .see = see,
+    .finish = finish,
+    .least_count = 3,
+    .least_percent = 2,
+    .describe = describe,
+};
