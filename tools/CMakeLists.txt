@@ -9,6 +9,7 @@ add_executable(acceltap main.c check.c destination.c diff.c export.c recover.c r
   ${run_sources})
 target_link_libraries(acceltap PRIVATE analysis)
 install(TARGETS acceltap RUNTIME DESTINATION bin)
+include(compare/compare.cmake)
 include(html/embed.cmake)
 
 # The product needs no SDK; its demo is built where there is one.

@@ -1,0 +1,185 @@
+/* Decides whether the traces can answer each budget, and answers from the totals where they do. */
+#include <stdlib.h>
+
+#include "tools/command.h"
+#include "tools/compare/budget.h"
+#include "tools/compare/gaps.h"
+#include "tools/compare/spelling.h"
+
+/* After these, what was recorded is whole in itself, and may be what the user means. */
+#define GAPS_OF_PARTS (GAP_RUNNING | GAP_UNCLEAN | GAP_PAUSED | GAP_UNSEEN | GAP_RANKS)
+
+#define PARTIAL_HINT "; --partial judges what was recorded"
+
+struct grounds {
+    const struct inputs *inputs;
+    struct totals totals;
+    unsigned gaps;
+    bool accepts_part;
+};
+
+/* The totals of the functions that a budget selects. */
+struct selected {
+    size_t functions;
+    uint64_t sums[METRIC_COUNT];
+    uint64_t sized;
+    uint64_t spans;
+    bool has_nested;
+    const char *unsized_copy; /* a function that copied an amount that is not known */
+};
+
+static struct selected select_totals(const struct budget *budget, const struct totals *totals)
+{
+    struct selected selected = {0};
+    VECTOR_EACH (struct total, total, totals->items) {
+        if (!budget_selects(budget, total->name, total->category))
+            continue;
+        bool has_nested = total->self_ns < total->total_ns;
+        selected.functions++;
+        for (int metric = 0; metric < METRIC_COUNT; metric++)
+            selected.sums[metric] += metric_of_total(total, (enum metric)metric);
+        selected.sized += total->sized;
+        selected.spans += total->spans;
+        selected.has_nested |= has_nested;
+        if (total->category == CATEGORY_MEMCPY && !has_nested &&
+            total->sized + total->errors < total->timed)
+            selected.unsized_copy = total->name;
+    }
+    return selected;
+}
+
+static bool has_api(const struct totals *totals, const char *api)
+{
+    VECTOR_EACH (struct total, total, totals->items)
+        if (strcmp(total->api, api) == 0)
+            return true;
+    return false;
+}
+
+/* For a glob that matches no call: either it names a real function, or it is a mistake. */
+static void doubt_absence(struct out *problem, const struct budget *budget,
+                          const struct grounds *grounds)
+{
+    for (const char *const *name = known_functions; *name; name++) {
+        if (!glob_matches(budget->selector, *name))
+            continue;
+        if (glob_matches("cuda*", budget->selector) && !grounds->accepts_part &&
+            has_api(&grounds->totals, "cuda_driver") && !has_api(&grounds->totals, "cuda"))
+            out_text(problem, "only the CUDA driver's calls were seen, as when the runtime is "
+                              "linked statically; name the driver's function or a category");
+        return;
+    }
+    struct spelling spelling = {.typed = budget->selector};
+    spelling_offer_all(&spelling, category_words);
+    VECTOR_EACH (struct total, total, grounds->totals.items)
+        spelling_offer(&spelling, total->name);
+    spelling_offer_all(&spelling, known_functions);
+    out_format(problem, "'%s' is no category, and matches no function that is known or was called",
+               budget->selector);
+    spelling_suggest(problem, &spelling, "; 'acceltap check --help' lists the categories");
+}
+
+static void doubt_gaps(struct out *problem, const struct budget *budget,
+                       const struct grounds *grounds)
+{
+    unsigned gaps = GAP_DAMAGED | (grounds->accepts_part ? 0 : GAPS_OF_PARTS);
+    if (budget->needs_rows)
+        gaps |= GAPS_IN_ROWS | (budget->range ? GAP_DROPPED_RANGES : 0);
+    if (budget->metric == METRIC_DEVICE)
+        gaps |= GAP_NO_DEVICE_TIME | (grounds->accepts_part ? 0 : GAP_UNCOLLECTED) |
+                (budget->needs_rows ? GAP_DROPPED_SPANS : 0);
+    if (!(gaps &= grounds->gaps))
+        return;
+    out_text(problem, "the run ");
+    gaps_describe(problem, grounds->inputs, gaps);
+    if (!(gaps & ~(GAPS_OF_PARTS | GAP_UNCOLLECTED)))
+        out_text(problem, PARTIAL_HINT);
+    else if (gaps & GAPS_IN_ROWS && !(gaps & GAP_DAMAGED) && !budget->range)
+        out_text(problem, ", and its totals alone do not give this figure");
+}
+
+static bool has_done_work(const struct selected *selected)
+{
+    return selected->sums[METRIC_CALLS] > selected->sums[METRIC_ERRORS];
+}
+
+/* A metric that the selected calls do not have would pass any limit. */
+static void doubt_bytes(struct out *problem, const struct selected *selected,
+                        const struct grounds *grounds)
+{
+    if (has_done_work(selected) && !selected->sized)
+        out_text(problem, "no size is known for these calls");
+    else if (selected->unsized_copy && !grounds->accepts_part)
+        out_format(problem, "the size of some calls of %s is not known" PARTIAL_HINT,
+                   selected->unsized_copy);
+}
+
+static bool needs_rows(const struct budget *budget, const struct selected *selected)
+{
+    bool may_count_twice =
+        selected->functions > 1 && budget_counts_once(budget) && budget->metric != METRIC_DEVICE;
+    bool would_count_frees = budget->category == CATEGORY_MEMORY && budget->metric == METRIC_BYTES;
+    return budget->range || would_count_frees || budget->takes_inner_spans ||
+           (selected->has_nested && may_count_twice);
+}
+
+static void judge_by_totals(struct budget *budget, const struct grounds *grounds)
+{
+    VECTOR_EACH (struct total, total, grounds->totals.items)
+        budget->copies_only |= budget->metric == METRIC_BYTES &&
+                               total->category == CATEGORY_MEMCPY &&
+                               budget_selects(budget, total->name, total->category);
+    struct selected selected = select_totals(budget, &grounds->totals);
+    budget->was_called = selected.functions;
+    if (budget->metric == METRIC_DEVICE) {
+        budget->takes_inner_spans =
+            selected.has_nested && (budget->category < 0 || !selected.spans);
+        budget->should_have_spans = has_done_work(&selected);
+        budget->has_spans = selected.spans;
+    }
+    budget->needs_rows = needs_rows(budget, &selected);
+    budget->measured = budget->needs_rows ? 0 : selected.sums[budget->metric];
+
+    OUT_STRING(problem, MESSAGE_SIZE);
+    if (budget->category < 0 && !selected.functions)
+        doubt_absence(&problem, budget, grounds);
+    if (!problem.size)
+        doubt_gaps(&problem, budget, grounds);
+    if (!problem.size && budget->metric == METRIC_BYTES)
+        doubt_bytes(&problem, &selected, grounds);
+    budget_refuse(budget, &problem);
+}
+
+/* Nothing but the trace can vouch for a range's name, so one that never occurred is a mistake. */
+static void doubt_range(struct budget *budget, const struct inputs *inputs)
+{
+    struct spelling spelling = {.typed = budget->range};
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++)
+        VECTOR_EACH (uint32_t, offset, trace->labels)
+            if (strcmp(trace_text(trace, *offset), budget->range) != 0)
+                spelling_offer(&spelling, trace_text(trace, *offset));
+    OUT_STRING(problem, MESSAGE_SIZE);
+    out_format(&problem, "the run has no range '%s'", budget->range);
+    spelling_suggest(&problem, &spelling, "; 'acceltap report --by range' lists its ranges");
+    budget_refuse(budget, &problem);
+}
+
+int budgets_judge(struct budget *budgets, size_t count, const struct inputs *inputs,
+                  bool accepts_part)
+{
+    struct grounds grounds = {inputs, .gaps = gaps_find(inputs), .accepts_part = accepts_part};
+    must(totals_merge(&grounds.totals, inputs->traces, inputs->count));
+    for (size_t i = 0; i < count; i++)
+        judge_by_totals(&budgets[i], &grounds);
+    totals_free(&grounds.totals);
+    int error = budgets_sweep(budgets, count, inputs);
+    for (struct budget *budget = budgets; budget < budgets + count; budget++) {
+        if (!budget->problem && budget->range && !budget->has_range)
+            doubt_range(budget, inputs);
+        if (!budget->problem && budget->should_have_spans && !budget->has_spans)
+            budget->problem =
+                must_have(strdup("these calls have no device time; 'time' is the host's"));
+    }
+    return error;
+}

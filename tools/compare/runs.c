@@ -1,0 +1,157 @@
+/* Takes functions from the totals, and kernels and ranges from the rows. */
+#include "tools/compare/runs.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "dump/annotations.h"
+#include "tools/analysis/activity.h"
+#include "tools/analysis/views.h"
+#include "tools/command.h"
+#include "tools/compare/likeness.h"
+
+static size_t values_size(const struct runs *runs)
+{
+    return METRIC_COUNT * (runs->count[SIDE_BEFORE] + runs->count[SIDE_AFTER]) * sizeof(uint64_t);
+}
+
+int item_order(const void *one, const void *other)
+{
+    const struct item *a = one;
+    const struct item *b = other;
+    return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->name, b->name);
+}
+
+static struct item *item_for(struct runs *runs, enum kind kind, const char *name)
+{
+    struct item wanted = {.kind = kind, .name = name};
+    struct item **node = must_have(tsearch(&wanted, &runs->tree, item_order));
+    if (*node == &wanted) {
+        size_t size = sizeof(wanted) + values_size(runs);
+        char *memory = must_have(calloc(1, size + strlen(name) + 1));
+        *node = (void *)memory;
+        (*node)->kind = kind;
+        (*node)->name = memcpy(memory + size, name, strlen(name) + 1);
+        must(vector_append(&runs->items, node, sizeof(struct item *)));
+    }
+    (*node)->is_on[runs->read >= runs->count[SIDE_BEFORE]] = true;
+    return *node;
+}
+
+static uint64_t *current(const struct runs *runs, uint64_t *values, enum metric metric)
+{
+    return runs_values(runs, values, metric, SIDE_BEFORE) + runs->read;
+}
+
+static void add(struct runs *runs, struct item *item, enum metric metric, uint64_t value)
+{
+    *current(runs, item->values, metric) += value;
+}
+
+static void read_functions(struct runs *runs, const struct inputs *inputs)
+{
+    struct totals totals;
+    must(totals_merge(&totals, inputs->traces, inputs->count));
+    VECTOR_EACH (struct total, total, totals.items) {
+        struct item *item = item_for(runs, KIND_FUNCTION, total->name);
+        for (int each = 0; each < METRIC_COUNT; each++) {
+            enum metric metric = (enum metric)each;
+            add(runs, item, metric, metric_of_total(total, metric));
+            if (metric == METRIC_BYTES ? total->category == CATEGORY_MEMCPY : metric != METRIC_HOST)
+                *current(runs, runs->wholes, metric) += metric_of_total(total, metric);
+        }
+    }
+    totals_free(&totals);
+}
+
+static void read_wall(struct runs *runs, const struct inputs *inputs)
+{
+    uint64_t *recorded_ns = current(runs, runs->wholes, METRIC_HOST);
+    for (size_t i = 0; i < inputs->count; i++)
+        *recorded_ns = GREATER(*recorded_ns, inputs->traces[i].recorded_ns);
+    add(runs, item_for(runs, KIND_RUN, "wall"), METRIC_HOST, activity_wall_ns(inputs));
+}
+
+static int read_kernels(struct runs *runs, const struct inputs *inputs)
+{
+    struct activity activity;
+    int error = activity_measure(&activity, inputs);
+    WORK_GROUPS_EACH (group, activity.groups) {
+        if (group->category != CATEGORY_LAUNCH)
+            continue;
+        struct item *item = item_for(runs, KIND_KERNEL, group->name);
+        add(runs, item, METRIC_CALLS, group->calls);
+        add(runs, item, METRIC_HOST, group->host_ns);
+        add(runs, item, METRIC_DEVICE, group->spans.sum);
+    }
+    activity_free(&activity);
+    return error;
+}
+
+static int read_ranges(struct runs *runs, const struct inputs *inputs)
+{
+    static const char *const columns[METRIC_COUNT] = {"total_ns", "device_ns", "calls", "bytes",
+                                                      ""};
+    uint64_t ranges = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        ranges += annotations_count(&inputs->traces[i]).ranges;
+    struct table table = {0};
+    int error = ranges ? view_by_range(inputs, &table) : 0;
+    for (size_t r = 0; r < table_row_count(&table); r++) {
+        const struct cell *cells = table_row(&table, r);
+        struct item *item = item_for(runs, KIND_RANGE, cells[0].text);
+        for (size_t c = 0; c < table.column_count; c++)
+            for (int metric = 0; metric < METRIC_COUNT; metric++)
+                if (cells[c].is_known && strcmp(table.columns[c].name, columns[metric]) == 0)
+                    add(runs, item, (enum metric)metric, cells[c].number);
+    }
+    vector_free(&table.cells);
+    return error;
+}
+
+static void read_run(struct runs *runs, const char *path, const struct inputs *inputs)
+{
+    read_wall(runs, inputs);
+    read_functions(runs, inputs);
+    int error = runs_can_compare(runs, KIND_KERNEL, METRIC_CALLS) ? read_kernels(runs, inputs) : 0;
+    if (!error && runs_can_compare(runs, KIND_RANGE, METRIC_CALLS))
+        error = read_ranges(runs, inputs);
+    if (error)
+        die("cannot read the calls in %s: %s", path, error_words(error));
+    runs->read++;
+}
+
+void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool merges_all)
+{
+    *runs = (struct runs){.count = {VECTOR_COUNT(paths[SIDE_BEFORE], char *),
+                                    VECTOR_COUNT(paths[SIDE_AFTER], char *)}};
+    runs->wholes = must_have(calloc(1, values_size(runs)));
+    struct likeness likeness = {0};
+    for (int side = 0; side < SIDE_COUNT; side++)
+        VECTOR_EACH (char *, path, paths[side]) {
+            struct inputs inputs;
+            inputs_open(&inputs, (char *[]){*path, NULL}, merges_all);
+            likeness_add(&likeness, side, *path, &inputs);
+            runs->gaps[side] |= gaps_find(&inputs);
+            read_run(runs, *path, &inputs);
+            inputs_free(&inputs);
+        }
+    vector_free(&likeness.seen);
+}
+
+void runs_free(struct runs *runs)
+{
+    tdestroy(runs->tree, free);
+    vector_free(&runs->items);
+    free(runs->wholes);
+}
+
+bool runs_can_compare(const struct runs *runs, enum kind kind, enum metric metric)
+{
+    bool is_from_rows = kind == KIND_KERNEL || kind == KIND_RANGE;
+    unsigned gaps =
+        (is_from_rows ? GAPS_IN_ROWS : 0) | (kind == KIND_RANGE ? GAP_DROPPED_RANGES : 0);
+    if (metric == METRIC_DEVICE)
+        gaps |= GAP_NO_DEVICE_TIME | (is_from_rows ? GAP_DROPPED_SPANS : 0);
+    return !(gaps & (runs->gaps[SIDE_BEFORE] | runs->gaps[SIDE_AFTER]));
+}

@@ -1,0 +1,41 @@
+/* What each run on both sides of a comparison measured, by name. */
+#pragma once
+
+#include "tools/compare/metric.h"
+
+enum side { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT };
+enum kind { KIND_RUN, KIND_RANGE, KIND_KERNEL, KIND_FUNCTION };
+
+/* The whole run, or a range, kernel or function of it. */
+struct item {
+    enum kind kind;
+    const char *name;
+    bool is_on[SIDE_COUNT];
+    uint64_t values[]; /* by metric, then by run; 0 in a run that lacks it */
+};
+
+struct runs {
+    size_t count[SIDE_COUNT];
+    size_t read;
+    unsigned gaps[SIDE_COUNT]; /* of any run on the side */
+    uint64_t *wholes;          /* as an item's values: what tiny is measured against */
+    struct vector items;       /* struct item * */
+    void *tree;
+};
+
+/* By kind, and then by name. */
+int item_order(const void *one, const void *other);
+
+static inline uint64_t *runs_values(const struct runs *runs, uint64_t *values, enum metric metric,
+                                    enum side side)
+{
+    size_t before = runs->count[SIDE_BEFORE];
+    return values + metric * (before + runs->count[SIDE_AFTER]) + (side == SIDE_AFTER ? before : 0);
+}
+
+/* Reads one run at a time, and warns of what makes them unlike. Each list holds char *. */
+void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool merges_all);
+void runs_free(struct runs *runs);
+
+/* Whether every run was recorded so that it has this figure. */
+bool runs_can_compare(const struct runs *runs, enum kind kind, enum metric metric);
