@@ -123,7 +123,12 @@ def test_nested_work_counts_once(tap, name, expected):
 
 def test_limits_take_units(tap):
     write_layers(tap)
-    limits = {"calls=1,500": 1500, "calls=1.1k": 1100, "errors= 2 M": 2_000_000, "time=2": 2 * 10**9}
+    limits = {
+        "calls=1,500": 1500,
+        "calls=1.1k": 1100,
+        "errors= 2 M": 2_000_000,
+        "time=2": 2 * 10**9,
+    }
     limits |= {"bytes=1.5 GiB": 3 << 29, "Time=250us": 250_000, "device=1.5ms": 1_500_000}
     result = check(tap, *(f"MEMCPY.{text}" for text in limits), "--format", "csv", "-o", "out.csv")
     assert (result.returncode, result.stdout) == (0, "")
@@ -210,6 +215,15 @@ def test_unseen_calls_matter_and_unseen_frames_do_not(tap, sentence, status):
         file.write(frame({"kind": "names", "unseen": [[1, sentence]]}))
     result = check(tap, "sync.calls=1")
     assert (result.returncode, sentence in result.stderr) == (status, bool(status))
+
+
+def test_a_job_that_lacks_a_rank_does_not_pass(tap):
+    for rank in range(2):
+        made = MadeUp(LAYERS, pid=6 + rank, rank=rank, ranks=2)
+        made.call("cuCtxSynchronize", 0, 5)
+        made.write(tap.folder / str(rank), 10)
+        assert rank or "some ranks" in refusal(tap, "sync.calls=100")
+    assert measured(tap, "sync.calls") == [2]
 
 
 def test_a_cut_trace_never_passes(tap):

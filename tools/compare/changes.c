@@ -88,7 +88,7 @@ static void judge_all(struct comparison *comparison, const struct runs *runs)
     size_t rows[2] = {0};
     VECTOR_EACH (struct change, change, comparison->changes)
         rows[is_large(change)] += varies(runs, change);
-    size_t freedom = runs->count[SIDE_BEFORE] + runs->count[SIDE_AFTER] - 2;
+    size_t freedom = noise_freedom(runs->count[SIDE_BEFORE], runs->count[SIDE_AFTER]);
     double limits[2];
     for (int i = 0; i < 2; i++)
         limits[i] = student_limit(FALSE_ALARM_CHANCE / (double)GREATER(rows[i], 1), freedom);

@@ -94,7 +94,8 @@ static void write_gate(struct out *out, const struct comparison *comparison)
         out_format(out, "FAIL: %zu figure%s grew by more than both %s and the noise\n", failures,
                    plural(failures), comparison->threshold);
     else
-        out_format(out, "pass: nothing of weight grew by more than both %s and the noise\n",
+        out_format(out,
+                   "pass: nothing grew by more than both %s and the noise, tiny changes aside\n",
                    comparison->threshold);
     out_style(out, STYLE_PLAIN);
     VECTOR_EACH (struct change, change, comparison->changes)

@@ -51,9 +51,19 @@ double student_limit(double chance, size_t freedom)
 }
 
 /* A disturbed run is slow, never fast: the highest fifth count as the highest of the rest. */
+static size_t clipped(size_t count)
+{
+    return count / 5;
+}
+
+size_t noise_freedom(size_t one, size_t other)
+{
+    return one - clipped(one) + other - clipped(other) - 2;
+}
+
 static double squared_deviations(struct sample sample)
 {
-    uint64_t ceiling = sample.values[sample.count - 1 - sample.count / 5];
+    uint64_t ceiling = sample.values[sample.count - 1 - clipped(sample.count)];
     double mean = 0;
     double sum = 0;
     for (size_t i = 0; i < sample.count; i++) {

@@ -15,6 +15,9 @@ uint64_t sample_median(struct sample sample);
 /* The t that Student's distribution exceeds in size with this chance. `freedom` is at least 1. */
 double student_limit(double chance, size_t freedom);
 
+/* The degrees of freedom of the noise between sides with so many runs, at least two each. */
+size_t noise_freedom(size_t one, size_t other);
+
 /* How far apart the medians may be by chance, at that t. Each side has at least two values. */
 uint64_t noise_between(struct sample one, struct sample other, double limit);
 
