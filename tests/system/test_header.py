@@ -53,6 +53,7 @@ def test_kinds_of_program(tap, toolchain, flags):
     assert_recorded(tap, toolchain.compile("header_calls.c", *flags.split()))
 
 
+@pytest.mark.native
 def test_a_static_program_runs_unrecorded(tap, toolchain):
     assert tap.unchanged(toolchain.compile("header_calls.c", "-static")).returncode == 0
     assert tap.traces() == []
