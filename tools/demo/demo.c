@@ -1,10 +1,15 @@
-/* A small OpenCL program to profile: heat spreads over a plate, which is read back at each step. */
+/*
+ * A small OpenCL program to profile: heat spreads over a plate, which is read back now and then.
+ * It does that a row at a time, which `--fixed` puts right.
+ */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { SIDE = 256, STEPS = 2000 };
+enum { SIDE = 256, STEPS = 2000, STEPS_PER_PICTURE = 20 };
 
 static const char *source =
     "kernel void diffuse(global const float *old, global float *new) {\n"
@@ -38,8 +43,17 @@ static cl_device_id first_device(void)
     return device;
 }
 
-int main(void)
+static void take_picture(cl_command_queue queue, cl_mem from, size_t rows_at_once)
 {
+    for (size_t row = 0; row < SIDE; row += rows_at_once)
+        check(clEnqueueReadBuffer(queue, from, CL_TRUE, row * sizeof(plate[0]),
+                                  rows_at_once * sizeof(plate[0]), &plate[row], 0, NULL, NULL),
+              "read");
+}
+
+int main(int count, char **arguments)
+{
+    bool is_fixed = count > 1 && strcmp(arguments[1], "--fixed") == 0;
     cl_int status = CL_SUCCESS;
     cl_device_id device = first_device();
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
@@ -67,8 +81,8 @@ int main(void)
         check(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, (size_t[]){SIDE, SIDE},
                                      (size_t[]){64, 1}, 0, NULL, NULL),
               "launch");
-        check(clEnqueueReadBuffer(queue, *next, CL_TRUE, 0, sizeof(plate), plate, 0, NULL, NULL),
-              "read");
+        if ((step + 1) % STEPS_PER_PICTURE == 0)
+            take_picture(queue, *next, is_fixed ? SIDE : 1);
     }
     printf("After %d steps, ten cells from the hot edge it is %.1f degrees.\n", STEPS,
            (double)plate[10][SIDE / 2]);

@@ -4,11 +4,21 @@
 
 #define SIZE_BITS 8
 
+/*
+ * A processor's memory that takes this long to free has gone back to the system. Its next owner
+ * then faults each page in, which takes several times as long and is hidden in other calls.
+ */
+#define UNMAPPED_BYTES_PER_NS 64
+#define LEAST_UNMAPPED_BYTES (256 * KIB)
+#define FAULTS_PER_UNMAP 5
+
 struct size {
     uint64_t bytes;
     uint64_t allocation_ns; /* of the last one */
-    uint64_t spare;         /* freed, and not allocated again */
-    uint64_t spare_ns;      /* in freeing those */
+    uint64_t allocated_at_ns;
+    uint64_t faults_ns; /* in the life of the last one that was freed */
+    uint64_t spare;     /* freed, and not allocated again */
+    uint64_t spare_ns;  /* in freeing those */
 };
 
 static void see_free(const struct event *event, struct size *size)
@@ -16,18 +26,28 @@ static void see_free(const struct event *event, struct size *size)
     /* A free may wait for running work, which the program would wait for in any case. */
     bool may_wait = event->process->pending_count > 0;
     size->spare++;
-    size->spare_ns += may_wait ? LESSER(event_ns(event), size->allocation_ns) : event_ns(event);
+    uint64_t ns = may_wait ? LESSER(event_ns(event), size->allocation_ns) : event_ns(event);
+    size->spare_ns += ns;
+    bool is_unmapped = event->process->has_cpu_device && event->bytes >= LEAST_UNMAPPED_BYTES &&
+                       ns >= event->bytes / UNMAPPED_BYTES_PER_NS;
+    uint64_t life_ns = less_or_zero(event->start_ns, size->allocated_at_ns);
+    size->faults_ns = is_unmapped ? LESSER(FAULTS_PER_UNMAP * ns, life_ns) : 0;
 }
 
 static void see_allocation(const struct event *event, struct size *size)
 {
     uint64_t copy_ns = event->direction ? event->bytes / BYTES_PER_NS : 0;
     size->allocation_ns = less_or_zero(event_ns(event), copy_ns);
+    size->allocated_at_ns = event->end_ns;
     if (!size->spare)
         return;
     uint64_t free_ns = size->spare_ns / size->spare--;
     size->spare_ns -= free_ns;
-    claim_add_host(claim_at(event, ALLOCATION_CHURN, 0, &event->place), event,
+    struct claim *claim = claim_at(event, ALLOCATION_CHURN, 0, &event->place);
+    claim_add(claim, less_or_zero(event->start_ns, size->faults_ns + free_ns), event->end_ns,
+              (struct amounts){0, 0, size->faults_ns, size->faults_ns, size->faults_ns});
+    size->faults_ns = 0;
+    claim_add_host(claim, event,
                    (struct amounts){1, event->bytes, event_ns(event) + free_ns,
                                     size->allocation_ns + free_ns, 0});
 }
@@ -51,7 +71,9 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 {
     out_format(out, "%s allocations of %s on average follow a free of the same size; both take %s",
                readable_count(sum->count).text, readable_bytes(sum->bytes / sum->count).text,
-               readable_time(sum->involved_ns).text);
+               readable_time(sum->involved_ns - sum->other).text);
+    if (sum->other > sum->involved_ns / 10)
+        out_text(out, ", and fresh pages cost more");
 }
 
 const struct rule rule_allocation_churn = {
@@ -60,7 +82,7 @@ const struct rule rule_allocation_churn = {
     .roles = ROLE(ALLOCATE) | ROLE(FREE),
     .process_size = sizeof(struct size) << SIZE_BITS,
     .see = see,
-    .least_count = 16,
+    .least_count = 8,
     .least_percent = 1,
     .describe = describe,
 };

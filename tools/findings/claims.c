@@ -43,7 +43,8 @@ struct claim *claim_at(const struct event *event, enum rule_number rule, uint64_
                        const struct spot *place)
 {
     struct thread_state *thread = event->thread;
-    uint64_t mixed = rule ^ place->stack << 4 ^ (uintptr_t)place->kernel << 16 ^
+    uint64_t mixed = rule ^ place->stack << 4 ^
+                     ((uintptr_t)place->kernel ^ (uintptr_t)place->after) << 16 ^
                      (uintptr_t)place->function << 8 ^ (uintptr_t)place->range << 24;
     struct claim **recent =
         &event->sweep->recent[slot_of(mixed + thread->serial, RECENT_CLAIM_BITS)];

@@ -5,32 +5,40 @@
 #include "tools/findings/rule.h"
 #include "tools/render.h"
 
-/* Programs find out what a machine has by asking for it. */
+/* Programs find out what a machine has by asking for it, up to so many times at one place. */
+#define ANY INT64_MAX
+
 static const struct {
     const char *function;
     const char *code;
+    int64_t times;
 } answers[] = {
-    {"clGetPlatformIDs", "CL_PLATFORM_NOT_FOUND_KHR"},
-    {"clGetDeviceIDs", "CL_DEVICE_NOT_FOUND"},
-    {"clCreateContextFromType", "CL_DEVICE_NOT_FOUND"},
-    {"cuInit", "CUDA_ERROR_NO_DEVICE"},
-    {"*GetDeviceCount", "*NoDevice"},
-    {"cuGetProcAddress", "CUDA_ERROR_NOT_FOUND"},
-    {"cuPointerGetAttribute", "CUDA_ERROR_INVALID_VALUE"},
-    {"*PointerGetAttributes", "*InvalidValue"},
-    {"*EnablePeerAccess", "*A[lL][rR][eE][aA][dD][yY]*"},
-    {"cuda*", "cudaErrorCudartUnloading"},
-    {"cu*", "CUDA_ERROR_DEINITIALIZED"},
+    {"clGetPlatformIDs", "CL_PLATFORM_NOT_FOUND_KHR", ANY},
+    {"clGetDeviceIDs", "CL_DEVICE_NOT_FOUND", ANY},
+    {"clCreateContextFromType", "CL_DEVICE_NOT_FOUND", ANY},
+    {"clGetDeviceInfo", "CL_INVALID_VALUE", 2},
+    {"cuInit", "CUDA_ERROR_NO_DEVICE", ANY},
+    {"hipInit", "hipError*Device", ANY},
+    {"zeInit", "ZE_RESULT_ERROR_UNINITIALIZED", ANY},
+    {"*GetDeviceCount", "*NoDevice", ANY},
+    {"cuGetProcAddress", "CUDA_ERROR_NOT_FOUND", ANY},
+    {"cuPointerGetAttribute", "CUDA_ERROR_INVALID_VALUE", ANY},
+    {"*PointerGetAttributes", "*InvalidValue", ANY},
+    {"*EnablePeerAccess", "*AlreadyEnabled", ANY},
+    {"cuCtxEnablePeerAccess", "*ALREADY_ENABLED", ANY},
+    /* Destructors that run after the runtime's own. */
+    {"cuda*", "cudaErrorCudartUnloading", ANY},
+    {"cu*", "CUDA_ERROR_DEINITIALIZED", ANY},
 };
 
 /* Without a code, only a function that is listed by its own name is given the benefit. */
-static bool is_answer(const char *function, const char *code)
+static int64_t times_excused(const char *function, const char *code)
 {
     for (size_t i = 0; i < COUNT_OF(answers); i++)
         if (code ? !fnmatch(answers[i].function, function, 0) && !fnmatch(answers[i].code, code, 0)
                  : !strcmp(answers[i].function, function))
-            return true;
-    return false;
+            return answers[i].times;
+    return 0;
 }
 
 static uint64_t key_of(const char *function, int64_t status)
@@ -42,13 +50,21 @@ static void see(const struct event *event, void *of_thread, void *of_process)
 {
     struct claim *claim =
         claim_at(event, FAILED_CALLS, key_of(event->place.function, event->status), &event->place);
-    if (!claim->values[1]) {
+    if (!claim->amounts.count) {
         claim->note = error_name(event->traits->api, event->place.function, event->status);
         claim->values[0] = event->status;
-        claim->values[1] = claim->note && is_answer(event->place.function, claim->note) ? -1 : 1;
     }
-    if (claim->values[1] > 0)
-        claim_add_host(claim, event, (struct amounts){1, 0, event_ns(event), event_ns(event), 0});
+    claim_add_host(claim, event, (struct amounts){1, 0, event_ns(event), event_ns(event), 0});
+}
+
+static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
+{
+    VECTOR_EACH (struct claim *, each, sweep->claims) {
+        struct claim *claim = *each;
+        if (claim->rule == FAILED_CALLS && claim->process == process && claim->note &&
+            (int64_t)claim->amounts.count <= times_excused(claim->place.function, claim->note))
+            claim->amounts = (struct amounts){0};
+    }
 }
 
 static bool has_claim(const struct sweep *sweep, const struct process_state *process,
@@ -65,7 +81,7 @@ static void see_totals(struct sweep *sweep, struct process_state *process,
                        const struct totals *totals)
 {
     VECTOR_EACH (struct total, total, totals->items) {
-        if (!total->errors || is_answer(total->name, NULL) ||
+        if ((int64_t)total->errors <= times_excused(total->name, NULL) ||
             has_claim(sweep, process, total->name))
             continue;
         uint64_t ns = total->timed ? LESSER(total->errors * total->min_ns, total->self_ns) : 0;
@@ -89,6 +105,7 @@ const struct rule rule_failed_calls = {
     .advice = "Check this call's status and remove the cause, since its work was not done.",
     .roles = ROLE(FAILURE),
     .see = see,
+    .finish = finish,
     .see_totals = see_totals,
     .least_count = 1,
     .describe = describe,

@@ -18,15 +18,6 @@ struct spin {
     struct claim *claim;
 };
 
-static bool has_cpu_device(const struct trace *trace)
-{
-    struct device device;
-    for (size_t position = 0; trace_next_device(trace, &position, &device);)
-        if (device.is_cpu)
-            return true;
-    return false;
-}
-
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
     struct spin *spin = of_thread;
@@ -56,7 +47,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
 /* Where the processor is the device, the spinning thread takes one of its cores. */
 static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
 {
-    if (!has_cpu_device(process->trace))
+    if (!process->has_cpu_device)
         return;
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     VECTOR_EACH (struct claim *, claim, sweep->claims)

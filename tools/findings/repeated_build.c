@@ -26,7 +26,8 @@ struct batch {
 
 struct builds {
     struct batch batch;
-    uint64_t unloads; /* since the last build */
+    uint64_t unloads; /* since the last build, as are these */
+    int64_t holds;
     uint64_t kept_repeats;
     uint64_t programs;
     uint8_t names[(1 << NAME_BITS) / 8]; /* a bit for each kernel on each device */
@@ -60,8 +61,9 @@ static void see_build(const struct event *event, struct builds *builds)
     if (!batch->first)
         *batch = (struct batch){event->traits, .first_ns = event->start_ns};
     batch->programs += event->traits == batch->first;
-    batch->unloads += builds->unloads;
+    batch->unloads += builds->holds > 0 ? 0 : builds->unloads;
     builds->unloads = 0;
+    builds->holds = 0;
     batch->last_ns = event->end_ns;
     batch->all_ns += event_ns(event);
     if (event_ns(event) >= batch->longest_ns) {
@@ -89,8 +91,10 @@ static void see(const struct event *event, void *of_thread, void *of_process)
         see_build(event, builds);
     else if (event->role == ROLE_LAUNCH)
         see_launch(event, builds);
-    else
+    else if (event->role == ROLE_UNLOAD)
         builds->unloads++;
+    else
+        builds->holds += event->role == ROLE_HOLD ? 1 : -1;
 }
 
 static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
@@ -107,7 +111,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_repeated_build = {
     .name = "repeated-build",
     .advice = "Build or load each program once, and keep it for later use.",
-    .roles = ROLE(BUILD) | ROLE(UNLOAD) | ROLE(LAUNCH),
+    .roles = ROLE(BUILD) | ROLE(UNLOAD) | ROLE(HOLD) | ROLE(LET_GO) | ROLE(LAUNCH),
     .process_size = sizeof(struct builds),
     .see = see,
     .finish = finish,

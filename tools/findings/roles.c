@@ -26,6 +26,10 @@ static enum role role_of_other(const char *name)
 {
     if (HAS_ANY(name, "clGetEventInfo", "EventQuery", "StreamQuery", "FenceQuery", "QueryEvent"))
         return strstr(name, "Timestamp") ? ROLE_OTHER : ROLE_QUERY;
+    if (HAS_ANY(name, "clCreateKernel"))
+        return ROLE_HOLD;
+    if (HAS_ANY(name, "clReleaseKernel"))
+        return ROLE_LET_GO;
     bool unloads = HAS_ANY(name, "ReleaseProgram", "DestroyProgram", "ModuleUnload", "mdlUnload",
                            "ModuleDestroy", "LibraryUnload", "GraphExecDestroy", "BinaryUnLoad");
     return unloads ? ROLE_UNLOAD : ROLE_OTHER;

@@ -14,6 +14,8 @@ enum role {
     ROLE_FREE,
     ROLE_BUILD,
     ROLE_UNLOAD, /* of what a build made */
+    ROLE_HOLD,   /* an OpenCL kernel is created, which keeps its program loaded, */
+    ROLE_LET_GO, /* or released */
     ROLE_FAILURE /* of a call that failed, whatever its function */
 };
 

@@ -16,6 +16,7 @@ struct spot {
     const char *range;  /* the innermost, or null */
     const char *kernel; /* or null */
     const char *function;
+    const char *after; /* the kernel that it waits for, or null */
 };
 
 /* A call of the program, joined with what the runtime handed on to its driver. */
@@ -57,8 +58,9 @@ struct thread_state {
     uint64_t window;
     struct stretch stretch;
     uint64_t last_end_ns;
-    uint64_t setup_ns;  /* in calls without a role since its last other call */
-    bool has_just_read; /* its last work was a copy to the host */
+    const struct scope *range; /* the innermost at its present row */
+    uint64_t setup_ns;         /* in calls without a role since its last other call */
+    bool has_just_read;        /* its last work was a copy to the host */
     struct last_wait {
         uint64_t stream, device, asked;
     } last_wait;
@@ -72,6 +74,7 @@ struct process_state {
     const struct trace *trace;
     uint64_t offset_ns; /* of its origin */
     struct traits *traits;
+    bool has_cpu_device;
     uint64_t window; /* a number that changes when recording has been off */
     uint64_t window_end_ns;
     uint64_t works;
@@ -122,7 +125,13 @@ static inline uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole)
 int sweep_run(struct sweep *sweep, const struct inputs *inputs);
 void sweep_free(struct sweep *sweep);
 
-/* Parts of sweep_run(), before and after the rules hear of an event. */
+/* Parts of sweep_run(). The first returns an error in reading. */
+int events_read(struct sweep *sweep);
+void event_tell(struct event *event);
+void *state_new(size_t size); /* null for size 0 */
+struct thread_state *thread_of(struct sweep *sweep, struct process_state *process, uint64_t tid);
+void thread_release(struct thread_state *thread); /* tells of the call that it holds, if any */
+void threads_end(struct sweep *sweep);
 void pending_judge(struct event *event);
 void pending_update(const struct event *event);
 void stretch_end(struct thread_state *thread, uint64_t end_ns, uint64_t waited_ns);

@@ -12,6 +12,7 @@ enum { AFTER_LAUNCH, IN_VAIN };
 
 struct cycle {
     uint64_t launch_ns; /* of the last launch */
+    const char *kernel;
     uint64_t quickest_launch_ns;
     uint64_t streak;
     bool has_waited; /* and a launch would show that the wait was needless */
@@ -23,6 +24,7 @@ struct cycle {
 static void see_launch(const struct event *event, struct cycle *cycle)
 {
     cycle->launch_ns = event_ns(event);
+    cycle->kernel = event->place.kernel;
     if (!cycle->quickest_launch_ns || cycle->launch_ns < cycle->quickest_launch_ns)
         cycle->quickest_launch_ns = cycle->launch_ns;
     if (!cycle->has_waited)
@@ -48,6 +50,7 @@ static void see_wait(const struct event *event, struct cycle *cycle)
         limit_ns = LESSER(limit_ns, ROUND_TRIP_NS);
     cycle->has_waited = true;
     cycle->place = event->place;
+    cycle->place.after = cycle->kernel;
     cycle->wait = (struct amounts){1, 0, cycle_ns, LESSER(saving_ns, limit_ns), stretch->launches};
 }
 

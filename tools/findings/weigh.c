@@ -58,6 +58,10 @@ static const char *place_name(const struct spot *place, struct sources *sources)
         return text_keep(out_string(&name));
     }
     out_name(&name, place->kernel && *place->kernel ? place->kernel : place->function, NAME_WIDTH);
+    if (place->after && *place->after) {
+        out_text(&name, " after ");
+        out_name(&name, place->after, NAME_WIDTH);
+    }
     if (place->range) {
         out_text(&name, " in ");
         out_name(&name, place->range, NAME_WIDTH);
