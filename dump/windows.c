@@ -14,9 +14,7 @@ size_t windows_find(const struct vector *windows, uint64_t time_ns)
     return low;
 }
 
-/* Windows are timed on the system's clock, so a record may seem to lie just before its own. */
-#define CLOCK_SLACK_NS 20000
-
+/* Windows are timed on the system's clock, so a record may seem to lie just outside its own. */
 uint64_t windows_next_pause_ns(const struct trace *trace, uint64_t time_ns)
 {
     if (!trace->was_paused)
@@ -25,5 +23,7 @@ uint64_t windows_next_pause_ns(const struct trace *trace, uint64_t time_ns)
     if (at == VECTOR_COUNT(trace->windows, struct period))
         return time_ns;
     const struct period *window = &VECTOR_ITEMS(trace->windows, struct period)[at];
-    return window->start_ns > time_ns + CLOCK_SLACK_NS ? time_ns : window->end_ns;
+    bool is_after_another =
+        at && time_ns < window->start_ns && time_ns - window[-1].end_ns < window->start_ns - time_ns;
+    return is_after_another ? time_ns : window->end_ns;
 }

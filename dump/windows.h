@@ -3,7 +3,7 @@
 
 #include "dump/trace.h"
 
-/* The first instant from `time_ns` on at which recording was off, or UINT64_MAX. */
+/* When the window of a record made at this time ended, or UINT64_MAX if nothing was paused. */
 uint64_t windows_next_pause_ns(const struct trace *trace, uint64_t time_ns);
 
 /* The first of these windows, which are in order, that ends after `time_ns`; or their count. */

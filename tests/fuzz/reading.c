@@ -6,6 +6,7 @@
 
 #include "dump/results.h"
 #include "tests/fuzz/fuzz.h"
+#include "tools/analysis/near_names.h"
 #include "tools/analysis/summary.h"
 #include "tools/analysis/views.h"
 #include "tools/export/formats.h"
@@ -55,7 +56,7 @@ static uint64_t check_text(struct out *out)
 /* A view ends the command on a trace of a lower level than it needs. */
 static enum level level_for(size_t view)
 {
-    if (view == VIEW_FUNCTION || view == VIEW_THREAD)
+    if (view == VIEW_FUNCTION || view == VIEW_THREAD || view == VIEW_RANGE)
         return LEVEL_OFF;
     return view == VIEW_CALLER ? LEVEL_STACKS : LEVEL_CALLS;
 }
@@ -74,6 +75,32 @@ static void write_views(struct out *out, const struct inputs *inputs)
     }
 }
 
+static void check_step(void *context, const struct step *step)
+{
+    uint64_t *calls = context;
+    require(step->effort.calls <= *calls, "no call in two steps");
+    *calls -= step->effort.calls;
+}
+
+/* Not through the view, which ends the command if a name matches nothing. */
+static void follow_steps(const struct inputs *inputs)
+{
+    uint64_t calls = inputs->traces->rows;
+    int64_t open = 0;
+    struct steps steps;
+    steps_open(&steps, inputs->traces, 1, (struct step_names){{"*e", "*a*", "*"}}, check_step,
+               &calls);
+    struct scoped_rows rows;
+    scoped_rows_open(&rows, inputs->traces, 1, NULL);
+    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
+        open += (each->event == SCOPED_OPEN) - (each->event == SCOPED_CLOSE);
+        steps_note(&steps, each);
+    }
+    require(open == 0, "an end for each scope");
+    steps_close(&steps);
+    scoped_rows_close(&rows);
+}
+
 static void write_everything(struct trace *trace)
 {
     struct out out;
@@ -90,8 +117,12 @@ static void write_everything(struct trace *trace)
     struct inputs inputs = {.traces = trace, .count = 1};
     summary_write(&out, &inputs, &(struct subject){.path = "trace"});
     write_views(&out, &inputs);
+    follow_steps(&inputs);
+    near_names_write(&out, &inputs, "decode");
     device_write_csv(&out, &all);
     stacks_write_csv(&out, &all);
+    ranges_write_csv(&out, &all);
+    operators_write_csv(&out, &all);
     folded_write(&out, &all);
     chrome_write(&out, &all);
     check_text(&out);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "buffer/annotation.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct recording recording;
@@ -16,6 +17,10 @@ static struct open_call *enter(struct ring *ring, uint64_t frame, uint32_t funct
     } else if (function == CALL_COPY) {
         call_set(&open->call, FIELD_BYTES, 4096);
         call_set(&open->call, FIELD_DIRECTION, DIRECTION_H2D);
+    }
+    if (function == CALL_LAUNCH && frame == 1) {
+        call_set(&open->call, FIELD_MODEL, 1);
+        call_flag(&open->call, FLAG_EXECUTES);
     }
     if (recording.process.level == LEVEL_STACKS)
         call_set(&open->call, FIELD_STACK, frame);
@@ -67,6 +72,28 @@ static void emit_live_files(void)
     }
 }
 
+/* One of each kind among the calls, and two windows. */
+static void emit_annotations(void)
+{
+    static uint64_t words[(ANNOTATION_SHORT + 2) * RECORD_MAX_WORDS];
+    static struct switches switches = {.windows = {{100, 2000, 1900}, {3000}}, .window_count = 2};
+    size_t count = record_write_thread(words, RECORDING_ORIGIN, 1);
+    for (uint64_t kind = ANNOTATION_RANGE; kind <= ANNOTATION_SHORT + 1; kind++) {
+        struct call call = {.start = RECORDING_ORIGIN + (kind + 1) / 2 * 1000,
+                            .function = kind,
+                            .work = {{1, kind == ANNOTATION_OPERATOR ? 2 : 0, 1, 1}}};
+        count += record_write(words + count, &call, kind * 500);
+    }
+    struct chunk chunk = {.ring = RECORDING_RINGS, .has_rows = true, .holding = HOLDS_ANNOTATIONS};
+    struct vector bytes = {0};
+    require(format_write_chunk(&bytes, &chunk, (struct records){words, count},
+                               recording.process.origin) == 0 &&
+                format_write_windows(&bytes, &switches, 1) == 0,
+            "packing annotations");
+    emit(bytes.data, bytes.size);
+    vector_free(&bytes);
+}
+
 static void emit_trace(void)
 {
     static char bytes[64 * KIB];
@@ -76,6 +103,7 @@ static void emit_trace(void)
     require(size > 0, "reading the trace");
     emit(bytes, (size_t)size);
     close(fd);
+    emit_annotations();
 }
 
 int main(int count, char **arguments)
@@ -91,6 +119,8 @@ int main(int count, char **arguments)
         names_add(NAME_STACK, CATEGORY_OTHER, "1:2f00 2:11a8 0:7f0000001000");
         names_add(NAME_STACK, CATEGORY_OTHER, "2:11a8 0:7f0000001000");
     }
+    names_add(NAME_LABEL, CATEGORY_OTHER, "decode");
+    names_add(NAME_LABEL, CATEGORY_OTHER, "Add\ninput\tf16\tND\t2x3\noutput\ti8\tND\t4\n+2");
     recording_start(&recording, (enum level)level);
     record(&recording.rings[0].writer, CALL_LAUNCH);
     record(&recording.rings[1].writer, CALL_COPY);

@@ -12,9 +12,12 @@ XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
 XXH3.argtypes, XXH3.restype = [ctypes.c_char_p, ctypes.c_size_t], ctypes.c_uint64
 
 FIELDS = {"nested": 1, "depth": 2, "status": 3, "flags": 4, "thread": 5, "stack": 17}
+FIELDS |= {"model": 18, "allocated": 19}
 PLACES = {"bytes": (0, 0), "kernel": (1, 0), "direction": (1, 21), "stream": (1, 24)}
 PLACES["device"] = (1, 54)
 DIRECTIONS = {"h2d": 1, "d2h": 2, "d2d": 3, "h2h": 4}
+KINDS = "range mark begun ended stray step execution_step step_end load execution operator".split()
+SHORT, UNFINISHED = 16, 4
 CHUNK_RECORDS = 1000
 
 
@@ -50,7 +53,7 @@ def pack_records(records):
 class MadeUp:
     """One process. `functions` maps each name to its category, or to its api and category."""
 
-    def __init__(self, functions, pid=6, origin=0, devices=(), **process):
+    def __init__(self, functions, pid=6, origin=0, devices=(), windows=None, **process):
         self.functions = {
             name: (number, *(("opencl", kind) if isinstance(kind, str) else kind))
             for number, (name, kind) in enumerate(functions.items(), 1)
@@ -59,11 +62,18 @@ class MadeUp:
         self.process |= {"host": "here", "device_time": True, "clock": [0, 0, origin], **process}
         self.devices = list(devices)
         self.strings, self.calls, self.spans = {}, {}, []
+        self.labels, self.annotations, self.windows = {}, {}, windows
+
+    def string(self, text):
+        return self.strings.setdefault(text, len(self.strings) + 1) if text else 0
+
+    def label(self, text):
+        return self.labels.setdefault(text, len(self.labels) + 1) if text else 0
 
     def call(self, name, start, end, span=None, tid=7, has_row=True, **details):
         """`span` is its work's start and end on the device. `details` are fields and places."""
-        if "kernel" in details:
-            details["kernel"] = self.strings.setdefault(details["kernel"], len(self.strings) + 1)
+        for key in details.keys() & {"kernel", "model"}:
+            details[key] = self.string(details[key])
         if "direction" in details:
             details["direction"] = DIRECTIONS[details["direction"]]
         words = [0] * 4
@@ -76,8 +86,23 @@ class MadeUp:
             words = [*words[:2], span[0] - start, tid]
             self.spans.append((function, start, span[1] - span[0], words, {}))
 
+    def annotate(self, kind, start, end, name=None, detail=None, model=None, number=0, tid=7):
+        """One with no `end` was never closed."""
+        kind = KINDS.index(kind) + 1
+        words = [self.label(name), self.label(detail), self.string(model), number]
+        if kind == 1 and not detail and 0 < words[0] < 4096 - SHORT:
+            kind, words = SHORT + words[0], [0] * 4
+        duration, fields = (0, {"flags": UNFINISHED}) if end is None else (end - start, {})
+        self.annotations.setdefault(tid, []).append((kind, start, duration, words, fields))
+
+    def async_range(self, start, end, name, tid=7, ended_by=7):
+        self.annotate("begun", start, start, name, number=start, tid=tid)
+        if end is not None:
+            self.annotate("ended", start, end, name, number=start, tid=ended_by)
+
     def chunks(self):
         rings = [("chunk", tid, records) for tid, records in self.calls.items()]
+        rings += [("annotation_chunk", tid, records) for tid, records in self.annotations.items()]
         for ring, (kind, tid, records) in enumerate([*rings, ("span_chunk", 1, self.spans)]):
             for sequence in range(0, len(records), CHUNK_RECORDS):
                 part = records[sequence:][:CHUNK_RECORDS]
@@ -95,8 +120,12 @@ class MadeUp:
             "kind": "names",
             "functions": [[row[0], name, *row[1:]] for name, row in self.functions.items()],
             "strings": [[number, text] for text, number in self.strings.items()],
+            "labels": [[number, text] for text, number in self.labels.items()],
             "devices": [[number, text] for number, text in enumerate(self.devices, 1)],
         }
         end = {"kind": "end", "clean": True, "status": 0, "wall_ns": wall_ns}
+        objects = [self.process, names, *self.chunks(), end]
+        if self.windows is not None:
+            objects += [{"kind": "windows", "windows": [[a, b, b - a] for a, b in self.windows]}]
         folder.mkdir(parents=True)
-        (folder / "trace.msgpack").write_bytes(pack([self.process, names, *self.chunks(), end]))
+        (folder / "trace.msgpack").write_bytes(pack(objects))

@@ -74,7 +74,7 @@ def test_a_bad_time_is_refused_with_examples(tap, flag, time):
     "flags, process, reason",
     [
         ("--from 2 --to 1s", {}, "--from 2 is after --to 1s"),
-        ("--records kernels", {}, "calls, device or stacks"),
+        ("--records kernels", {}, "calls, device, stacks, ranges or operators"),
         ("--format chrome --records device", {}, "--records is for --format csv"),
         ("--records device", {"device_time": False}, "'acceltap run --device-time'"),
         ("--records stacks", {}, "'acceltap run --level stacks'"),

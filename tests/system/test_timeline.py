@@ -280,14 +280,66 @@ def test_counters_enter_a_window_with_their_last_value(tap, export):
     assert export("--from", "2us", says=".*past the end.*").counters == {}
 
 
-def test_a_flight_recorder_does_not_claim_to_know_all_memory(tap, export):
-    trace = MadeUp(FUNCTIONS, keep="last")
-    trace.call("put", 400, 410, device=0, bytes=1000, flags=FREES)
-    trace.write(tap.folder / "trace", 1000)
-    with open(tap.folder / "trace/trace.msgpack", "ab") as file:
-        file.write(frame({"kind": "ring", "ring": 9, "position": 1, "cells": [[4, 0, 1]]}))
-    name = "opencl 0 memory gained since the first kept call bytes"
-    assert export(says=".*1 call was dropped.*").counters == {(6, name): [(400, -1000)]}
+def test_memory_is_right_though_earlier_calls_were_not_recorded(export):
+    trace = MadeUp(FUNCTIONS)
+    trace.call("put", 400, 410, device=0, bytes=1000, flags=FREES, allocated=5000)
+    trace.call("get", 500, 510, device=0, bytes=10, flags=ALLOCATES, allocated=9010)
+    assert export(of=trace).counter(MEMORY) == [(400, 5000), (500, 9010)]
+
+
+def test_of_allocations_that_overlap_the_last_to_end_tells_the_level(export):
+    trace = MadeUp(FUNCTIONS)
+    trace.call("get", 100, 200, device=0, bytes=10, flags=ALLOCATES, allocated=11)
+    trace.call("get", 110, 120, tid=8, device=0, bytes=1, flags=ALLOCATES, allocated=1)
+    assert export(of=trace).counter(MEMORY) == [(100, 11)]
+
+
+def test_ranges_models_and_operators_hold_their_calls(export):
+    trace = MadeUp(FUNCTIONS)
+    trace.annotate("range", 10, 500, 'a "b"\n', detail="lib")
+    trace.annotate("execution", 20, 400, model="net")
+    tensors = "Add\ninput\tf16\tND\t2x3\ninput\ti8\t\t4\noutput\tf16\tND\t2x3\n+5"
+    trace.annotate("operator", 30, 300, "add1", detail=tensors, model="net")
+    trace.call("wait", 30, 290, model="net")
+    trace.annotate("mark", 450, 450, "here")
+    trace.annotate("range", 600, None, "open")
+    operator = {"type": "Add", "inputs": "f16 ND 2x3; i8 4", "outputs": "f16 ND 2x3", "omitted": 5}
+    assert [(s.category, s.name, s.end, s.depth, s.args) for s in export(of=trace).calls] == [
+        ("range", 'a "b"\n', 500, 0, {"domain": "lib"}),
+        ("model", "net", 400, 1, {"phase": "execute"}),
+        ("operator", "add1", 300, 2, {**operator, "model": "net"}),
+        ("sync", "wait", 290, 3, {"id": 1, "status": 0, "model": "net"}),
+        ("mark", "here", 450, 1, {}),
+        ("range", "open", 1000, 0, {"note": "never closed"}),
+    ]
+
+
+def test_steps_pauses_and_async_ranges_have_tracks_of_their_own(export):
+    trace = MadeUp(FUNCTIONS, windows=[(100, 800)])
+    for number, start in enumerate((200, 400), 1):
+        trace.annotate("step", start, start, number=number)
+        trace.call("wait", start + 10, start + 50)
+    trace.async_range(210, 500, "one")
+    trace.async_range(220, 600, "two")
+    assert [(s.lane.name, s.name, s.start, s.end) for s in export(of=trace).executions] == [
+        ("recording", "paused", 0, 100),
+        ("steps", "step 1", 200, 400),
+        ("async ranges", "one", 210, 500),
+        ("async ranges", "two", 220, 600),
+        ("steps", "step 2", 400, 450),
+        ("recording", "paused", 800, 1000),
+    ]
+    cut = export("--from", "150ns", "--to", "205ns")
+    assert [(s.name, s.start, s.end) for s in cut.slices] == [("step 1", 200, 400)]
+
+
+def test_ranges_too_deep_for_a_viewer_leave_room_for_calls(export):
+    trace = MadeUp(FUNCTIONS)
+    for depth in range(256):
+        trace.annotate("range", depth, 900 - depth, "again")
+    trace.call("wait", 400, 410)
+    slices = export(of=trace).calls
+    assert len(slices) == 257 and slices[-1].lane == slices[0].lane
 
 
 def test_samples_become_counters_for_each_device_and_die(tap, export):

@@ -17,6 +17,14 @@ uint64_t activity_wall_ns(const struct inputs *inputs)
     return wall_ns;
 }
 
+uint64_t activity_recorded_ns(const struct inputs *inputs)
+{
+    struct recorded recorded;
+    recorded_open(&recorded, inputs);
+    recorded_free(&recorded);
+    return recorded.total_ns;
+}
+
 #define THREAD_BITS 10
 
 /* The last launch, copy or the like that was counted for a thread. */
@@ -39,25 +47,27 @@ struct sweep {
     uint64_t covering_tid;
 };
 
-static void cover(struct sweep *sweep, const struct row *row, enum category category)
+ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum category category)
 {
     struct activity *activity = sweep->activity;
+    uint64_t start_ns = recorded_until(&activity->recorded, row->start_ns);
     if (UNLIKELY(category == CATEGORY_LAUNCH && !activity->has_launch)) {
         /* The call that covers this instant lies on both sides of it. */
-        uint64_t beyond = sweep->covered_ns - LESSER(row->start_ns, sweep->covered_ns);
+        uint64_t beyond = sweep->covered_ns - LESSER(start_ns, sweep->covered_ns);
         activity->before_ns[sweep->covering] -= beyond;
         activity->after_ns[sweep->covering] += beyond;
-        sweep->covering_from_ns = GREATER(sweep->covering_from_ns, row->start_ns);
+        sweep->covering_from_ns = GREATER(sweep->covering_from_ns, start_ns);
         activity->has_launch = true;
-        activity->first_launch_ns = row->start_ns;
+        activity->first_launch_ns = start_ns;
     }
     uint64_t end_ns = row->start_ns + row->duration_ns;
     if (UNLIKELY(call_is(&row->call, FLAG_UNFINISHED) && !call_is(&row->call, FLAG_ABANDONED)))
         end_ns = end_of(row->trace, sweep->origin_unix_ns);
+    end_ns = recorded_until(&activity->recorded, end_ns);
     if (end_ns <= sweep->covered_ns)
         return;
     uint64_t *parts = activity->has_launch ? activity->after_ns : activity->before_ns;
-    sweep->covering_from_ns = GREATER(row->start_ns, sweep->covered_ns);
+    sweep->covering_from_ns = GREATER(start_ns, sweep->covered_ns);
     parts[category] += end_ns - sweep->covering_from_ns;
     sweep->covered_ns = end_ns;
     sweep->covering = category;
@@ -67,8 +77,10 @@ static void cover(struct sweep *sweep, const struct row *row, enum category cate
 static void cover_as_waiting(struct sweep *sweep, const struct row *row, uint64_t waiting_ns)
 {
     struct activity *activity = sweep->activity;
-    uint64_t from_ns = GREATER(row->start_ns, sweep->covering_from_ns);
-    uint64_t to_ns = LESSER(row->start_ns + waiting_ns, sweep->covered_ns);
+    uint64_t from_ns = recorded_until(&activity->recorded, row->start_ns);
+    uint64_t to_ns = recorded_until(&activity->recorded, row->start_ns + waiting_ns);
+    from_ns = GREATER(from_ns, sweep->covering_from_ns);
+    to_ns = LESSER(to_ns, sweep->covered_ns);
     if (row->tid != sweep->covering_tid || to_ns <= from_ns)
         return;
     uint64_t *parts = activity->has_launch ? activity->after_ns : activity->before_ns;
@@ -160,29 +172,70 @@ ALWAYS_INLINE void count_work(struct sweep *sweep, const struct timed_row *timed
         count_device(sweep, timed, counted);
 }
 
+ALWAYS_INLINE void count_row(struct sweep *sweep, const struct timed_row *timed)
+{
+    const struct row *row = timed->row;
+    enum category category = trace_function(row->trace, row->call.function).category;
+    cover(sweep, row, category);
+    count_work(sweep, timed, category);
+}
+
+static int sweep_calls(struct sweep *sweep, const struct inputs *inputs)
+{
+    struct timed_rows rows;
+    timed_rows_open(&rows, inputs->traces, inputs->count, progress_show);
+    for (const struct timed_row *timed; (timed = timed_rows_next(&rows));)
+        count_row(sweep, timed);
+    return timed_rows_close(&rows);
+}
+
+static void count_step(void *context, const struct step *step)
+{
+    struct step_times *times = context;
+    if (step->duration_ns == NOT_KNOWN)
+        return;
+    if (step->duration_ns >= times->durations.max)
+        times->slowest = step->number;
+    distribution_add(&times->durations, step->duration_ns);
+    times->calls += step->effort.calls;
+}
+
+static int sweep_calls_and_steps(struct sweep *sweep, const struct inputs *inputs)
+{
+    struct steps steps;
+    steps_open(&steps, inputs->traces, inputs->count, (struct step_names){{0}}, count_step,
+               &sweep->activity->steps);
+    struct scoped_rows rows;
+    scoped_rows_open(&rows, inputs->traces, inputs->count, progress_show);
+    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
+        steps_note(&steps, each);
+        if (each->timed)
+            count_row(sweep, each->timed);
+    }
+    steps_close(&steps);
+    return scoped_rows_close(&rows);
+}
+
 int activity_measure(struct activity *activity, const struct inputs *inputs)
 {
     struct sweep sweep = {.activity = activity,
                           .origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count)};
     *activity = (struct activity){0};
     work_groups_init(&activity->groups, inputs);
+    recorded_open(&activity->recorded, inputs);
     busy_init(&activity->devices, inputs);
-
-    struct timed_rows rows;
-    timed_rows_open(&rows, inputs->traces, inputs->count, progress_show);
-    for (const struct timed_row *timed; (timed = timed_rows_next(&rows));) {
-        const struct row *row = timed->row;
-        enum category category = trace_function(row->trace, row->call.function).category;
-        cover(&sweep, row, category);
-        count_work(&sweep, timed, category);
-    }
+    int error = steps_were_recorded(inputs->traces, inputs->count)
+                    ? sweep_calls_and_steps(&sweep, inputs)
+                    : sweep_calls(&sweep, inputs);
     work_groups_sort(&activity->groups);
     busy_finish(&activity->devices);
-    return timed_rows_close(&rows);
+    return error;
 }
 
 void activity_free(struct activity *activity)
 {
     work_groups_free(&activity->groups);
     busy_free(&activity->devices);
+    distribution_free(&activity->steps.durations);
+    recorded_free(&activity->recorded);
 }

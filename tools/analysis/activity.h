@@ -2,11 +2,21 @@
 #pragma once
 
 #include "tools/analysis/busy.h"
+#include "tools/analysis/recorded.h"
+#include "tools/analysis/steps.h"
 #include "tools/analysis/work.h"
+
+/* Of the steps that were recorded. */
+struct step_times {
+    struct distribution durations;
+    uint64_t calls;
+    uint64_t slowest; /* its number */
+};
 
 /*
  * Where threads overlap, an instant belongs to the call that began first, so parts add up. What a
- * blocking call spent waiting for earlier work counts as CATEGORY_SYNC.
+ * blocking call spent waiting for earlier work counts as CATEGORY_SYNC. Wall time passes only
+ * while recording is on.
  */
 struct activity {
     bool has_launch;
@@ -16,10 +26,15 @@ struct activity {
     uint64_t after_ns[CATEGORY_COUNT];
     struct work_groups groups; /* sorted */
     struct devices_busy devices;
+    struct step_times steps;
+    struct recorded recorded;
 };
 
 /* From the first start among the traces to the last end. */
 uint64_t activity_wall_ns(const struct inputs *inputs);
+
+/* Of that, the time in which some process was recorded. Shares and rates are of this. */
+uint64_t activity_recorded_ns(const struct inputs *inputs);
 
 /* Call activity_free() in any case. It also takes an activity that is zeroed. */
 int activity_measure(struct activity *activity, const struct inputs *inputs);

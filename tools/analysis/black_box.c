@@ -1,12 +1,17 @@
 /* Words the open calls that a trace holds. */
 #include "tools/analysis/black_box.h"
 
+#include "dump/annotations.h"
 #include "tools/render.h"
 #include "tools/symbols/sources.h"
 #include "tools/units.h"
 
 #define CALLS_BEFORE 4
 #define NAME_WIDTH 60
+#define RANGES_SHOWN 4
+
+/* One more is shown rather than counted. */
+#define THREADS_SHOWN 3
 
 static void write_call(struct out *out, const struct trace *trace, const struct call *call)
 {
@@ -75,22 +80,71 @@ static bool write_calls_before(struct out *out, const struct trace *trace, uint6
     return true;
 }
 
+static const char *scope_name(const struct trace *trace, const struct call *scope)
+{
+    if (scope->function >= ANNOTATION_SHORT)
+        return label_name(trace, scope->function - ANNOTATION_SHORT);
+    if (scope->function == ANNOTATION_MODEL_LOAD || scope->function == ANNOTATION_MODEL_EXECUTION)
+        return trace_string(trace, scope->work.words[ANNOTATION_WORD_MODEL]);
+    return label_name(trace, scope->work.words[ANNOTATION_WORD_LABEL]);
+}
+
+/* The outermost and the innermost few. */
+static bool write_ranges(struct out *out, const struct trace *trace, uint64_t tid)
+{
+    size_t count = 0;
+    VECTOR_EACH (struct thread_call, scope, trace->open_scopes)
+        count += scope->tid == tid;
+    size_t seen = 0;
+    VECTOR_EACH (struct thread_call, scope, trace->open_scopes) {
+        if (scope->tid != tid)
+            continue;
+        if (!seen++ || count - seen < RANGES_SHOWN - 1) {
+            out_text(out, seen == 1 ? "         in " : " > ");
+            out_name(out, scope_name(trace, &scope->call), NAME_WIDTH);
+        } else if (seen == 2) {
+            out_text(out, " > ...");
+        }
+    }
+    out_text(out, count ? "\n" : "");
+    return count;
+}
+
+static size_t count_threads(const struct trace *trace)
+{
+    size_t count = 0;
+    uint64_t ring = UINT64_MAX;
+    VECTOR_EACH (struct thread_call, open, trace->open) {
+        count += open->ring != ring;
+        ring = open->ring;
+    }
+    return count;
+}
+
 size_t black_box_write(struct out *out, const struct inputs *inputs)
 {
+    size_t threads = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        threads += count_threads(&inputs->traces[i]);
+    size_t hidden = threads > THREADS_SHOWN + 1 ? threads - THREADS_SHOWN : 0;
+    size_t left = threads - hidden;
     size_t lines = 0;
-    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
-         trace++) {
+    for (const struct trace *trace = inputs->traces; left; trace++) {
         const struct thread_call *open = VECTOR_ITEMS(trace->open, struct thread_call);
         size_t count = VECTOR_COUNT(trace->open, struct thread_call);
         size_t next_recent = 0;
         struct sources sources = {.trace = trace};
-        for (size_t first = 0, last = 0; first < count; first = ++last) {
+        for (size_t first = 0, last = 0; first < count && left; first = ++last, left--) {
             while (last + 1 < count && open[last + 1].ring == open[first].ring)
                 last++;
             write_thread(out, &sources, &open[first], &open[last], inputs->count > 1);
-            lines += 1 + write_calls_before(out, trace, open[first].ring, &next_recent);
+            lines += 1 + write_ranges(out, trace, open[first].tid);
+            lines += write_calls_before(out, trace, open[first].ring, &next_recent);
         }
         sources_free(&sources);
     }
-    return lines;
+    if (hidden)
+        out_format(out, "in call  and %s more threads; 'acceltap report --by thread' lists them\n",
+                   readable_count(hidden).text);
+    return lines + (hidden > 0);
 }

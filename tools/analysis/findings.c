@@ -16,6 +16,11 @@ static bool is_notable(uint64_t part_ns, const struct evidence *evidence)
            part_ns / NOTABLE_PERCENT >= evidence->wall_ns / 100;
 }
 
+static const char *whole_of(const struct evidence *evidence)
+{
+    return evidence->has_pauses ? "recorded" : "wall";
+}
+
 static const struct total *largest_in(const struct evidence *evidence, enum category category)
 {
     VECTOR_EACH (struct total, total, evidence->totals.items)
@@ -29,8 +34,9 @@ static void late_start(struct out *out, const struct evidence *evidence)
     const struct activity *activity = &evidence->activity;
     if (!activity->has_launch || !is_notable(activity->first_launch_ns, evidence))
         return;
-    out_format(out, "%s of wall time passes before the first launch",
-               readable_share(activity->first_launch_ns, evidence->wall_ns).text);
+    out_format(out, "%s of %s time passes before the first launch",
+               readable_share(activity->first_launch_ns, evidence->wall_ns).text,
+               whole_of(evidence));
     if (activity->before_ns[CATEGORY_BUILD] >= activity->first_launch_ns / 10)
         out_format(out, " (%s in builds)", readable_time(activity->before_ns[CATEGORY_BUILD]).text);
     uint64_t rest_ns = evidence->wall_ns - LESSER(activity->first_launch_ns, evidence->wall_ns);
@@ -91,8 +97,8 @@ static void largest_part(struct out *out, const struct evidence *evidence)
     if (!total || !is_notable(parts[largest], evidence) ||
         (waiter && waiter->waiting_ns > total->total_ns))
         return;
-    out_format(out, "%s of wall time is %s, led by %s call%s of ",
-               readable_share(parts[largest], evidence->wall_ns).text,
+    out_format(out, "%s of %s time is %s, led by %s call%s of ",
+               readable_share(parts[largest], evidence->wall_ns).text, whole_of(evidence),
                largest == CATEGORY_MEMCPY && activity->has_spans ? "in copies" : doing[largest],
                readable_count(total->calls).text, plural(total->calls));
     out_name(out, total->name, NAME_WIDTH);

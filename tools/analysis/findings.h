@@ -9,7 +9,8 @@ struct evidence {
     struct totals totals;
     bool has_activity; /* every call has its row */
     struct activity activity;
-    uint64_t wall_ns;
+    bool has_pauses;
+    uint64_t wall_ns; /* within the windows */
     uint64_t calls;
     uint64_t failed;
     uint64_t dropped;

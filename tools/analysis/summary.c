@@ -4,6 +4,7 @@
 
 #include "tools/analysis/black_box.h"
 #include "tools/analysis/ranks.h"
+#include "tools/analysis/summary_annotations.h"
 #include "tools/analysis/summary_tables.h"
 #include "tools/render.h"
 #include "tools/units.h"
@@ -66,8 +67,12 @@ static void write_headline(struct out *out, const struct evidence *evidence,
     bool knows_wall = true;
     for (size_t i = 0; i < inputs->count; i++)
         knows_wall &= trace_knows_wall(&inputs->traces[i]);
-    out_format(out, "   wall %s%s   %zu process%s   %s call%s, %s failed, ",
-               knows_wall ? "" : "at least ", readable_time(evidence->wall_ns).text, inputs->count,
+    out_format(out, "   wall %s%s", knows_wall ? "" : "at least ",
+               readable_time(activity_wall_ns(inputs)).text);
+    if (evidence->has_pauses)
+        out_format(out, ", %s recorded",
+                   evidence->wall_ns ? readable_time(evidence->wall_ns).text : "nothing");
+    out_format(out, "   %zu process%s   %s call%s, %s failed, ", inputs->count,
                inputs->count == 1 ? "" : "es", readable_count(evidence->calls).text,
                plural(evidence->calls), readable_count(evidence->failed).text);
     out_format(out, evidence->dropped ? "%s counted without a row\n" : "%s lost\n",
@@ -115,8 +120,13 @@ static void write_wall(struct out *out, const struct evidence *evidence)
     VECTOR_EACH (struct total, total, evidence->totals.items)
         sums[total->category] += total->self_ns;
 
+    if (evidence->has_pauses && !evidence->wall_ns && !evidence->calls) {
+        out_text(out,
+                 "paused   all the time: 'acceltap start' or acceltap_start() begins recording\n");
+        return;
+    }
     const char *separator = "";
-    out_text(out, adds_up ? "wall     " : "calls    ");
+    out_text(out, !adds_up ? "calls    " : evidence->has_pauses ? "recorded " : "wall     ");
     if (activity->has_launch) {
         out_format(out, "before first launch %s", readable_time(activity->first_launch_ns).text);
         separator = " | ";
@@ -171,6 +181,8 @@ static void write_next(struct out *out, const struct evidence *evidence,
 {
     const struct inputs *inputs = evidence->inputs;
     const char *view = inputs->traces[0].process.level == LEVEL_STACKS ? "caller"
+                       : evidence->activity.steps.durations.count      ? "step"
+                       : annotations_count(&inputs->traces[0]).ranges  ? "range"
                        : evidence->activity.has_spans                  ? "kernel"
                                                                        : "function";
     bool needs_recovery = false;
@@ -189,9 +201,10 @@ static void write_next(struct out *out, const struct evidence *evidence,
 static int gather(struct evidence *evidence, const struct inputs *inputs)
 {
     *evidence = (struct evidence){
-        .inputs = inputs, .has_activity = true, .wall_ns = activity_wall_ns(inputs)};
+        .inputs = inputs, .has_activity = true, .wall_ns = activity_recorded_ns(inputs)};
     for (size_t i = 0; i < inputs->count; i++) {
         const struct trace *trace = &inputs->traces[i];
+        evidence->has_pauses |= trace->was_paused;
         evidence->calls += trace->calls;
         evidence->dropped += trace_dropped(trace);
         evidence->has_activity &= trace->rows == trace->calls && trace->span_rows == trace->spans;
@@ -211,6 +224,7 @@ int summary_write(struct out *out, const struct inputs *inputs, const struct sub
         write_wall(out, &evidence);
         size_t lines = 2 + 2; /* those two, and the last two */
         lines += summary_write_devices(out, &evidence);
+        lines += summary_write_annotations(out, &evidence);
         lines += ranks_write(out, inputs);
         lines += black_box_write(out, inputs);
         lines += write_unseen(out, inputs);

@@ -14,7 +14,13 @@
 const char *const summary_labels[] = {"other",  "launches", "copies",      "fills",
                                       "memory", "waiting",  "collectives", "builds"};
 
-static void write_device(struct out *out, const struct device_use *use, uint64_t wall_ns)
+static const char *whole_of(const struct evidence *evidence)
+{
+    return evidence->has_pauses ? "the recorded time" : "wall";
+}
+
+static void write_device(struct out *out, const struct device_use *use,
+                         const struct evidence *evidence)
 {
     out_text(out, "device   ");
     out_name(out, use->device.api, SUMMARY_NAME_WIDTH);
@@ -24,9 +30,9 @@ static void write_device(struct out *out, const struct device_use *use, uint64_t
         out_name(out, use->device.name, SUMMARY_NAME_WIDTH);
         out_text(out, ")");
     }
-    out_format(out, " busy %s: %s of its window, %s of wall\n", readable_time(use->busy_ns).text,
+    out_format(out, " busy %s: %s of its window, %s of %s\n", readable_time(use->busy_ns).text,
                readable_share(use->busy_ns, use->last_ns - use->first_ns).text,
-               readable_share(use->busy_ns, wall_ns).text);
+               readable_share(use->busy_ns, evidence->wall_ns).text, whole_of(evidence));
 }
 
 static size_t write_busy(struct out *out, const struct evidence *evidence)
@@ -37,19 +43,20 @@ static size_t write_busy(struct out *out, const struct evidence *evidence)
         count--;
     size_t shown = count > TOP_DEVICES + 1 ? TOP_DEVICES : count;
     for (size_t i = 0; i < shown; i++)
-        write_device(out, (const void *)uses[i].value, evidence->wall_ns);
+        write_device(out, (const void *)uses[i].value, evidence);
     if (shown == count)
         return count;
     out_format(
         out,
-        "device   and %zu more, busy for %s down to %s of wall; 'acceltap report --by device' "
+        "device   and %zu more, busy for %s down to %s of %s; 'acceltap report --by device' "
         "lists them\n",
         count - shown,
         readable_share(((const struct device_use *)uses[shown].value)->busy_ns, evidence->wall_ns)
             .text,
         readable_share(((const struct device_use *)uses[count - 1].value)->busy_ns,
                        evidence->wall_ns)
-            .text);
+            .text,
+        whole_of(evidence));
     return shown + 1;
 }
 

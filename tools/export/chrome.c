@@ -25,7 +25,7 @@ struct chrome {
     struct encoder encoder;
     struct vector lanes; /* struct piece: how each one's slices start, from lane 1 */
     struct piece keys[KEY_COUNT];
-    struct piece categories[CATEGORY_COUNT];
+    struct piece categories[SLICE_CATEGORY_COUNT];
     struct quoted quoted[1 << QUOTED_BITS];
 };
 
@@ -182,8 +182,8 @@ int chrome_write(struct out *out, const struct selection *selection)
     chrome->encoder = (struct encoder){out, add_lane, begin, NULL, count};
     for (size_t i = 0; i < KEY_COUNT; i++)
         chrome->keys[i] = piece_of("\"%s\":", key_words[i]);
-    for (size_t i = 0; i < CATEGORY_COUNT; i++)
-        chrome->categories[i] = piece_of(",\"cat\":\"%s\",\"name\":", category_words[i]);
+    for (size_t i = 0; i < SLICE_CATEGORY_COUNT; i++)
+        chrome->categories[i] = piece_of(",\"cat\":\"%s\",\"name\":", *slice_category_word(i));
 
     out_text(out, "{\"traceEvents\":[");
     int error = timeline_write(&chrome->encoder, selection);

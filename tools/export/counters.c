@@ -8,10 +8,6 @@
 
 static const struct quantity memory = {0, "memory allocated", "bytes"};
 
-/* A flight recorder has let go of the earliest calls, and with them of what they allocated. */
-static const struct quantity memory_gained = {0, "memory gained since the first kept call",
-                                              "bytes"};
-
 static const struct quantity metrics[METRIC_COUNT] = {
     [METRIC_FREQUENCY] = {1, "frequency", "MHz"},
     [METRIC_POWER] = {2, "power", "W"},
@@ -37,17 +33,30 @@ static void set(struct tracks *tracks, struct track *counter, uint64_t time_ns, 
         show(tracks, counter, time_ns);
 }
 
+/* A runtime and its driver share a counter, and each tells its own level. */
 void counters_note_memory(struct tracks *tracks, const struct row *row)
 {
+    enum { LEVEL, TOLD_AT_NS };
     const struct call *call = &row->call;
     if (call_is(call, FLAG_FAILED) || !call_has(call, FIELD_BYTES))
         return;
-    bool lacks_start = row->trace->process.keep == KEEP_LAST && trace_dropped(row->trace);
-    struct track *counter = tracks_counter(tracks, tracks_device_of(tracks, row),
-                                           lacks_start ? &memory_gained : &memory, NOT_KNOWN);
+    struct track *counter =
+        tracks_counter(tracks, tracks_device_of(tracks, row), &memory, NOT_KNOWN);
     uint64_t bytes = call_get(call, FIELD_BYTES, 0);
-    uint64_t level = counter->value.number + (call_is(call, FLAG_FREES) ? 0 - bytes : bytes);
-    set(tracks, counter, row->start_ns, FORM_SIGNED, (int64_t)level);
+    uint64_t change = call_is(call, FLAG_FREES) ? 0 - bytes : bytes;
+    if (call_has(call, FIELD_ALLOCATED)) {
+        uint64_t api =
+            text_hash(trace_text(row->trace, trace_function(row->trace, call->function).api));
+        /* Of calls that overlap, the last to end knows of the others. */
+        uint64_t *told_at_ns = map_at(&tracks->memory, (uintptr_t)counter, api << 1 | TOLD_AT_NS);
+        if (row->start_ns + row->duration_ns < *told_at_ns)
+            return;
+        *told_at_ns = row->start_ns + row->duration_ns;
+        uint64_t *level = map_at(&tracks->memory, (uintptr_t)counter, api << 1 | LEVEL);
+        change = call_get(call, FIELD_ALLOCATED, 0) - *level;
+        *level += change;
+    }
+    set(tracks, counter, row->start_ns, FORM_SIGNED, (int64_t)(counter->value.number + change));
 }
 
 struct sampling {

@@ -6,8 +6,9 @@
 #include "dump/heap.h"
 #include "tools/command.h"
 
-/* Perfetto drops slices that are nested 512 deep. */
-#define DEPTH_LIMIT 128
+/* Perfetto drops slices that are nested 255 or 512 deep, by its version. Ranges leave calls room. */
+#define DEPTH_LIMIT 250
+#define RANGE_DEPTH_LIMIT 200
 
 ALWAYS_INLINE void begin(struct tracks *tracks, struct track *track, const struct slice *slice)
 {
@@ -42,7 +43,8 @@ static NEVER_INLINE void put_aside(struct tracks *tracks, struct track *first,
 void lanes_put(struct tracks *tracks, struct track *track, const struct slice *slice)
 {
     lanes_end_until(tracks, track, slice->start_ns);
-    bool fits = !track->depth || (track->lane.kind == LANE_THREAD && track->depth < DEPTH_LIMIT &&
+    uint32_t limit = slice->category < CATEGORY_COUNT ? DEPTH_LIMIT : RANGE_DEPTH_LIMIT;
+    bool fits = !track->depth || (track->lane.kind == LANE_THREAD && track->depth < limit &&
                                   slice->end_ns <= track->ends[track->depth - 1]);
     if (LIKELY(fits && slice->start_ns >= track->time_ns))
         begin(tracks, track, slice);

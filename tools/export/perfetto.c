@@ -161,7 +161,7 @@ static void begin(struct encoder *encoder, const struct lane *lane, const struct
     const struct argument *last = slice->arguments + slice->argument_count;
     intern(encoder, lane, sequence, INTERNED_NAME, slice->name.id, &slice->name.text);
     intern(encoder, lane, sequence, INTERNED_CATEGORY, slice->category + 1U,
-           &category_words[slice->category]);
+           slice_category_word(slice->category));
     for (const struct argument *argument = slice->arguments; argument < last; argument++) {
         intern(encoder, lane, sequence, INTERNED_KEY, argument->key + 1U,
                &key_words[argument->key]);

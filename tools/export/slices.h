@@ -3,6 +3,37 @@
 
 #include "tools/export/timeline.h"
 
+/* Where the ids of each sort of text start. Directions are their own ids. */
+enum {
+    TEXT_FAILED = DIRECTION_COUNT,
+    TEXT_UNFINISHED,
+    TEXT_ABANDONED,
+    TEXT_UNCLOSED,
+    TEXT_LOAD,
+    TEXT_EXECUTE,
+    TEXT_PAUSED,
+    TEXT_PARTLY_PAUSED,
+    TEXT_FUNCTIONS,
+    TEXT_UNFINISHED_FUNCTIONS = TEXT_FUNCTIONS + FUNCTION_LIMIT,
+    TEXT_STRINGS = TEXT_UNFINISHED_FUNCTIONS + FUNCTION_LIMIT,
+    TEXT_LABELS = TEXT_STRINGS + STRING_LIMIT + 1,
+    TEXT_DESCRIPTIONS = TEXT_LABELS + LABEL_LIMIT + 1, /* three parts of each */
+    TEXT_STEPS = TEXT_DESCRIPTIONS + 3 * (LABEL_LIMIT + 1),
+};
+
+ALWAYS_INLINE struct text string_text(const struct trace *trace, uint64_t id)
+{
+    return (struct text){TEXT_STRINGS + LESSER(id, STRING_LIMIT), trace_string(trace, id)};
+}
+
+ALWAYS_INLINE struct argument *slice_add(struct slice *slice, enum key key, enum form form)
+{
+    struct argument *argument = &slice->arguments[slice->argument_count++];
+    argument->key = key;
+    argument->form = form;
+    return argument;
+}
+
 /* A name may last only until the next slice is described. */
 void slice_describe_call(struct slice *slice, const struct row *row, uint64_t id);
 

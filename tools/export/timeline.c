@@ -4,6 +4,7 @@
 #include "dump/heap.h"
 #include "dump/timed_rows.h"
 #include "tools/command.h"
+#include "tools/export/annotation_slices.h"
 #include "tools/export/counters.h"
 #include "tools/export/gauge.h"
 #include "tools/export/lanes.h"
@@ -94,6 +95,16 @@ ALWAYS_INLINE uint64_t end_of(const struct tracks *tracks, const struct row *row
                        : trace_time(row->trace, call->start + call->duration));
 }
 
+ALWAYS_INLINE struct track *thread_of(struct walk *walk, const struct trace *trace, uint64_t tid)
+{
+    if (UNLIKELY(tid != walk->tid || trace != walk->trace)) {
+        walk->thread = tracks_thread(&walk->tracks, trace, tid);
+        walk->trace = trace;
+        walk->tid = tid;
+    }
+    return walk->thread;
+}
+
 ALWAYS_INLINE void put_call(struct walk *walk, const struct timed_row *timed, bool has_arrow)
 {
     const struct row *row = timed->row;
@@ -104,12 +115,7 @@ ALWAYS_INLINE void put_call(struct walk *walk, const struct timed_row *timed, bo
     slice->arrow = has_arrow ? ARROW_OUT : ARROW_NONE;
     slice->arrow_id = timed->id;
     slice_describe_call(slice, row, timed->id);
-    if (UNLIKELY(row->tid != walk->tid || row->trace != walk->trace)) {
-        walk->thread = tracks_thread(&walk->tracks, row);
-        walk->trace = row->trace;
-        walk->tid = row->tid;
-    }
-    lanes_put(&walk->tracks, walk->thread, slice);
+    lanes_put(&walk->tracks, thread_of(walk, row->trace, row->tid), slice);
     gauge_note(&walk->gauge, walk->tracks.encoder->out, slice, slice->start_ns);
 }
 
@@ -127,18 +133,115 @@ ALWAYS_INLINE void put_row(struct walk *walk, const struct selection *selection,
         add_execution(walk, timed, has_call);
 }
 
+/* Gives the slice its times, and returns whether it is wanted. */
+static bool admit(struct walk *walk, uint64_t start_ns, uint64_t end_ns)
+{
+    struct slice *slice = &walk->slice;
+    slice->start_ns = LESSER(start_ns, TIME_LIMIT_NS);
+    slice->end_ns = GREATER(LESSER(end_ns, TIME_LIMIT_NS), slice->start_ns);
+    return selection_admits(walk->tracks.selection, start_ns, slice->end_ns - slice->start_ns);
+}
+
+static void put_on(struct walk *walk, struct track *track)
+{
+    lanes_put(&walk->tracks, track, &walk->slice);
+    gauge_note(&walk->gauge, walk->tracks.encoder->out, &walk->slice, walk->slice.start_ns);
+}
+
+static void put_annotation(struct walk *walk, const struct annotation *annotation)
+{
+    if (admit(walk, annotation->start_ns, annotation->end_ns) &&
+        slice_describe_annotation(&walk->slice, annotation))
+        put_on(walk, annotation->kind == ANNOTATION_BEGUN
+                         ? tracks_strip(&walk->tracks, annotation->trace, STRIP_RANGES)
+                         : thread_of(walk, annotation->trace, annotation->tid));
+}
+
+static void put_step(void *context, const struct step *step)
+{
+    struct walk *walk = context;
+    if (!admit(walk, step->start_ns,
+               step->start_ns + (step->duration_ns == NOT_KNOWN ? 0 : step->duration_ns)))
+        return;
+    slice_describe_step(&walk->slice, step);
+    put_on(walk, tracks_strip(&walk->tracks, step->trace, STRIP_STEPS));
+}
+
+static void put_pause(struct walk *walk, const struct trace *trace, uint64_t start_ns,
+                      uint64_t end_ns, bool is_partial)
+{
+    uint64_t offset_ns = tracks_offset_ns(&walk->tracks, trace);
+    if (start_ns == end_ns || !admit(walk, offset_ns + start_ns, offset_ns + end_ns))
+        return;
+    slice_describe_pause(&walk->slice, is_partial);
+    lanes_put(&walk->tracks, tracks_strip(&walk->tracks, trace, STRIP_PAUSES), &walk->slice);
+}
+
+static void put_pauses(struct walk *walk, const struct trace *trace)
+{
+    uint64_t end_ns = 0;
+    VECTOR_EACH (struct period, window, trace->windows) {
+        put_pause(walk, trace, end_ns, window->start_ns, false);
+        if (window->on_ns < window->end_ns - window->start_ns)
+            put_pause(walk, trace, window->start_ns, window->end_ns, true);
+        end_ns = window->end_ns;
+    }
+    put_pause(walk, trace, end_ns, trace->wall_ns, false);
+}
+
+static int put_calls(struct walk *walk, const struct selection *selection)
+{
+    const struct out *out = walk->tracks.encoder->out;
+    struct timed_rows rows;
+    timed_rows_open(&rows, selection->traces, selection->count, selection->progress);
+    for (const struct timed_row *timed; !out->error && (timed = timed_rows_next(&rows));) {
+        if (UNLIKELY(timed->row->start_ns > selection->to_ns))
+            break;
+        put_row(walk, selection, timed);
+    }
+    return timed_rows_close(&rows);
+}
+
+/* A step's end is known only when it is over, which may be past the selection. */
+static int put_calls_and_annotations(struct walk *walk, const struct selection *selection)
+{
+    const struct out *out = walk->tracks.encoder->out;
+    bool has_steps = steps_were_recorded(selection->traces, selection->count);
+    struct steps steps;
+    steps_open(&steps, selection->traces, selection->count, (struct step_names){{0}}, put_step,
+               walk);
+    struct scoped_rows rows;
+    scoped_rows_open(&rows, selection->traces, selection->count, selection->progress);
+    for (const struct scoped_row *each; !out->error && (each = scoped_rows_next(&rows));) {
+        if (each->event == SCOPED_CLOSE)
+            continue;
+        if (has_steps)
+            steps_note(&steps, each);
+        if ((each->timed ? each->timed->row->start_ns : each->annotation->start_ns) >
+            selection->to_ns) {
+            if (steps_are_past(&steps, selection->to_ns))
+                break;
+        } else if (each->timed) {
+            put_row(walk, selection, each->timed);
+        } else {
+            put_annotation(walk, each->annotation);
+        }
+    }
+    steps_close(&steps);
+    return scoped_rows_close(&rows);
+}
+
 int timeline_write(struct encoder *encoder, const struct selection *selection)
 {
     struct walk walk = {.waiting = must_have(pages_map(sizeof(struct waiting)))};
     tracks_open(&walk.tracks, encoder, selection);
-    struct timed_rows rows;
-    timed_rows_open(&rows, selection->traces, selection->count, selection->progress);
-    for (const struct timed_row *timed; !encoder->out->error && (timed = timed_rows_next(&rows));) {
-        if (UNLIKELY(timed->row->start_ns > selection->to_ns))
-            break;
-        put_row(&walk, selection, timed);
+    bool has_annotations = false;
+    for (size_t i = 0; i < selection->count; i++) {
+        has_annotations |= selection->traces[i].annotation_rows > 0;
+        put_pauses(&walk, &selection->traces[i]);
     }
-    int error = timed_rows_close(&rows);
+    int error =
+        has_annotations ? put_calls_and_annotations(&walk, selection) : put_calls(&walk, selection);
     while (walk.waiting->count)
         put_first_execution(&walk);
     counters_finish(&walk.tracks);

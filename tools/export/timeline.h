@@ -11,9 +11,9 @@
 enum lane_kind {
     LANE_PROCESS,
     LANE_THREAD,  /* of a process */
-    LANE_OVERLAP, /* of a thread: calls that do not nest among its others */
+    LANE_OVERLAP, /* of a thread: slices that do not nest among its others */
     LANE_DEVICE,  /* of a process; it only groups its streams and counters */
-    LANE_STREAM,  /* work that overlaps is on several of one name */
+    LANE_STREAM,  /* of a device, or a process's steps and the like; several may share a name */
     LANE_COUNTER,
 };
 
@@ -46,6 +46,15 @@ enum key {
     KEY_GRID,
     KEY_BLOCK,
     KEY_NOTE,
+    KEY_MODEL,
+    KEY_PHASE,
+    KEY_DOMAIN,
+    KEY_STEP,
+    KEY_CALLS,
+    KEY_TYPE,
+    KEY_INPUTS,
+    KEY_OUTPUTS,
+    KEY_OMITTED,
     KEY_COUNT
 };
 
@@ -78,11 +87,30 @@ static inline char *put_sizes(char *at, const uint64_t extent[3])
 
 enum arrow { ARROW_NONE, ARROW_OUT, ARROW_IN };
 
+/* A slice has the category of its call, or one of these. */
+enum {
+    SLICE_RANGE = CATEGORY_COUNT,
+    SLICE_MARK,
+    SLICE_STEP,
+    SLICE_MODEL,
+    SLICE_OPERATOR,
+    SLICE_PAUSED,
+    SLICE_CATEGORY_COUNT
+};
+
+extern const char *const annotation_category_words[SLICE_CATEGORY_COUNT - CATEGORY_COUNT];
+
+ALWAYS_INLINE const char *const *slice_category_word(size_t category)
+{
+    return category < CATEGORY_COUNT ? &category_words[category]
+                                     : &annotation_category_words[category - CATEGORY_COUNT];
+}
+
 struct slice {
     uint64_t start_ns;
     uint64_t end_ns;
     struct text name;
-    enum category category;
+    unsigned category;
     enum arrow arrow;
     uint64_t arrow_id;
     size_t argument_count;

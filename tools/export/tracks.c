@@ -15,6 +15,7 @@
  * above any that Linux gives, and 20000301 is the second lane of stream 3 on device 1.
  */
 #define SPARE_IDS 5000000
+#define STRIP_IDS 9000000
 #define IDS_PER_DEVICE 10000000
 #define IDS_PER_GROUP 100
 #define ORDERED_DEVICES 200
@@ -27,6 +28,7 @@ enum fact {
     FACT_DEVICE_OF_FUNCTION,
     FACT_STREAM,
     FACT_COUNTER,
+    FACT_STRIP,
     FACT_PID_IS_TAKEN,
     FACT_TID_IS_TAKEN,
 };
@@ -122,6 +124,8 @@ void tracks_close(struct tracks *tracks)
     }
     free(tracks->processes);
     must(tracks->map.error);
+    must(tracks->memory.error);
+    map_free(&tracks->memory);
     map_free(&tracks->map);
 }
 
@@ -146,11 +150,21 @@ static COLD struct track *add_thread(struct tracks *tracks, struct track *proces
     }                                                                                              \
     return found
 
-struct track *tracks_thread(struct tracks *tracks, const struct row *row)
+struct track *tracks_thread(struct tracks *tracks, const struct trace *trace, uint64_t tid)
 {
-    struct track *process = tracks_process(tracks, row->trace);
-    FIND_OR_MAKE(tracks, add_thread(tracks, process, row->tid), FACT_THREAD, process->lane.number,
-                 0, row->tid);
+    struct track *process = tracks_process(tracks, trace);
+    FIND_OR_MAKE(tracks, add_thread(tracks, process, tid), FACT_THREAD, process->lane.number, 0,
+                 tid);
+}
+
+struct track *tracks_strip(struct tracks *tracks, const struct trace *trace, enum strip strip)
+{
+    static const char *const names[] = {"recording", "steps", "async ranges"};
+    struct track *process = tracks_process(tracks, trace);
+    FIND_OR_MAKE(tracks,
+                 add_child(tracks, process, LANE_STREAM, names[strip],
+                           STRIP_IDS + IDS_PER_GROUP * strip, NULL),
+                 FACT_STRIP, process->lane.number, 0, strip);
 }
 
 static struct track *add_device(struct tracks *tracks, struct track *process, const char *api,
@@ -243,7 +257,7 @@ struct track *tracks_add_other(struct tracks *tracks, struct track *first)
         return add_child(tracks, first, LANE_OVERLAP, out_string(&name), 0, NULL);
     }
     uint32_t index = first->other_count + 1;
-    bool is_ordered = lane->tid >= IDS_PER_DEVICE && index < IDS_PER_GROUP;
+    bool is_ordered = lane->tid >= STRIP_IDS && index < IDS_PER_GROUP;
     return add_child(tracks, (const struct track *)lane->parent, LANE_STREAM, lane->name,
                      is_ordered ? lane->tid + index : 0, NULL);
 }

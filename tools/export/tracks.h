@@ -32,6 +32,7 @@ struct tracks {
     struct track **processes; /* one for each trace */
     struct track *newest;
     struct map map;
+    struct map memory; /* see counters.c */
 };
 
 void tracks_open(struct tracks *tracks, struct encoder *encoder, const struct selection *selection);
@@ -51,11 +52,16 @@ ALWAYS_INLINE uint64_t tracks_offset_ns(const struct tracks *tracks, const struc
 }
 
 /* Each adds its track if it is new. An ordinal, a stream or a die may be NOT_KNOWN. */
-struct track *tracks_thread(struct tracks *tracks, const struct row *row);
+struct track *tracks_thread(struct tracks *tracks, const struct trace *trace, uint64_t tid);
 struct track *tracks_device(struct tracks *tracks, const struct trace *trace, const char *api,
                             uint64_t ordinal);
 struct track *tracks_device_of(struct tracks *tracks, const struct row *row);
 struct track *tracks_stream(struct tracks *tracks, const struct row *row);
+
+/* What belongs to a process and to none of its threads. */
+enum strip { STRIP_PAUSES, STRIP_STEPS, STRIP_RANGES };
+
+struct track *tracks_strip(struct tracks *tracks, const struct trace *trace, enum strip strip);
 
 struct quantity {
     uint32_t order; /* from 0 to 9, and its own */
