@@ -23,7 +23,7 @@ def work(made, at):
     made.call("wait", at + 28, at + 75)
 
 
-def teardown(made, at):
+def wind_down(made, at):
     made.annotate("range", at, at + 500, "teardown")
     made.call("wait", at + 10, at + 20)
     made.call("copy", at + 30, at + 40, bytes=1)
@@ -36,7 +36,7 @@ def loop(tap, starts, numbers=None, kind="step", **process):
         if kind:
             made.annotate(kind, at, at, number=number)
         work(made, at)
-    teardown(made, starts[-1] + 1000)
+    wind_down(made, starts[-1] + 1000)
     return made
 
 
