@@ -50,7 +50,7 @@ struct sweep {
 ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum category category)
 {
     struct activity *activity = sweep->activity;
-    uint64_t start_ns = recorded_until(&activity->recorded, row->start_ns);
+    uint64_t start_ns = recorded_until(&activity->devices.recorded, row->start_ns);
     if (UNLIKELY(category == CATEGORY_LAUNCH && !activity->has_launch)) {
         /* The call that covers this instant lies on both sides of it. */
         uint64_t beyond = sweep->covered_ns - LESSER(start_ns, sweep->covered_ns);
@@ -63,7 +63,7 @@ ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum catego
     uint64_t end_ns = row->start_ns + row->duration_ns;
     if (UNLIKELY(call_is(&row->call, FLAG_UNFINISHED) && !call_is(&row->call, FLAG_ABANDONED)))
         end_ns = end_of(row->trace, sweep->origin_unix_ns);
-    end_ns = recorded_until(&activity->recorded, end_ns);
+    end_ns = recorded_until(&activity->devices.recorded, end_ns);
     if (end_ns <= sweep->covered_ns)
         return;
     uint64_t *parts = activity->has_launch ? activity->after_ns : activity->before_ns;
@@ -77,8 +77,8 @@ ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum catego
 static void cover_as_waiting(struct sweep *sweep, const struct row *row, uint64_t waiting_ns)
 {
     struct activity *activity = sweep->activity;
-    uint64_t from_ns = recorded_until(&activity->recorded, row->start_ns);
-    uint64_t to_ns = recorded_until(&activity->recorded, row->start_ns + waiting_ns);
+    uint64_t from_ns = recorded_until(&activity->devices.recorded, row->start_ns);
+    uint64_t to_ns = recorded_until(&activity->devices.recorded, row->start_ns + waiting_ns);
     from_ns = GREATER(from_ns, sweep->covering_from_ns);
     to_ns = LESSER(to_ns, sweep->covered_ns);
     if (row->tid != sweep->covering_tid || to_ns <= from_ns)
@@ -222,7 +222,6 @@ int activity_measure(struct activity *activity, const struct inputs *inputs)
                           .origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count)};
     *activity = (struct activity){0};
     work_groups_init(&activity->groups, inputs);
-    recorded_open(&activity->recorded, inputs);
     busy_init(&activity->devices, inputs);
     int error = steps_were_recorded(inputs->traces, inputs->count)
                     ? sweep_calls_and_steps(&sweep, inputs)
@@ -237,5 +236,4 @@ void activity_free(struct activity *activity)
     work_groups_free(&activity->groups);
     busy_free(&activity->devices);
     distribution_free(&activity->steps.durations);
-    recorded_free(&activity->recorded);
 }

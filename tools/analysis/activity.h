@@ -2,7 +2,6 @@
 #pragma once
 
 #include "tools/analysis/busy.h"
-#include "tools/analysis/recorded.h"
 #include "tools/analysis/steps.h"
 #include "tools/analysis/work.h"
 
@@ -27,7 +26,6 @@ struct activity {
     struct work_groups groups; /* sorted */
     struct devices_busy devices;
     struct step_times steps;
-    struct recorded recorded;
 };
 
 /* From the first start among the traces to the last end. */

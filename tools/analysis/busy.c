@@ -12,6 +12,7 @@
 void busy_init(struct devices_busy *busy, const struct inputs *inputs)
 {
     *busy = (struct devices_busy){.traces = inputs->traces, .trace_count = inputs->count};
+    recorded_open(&busy->recorded, inputs);
     busy->queues = must_have(calloc(inputs->count, sizeof(struct device_queue *)));
 }
 
@@ -35,8 +36,10 @@ static struct device_use *use_of(struct devices_busy *busy, const struct trace *
         if (is_same((struct device_use *)item->value, &device, trace->process.host))
             return (struct device_use *)item->value;
     struct device_use *use = must_have(malloc(sizeof(*use)));
-    *use =
-        (struct device_use){.device = device, .host = trace->process.host, .first_ns = UINT64_MAX};
+    *use = (struct device_use){.recorded = &busy->recorded,
+                               .device = device,
+                               .host = trace->process.host,
+                               .first_ns = UINT64_MAX};
     must(pairs_add(&busy->uses, 0, (uintptr_t)use));
     return use;
 }
@@ -103,11 +106,13 @@ void busy_add(struct device_queue *queue, const struct timed_row *timed, const c
 
     struct device_use *use = queue->use;
     use->operations++;
-    use->first_ns = LESSER(use->first_ns, timed->span_start_ns);
+    uint64_t start_ns = recorded_until(use->recorded, timed->span_start_ns);
+    end_ns = recorded_until(use->recorded, end_ns);
+    use->first_ns = LESSER(use->first_ns, start_ns);
     use->last_ns = GREATER(use->last_ns, end_ns);
-    must(pairs_add(&use->spans, timed->span_start_ns, end_ns));
+    must(pairs_add(&use->spans, start_ns, end_ns));
     if (VECTOR_COUNT(use->spans, struct pair) >= 2 * use->kept + MERGE_BATCH)
-        merge(use, timed->row->start_ns);
+        merge(use, recorded_until(use->recorded, timed->row->start_ns));
 }
 
 void busy_finish(struct devices_busy *busy)
@@ -134,4 +139,5 @@ void busy_free(struct devices_busy *busy)
         free((void *)item->value);
     }
     vector_free(&busy->uses);
+    recorded_free(&busy->recorded);
 }

@@ -3,9 +3,11 @@
 
 #include "dump/devices.h"
 #include "dump/timed_rows.h"
-#include "tools/inputs.h"
+#include "tools/analysis/recorded.h"
 
+/* Its times are on the clock of recorded.h. */
 struct device_use {
+    const struct recorded *recorded;
     struct device device;
     const char *host;
     uint64_t operations;
@@ -32,6 +34,7 @@ struct device_queue {
 struct devices_busy {
     const struct trace *traces;
     size_t trace_count;
+    struct recorded recorded;
     struct device_queue **queues; /* a list for each trace */
     struct recent_queue {
         uint64_t key;

@@ -39,7 +39,7 @@ int view_by_device(const struct inputs *inputs, struct table *table)
             cell_number(use->busy_ns),
             cell_number(use->last_ns - use->first_ns),
             cell_percent(use->busy_ns, use->last_ns - use->first_ns),
-            cell_percent(use->busy_ns, activity_wall_ns(inputs)),
+            cell_percent(use->busy_ns, activity.devices.recorded.total_ns),
         };
         if (!error && use->operations)
             error = table_add(table, cells);
