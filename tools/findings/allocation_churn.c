@@ -10,7 +10,7 @@
  */
 #define UNMAPPED_BYTES_PER_NS 64
 #define LEAST_UNMAPPED_BYTES (256 * KIB)
-#define FAULTS_PER_UNMAP 5
+#define FAULTS_PER_UNMAP 8
 
 struct size {
     uint64_t bytes;

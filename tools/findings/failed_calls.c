@@ -50,7 +50,8 @@ static void see(const struct event *event, void *of_thread, void *of_process)
 {
     struct claim *claim =
         claim_at(event, FAILED_CALLS, key_of(event->place.function, event->status), &event->place);
-    if (!claim->amounts.count) {
+    /* A claim without a thread holds whatever found no room, with any code. */
+    if (!claim->amounts.count && claim->thread) {
         claim->note = error_name(event->traits->api, event->place.function, event->status);
         claim->values[0] = event->status;
     }

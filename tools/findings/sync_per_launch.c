@@ -1,9 +1,6 @@
 /* sync-per-launch: waits between launches whose results the host does not fetch, or for nothing. */
 #include "tools/findings/rule.h"
 
-/* Without device times: the most that it takes to wake a device and then its host. */
-#define ROUND_TRIP_NS (15 * MICROSECOND)
-
 /* Launches between two waits that still count as "nearly every launch". */
 #define FEW_LAUNCHES 2
 #define LEAST_STREAK 8
@@ -20,6 +17,12 @@ struct cycle {
     struct amounts wait;
     struct amounts held; /* until the streak is long enough */
 };
+
+/* About what it takes to wake a device and then its host. A processor has to wake threads. */
+static uint64_t round_trip_ns(const struct process_state *process)
+{
+    return (process->has_cpu_device ? 25 : 10) * MICROSECOND;
+}
 
 static void see_launch(const struct event *event, struct cycle *cycle)
 {
@@ -44,10 +47,11 @@ static void see_wait(const struct event *event, struct cycle *cycle)
     uint64_t cycle_ns = cycle->launch_ns + event_ns(event);
     uint64_t saving_ns = less_or_zero(cycle_ns, cycle->quickest_launch_ns);
     uint64_t idle_ns = less_or_zero(event->end_ns, stretch->start_ns + stretch->busy_ns);
-    uint64_t limit_ns = stretch->timed == stretch->launches ? idle_ns : ROUND_TRIP_NS;
+    uint64_t limit_ns =
+        stretch->timed == stretch->launches ? idle_ns : round_trip_ns(event->process);
     /* The first launch of a kernel may have to compile it, which is no cost of the wait. */
     if (cycle->streak < LEAST_STREAK)
-        limit_ns = LESSER(limit_ns, ROUND_TRIP_NS);
+        limit_ns = LESSER(limit_ns, round_trip_ns(event->process));
     cycle->has_waited = true;
     cycle->place = event->place;
     cycle->place.after = cycle->kernel;
@@ -70,7 +74,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     if (event->role == ROLE_LAUNCH) {
         see_launch(event, cycle);
     } else if (event->is_in_vain) {
-        uint64_t saving_ns = LESSER(event_ns(event), ROUND_TRIP_NS);
+        uint64_t saving_ns = LESSER(event_ns(event), round_trip_ns(event->process));
         claim_add(claim_at(event, SYNC_PER_LAUNCH, IN_VAIN, &event->place), event->start_ns,
                   event->end_ns, (struct amounts){1, 0, event_ns(event), saving_ns, 0});
     } else if (is_wait && launches && launches <= FEW_LAUNCHES && drains(event) &&
@@ -95,7 +99,7 @@ static void see_totals(struct sweep *sweep, struct process_state *process,
         return;
     uint64_t count =
         less_or_zero(LESSER(waits->calls, launches->calls), copies ? copies->calls : 0);
-    uint64_t saving_ns = count * LESSER(total_percentile(waits, 50).number, ROUND_TRIP_NS);
+    uint64_t saving_ns = count * LESSER(total_percentile(waits, 50).number, round_trip_ns(process));
     claim_total(sweep, process, SYNC_PER_LAUNCH, AFTER_LAUNCH, waits,
                 (struct amounts){count, 0, waits->total_ns, saving_ns, launches->calls});
 }

@@ -47,7 +47,7 @@ static long now_ns(void)
 static cl_kernel build(void)
 {
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    MUST(clBuildProgram(program, 1, &device, NULL, NULL, NULL)); /* repeated-build */
+    MUST(clBuildProgram(program, 1, &device, NULL, NULL, NULL));
     cl_kernel built = clCreateKernel(program, "spin", NULL);
     MUST(clReleaseProgram(program));
     return built;
@@ -56,7 +56,7 @@ static cl_kernel build(void)
 static cl_mem allocate(size_t bytes)
 {
     cl_int status;
-    cl_mem memory = clCreateBuffer(context, 0, bytes, NULL, &status); /* allocation-churn leak */
+    cl_mem memory = clCreateBuffer(context, 0, bytes, NULL, &status);
     MUST(status);
     return memory;
 }
@@ -66,7 +66,6 @@ static void launch(cl_mem memory, size_t items, cl_uint rounds, cl_event *event)
     size_t one = 1;
     MUST(clSetKernelArg(kernel, 0, sizeof(memory), &memory));
     MUST(clSetKernelArg(kernel, 1, sizeof(rounds), &rounds));
-    /* launch-bound device-idle, next line */
     MUST(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &one, 0, NULL, event));
 }
 
@@ -74,8 +73,7 @@ static void small_copies(void)
 {
     size_t piece = is_fixed ? count * size : size;
     for (size_t at = 0; at < count * size; at += piece)
-        MUST(clEnqueueWriteBuffer(queue, buffer, 1, at, piece, data + at, 0, 0,
-                                  0)); /* small-copies */
+        MUST(clEnqueueWriteBuffer(queue, buffer, 1, at, piece, data + at, 0, 0, 0));
 }
 
 /* Scratch space for each item. Where there are many, only a few turn out to need it. */
@@ -101,7 +99,7 @@ static void sync_per_launch(void)
     for (size_t i = 0; i < count; i++) {
         launch(buffer, 1, size, NULL);
         if (!is_fixed)
-            MUST(clFinish(queue)); /* sync-per-launch */
+            MUST(clFinish(queue));
     }
 }
 
@@ -130,17 +128,17 @@ static void polling(void)
         launch(buffer, 4096, size, &event);
         MUST(clFlush(queue));
         for (cl_int state = CL_QUEUED; !is_fixed && state > CL_COMPLETE;)
-            clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, &state, 0); /* polling */
+            clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, &state, 0);
         MUST(clWaitForEvents(1, &event));
         MUST(clReleaseEvent(event));
     }
 }
 
-/* The host takes `size` microseconds to fetch each input. Its twin does that while kernels run. */
+/* Each input takes `size` microseconds to fetch. The twin does that while a kernel runs. */
 static void device_idle(void)
 {
     for (size_t i = 0; i < count; i++) {
-        launch(buffer, 1, size * 1200, NULL);
+        launch(buffer, 1, (size < 40000 ? size : 40000) * 1200, NULL);
         MUST(is_fixed ? clFlush(queue) : clFinish(queue));
         usleep(size);
     }
@@ -152,7 +150,7 @@ static void failed_calls(void)
     const char *broken = "kernel void variant(void) { missing(); }";
     cl_program program = clCreateProgramWithSource(context, 1, &broken, NULL, NULL);
     for (size_t i = 0; i < count && !is_fixed; i++)
-        clBuildProgram(program, 1, &device, NULL, NULL, NULL); /* failed-calls */
+        clBuildProgram(program, 1, &device, NULL, NULL, NULL);
     MUST(clReleaseProgram(program));
 }
 
