@@ -8,6 +8,8 @@
 #include "preload/lifecycle.h"
 #include "preload/session.h"
 
+THREAD_LOCAL uint64_t latest_start;
+
 struct search {
     struct recorder *recorder;
 };
@@ -42,6 +44,7 @@ void annotation_add(enum annotation_kind kind, uint64_t start, uint64_t end, str
     if (kind != ANNOTATION_ENDED && !atomic_load(&SWITCHES->is_on))
         return;
     shut_gate(recorder);
+    latest_start = GREATER(latest_start, start);
     struct call call = {
         .start = start, .function = kind, .duration = ticks_between(start, end), .work = work};
     reopen_gate(recorder, ring_push(recorder->writer.ring, &call), end);

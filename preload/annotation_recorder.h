@@ -3,6 +3,9 @@
 
 #include "preload/frame.h"
 
+/* Of this thread's annotations. */
+extern HIDDEN THREAD_LOCAL uint64_t latest_start;
+
 /* Begins the trace if need be. Its gate is open. Null at level off, or without memory. */
 COLD struct recorder *annotation_recorder_find(void);
 

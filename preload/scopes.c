@@ -8,6 +8,9 @@
 #include "preload/labels.h"
 #include "preload/steps.h"
 
+/* Reads of the clock. That of another core may be ahead, and is not waited for. */
+#define CLOCK_PATIENCE 256
+
 THREAD_LOCAL struct model_scope thread_model;
 
 /* Neither the clock, a step mark nor deep scopes rule out the quick ways. */
@@ -70,6 +73,7 @@ ALWAYS_INLINE void start_slot(struct ring *ring, struct open_call *open, uint64_
 {
     if (open != ring->open && UNLIKELY(now <= open[-1].call.start))
         now = open[-1].call.start + 1;
+    latest_start = now;
     ring_open(ring, open, now);
 }
 
@@ -165,11 +169,25 @@ static void return_to_outer_model(struct recorder *recorder)
                                         kind == ANNOTATION_MODEL_LOAD};
 }
 
-static NEVER_INLINE int close_any(struct recorder *recorder, uintptr_t tag)
+/* Nor may it end on the tick at which something began inside it. Some counters tick slowly. */
+ALWAYS_INLINE bool is_too_soon(const struct open_call *open, uint64_t end)
+{
+    return end <= latest_start && latest_start != open->call.start;
+}
+
+static uint64_t time_to_close(const struct open_call *open)
 {
     uint64_t end = clock_now();
+    for (int tries = 0; open && is_too_soon(open, end) && tries < CLOCK_PATIENCE; tries++)
+        end = clock_now();
+    return end;
+}
+
+static NEVER_INLINE int close_any(struct recorder *recorder, uintptr_t tag)
+{
     struct ring *ring = recorder->writer.ring;
     struct open_call *open = innermost(ring, top(ring), tag);
+    uint64_t end = time_to_close(open);
     struct deep_scope scope = {.kind = ANNOTATION_STRAY_END, .level = -1, .start = end};
     bool is_wanted = atomic_load(&SWITCHES->is_on);
     if (deep_scopes_pop(recorder, tag, &scope)) {
@@ -232,7 +250,7 @@ int annotation_pop(label domain)
     }
     uint64_t end = clock_counter();
     uint64_t duration = end - open->call.start;
-    if (UNLIKELY(duration >> RECORD_DURATION_BITS))
+    if (UNLIKELY(duration >> RECORD_DURATION_BITS || is_too_soon(open, end)))
         return close_any(recorder, tag);
     uint32_t words = LIKELY(open->call.function >= ANNOTATION_SHORT)
                          ? ring_close_simply(ring, open, state, duration, false)

@@ -93,7 +93,7 @@ def test_signal_handlers_lose_nothing(tap, program):
     made, handled = map(int, tap.preloaded(program, "signals", 500).stdout.split())
     trace = tap.trace()
     wanted = Counter(f"handler {chr(ord('a') + i % 26)}" for i in range(handled))
-    wanted.update(even=(made + 1) // 2, odd=made // 2)
+    wanted.update(first=1, even=(made + 1) // 2, odd=made // 2)
     assert Counter(names(trace)) == wanted
     profile = trace.profile
     assert (profile["unclosed_ranges"], profile["stray_range_ends"]) == (0, 0)

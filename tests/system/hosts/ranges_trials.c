@@ -128,6 +128,7 @@ static void on_alarm(int number)
 
 static void signals(void)
 {
+    range("first"); /* NVTX would wait for ever if a handler interrupted its first call. */
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     long made = 0;
