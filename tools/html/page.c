@@ -1,9 +1,121 @@
-/* Not yet written. */
+/* Puts the data, as one JSON object, into the page. tools/html/data.d.ts describes that object. */
 #include "tools/html/page.h"
 
-#include <errno.h>
+#include "tools/analysis/activity.h"
+#include "tools/html/json.h"
+#include "tools/html/series.h"
+#include "tools/html/shapes.h"
+#include "tools/html/tables.h"
+
+/* Under 2 MB, with room for the last row of the last table. */
+#define PAGE_ROOM 1900000
+#define SUMMARY_ROOM (16 * KIB)
+#define DATA_MARK "{/* data */}"
+
+extern const char html_template[];
+
+static const char *json_bool(bool value)
+{
+    return value ? "true" : "false";
+}
+
+static void write_run(struct out *out, const struct inputs *inputs, const struct totals *totals)
+{
+    const struct process *first = &inputs->traces[0].process;
+    uint64_t calls = 0;
+    uint64_t rows = 0;
+    uint64_t failed = 0;
+    uint64_t untimed = 0;
+    bool knows_wall = true;
+    bool has_one_host = true;
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++) {
+        calls += trace->calls;
+        rows += LESSER(trace->rows, trace->calls);
+        untimed += trace_uncollected(trace);
+        knows_wall &= trace_knows_wall(trace);
+        has_one_host &= strcmp(trace->process.host, first->host) == 0;
+    }
+    VECTOR_EACH (struct total, total, totals->items)
+        failed += total->errors;
+    out_text(out, "\"version\":\"" ACCELTAP_VERSION "\",\"program\":");
+    json_name(out, first->program);
+    out_text(out, ",\"host\":");
+    json_name(out, first->host);
+    out_format(out, ",\"has_one_host\":%s,\"processes\":%zu,\"start_unix_ms\":%lu,\n",
+               json_bool(has_one_host), inputs->count,
+               traces_origin_unix_ns(inputs->traces, inputs->count) / 1000000);
+    out_format(out, "\"wall_ns\":%lu,\"knows_wall\":%s,\"has_device_time\":%s,\n",
+               activity_wall_ns(inputs), json_bool(knows_wall), json_bool(totals->has_device_time));
+    out_format(out, "\"calls\":%lu,\"rows\":%lu,\"failed\":%lu,\"untimed\":%lu,\n", calls, rows,
+               failed, untimed);
+}
+
+static int write_summary(struct out *out, const struct inputs *inputs,
+                         const struct subject *subject)
+{
+    OUT_STRING(summary, SUMMARY_ROOM + 2);
+    int error = summary_write(&summary, inputs, subject);
+    out_text(out, "\"summary\":");
+    json_text(out, out_string(&summary), SUMMARY_ROOM);
+    out_text(out, ",\n");
+    return error;
+}
+
+/* As in the summary, the parts are known only if every call has its row. */
+static int write_wall(struct out *out, const struct inputs *inputs)
+{
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++)
+        if (trace->rows != trace->calls || trace->span_rows != trace->spans)
+            return 0;
+    struct activity activity;
+    int error = activity_measure(&activity, inputs);
+    out_text(out, "\"wall\":{");
+    if (activity.has_launch)
+        out_format(out, "\"first_launch_ns\":%lu,", activity.first_launch_ns);
+    out_text(out, "\"before_ns\":");
+    json_categories(out, activity.before_ns);
+    out_text(out, ",\"after_ns\":");
+    json_categories(out, activity.after_ns);
+    out_text(out, "},\n");
+    activity_free(&activity);
+    return error;
+}
+
+static int write_series(struct out *out, const struct inputs *inputs, bool *saw_model)
+{
+    struct axis axis = axis_over(activity_wall_ns(inputs));
+    out_text(out, "\"series\":{");
+    int error = series_write_calls(out, inputs, axis, saw_model);
+    series_write_recording(out, inputs, axis);
+    series_write_samples(out, inputs, axis);
+    out_format(out, "\"bin_ns\":%lu},\n", axis.bin_ns);
+    return error;
+}
 
 int html_write(struct out *out, const struct inputs *inputs, const struct subject *subject)
 {
-    return -ENOSYS;
+    const char *mark = strstr(html_template, DATA_MARK);
+    const char *rest = mark + strlen(DATA_MARK);
+    uint64_t limit = json_position(out) + PAGE_ROOM - strlen(rest);
+    out_bytes(out, html_template, (size_t)(mark - html_template));
+    out_text(out, "{");
+
+    struct totals totals;
+    bool saw_model = false;
+    int error = totals_merge(&totals, inputs->traces, inputs->count);
+    if (!error) {
+        write_run(out, inputs, &totals);
+        shapes_write_histograms(out, &totals);
+    }
+    error = error ? error : write_summary(out, inputs, subject);
+    error = error ? error : write_wall(out, inputs);
+    error = error ? error : write_series(out, inputs, &saw_model);
+    error = error ? error : tables_write(out, inputs, &totals, saw_model, limit);
+    totals_free(&totals);
+
+    out_text(out, "}");
+    out_text(out, rest);
+    return error;
 }

@@ -1,0 +1,48 @@
+/* Wall time in equal bins, whose number does not depend on the trace. */
+#pragma once
+
+#include "buffer/base.h"
+
+#define BIN_COUNT 500
+
+struct axis {
+    uint64_t wall_ns;
+    uint64_t bin_ns;
+};
+
+static inline struct axis axis_over(uint64_t wall_ns)
+{
+    return (struct axis){wall_ns, GREATER(wall_ns / BIN_COUNT + (wall_ns % BIN_COUNT != 0), 1)};
+}
+
+/* What a damaged trace puts past the end goes in the last bin. */
+static inline size_t axis_bin(struct axis axis, uint64_t time_ns)
+{
+    return LESSER(time_ns / axis.bin_ns, BIN_COUNT - 1);
+}
+
+/* Shares out `amount` evenly over a stretch of time, and loses none of it to rounding. */
+static inline void bins_spread(uint64_t *bins, struct axis axis, uint64_t from_ns, uint64_t to_ns,
+                               uint64_t amount)
+{
+    size_t bin = axis_bin(axis, from_ns);
+    uint64_t given = 0;
+    for (; bin < BIN_COUNT - 1 && (bin + 1) * axis.bin_ns < to_ns; bin++) {
+        uint64_t due =
+            (uint64_t)((uint128)amount * ((bin + 1) * axis.bin_ns - from_ns) / (to_ns - from_ns));
+        bins[bin] += due - given;
+        given = due;
+    }
+    bins[bin] += amount - given;
+}
+
+/* Adds the part of a stretch that lies after `*covered_ns`, so overlaps count once. */
+static inline void bins_cover(uint64_t *bins, struct axis axis, uint64_t *covered_ns,
+                              uint64_t from_ns, uint64_t to_ns)
+{
+    from_ns = GREATER(from_ns, *covered_ns);
+    if (to_ns <= from_ns)
+        return;
+    bins_spread(bins, axis, from_ns, to_ns, to_ns - from_ns);
+    *covered_ns = to_ns;
+}

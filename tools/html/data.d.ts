@@ -1,0 +1,70 @@
+// The object that page.c puts into the page. Times are nanoseconds.
+
+type Unit = 'text' | 'id' | 'count' | 'ns' | 'bytes' | 'percent' | 'rate';
+type Cell = string | number | null;
+
+interface Table {
+  row_count: number; // before any were left out
+  columns: {name: string; unit: Unit}[];
+  rows: Cell[][];
+}
+
+// Bucket n has the durations from 2^(n/4) ns on.
+interface Histogram {
+  first: number;
+  counts: number[];
+}
+
+interface Device {
+  host: string;
+  api: string;
+  device: number;
+}
+
+// Each array of numbers has one for every bin of wall time, summed over the processes.
+interface Series {
+  bin_ns: number;
+  call_ns: Record<string, number[]>; // by category
+  bytes: Record<string, number[]>; // by direction
+  paused_ns: number[];
+  devices: (Device & {name: string; busy_ns: number[]})[]; // the busiest
+  device_count: number;
+  all_devices_ns: number[];
+  gauges: (Device & {die?: number; metric: string; thousandths: (number | null)[]})[];
+  has_more_gauges: boolean;
+}
+
+interface Steps {
+  first: number;
+  last: number;
+  width: number; // the step numbers in a group
+  groups: {count: number; outliers: number; sum_ns: number; min_ns: number; max_ns: number}[];
+}
+
+interface Wall {
+  first_launch_ns?: number;
+  before_ns: Record<string, number>; // by category
+  after_ns: Record<string, number>;
+}
+
+interface Run {
+  version: string;
+  program: string;
+  host: string;
+  has_one_host: boolean;
+  processes: number;
+  start_unix_ms: number;
+  wall_ns: number;
+  knows_wall: boolean;
+  has_device_time: boolean;
+  calls: number;
+  rows: number;
+  failed: number;
+  untimed: number; // operations whose device time never came
+  summary: string;
+  histograms: (Histogram | null)[]; // for the rows of the table of functions
+  wall?: Wall;
+  series: Series;
+  steps?: Steps;
+  tables: Record<string, Table | undefined>; // by view
+}

@@ -1,0 +1,118 @@
+/* The series that need no pass over the calls. */
+#include <stdlib.h>
+
+#include "dump/rows.h"
+#include "tools/command.h"
+#include "tools/html/json.h"
+#include "tools/html/series.h"
+#include "tools/sample/samples.h"
+
+#define GAUGES_SHOWN 12
+#define LARGEST_READING 1e9
+
+static uint64_t offset_of(const struct inputs *inputs, const struct trace *trace)
+{
+    return trace->process.origin.unix_ns - traces_origin_unix_ns(inputs->traces, inputs->count);
+}
+
+void series_write_recording(struct out *out, const struct inputs *inputs, struct axis axis)
+{
+    uint64_t alive_ns[BIN_COUNT] = {0};
+    uint64_t recorded_ns[BIN_COUNT] = {0};
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++) {
+        uint64_t offset_ns = offset_of(inputs, trace);
+        bins_spread(alive_ns, axis, offset_ns, offset_ns + trace->wall_ns, trace->wall_ns);
+        VECTOR_EACH (struct period, window, trace->windows)
+            bins_spread(recorded_ns, axis, offset_ns + window->start_ns, offset_ns + window->end_ns,
+                        window->on_ns);
+    }
+    for (size_t bin = 0; bin < BIN_COUNT; bin++)
+        alive_ns[bin] -= LESSER(recorded_ns[bin], alive_ns[bin]);
+    out_text(out, "\"paused_ns\":");
+    json_numbers(out, alive_ns, BIN_COUNT);
+    out_text(out, ",\n");
+}
+
+/* One metric of one device, as one process saw it. */
+struct readings {
+    const struct trace *trace;
+    struct sample first;
+    double sums[BIN_COUNT];
+    uint64_t counts[BIN_COUNT];
+};
+
+struct sampling {
+    struct axis axis;
+    const struct trace *trace;
+    uint64_t offset_ns;
+    size_t count;
+    bool has_more;
+    struct readings gauges[GAUGES_SHOWN];
+};
+
+static bool is_same_gauge(const struct sample *one, const struct sample *other)
+{
+    return one->metric == other->metric && one->device == other->device && one->die == other->die &&
+           strcmp(one->api, other->api) == 0;
+}
+
+static void add_sample(void *context, const struct sample *sample)
+{
+    struct sampling *sampling = context;
+    if (!(sample->value >= 0 && sample->value < LARGEST_READING))
+        return;
+    struct readings *gauge = sampling->gauges;
+    struct readings *end = gauge + sampling->count;
+    while (gauge < end &&
+           !(gauge->trace == sampling->trace && is_same_gauge(&gauge->first, sample)))
+        gauge++;
+    if (gauge == sampling->gauges + GAUGES_SHOWN) {
+        sampling->has_more = true;
+        return;
+    }
+    sampling->count += gauge == end;
+    gauge->trace = sampling->trace;
+    gauge->first = *sample;
+    size_t bin = axis_bin(sampling->axis, sampling->offset_ns + sample->time_ns);
+    gauge->sums[bin] += sample->value;
+    gauge->counts[bin]++;
+}
+
+static void write_gauge(struct out *out, const struct readings *gauge)
+{
+    uint64_t means[BIN_COUNT];
+    for (size_t bin = 0; bin < BIN_COUNT; bin++)
+        means[bin] = gauge->counts[bin]
+                         ? (uint64_t)(1000 * gauge->sums[bin] / (double)gauge->counts[bin] + 0.5)
+                         : NOT_KNOWN;
+    out_text(out, "{\"host\":");
+    json_name(out, gauge->trace->process.host);
+    out_text(out, ",\"api\":");
+    json_name(out, gauge->first.api);
+    out_format(out, ",\"device\":%lu,\"metric\":\"%s\",", gauge->first.device,
+               metric_names[gauge->first.metric]);
+    if (gauge->first.die != NOT_KNOWN)
+        out_format(out, "\"die\":%lu,", gauge->first.die);
+    out_text(out, "\"thousandths\":");
+    json_numbers(out, means, BIN_COUNT);
+    out_text(out, "}");
+}
+
+void series_write_samples(struct out *out, const struct inputs *inputs, struct axis axis)
+{
+    struct sampling *sampling = must_have(calloc(1, sizeof(*sampling)));
+    sampling->axis = axis;
+    for (size_t i = 0; i < inputs->count && !sampling->has_more; i++) {
+        sampling->trace = &inputs->traces[i];
+        sampling->offset_ns = offset_of(inputs, sampling->trace);
+        samples_each(sampling->trace, add_sample, sampling);
+    }
+    out_text(out, "\"gauges\":[");
+    for (size_t i = 0; i < sampling->count; i++) {
+        out_text(out, i ? ",\n" : "");
+        write_gauge(out, &sampling->gauges[i]);
+    }
+    out_format(out, "],\"has_more_gauges\":%s,\n", sampling->has_more ? "true" : "false");
+    free(sampling);
+}

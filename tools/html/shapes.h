@@ -1,0 +1,10 @@
+/* What the page draws besides time. Each writes a member of a JSON object, and a comma. */
+#pragma once
+
+#include "dump/totals.h"
+
+/* For each function in turn, while there is room: its durations, four buckets to a doubling. */
+void shapes_write_histograms(struct out *out, const struct totals *totals);
+
+/* The durations in the table of `--by step`, in a bounded number of groups of step numbers. */
+void shapes_write_steps(struct out *out, const struct table *steps);
