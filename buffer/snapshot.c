@@ -9,6 +9,7 @@
 enum { TRIES = 1000 };
 
 struct snapshot_storage {
+    _Atomic uint64_t state; /* that counts `slots` */
     struct open_call slots[RING_OPEN_CALLS];
     uint64_t open[(RING_OPEN_CALLS + 1) * RECORD_MAX_WORDS];
     uint64_t recent[SNAPSHOT_RECENT_CALLS * RECORD_MAX_WORDS];
@@ -19,6 +20,7 @@ struct snapshot_storage {
 struct view {
     uint64_t state;
     uint32_t open;
+    bool knows_open;
     struct records earlier;
 };
 
@@ -33,7 +35,8 @@ static struct view copy_open_calls(struct snapshot *snapshot, const struct ring 
         shared_copy(snapshot->storage->slots, ring->open, view.open * sizeof(struct open_call));
         /* Acquire: pairs with the release in record_and_strike(). */
         atomic_thread_fence(memory_order_acquire);
-        if (ring_state(ring) == view.state)
+        view.knows_open = ring_state(ring) == view.state;
+        if (view.knows_open)
             return view;
     }
     view.open = 0;
@@ -53,7 +56,8 @@ static void copy_cells(struct snapshot *snapshot, struct ring *ring, size_t size
     }
 }
 
-static int copy_once(struct snapshot *snapshot, struct ring *ring, size_t size, struct view *view)
+static int copy_once(struct snapshot *snapshot, struct ring *ring, size_t size, uint64_t since,
+                     struct view *view)
 {
     uint64_t *words = snapshot->storage->words;
     *view = copy_open_calls(snapshot, ring);
@@ -63,10 +67,15 @@ static int copy_once(struct snapshot *snapshot, struct ring *ring, size_t size, 
 
     struct ring_fill fill;
     shared_copy(&fill, &ring->fills[state_generation(view->state) % 2], sizeof(fill));
-    bool has_earlier = count < fill.recent_start && fill.recent_start < fill.recent_end &&
+    snapshot->is_addition = since && state_generation(since) == state_generation(view->state) &&
+                            state_words(since) <= count;
+    size_t first = snapshot->is_addition ? state_words(since) : 0;
+    bool has_earlier = !since && count < fill.recent_start && fill.recent_start < fill.recent_end &&
                        fill.recent_end <= RING_WORDS;
-    shared_copy(words, ring->words, (has_earlier ? fill.recent_end : count) * sizeof(*words));
-    copy_cells(snapshot, ring, size, view->state);
+    shared_copy(words, ring->words + first,
+                (has_earlier ? fill.recent_end : count - first) * sizeof(*words));
+    if (!snapshot->is_addition)
+        copy_cells(snapshot, ring, size, view->state);
 
     /* Acquire: pairs with the fence in ring_spill(). */
     atomic_thread_fence(memory_order_acquire);
@@ -77,7 +86,8 @@ static int copy_once(struct snapshot *snapshot, struct ring *ring, size_t size, 
         view->earlier =
             (struct records){words + fill.recent_start, fill.recent_end - fill.recent_start};
     snapshot->sequence = fill.sequence;
-    snapshot->records = (struct records){words, count};
+    snapshot->records = (struct records){words, count - first};
+    snapshot->state = view->state;
     return 0;
 }
 
@@ -155,24 +165,27 @@ static void list_open(struct snapshot *snapshot, uint32_t slots, const struct la
     snapshot->open = (struct records){words, count};
 }
 
-int snapshot_take(struct snapshot *snapshot, struct ring *ring, size_t size)
+int snapshot_retake(struct snapshot *snapshot, struct ring *ring, size_t size, uint64_t since)
 {
-    *snapshot = (struct snapshot){0};
+    *snapshot = (struct snapshot){.totals = snapshot->totals, .storage = snapshot->storage};
     if (size < sizeof(*ring) + TALLY_CELLS_SIZE(1))
         return -EBADMSG;
-    snapshot->storage = pages_map(sizeof(*snapshot->storage));
-    int error = snapshot->storage ? -EAGAIN : -ENOMEM;
+    if (!snapshot->storage)
+        snapshot->storage = pages_map(sizeof(*snapshot->storage));
+    if (!snapshot->storage ||
+        (!snapshot->totals.cells && tally_init(&snapshot->totals, NULL, RING_CELLS) != 0))
+        return -ENOMEM;
+    int error = -EAGAIN;
     struct view view = {0};
     for (int i = 0; i < TRIES && error == -EAGAIN; i++) {
-        tally_free(&snapshot->totals);
-        error = tally_init(&snapshot->totals, NULL, RING_CELLS);
-        if (!error)
-            error = copy_once(snapshot, ring, size, &view);
+        tally_clear(&snapshot->totals);
+        error = copy_once(snapshot, ring, size, since, &view);
     }
-    if (error) {
-        snapshot_free(snapshot);
+    if (error)
         return error;
-    }
+    atomic_store(&snapshot->storage->state, view.state);
+    snapshot->totals.state = &snapshot->storage->state;
+    snapshot->totals.open = view.knows_open ? snapshot->storage->slots : NULL;
     copy_clock(snapshot, ring);
     snapshot->threads = SHARED_LOAD(ring->threads);
     snapshot->own_ticks = SHARED_LOAD(ring->own_ticks);
@@ -186,6 +199,15 @@ int snapshot_take(struct snapshot *snapshot, struct ring *ring, size_t size)
     list_recent(snapshot, &latest);
     list_open(snapshot, view.open, &latest);
     return 0;
+}
+
+int snapshot_take(struct snapshot *snapshot, struct ring *ring, size_t size)
+{
+    *snapshot = (struct snapshot){0};
+    int error = snapshot_retake(snapshot, ring, size, 0);
+    if (error)
+        snapshot_free(snapshot);
+    return error;
 }
 
 void snapshot_free(struct snapshot *snapshot)

@@ -6,6 +6,8 @@
 #define SNAPSHOT_RECENT_CALLS 8
 
 struct snapshot {
+    uint64_t state;
+    bool is_addition;
     uint64_t sequence; /* calls before `records` */
     uint64_t position; /* calls in `totals`: those before `records`, and `records` */
     uint64_t tid;
@@ -26,4 +28,12 @@ struct snapshot {
  * makes no sense gives -EBADMSG.
  */
 int snapshot_take(struct snapshot *snapshot, struct ring *ring, size_t size);
+
+/*
+ * The same into a snapshot that is zeroed or was used before, whose memory is kept. `since` is the
+ * `state` of an earlier snapshot of this ring, or 0. If no spill lies in between, only the records
+ * that are new are taken and counted, and `is_addition` says so.
+ */
+int snapshot_retake(struct snapshot *snapshot, struct ring *ring, size_t size, uint64_t since);
+
 void snapshot_free(struct snapshot *snapshot);

@@ -2,10 +2,16 @@
 #include "buffer/tally.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "buffer/pages.h"
+#include "buffer/ring.h"
 
-#define INDEX_SIZE (sizeof(uint16_t) * FUNCTION_LIMIT * TALLY_PARTS)
+/* After the index by function and part comes a hash table of the shares' cells. */
+#define SHARE_BITS 12
+#define SHARE_SLOTS (1U << SHARE_BITS)
+#define SHARE_LIMIT (SHARE_SLOTS * 3 / 4)
+#define INDEX_SIZE (sizeof(uint16_t) * (FUNCTION_LIMIT * TALLY_PARTS + SHARE_SLOTS))
 
 int tally_init(struct tally *tally, struct tally_cells *cells, size_t capacity)
 {
@@ -16,6 +22,11 @@ int tally_init(struct tally *tally, struct tally_cells *cells, size_t capacity)
         .index = pages_map(INDEX_SIZE),
         .owns_cells = !cells,
     };
+    if (cells) {
+        const struct ring *ring = (const struct ring *)cells - 1;
+        tally->open = ring->open;
+        tally->state = &ring->state;
+    }
     if (tally->cells && tally->index)
         return 0;
     tally_free(tally);
@@ -30,26 +41,64 @@ void tally_free(struct tally *tally)
     *tally = (struct tally){0};
 }
 
+ALWAYS_INLINE uint64_t cell_key(uint32_t function, uint32_t part)
+{
+    return (uint64_t)part << 16 | function;
+}
+
+ALWAYS_INLINE uint16_t *share_slots(const struct tally *tally)
+{
+    return (uint16_t *)(tally->index + FUNCTION_LIMIT);
+}
+
+/* Where the cell's number is kept, which is 0 until it exists. */
+ALWAYS_INLINE uint16_t *cell_entry(const struct tally *tally, uint32_t function, uint32_t part)
+{
+    if (part < SHARE_PART)
+        return &tally->index[function][part];
+    uint16_t *slots = share_slots(tally);
+    uint64_t key = cell_key(function, part);
+    size_t slot = slot_of(key, SHARE_BITS);
+    while (UNLIKELY(tally->cells->cell[slots[slot]].key != key) && slots[slot])
+        slot = (slot + 1) % SHARE_SLOTS;
+    return &slots[slot];
+}
+
+void tally_clear(struct tally *tally)
+{
+    struct tally_cell *cells = tally->cells->cell;
+    for (size_t i = 1; i <= tally->cells->last; i++)
+        if (cell_part(&cells[i]) < SHARE_PART)
+            tally->index[cell_function(&cells[i])][cell_part(&cells[i])] = 0;
+    if (tally->shares)
+        memset(share_slots(tally), 0, SHARE_SLOTS * sizeof(uint16_t));
+    memset(tally->cells, 0, TALLY_CELLS_SIZE(tally->cells->last + 1));
+    tally->shares = 0;
+}
+
 static struct tally_cell *cell_create(struct tally *tally, uint32_t function, uint32_t part)
 {
     /* Buckets run out first: counts and sums stay exact for every function. */
     size_t number = tally->cells->last + 1;
-    if (number + (part ? FUNCTION_LIMIT : 0) >= tally->capacity)
+    bool is_share = part >= SHARE_PART;
+    size_t spared = !part ? 0 : FUNCTION_LIMIT + (is_share ? 0 : SHARE_LIMIT - tally->shares);
+    if (number + spared >= tally->capacity || (is_share && tally->shares == SHARE_LIMIT))
         return NULL;
+    tally->shares += is_share;
     if (tally->provide)
         tally->provide(tally, TALLY_CELLS_SIZE(number + 1));
     struct tally_cell *cell = &tally->cells->cell[number];
-    SHARED_STORE(cell->key, (uint64_t)function << 16 | part);
+    SHARED_STORE(cell->key, cell_key(function, part));
     SHARED_STORE(cell->words[SUM_MIN], part ? 0 : UINT64_MAX);
     /* Release: whoever counts this cell also sees its key. Pairs with ring_snapshot(). */
     __atomic_store_n(&tally->cells->last, number, __ATOMIC_RELEASE);
-    tally->index[function][part] = (uint16_t)number;
+    *cell_entry(tally, function, part) = (uint16_t)number;
     return cell;
 }
 
 static NEVER_INLINE uint64_t *cell_touch(struct tally *tally, uint32_t function, uint32_t part)
 {
-    uint16_t number = tally->index[function][part];
+    uint16_t number = *cell_entry(tally, function, part);
     struct tally_cell *cell =
         number ? &tally->cells->cell[number] : cell_create(tally, function, part);
     if (!cell)
@@ -74,7 +123,7 @@ void tally_cell_read(const struct tally_cell *cell, uint64_t committed, struct t
 /* Cell 0 is never stamped, so one comparison finds both missing and unsaved cells. */
 ALWAYS_INLINE uint64_t *cell_words(struct tally *tally, uint32_t function, uint32_t part)
 {
-    struct tally_cell *cell = &tally->cells->cell[tally->index[function][part]];
+    struct tally_cell *cell = &tally->cells->cell[*cell_entry(tally, function, part)];
     return LIKELY(cell->stamp == tally->generation) ? cell->words
                                                     : cell_touch(tally, function, part);
 }
@@ -107,6 +156,88 @@ ALWAYS_INLINE void add_duration(struct tally *tally, uint32_t function, uint64_t
     word_add(cell_words(tally, function, 1 + bucket / CELL_WORDS) + bucket % CELL_WORDS, calls);
 }
 
+/* The bits of a record's second work word that decide its share. */
+#define SHARE_MASK                                                                                 \
+    (place_mask(FIELD_DIRECTION) << work_places[FIELD_DIRECTION].shift |                           \
+     place_mask(FIELD_DEVICE) << work_places[FIELD_DEVICE].shift)
+
+ALWAYS_INLINE uint64_t share_bits(const uint64_t *record)
+{
+    return record[1] & RECORD_WORK ? record[3] & SHARE_MASK : 0;
+}
+
+ALWAYS_INLINE uint64_t *share_add(struct tally *tally, uint32_t function, uint64_t bits,
+                                  uint32_t outer, const uint64_t sums[3])
+{
+    struct work work = {{0, bits}};
+    uint32_t direction = (uint32_t)work_place(&work, FIELD_DIRECTION);
+    struct tally_share share = {direction - (direction > 0),
+                                (uint32_t)work_place(&work, FIELD_DEVICE), outer};
+    uint64_t *words = cell_words(tally, function, share_part(share));
+    word_add(&words[SHARE_CALLS], sums[SHARE_CALLS]);
+    word_add(&words[SHARE_TICKS], sums[SHARE_TICKS]);
+    word_add(&words[SHARE_BYTES], sums[SHARE_BYTES]);
+    return words;
+}
+
+struct outer {
+    uint32_t function;
+    bool has_bytes;
+};
+
+/* A call's record comes before that of the call around it, which is looked for once for all. */
+struct lookahead {
+    const uint64_t *end;
+    struct outer_record {
+        const uint64_t *record; /* the next one of less than `depth`, or the end */
+        uint64_t depth;
+    } found[4];
+};
+
+static NEVER_INLINE struct outer outer_among_open(const struct tally *tally, uint64_t start,
+                                                  uint64_t depth)
+{
+    if (!tally->open)
+        return (struct outer){OUTER_NOT_KNOWN, true};
+    uint32_t count = state_open(atomic_load_explicit(tally->state, memory_order_relaxed));
+    for (uint32_t above = LESSER(count, RING_OPEN_CALLS); above; above--) {
+        const struct call *call = &tally->open[above - 1].call;
+        if (SHARED_LOAD(tally->open[above - 1].frame) && call->start <= start &&
+            !call_is(call, FLAG_HIDDEN) && call_get(call, FIELD_DEPTH, 0) == depth - 1)
+            return (struct outer){call->function % FUNCTION_LIMIT, call_has(call, FIELD_BYTES)};
+    }
+    return (struct outer){0};
+}
+
+ALWAYS_INLINE struct outer outer_of(const struct tally *tally, struct lookahead *ahead,
+                                    const uint64_t *record, const uint64_t *next, uint64_t depth)
+{
+    struct outer_record *found = &ahead->found[depth % COUNT_OF(ahead->found)];
+    if (found->depth != depth || found->record < next) {
+        while (next < ahead->end && record_get(next, FIELD_DEPTH, 0) >= depth)
+            next += record_words(next);
+        *found = (struct outer_record){next, depth};
+    }
+    const uint64_t *outer = found->record;
+    if (UNLIKELY(outer >= ahead->end || outer[0] > record[0]))
+        return outer_among_open(tally, record[0], depth);
+    return (struct outer){record_function(outer), record_has(outer, FIELD_BYTES)};
+}
+
+ALWAYS_INLINE void fold_share(struct tally *tally, struct lookahead *ahead, const uint64_t *record,
+                              const uint64_t *next, uint64_t ticks, uint64_t bytes)
+{
+    uint64_t depth = record_get(record, FIELD_DEPTH, 0);
+    struct outer outer = depth ? outer_of(tally, ahead, record, next, depth) : (struct outer){0};
+    uint64_t bits = share_bits(record);
+    if (!bits && !outer.function)
+        return;
+    uint64_t *words = share_add(tally, record_function(record), bits, outer.function,
+                                (uint64_t[]){1, ticks, bytes});
+    if (outer.has_bytes)
+        word_add(&words[SHARE_REPEATED_BYTES], bytes);
+}
+
 static NEVER_INLINE void fold_fixed(struct tally *tally, uint32_t function, const uint64_t *record)
 {
     uint64_t *sums = cell_words(tally, function, 0);
@@ -117,10 +248,14 @@ static NEVER_INLINE void fold_fixed(struct tally *tally, uint32_t function, cons
         word_add(&sums[SUM_BYTES], placed - 1);
         word_add(&sums[SUM_SIZED], 1);
     }
+    if (share_bits(record))
+        share_add(tally, function, share_bits(record), 0,
+                  (uint64_t[]){1, record[1] >> 16, placed - (placed > 0)});
 }
 
 /* For a record with fields. Returns whether it is a call. */
-ALWAYS_INLINE bool fold_record(struct tally *tally, const uint64_t *record)
+ALWAYS_INLINE bool fold_record(struct tally *tally, struct lookahead *ahead, const uint64_t *record,
+                               const uint64_t *next)
 {
     uint32_t function = record_function(record);
     if (UNLIKELY(function == FUNCTION_THREAD_MARK))
@@ -129,6 +264,7 @@ ALWAYS_INLINE bool fold_record(struct tally *tally, const uint64_t *record)
     uint64_t flags = record_get(record, FIELD_FLAGS, 0);
     if (UNLIKELY(flags & FLAG_UNFINISHED)) {
         word_add(&sums[SUM_UNFINISHED], 1);
+        fold_share(tally, ahead, record, next, 0, 0);
         return true;
     }
     uint64_t duration = record_duration(record);
@@ -136,12 +272,15 @@ ALWAYS_INLINE bool fold_record(struct tally *tally, const uint64_t *record)
     uint64_t nested = record_get(record, FIELD_NESTED, 0);
     if (nested)
         word_add(&sums[SUM_NESTED], LESSER(nested, duration));
+    uint64_t bytes = 0;
     if (UNLIKELY(flags & FLAG_FAILED)) {
         word_add(&sums[SUM_ERRORS], 1);
     } else if (record_has(record, FIELD_BYTES)) {
-        word_add(&sums[SUM_BYTES], record_get(record, FIELD_BYTES, 0));
+        bytes = record_get(record, FIELD_BYTES, 0);
+        word_add(&sums[SUM_BYTES], bytes);
         word_add(&sums[SUM_SIZED], 1);
     }
+    fold_share(tally, ahead, record, next, duration, bytes);
     return true;
 }
 
@@ -152,10 +291,15 @@ ALWAYS_INLINE bool fold_record(struct tally *tally, const uint64_t *record)
 #define SHORT_TICKS 512
 #define SHORT_SLOTS 32
 
+/* The bits of a record's second word that its slot's calls have in common. */
+#define SHORT_TAG ((FUNCTION_LIMIT - 1) << 2 | RECORD_WORK)
+
 struct short_calls {
-    uint32_t function; /* 0 while the slot is free */
+    uint32_t tag; /* 0 while the slot is free */
     uint32_t sized;
     uint64_t bytes;
+    uint64_t share_bits;   /* of the first call */
+    uint64_t elsewhere[3]; /* the sums of calls that went to other shares */
     uint32_t by_ticks[SHORT_TICKS];
 };
 
@@ -164,21 +308,40 @@ struct short_calls {
 
 static uint64_t add_short_calls(struct tally *tally, const struct short_calls *slot)
 {
-    uint64_t *sums = cell_words(tally, slot->function, 0);
-    uint64_t calls = 0;
-    for (uint32_t ticks = 0; ticks < SHORT_TICKS; ticks++) {
-        if (slot->by_ticks[ticks])
-            add_duration(tally, slot->function, sums, ticks, slot->by_ticks[ticks]);
-        calls += slot->by_ticks[ticks];
+    uint32_t function = slot->tag >> 2;
+    uint64_t *sums = cell_words(tally, function, 0);
+    uint64_t share[3] = {[SHARE_BYTES] = slot->bytes};
+    for (uint64_t ticks = 0; ticks < SHORT_TICKS; ticks++) {
+        if (!slot->by_ticks[ticks])
+            continue;
+        add_duration(tally, function, sums, ticks, slot->by_ticks[ticks]);
+        share[SHARE_CALLS] += slot->by_ticks[ticks];
+        share[SHARE_TICKS] += slot->by_ticks[ticks] * ticks;
     }
     word_add(&sums[SUM_BYTES], slot->bytes);
     word_add(&sums[SUM_SIZED], slot->sized);
+    uint64_t calls = share[SHARE_CALLS];
+    for (size_t i = 0; i < COUNT_OF(share); i++)
+        share[i] -= slot->elsewhere[i];
+    if (slot->share_bits)
+        share_add(tally, function, slot->share_bits, 0, share);
     return calls;
 }
 
+static NEVER_INLINE void share_elsewhere(struct tally *tally, struct short_calls *slot,
+                                         const uint64_t *record, uint64_t ticks)
+{
+    uint64_t sums[3] = {1, ticks, record[2] - (record[2] > 0)};
+    for (size_t i = 0; i < COUNT_OF(sums); i++)
+        slot->elsewhere[i] += sums[i];
+    if (share_bits(record))
+        share_add(tally, record_function(record), share_bits(record), 0, sums);
+}
+
 /* `word` is the record's second. Returns the end of its fixed words. */
-ALWAYS_INLINE const uint64_t *count_short_call(struct short_calls *slot, const uint64_t *record,
-                                               uint64_t word, uint64_t ticks)
+ALWAYS_INLINE const uint64_t *count_short_call(struct tally *tally, struct short_calls *slot,
+                                               const uint64_t *record, uint64_t word,
+                                               uint64_t ticks)
 {
     slot->by_ticks[ticks]++;
     if (word & RECORD_WORK) {
@@ -187,52 +350,57 @@ ALWAYS_INLINE const uint64_t *count_short_call(struct short_calls *slot, const u
             slot->sized++;
             slot->bytes += placed - 1;
         }
+        if (UNLIKELY((record[3] & SHARE_MASK) != slot->share_bits))
+            share_elsewhere(tally, slot, record, ticks);
         record += WORK_WORDS;
     }
     return record + 2;
 }
 
-static uint64_t fold_batch(struct tally *tally, const uint64_t **at, const uint64_t *end)
+static uint64_t fold_batch(struct tally *tally, const uint64_t **at, const uint64_t *end,
+                           struct lookahead *ahead)
 {
     struct short_calls slots[SHORT_SLOTS];
     for (size_t i = 0; i < SHORT_SLOTS; i++)
-        slots[i].function = 0;
+        slots[i].tag = 0;
     bool is_large = end - *at >= BATCH_MIN_WORDS;
     uint64_t calls = 0;
     const uint64_t *record = *at;
     while (record < end) {
         uint64_t word = record[1];
-        uint32_t function = record_function(record);
-        struct short_calls *slot = &slots[function % SHORT_SLOTS];
+        uint32_t tag = word & SHORT_TAG;
+        struct short_calls *slot = &slots[(tag >> 2) % SHORT_SLOTS];
         bool is_short = !(word & (RECORD_FIELDS | -((uint64_t)SHORT_TICKS << 16)));
-        if (LIKELY(is_short && slot->function == function)) {
-            record = count_short_call(slot, record, word, word >> 16);
-        } else if (is_short && !slot->function && is_large) {
-            *slot = (struct short_calls){.function = function};
+        if (LIKELY(is_short && slot->tag == tag)) {
+            record = count_short_call(tally, slot, record, word, word >> 16);
+        } else if (is_short && !slot->tag && is_large) {
+            *slot = (struct short_calls){tag, .share_bits = share_bits(record)};
         } else if (LIKELY(!(word & RECORD_FIELDS))) {
-            fold_fixed(tally, function, record);
+            fold_fixed(tally, tag >> 2, record);
             calls++;
             record += record_fixed_words(record);
         } else if (record_has_only_stack(record) && record_duration(record) < SHORT_TICKS &&
-                   (slot->function ? slot->function == function : is_large)) {
-            if (!slot->function)
-                *slot = (struct short_calls){.function = function};
-            record = count_short_call(slot, record, word, record_duration(record)) + 2;
+                   (slot->tag ? slot->tag == tag : is_large)) {
+            if (!slot->tag)
+                *slot = (struct short_calls){tag, .share_bits = share_bits(record)};
+            record = count_short_call(tally, slot, record, word, record_duration(record)) + 2;
         } else {
-            calls += fold_record(tally, record);
-            record += record_words(record);
+            const uint64_t *next = record + record_words(record);
+            calls += fold_record(tally, ahead, record, next);
+            record = next;
         }
     }
     *at = record;
     for (size_t i = 0; i < SHORT_SLOTS; i++)
-        calls += slots[i].function ? add_short_calls(tally, &slots[i]) : 0;
+        calls += slots[i].tag ? add_short_calls(tally, &slots[i]) : 0;
     return calls;
 }
 
 uint64_t tally_fold_some(struct tally *tally, struct records *records, size_t words)
 {
     const uint64_t *record = records->words;
-    uint64_t calls = fold_batch(tally, &record, record + words);
+    struct lookahead ahead = {.end = record + records->count};
+    uint64_t calls = fold_batch(tally, &record, record + words, &ahead);
     records->count -= (size_t)(record - records->words);
     records->words = record;
     return calls;
@@ -245,7 +413,8 @@ uint64_t tally_fold(struct tally *tally, struct records records)
 
 void tally_merge(struct tally *tally, uint64_t function, uint64_t part, const uint64_t *words)
 {
-    if (function == FUNCTION_THREAD_MARK || function >= FUNCTION_LIMIT || part >= TALLY_PARTS)
+    if (function == FUNCTION_THREAD_MARK || function >= FUNCTION_LIMIT ||
+        (part >= TALLY_PARTS && part / SHARE_PART != 1))
         return;
     uint64_t *into = cell_words(tally, (uint32_t)function, (uint32_t)part);
     if (part == 0)

@@ -31,8 +31,39 @@ enum sum {
     SUM_SIZED, /* calls that added to SUM_BYTES */
 };
 
+/*
+ * A share is those calls of a function that have one device, one direction and one function around
+ * them. Calls that have none of the three are in no share. Its part and its sums are part of the
+ * trace format.
+ */
+#define SHARE_PART (1U << 26)
+#define OUTER_NOT_KNOWN FUNCTION_LIMIT
+
+struct tally_share {
+    uint32_t direction; /* 3 bits */
+    uint32_t device;    /* 10 bits: the ordinal plus one, or 0 */
+    uint32_t outer;     /* 13 bits: a function, 0 for none, or OUTER_NOT_KNOWN */
+};
+
+enum share_sum {
+    SHARE_CALLS,
+    SHARE_TICKS,
+    SHARE_BYTES,
+    SHARE_REPEATED_BYTES, /* of those: in calls whose outer call has bytes too */
+};
+
+static inline uint32_t share_part(struct tally_share share)
+{
+    return SHARE_PART | share.outer << 13 | share.device << 3 | share.direction;
+}
+
+static inline struct tally_share share_of_part(uint32_t part)
+{
+    return (struct tally_share){part % 8, (part >> 3) % 1024, (part >> 13) % 8192};
+}
+
 struct tally_cell {
-    uint64_t key; /* function << 16 | part */
+    uint64_t key; /* part << 16 | function */
     uint64_t stamp;
     uint64_t words[CELL_WORDS];
     uint64_t saved[CELL_WORDS];
@@ -52,6 +83,10 @@ struct tally {
     size_t capacity;
     uint64_t generation;
     uint16_t (*index)[TALLY_PARTS]; /* [function][part] gives the cell, or 0 */
+    size_t shares;
+    /* The calls that are open after the records, and a ring's state that counts them; or null. */
+    const struct open_call *open;
+    const _Atomic uint64_t *state;
     /* Called, if set, before a cell is first used, with the bytes of `cells` needed for it. */
     void (*provide)(struct tally *tally, size_t size);
     bool owns_cells;
@@ -59,17 +94,20 @@ struct tally {
 
 static inline uint32_t cell_function(const struct tally_cell *cell)
 {
-    return (uint32_t)(cell->key >> 16);
+    return cell->key & 0xffff;
 }
 
 static inline uint32_t cell_part(const struct tally_cell *cell)
 {
-    return cell->key & 0xffff;
+    return (uint32_t)(cell->key >> 16);
 }
 
-/* `cells` is zeroed room for `capacity` cells, or null for memory of the tally's own. */
+/* `cells` is a new ring's ring_cells(), or null for memory of the tally's own. */
 int tally_init(struct tally *tally, struct tally_cells *cells, size_t capacity);
 void tally_free(struct tally *tally);
+
+/* Empties a tally that nobody else reads, and keeps its memory. */
+void tally_clear(struct tally *tally);
 
 /* Returns the number of calls among the records. */
 uint64_t tally_fold(struct tally *tally, struct records records);

@@ -4,8 +4,8 @@ target_include_directories(analysis SYSTEM PRIVATE ${DW_INCLUDE})
 target_link_libraries(analysis PUBLIC options dump ${DW_LIBRARY} ${ELF_LIBRARY} ${CMAKE_DL_LIBS}
   pthread)
 
-file(GLOB run_sources CONFIGURE_DEPENDS run/*.c)
-add_executable(acceltap main.c check.c destination.c diff.c export.c recover.c recovery.c report.c run.c switch.c
+file(GLOB run_sources CONFIGURE_DEPENDS monitor/*.c run/*.c)
+add_executable(acceltap main.c check.c destination.c diff.c export.c monitor.c recover.c recovery.c report.c run.c switch.c
   ${run_sources})
 target_link_libraries(acceltap PRIVATE analysis)
 install(TARGETS acceltap RUNTIME DESTINATION bin)

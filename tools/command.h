@@ -21,7 +21,7 @@ struct command {
 };
 
 extern const struct command command_run, command_report, command_export, command_recover,
-    command_start, command_stop, command_diff, command_check;
+    command_start, command_stop, command_monitor, command_diff, command_check;
 
 /*
  * Fills in the flags, and returns the operands, which end with null. Handles --help and mistakes

@@ -6,7 +6,7 @@
 
 static const struct command *const commands[] = {&command_run,     &command_report, &command_export,
                                                  &command_recover, &command_start,  &command_stop,
-                                                 &command_diff,    &command_check};
+                                                 &command_monitor, &command_diff,   &command_check};
 
 static int print_help(FILE *stream, int status)
 {

@@ -69,7 +69,7 @@ void render_text(struct out *out, const struct table *table, size_t name_limit)
     for (size_t c = 0; c < table->column_count; c++) {
         const struct column *column = &table->columns[c];
         /* Each value carries its own unit. */
-        const char *title = column->unit == UNIT_RATE ? "rate" : column->name;
+        const char *title = strcmp(column->name, "gb_per_s") == 0 ? "rate" : column->name;
         widths[c] = strlen(title) - (column->unit == UNIT_NS ? strlen("_ns") : 0);
         memcpy(titles[c], title, widths[c]);
         header[c] = cell_text(titles[c]);

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "tools/command.h"
+#include "tools/monitor/metrics.h"
+#include "tools/monitor/monitor.h"
 #include "tools/run/child.h"
 #include "tools/run/conclude.h"
 #include "tools/run/setup.h"
@@ -12,7 +14,7 @@
 static int run_main(const struct command *command, int count, char **arguments)
 {
     const char **values = must_have(calloc(option_count, sizeof(*values)));
-    struct flag *flags = must_have(calloc(option_count + 1, sizeof(*flags)));
+    struct flag *flags = must_have(calloc(option_count + 3, sizeof(*flags)));
     size_t flag_count = 0;
     for (const struct option_row *row = option_rows; row < option_rows + option_count; row++)
         if (row->flag)
@@ -20,10 +22,17 @@ static int run_main(const struct command *command, int count, char **arguments)
                                                 &values[row - option_rows]};
     const char *sample_interval = NULL;
     flags[flag_count++] = sampler_flag(&sample_interval);
+    struct metrics metrics = {0};
+    flags[flag_count++] = (struct flag){
+        "metrics", 0, "FILE",
+        "Writes live figures there as JSON lines, as 'acceltap monitor' does.", &metrics.path};
+    flags[flag_count++] = monitor_interval_flag(&metrics.interval);
     char **words = command_parse(command, flags, flag_count, true, count, arguments);
     struct setup setup;
     struct watch watch = {&setup, .sampler = sampler_make(sample_interval)};
+    metrics_prepare(&metrics);
     setup_prepare(&setup, values);
+    metrics_start(&metrics, &setup);
     free(flags);
     free(values);
 
@@ -32,6 +41,7 @@ static int run_main(const struct command *command, int count, char **arguments)
         say("cannot run %s: %s", words[0], strerror(child.exec_error));
     else if (setup.is_recording)
         conclude(&watch, &child, words[0]);
+    metrics_finish(&metrics);
     if (setup.made_base)
         rmdir(setup.base);
     child_imitate(&child);
@@ -40,6 +50,7 @@ static int run_main(const struct command *command, int count, char **arguments)
 const struct command command_run = {
     "run", "[options] [--] COMMAND...",
     "Runs a program under the profiler and prints its summary.\nTraces go into a new folder unless "
-    "-o names one. Each option except\n--sample-interval is also a variable: --max-size is "
-    "ACCELTAP_MAX_SIZE. The exit\nstatus is the program's.",
+    "-o names one. Each option except\n--sample-interval, --metrics and --interval is also a "
+    "variable: "
+    "--max-size is\nACCELTAP_MAX_SIZE. The exit status is the program's.",
     run_main};

@@ -42,7 +42,7 @@ struct sampler sampler_make(const char *value)
     uint64_t interval_ns = DEFAULT_INTERVAL_NS;
     if (typed.length && word_index(switch_words, typed.text, typed.length) % 2 == 0)
         return (struct sampler){0};
-    if (typed.length && (!value_duration(typed, &interval_ns) || interval_ns < LEAST_INTERVAL_NS))
+    if (typed.length && (value_duration(typed, &interval_ns) || interval_ns < LEAST_INTERVAL_NS))
         die("--" FLAG
             " cannot be '%.60s': it accepts off, or a time from 10ms, such as 250ms or 2s",
             value);

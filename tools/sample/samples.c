@@ -8,6 +8,7 @@
 
 #define LINE_LIMIT 512
 #define FIELD_LIMIT 16
+#define LATEST_SIZE (64 * KIB)
 #define DIGITS "0123456789"
 
 const char *const metric_names[METRIC_COUNT] = {"frequency_mhz", "power_w", "temperature_c"};
@@ -103,19 +104,21 @@ static void take_line(struct reader *reader, char *line)
     reader->holds = true;
 }
 
-/* A last line without its end is one that was cut. */
-static void read_lines(struct reader *reader, int fd)
+/* A last line without its end is one that was cut. Returns the offset after the last whole one. */
+static uint64_t read_lines(struct reader *reader, int fd, uint64_t offset, bool is_damaged)
 {
     char block[16 * KIB];
     char line[LINE_LIMIT];
     size_t length = 0;
-    bool is_damaged = false;
-    for (ssize_t size; (size = read(fd, block, sizeof(block))) > 0;) {
+    uint64_t whole = offset;
+    for (ssize_t size; (size = file_read(fd, block, sizeof(block), offset)) > 0;
+         offset += (uint64_t)size) {
         for (const char *at = block; at < block + size; at++) {
             if (*at == '\n') {
                 line[length - (length && line[length - 1] == '\r')] = '\0';
                 if (!is_damaged)
                     take_line(reader, line);
+                whole = offset + (uint64_t)(at + 1 - block);
                 length = 0;
                 is_damaged = false;
             } else if (*at && length < sizeof(line) - 1) {
@@ -125,20 +128,38 @@ static void read_lines(struct reader *reader, int fd)
             }
         }
     }
+    return whole;
+}
+
+static void read_samples(const struct folder *trace, uint64_t *offset, uint64_t most_bytes,
+                         void (*visit)(void *context, const struct sample *sample), void *context)
+{
+    int fd = folder_open_file(trace, SAMPLES_FILE, O_RDONLY);
+    if (fd < 0)
+        return;
+    /* A file that has dropped its older half is shorter than it was. */
+    uint64_t size = (uint64_t)lseek(fd, 0, SEEK_END);
+    uint64_t start = GREATER(*offset <= size ? *offset : 0, size - LESSER(size, most_bytes));
+    char before = '\n';
+    if (start)
+        file_read(fd, &before, 1, start - 1);
+    struct reader reader = {
+        visit, context, {TIME, DEVICE, DIE, METRIC, VALUE, API}, .field_count = COLUMN_COUNT};
+    *offset = read_lines(&reader, fd, start, before != '\n');
+    visit_held(&reader);
+    close(fd);
+}
+
+void samples_since(const struct folder *trace, uint64_t *offset,
+                   void (*visit)(void *context, const struct sample *sample), void *context)
+{
+    read_samples(trace, offset, LATEST_SIZE, visit, context);
 }
 
 void samples_each(const struct trace *trace,
                   void (*visit)(void *context, const struct sample *sample), void *context)
 {
     /* The samples beside a file of another name need not be its own. */
-    if (strcmp(trace->file, TRACE_FILE) != 0)
-        return;
-    int fd = folder_open_file(&trace->folder, SAMPLES_FILE, O_RDONLY);
-    if (fd < 0)
-        return;
-    struct reader reader = {
-        visit, context, {TIME, DEVICE, DIE, METRIC, VALUE, API}, .field_count = COLUMN_COUNT};
-    read_lines(&reader, fd);
-    visit_held(&reader);
-    close(fd);
+    if (strcmp(trace->file, TRACE_FILE) == 0)
+        read_samples(&trace->folder, &(uint64_t){0}, UINT64_MAX, visit, context);
 }

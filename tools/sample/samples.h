@@ -21,3 +21,7 @@ struct sample {
 /* Visits the samples in order of time. A missing file has none, and a damaged line is skipped. */
 void samples_each(const struct trace *trace,
                   void (*visit)(void *context, const struct sample *sample), void *context);
+
+/* The same for the rows past `offset`, which it moves on. Of many, it takes only the latest. */
+void samples_since(const struct folder *trace, uint64_t *offset,
+                   void (*visit)(void *context, const struct sample *sample), void *context);

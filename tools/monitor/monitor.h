@@ -1,0 +1,45 @@
+/* Watches the processes under a path, and writes their figures at each interval. */
+#pragma once
+
+#include "tools/monitor/search.h"
+#include "tools/monitor/watched.h"
+
+enum format { FORMAT_TOP, FORMAT_JSONL, FORMAT_PROMETHEUS };
+
+struct monitor {
+    enum format format;
+    uint64_t interval_ns;
+    const char *output; /* for messages, and the file that `prometheus` replaces; or null */
+    int fd;             /* where the rest goes; -1 if a file is replaced */
+    int stop_fd;        /* if not -1: the monitor ends when this can be read, and only then */
+    bool all_runs;
+    bool (*accepts)(const struct process *process); /* or null for any */
+    struct search search;
+    struct watching watching;
+
+    struct watched *watched; /* in order of finding */
+    struct watched **last;
+    void *ids; /* a tree of struct identity */
+    uint64_t gone;
+    uint64_t active_ns; /* when a process was last seen running, or 0 */
+    struct out out;
+    uint64_t frames;
+    uint64_t frame_unix_ns; /* when the last one was drawn */
+};
+
+struct flag monitor_interval_flag(const char **value);
+
+/* Exits if the flag's value is bad. */
+uint64_t monitor_interval(const char *value);
+
+/* Opens a file for lines or frames. Exits if it cannot, or if that would destroy a trace. */
+int monitor_open_output(const char *path, bool truncates);
+void monitor_spare_trace(const char *path);
+
+/* Returns an exit status, or minus the signal that ended it. */
+int monitor_run(struct monitor *monitor);
+
+/* The formats. `is_last` after all processes have ended. */
+void jsonl_write(struct out *out, const struct watched *watched, uint64_t unix_ns);
+void top_write(struct monitor *monitor, uint64_t unix_ns, bool is_last);
+int prometheus_write(struct monitor *monitor, uint64_t unix_ns);

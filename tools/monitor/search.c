@@ -1,0 +1,108 @@
+/* A folder that is known costs no system call beyond the listing that it is in. */
+#include "tools/monitor/search.h"
+
+#include <dirent.h>
+#include <glob.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "tools/command.h"
+
+#define SEARCH_DEPTH 3
+#define THRIFT 400
+#define LONGEST_PAUSE_NS 5000000000U
+
+/* A trace file that has no process in it for this long never will. */
+#define YOUTH_S 2
+
+static uint64_t cpu_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static int by_text(const void *one, const void *other)
+{
+    return strcmp(one, other);
+}
+
+/* Returns whether it has dealt with the trace for good. */
+static bool take_trace(struct search *search, const char *path, const struct stat *file)
+{
+    struct trace trace;
+    OUT_STRING(why, MESSAGE_SIZE);
+    uint64_t start_ns = cpu_ns();
+    bool is_read = trace_peek(&trace, path, &why) == 0;
+    bool is_young =
+        labs(time(NULL) - file->st_mtime) <= YOUTH_S && (!is_read || !trace.process.pid);
+    if (is_read && !is_young)
+        search->found(search->context, &trace);
+    if (!is_read && !is_young && !search->is_quiet)
+        say("skipping %s: %s", path, out_string(&why));
+    search->unreadable += !is_read && !is_young;
+    search->is_pending |= is_young;
+    search->peeking_ns += cpu_ns() - start_ns;
+    return !is_young;
+}
+
+/* The inode tells a folder from an earlier one of the same name. */
+static bool visit_if_trace(struct search *search, const char *path, ino_t inode)
+{
+    OUT_STRING(key, PATH_MAX + NUMBER_ROOM);
+    OUT_STRING(file, PATH_MAX + NUMBER_ROOM);
+    out_format(&key, "%lx %s", inode, path);
+    out_string(&key);
+    out_format(&file, "%s/" TRACE_FILE, path);
+    bool is_known = tfind(key.data, &search->known, by_text);
+    struct stat status;
+    if (!is_known && stat(out_string(&file), &status) < 0)
+        return false;
+    if (!tfind(key.data, &search->seen, by_text) && (is_known || take_trace(search, path, &status)))
+        must_have(tsearch(must_have(strdup(key.data)), &search->seen, by_text));
+    return true;
+}
+
+static void walk(struct search *search, const char *path, int depth)
+{
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (entry->d_name[0] == '.' || entry->d_type == DT_REG)
+            continue;
+        OUT_STRING(inner, PATH_MAX);
+        out_format(&inner, "%s%s%s", path, strchr(path, '\0')[-1] == '/' ? "" : "/", entry->d_name);
+        if (!visit_if_trace(search, out_string(&inner), entry->d_ino) && depth > 1)
+            walk(search, inner.data, depth - 1);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+void search_pass(struct search *search, bool insists)
+{
+    if (!insists && clock_monotonic_ns() < search->due_ns)
+        return;
+    uint64_t start_ns = cpu_ns();
+    search->peeking_ns = 0;
+    search->is_pending = false;
+    if (search->path && !(search->is_one_trace = visit_if_trace(search, search->path, 0)))
+        walk(search, search->path, SEARCH_DEPTH);
+    glob_t folders = {0};
+    if (search->pattern && glob(search->pattern, GLOB_ONLYDIR, NULL, &folders) == 0)
+        for (size_t i = 0; i < folders.gl_pathc; i++)
+            walk(search, folders.gl_pathv[i], 1);
+    globfree(&folders);
+    tdestroy(search->known, free);
+    search->known = search->seen;
+    search->seen = NULL;
+    uint64_t cost_ns = cpu_ns() - start_ns - search->peeking_ns;
+    search->due_ns = clock_monotonic_ns() + LESSER(THRIFT * cost_ns, LONGEST_PAUSE_NS);
+}
+
+void search_free(struct search *search)
+{
+    tdestroy(search->known, free);
+}
