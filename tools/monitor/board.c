@@ -6,8 +6,8 @@
 
 #include "tools/command.h"
 
-const char *const kind_words[KIND_COUNT] = {"MemCpy",        "MemSet", "Memory", "Kernel",
-                                            "Communication", "Marker", "API"};
+const char *const kind_labels[KIND_COUNT] = {"MemCpy",        "MemSet", "Memory", "Kernel",
+                                             "Communication", "Marker", "API"};
 
 const char *const state_names[STATE_COUNT] = {"recording", "paused", "remote", "ended"};
 

@@ -24,7 +24,7 @@ enum kind {
     KIND_COUNT
 };
 
-extern const char *const kind_words[KIND_COUNT];
+extern const char *const kind_labels[KIND_COUNT];
 
 enum figure { CALLS, TIME, BYTES, SPANS, SPAN_TIME, FIGURE_COUNT };
 

@@ -54,7 +54,7 @@ void jsonl_write(struct out *out, const struct watched *watched, uint64_t unix_n
         out_format(out,
                    "{\"kind\":\"%s\",\"deviceId\":%d,\"duration\":%lu,\"timestamp\":%lu,"
                    "\"count\":%lu,\"bytes\":%lu,\"pid\":%lu",
-                   kind_words[line->kind], line->device, sum.of[TIME], unix_ns, sum.of[CALLS],
+                   kind_labels[line->kind], line->device, sum.of[TIME], unix_ns, sum.of[CALLS],
                    sum.of[BYTES], watched->process.pid);
         write_process(out, watched);
         write_device_time(out, &sum);

@@ -105,7 +105,7 @@ static void write_work(struct out *out, const struct board *board, enum figure f
             if (figure >= SPANS ? !sums->of[SPANS] : figures_are_idle(sums))
                 continue;
             out_device(out, families[figure][0], row);
-            out_label(out, ',', "kind", kind_words[i / DIRECTION_COUNT]);
+            out_label(out, ',', "kind", kind_labels[i / DIRECTION_COUNT]);
             out_label(out, ',', "direction", direction ? direction_words[direction] : "");
             out_text(out, "}");
             out_value(out, sums->of[figure], figure == TIME || figure == SPAN_TIME);
