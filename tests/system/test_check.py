@@ -144,6 +144,7 @@ def test_limits_take_units(tap):
         ("clenqueuecopybuffer.calls=0", "did you mean 'clEnqueueCopyBuffer'?"),
         ("clEnque[a-t]*.calls=0", "matches no function"),
         ("cuMemcpyHtoD_v2.calls=0", "did you mean 'cuMemcpyHtoD'?"),
+        ("saxpy.calls=0", "not a kernel"),
         ("sync.call=0", "did you mean 'calls'?"),
         ("sync.calls@decod=0", "did you mean 'decode'?"),
         ("sync.calls@loaded=0", "has no range 'loaded'"),

@@ -56,6 +56,15 @@ static bool has_api(const struct totals *totals, const char *api)
     return false;
 }
 
+static bool names_kernel(const char *selector, const struct inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        VECTOR_EACH (uint32_t, offset, inputs->traces[i].strings)
+            if (*offset && glob_names(selector, trace_text(&inputs->traces[i], *offset)))
+                return true;
+    return false;
+}
+
 /* For a glob that matches no call: either it names a real function, or it is a mistake. */
 static void doubt_absence(struct out *problem, const struct budget *budget,
                           const struct grounds *grounds)
@@ -67,6 +76,11 @@ static void doubt_absence(struct out *problem, const struct budget *budget,
             has_api(&grounds->totals, "cuda_driver") && !has_api(&grounds->totals, "cuda"))
             out_text(problem, "only the CUDA driver's calls were seen, as when the runtime is "
                               "linked statically; name the driver's function or a category");
+        return;
+    }
+    if (names_kernel(budget->selector, grounds->inputs)) {
+        out_text(problem, "a selector is a category or a function, not a kernel or a model; put a "
+                          "range around its launches");
         return;
     }
     struct spelling spelling = {.typed = budget->selector};
