@@ -6,11 +6,12 @@
 #include "tools/analysis/views.h"
 #include "tools/command.h"
 #include "tools/destination.h"
+#include "tools/html/page.h"
 #include "tools/render.h"
 
 #define NAME_WIDTH 120
 
-enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
 
 static int write_view(struct out *out, const struct inputs *inputs, int view, enum format format)
 {
@@ -46,7 +47,7 @@ static int write_json_summary(struct out *out, const struct inputs *inputs)
 
 static int report_main(const struct command *command, int count, char **arguments)
 {
-    static const char *const formats[] = {"table", "csv", "json", NULL};
+    static const char *const formats[] = {"table", "csv", "json", "html", NULL};
     const char *by = NULL;
     const char *format_name = NULL;
     const char *output = NULL;
@@ -84,10 +85,11 @@ static int report_main(const struct command *command, int count, char **argument
     struct destination destination;
     destination_open(&destination, output);
     struct out *out = &destination.out;
-    int error = view >= 0 ? write_view(out, &inputs, view, format)
-                : format == FORMAT_JSON
-                    ? write_json_summary(out, &inputs)
-                    : summary_write(out, &inputs, &(struct subject){.path = paths[0]});
+    int error =
+        format == FORMAT_HTML   ? html_write(out, &inputs, &(struct subject){.path = paths[0]})
+        : view >= 0             ? write_view(out, &inputs, view, format)
+        : format == FORMAT_JSON ? write_json_summary(out, &inputs)
+                                : summary_write(out, &inputs, &(struct subject){.path = paths[0]});
     destination_close(&destination, paths[0], error);
     inputs_free(&inputs);
     return EXIT_SUCCESS;

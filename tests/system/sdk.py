@@ -1,5 +1,6 @@
 """Finds the vendors' headers and libraries for a test, or skips it aloud."""
 
+import fcntl
 import hashlib
 import shutil
 import subprocess
@@ -25,13 +26,24 @@ def cuda_toolkit():
 def conda(*specs):
     """A folder with these conda-forge packages but not their dependencies, fetched once."""
     prefix = ROOT / "build-tests/conda" / hashlib.sha256(repr(specs).encode()).hexdigest()[:12]
-    if not (prefix / "complete").exists():
-        if not shutil.which("micromamba"):
-            pytest.skip(f"micromamba is needed to fetch {' '.join(specs)}")
-        options = ["--quiet", "--yes", "--no-deps", "--prefix", prefix, "--channel", "conda-forge"]
-        shutil.rmtree(prefix, ignore_errors=True)
-        subprocess.run(["micromamba", "create", *options, *specs], check=True)
-        (prefix / "complete").touch()
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with open(prefix.parent / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "complete").exists():
+            if not shutil.which("micromamba"):
+                pytest.skip(f"micromamba is needed to fetch {' '.join(specs)}")
+            options = [
+                "--quiet",
+                "--yes",
+                "--no-deps",
+                "--prefix",
+                prefix,
+                "--channel",
+                "conda-forge",
+            ]
+            shutil.rmtree(prefix, ignore_errors=True)
+            subprocess.run(["micromamba", "create", *options, *specs], check=True)
+            (prefix / "complete").touch()
     return prefix
 
 

@@ -112,6 +112,14 @@ def test_a_blocking_call_is_split_into_waiting_and_its_own_work(tap):
     assert "d2h 15.3 MiB in 2 calls, 4.00 ms at 4.00 GB/s" in summary
 
 
+def test_a_filled_allocation_during_which_a_kernel_ends_has_not_waited_for_it(tap):
+    made = MadeUp(FUNCTIONS)
+    made.call("launch", 0, 10, (10, 500), **ON_0)
+    made.call("map", 20, 600, bytes=9, direction="h2d", device=0)
+    made.write(tap.folder / "a", 1000)
+    assert [row["waiting_ns"] for row in view(tap, "copy")] == ["0"]
+
+
 def test_work_that_a_runtime_hands_to_its_driver_counts_once_under_the_outer_call(tap):
     functions = {"launch": ("gpu", "launch"), "read": ("gpu", "memcpy")}
     functions |= {"low_launch": ("gpu_driver", "launch"), "low_read": ("gpu_driver", "memcpy")}

@@ -124,6 +124,10 @@ static struct outer_work count_call(struct sweep *sweep, const struct timed_row 
 static uint64_t time_waiting(const struct timed_row *timed, const struct device_queue *queue)
 {
     const struct row *row = timed->row;
+    /* An allocation that is filled from the host is on no stream, and so waits for none. */
+    if (call_has(&row->call, FIELD_DIRECTION) && !call_has(&row->call, FIELD_STREAM) &&
+        !timed->has_span)
+        return 0;
     uint64_t own_ns = timed->has_span ? timed->span_start_ns : queue->end_ns;
     if (own_ns + timed->span_ns > row->start_ns + row->duration_ns ||
         (!timed->has_span && call_has(&row->call, FIELD_NESTED)))
