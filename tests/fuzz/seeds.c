@@ -76,7 +76,8 @@ static void emit_live_files(void)
 static void emit_annotations(void)
 {
     static uint64_t words[(ANNOTATION_SHORT + 2) * RECORD_MAX_WORDS];
-    static struct switches switches = {.windows = {{100, 2000, 1900}, {3000}}, .window_count = 2};
+    static struct switches switches = {.windows = {{100, 2000, 1900}, {3000, 0, 0}},
+                                       .window_count = 2};
     size_t count = record_write_thread(words, RECORDING_ORIGIN, 1);
     for (uint64_t kind = ANNOTATION_RANGE; kind <= ANNOTATION_SHORT + 1; kind++) {
         struct call call = {.start = RECORDING_ORIGIN + (kind + 1) / 2 * 1000,

@@ -50,7 +50,14 @@ struct sweep {
 ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum category category)
 {
     struct activity *activity = sweep->activity;
-    uint64_t start_ns = recorded_until(&activity->devices.recorded, row->start_ns);
+    uint64_t start_ns = row->start_ns;
+    uint64_t end_ns = start_ns + row->duration_ns;
+    if (UNLIKELY(call_is(&row->call, FLAG_UNFINISHED) && !call_is(&row->call, FLAG_ABANDONED)))
+        end_ns = end_of(row->trace, sweep->origin_unix_ns);
+    if (UNLIKELY(activity->devices.recorded.has_pauses)) {
+        start_ns = recorded_search(&activity->devices.recorded, start_ns);
+        end_ns = recorded_search(&activity->devices.recorded, end_ns);
+    }
     if (UNLIKELY(category == CATEGORY_LAUNCH && !activity->has_launch)) {
         /* The call that covers this instant lies on both sides of it. */
         uint64_t beyond = sweep->covered_ns - LESSER(start_ns, sweep->covered_ns);
@@ -60,10 +67,6 @@ ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum catego
         activity->has_launch = true;
         activity->first_launch_ns = start_ns;
     }
-    uint64_t end_ns = row->start_ns + row->duration_ns;
-    if (UNLIKELY(call_is(&row->call, FLAG_UNFINISHED) && !call_is(&row->call, FLAG_ABANDONED)))
-        end_ns = end_of(row->trace, sweep->origin_unix_ns);
-    end_ns = recorded_until(&activity->devices.recorded, end_ns);
     if (end_ns <= sweep->covered_ns)
         return;
     uint64_t *parts = activity->has_launch ? activity->after_ns : activity->before_ns;
