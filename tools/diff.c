@@ -15,7 +15,8 @@ static double parse_percent(const char *text)
     char *end = NULL;
     double percent = strtod(text, &end);
     struct value unit = value_trimmed(end, strlen(end));
-    bool is_clear = unit.length ? unit.length == 1 && *unit.text == '%' : !percent || percent >= 1;
+    bool is_clear =
+        unit.length ? unit.length == 1 && *unit.text == '%' : percent == 0 || percent >= 1;
     if (end == text || !is_clear || !(percent >= 0 && percent < 1e9))
         die("--fail-over cannot be '%.60s': it accepts a percentage such as 5%% or 0.5%%", text);
     return percent;
