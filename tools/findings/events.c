@@ -3,7 +3,6 @@
 #include "dump/windows.h"
 #include "tools/analysis/scoped_rows.h"
 #include "tools/findings/rule.h"
-#include "tools/progress.h"
 
 static COLD void enter_window(struct process_state *process, uint64_t now_ns)
 {
@@ -15,7 +14,7 @@ static COLD void enter_window(struct process_state *process, uint64_t now_ns)
 }
 
 /* Fills in what the event still lacks, from its own row or from one that it handed on. */
-static void absorb(struct event *event, const struct timed_row *timed)
+ALWAYS_INLINE void absorb(struct event *event, const struct timed_row *timed)
 {
     const struct row *row = timed->row;
     const struct call *call = &row->call;
@@ -59,8 +58,8 @@ static bool joins_outer(struct thread_state *thread, const struct timed_row *tim
     return true;
 }
 
-static void see_other(struct process_state *process, struct thread_state *thread,
-                      const struct row *row)
+ALWAYS_INLINE void see_other(struct process_state *process, struct thread_state *thread,
+                             const struct row *row)
 {
     process->asked += call_has(&row->call, FIELD_STREAM);
     if (call_has(&row->call, FIELD_DEPTH))
@@ -148,14 +147,33 @@ ALWAYS_INLINE void see_timed(struct sweep *sweep, struct cursor *at, const struc
     see_row(sweep, at->process, at->thread, timed);
 }
 
-int events_read(struct sweep *sweep)
+static int read_calls(struct sweep *sweep)
+{
+    struct cursor at = {0};
+    struct timed_rows rows;
+    timed_rows_open(&rows, sweep->inputs->traces, sweep->inputs->count, sweep->progress);
+    for (const struct timed_row *timed; (timed = timed_rows_next(&rows));)
+        see_timed(sweep, &at, timed, NULL);
+    return timed_rows_close(&rows);
+}
+
+static int read_calls_in_ranges(struct sweep *sweep)
 {
     struct cursor at = {0};
     struct scoped_rows rows;
-    scoped_rows_open(&rows, sweep->inputs->traces, sweep->inputs->count, progress_show);
+    scoped_rows_open(&rows, sweep->inputs->traces, sweep->inputs->count, sweep->progress);
     for (const struct scoped_row *each; (each = scoped_rows_next(&rows));)
         if (each->event == SCOPED_CALL)
             see_timed(sweep, &at, each->timed, each->thread->range);
-    threads_end(sweep);
     return scoped_rows_close(&rows);
+}
+
+int events_read(struct sweep *sweep)
+{
+    bool has_annotations = false;
+    for (size_t i = 0; i < sweep->inputs->count; i++)
+        has_annotations |= sweep->inputs->traces[i].annotation_rows > 0;
+    int error = has_annotations ? read_calls_in_ranges(sweep) : read_calls(sweep);
+    threads_end(sweep);
+    return error;
 }

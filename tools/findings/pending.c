@@ -48,6 +48,8 @@ static void add_launch(struct process_state *process, const struct event *event)
 static void end_launches(struct process_state *process, const struct event *event)
 {
     bool is_for_event = event->device == NOT_KNOWN && event->stream == NOT_KNOWN;
+    if (!process->has_untimed && process->spans_end_ns <= event->end_ns)
+        process->pending_count = 0;
     size_t kept = 0;
     for (size_t i = 0; i < process->pending_count; i++) {
         struct pending pending = process->pending[i];

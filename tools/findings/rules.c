@@ -6,6 +6,7 @@
 #include "tools/analysis/activity.h"
 #include "tools/command.h"
 #include "tools/findings/weigh.h"
+#include "tools/progress.h"
 #include "tools/symbols/sources.h"
 
 #define LEAST_NS MILLISECOND
@@ -49,21 +50,11 @@ static int by_saving(const void *one, const void *other)
                : strcmp(a->evidence, b->evidence);
 }
 
-/* The time in which any of the traces was recording, or a little more. */
-static uint64_t recorded_ns(const struct inputs *inputs)
-{
-    uint64_t sum_ns = 0;
-    for (size_t i = 0; i < inputs->count; i++)
-        sum_ns += inputs->traces[i].recorded_ns;
-    uint64_t wall_ns = activity_wall_ns(inputs);
-    return LESSER(sum_ns, wall_ns);
-}
-
-static void judge(const struct inputs *inputs, struct claims claims, struct vector *findings)
+static void judge(struct claims claims, uint64_t whole_ns, struct vector *findings)
 {
     const struct rule *rule = rules[claims.items[0]->rule];
     struct weight weight = claims_weigh(claims);
-    uint64_t whole_ns = recorded_ns(inputs);
+
     uint64_t weighed_ns = rule->weighs_time_involved ? weight.involved_ns : weight.saving_ns;
     if (weight.sum.count < rule->least_count ||
         (rule->least_percent &&
@@ -87,10 +78,11 @@ static void share_out(struct finding *findings, size_t count, uint64_t whole_ns)
     }
 }
 
-int rules_apply(const struct inputs *inputs, struct vector *findings)
+static int apply(const struct inputs *inputs, struct vector *findings, progress_function *progress)
 {
     struct sweep sweep;
-    int error = sweep_run(&sweep, inputs);
+    int error = sweep_run(&sweep, inputs, progress);
+    uint64_t whole_ns = activity_recorded_ns(inputs);
     struct claim **claims = VECTOR_ITEMS(sweep.claims, struct claim *);
     size_t count = error ? 0 : VECTOR_COUNT(sweep.claims, struct claim *);
     if (count)
@@ -99,14 +91,40 @@ int rules_apply(const struct inputs *inputs, struct vector *findings)
     for (size_t first = 0, next = 0; first < count; first = next) {
         while (next < count && by_finding(claims[first], claims[next]) == 0)
             next++;
-        judge(inputs, (struct claims){claims + first, next - first}, findings);
+        judge((struct claims){claims + first, next - first}, whole_ns, findings);
     }
     size_t found = VECTOR_COUNT(*findings, struct finding) - before;
     if (found) {
         struct finding *added = VECTOR_ITEMS(*findings, struct finding) + before;
         qsort(added, found, sizeof(*added), by_saving);
-        share_out(added, found, recorded_ns(inputs));
+        share_out(added, found, whole_ns);
     }
     sweep_free(&sweep);
     return error;
+}
+
+int rules_apply(const struct inputs *inputs, struct vector *findings)
+{
+    return apply(inputs, findings, progress_show);
+}
+
+static void *run_job(void *argument)
+{
+    struct rules_job *job = argument;
+    job->error = apply(job->inputs, job->findings, NULL);
+    return NULL;
+}
+
+void rules_start(struct rules_job *job, const struct inputs *inputs, struct vector *findings)
+{
+    *job = (struct rules_job){.inputs = inputs, .findings = findings};
+    job->has_thread = pthread_create(&job->thread, NULL, run_job, job) == 0;
+}
+
+int rules_finish(struct rules_job *job)
+{
+    if (!job->has_thread)
+        return rules_apply(job->inputs, job->findings);
+    pthread_join(job->thread, NULL);
+    return job->error;
 }

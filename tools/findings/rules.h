@@ -1,13 +1,15 @@
 /* What to fix first, and what it would save. */
 #pragma once
 
+#include <pthread.h>
+
 #include "dump/table.h"
 #include "tools/inputs.h"
 
 /* Its texts are valid UTF-8, and last until exit. */
 struct finding {
     const char *rule;
-    struct cell saving_ns; /* of wall time; not known for a rule that saves none */
+    struct cell saving_ns; /* of wall time */
     const char *where;
     const char *evidence;
     const char *advice;
@@ -15,3 +17,15 @@ struct finding {
 
 /* Appends a struct finding for each, largest saving first. Returns an error in reading. */
 int rules_apply(const struct inputs *inputs, struct vector *findings);
+
+struct rules_job {
+    const struct inputs *inputs;
+    struct vector *findings;
+    bool has_thread;
+    pthread_t thread;
+    int error;
+};
+
+/* The same beside a pass of the caller's own, which must leave tools/symbols/ alone meanwhile. */
+void rules_start(struct rules_job *job, const struct inputs *inputs, struct vector *findings);
+int rules_finish(struct rules_job *job);

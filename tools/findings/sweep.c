@@ -48,9 +48,9 @@ static void end_process(struct sweep *sweep, struct process_state *process)
     free(process->traits);
 }
 
-int sweep_run(struct sweep *sweep, const struct inputs *inputs)
+int sweep_run(struct sweep *sweep, const struct inputs *inputs, progress_function *progress)
 {
-    *sweep = (struct sweep){.inputs = inputs};
+    *sweep = (struct sweep){.inputs = inputs, .progress = progress};
     sweep->processes = must_have(calloc(inputs->count, sizeof(*sweep->processes)));
     busy_init(&sweep->devices, inputs);
     for (size_t rule = 0; rule < RULE_COUNT; rule++)

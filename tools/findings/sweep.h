@@ -96,6 +96,7 @@ struct process_state {
 
 struct sweep {
     const struct inputs *inputs;
+    progress_function *progress;
     struct process_state *processes;
     struct map threads;
     uint64_t thread_serial;
@@ -122,7 +123,7 @@ static inline uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole)
 }
 
 /* Leaves the rules' claims in `sweep`. Call sweep_free() in any case. */
-int sweep_run(struct sweep *sweep, const struct inputs *inputs);
+int sweep_run(struct sweep *sweep, const struct inputs *inputs, progress_function *progress);
 void sweep_free(struct sweep *sweep);
 
 /* Parts of sweep_run(). The first returns an error in reading. */

@@ -32,11 +32,12 @@ struct weight claims_weigh(struct claims claims)
     struct pair period = {NEVER, 0};
     for (size_t i = 0; i < claims.count; i++) {
         const struct claim *claim = claims.items[i];
-        const struct claim *next = i + 1 < claims.count ? claims.items[i + 1] : NULL;
+
         amounts_add(&sum, claim->amounts);
         period = (struct pair){LESSER(period.key, claim->first_ns),
                                GREATER(period.value, claim->last_ns)};
-        if (next && next->thread == claim->thread && next->process == claim->process)
+        if (i + 1 < claims.count && claims.items[i + 1]->thread == claim->thread &&
+            claims.items[i + 1]->process == claim->process)
             continue;
         periods_ns += less_or_zero(period.value, period.key);
         must(pairs_add(&periods, period.key, period.value));

@@ -14,7 +14,10 @@ CODE = r"\(?(-?\d+|0x[0-9a-fA-F]+)\b"
 
 # For each runtime: its headers, and a pattern that gives a name and its code.
 SOURCES = {
-    "opencl": (["CL/cl.h", "CL/cl_ext.h"], r"#define\s+(CL_(?!BUILD_(?:NONE|ERROR|IN_))\w+)\s+(-\d+)"),
+    "opencl": (
+        ["CL/cl.h", "CL/cl_ext.h"],
+        r"#define\s+(CL_(?!BUILD_(?:NONE|ERROR|IN_))\w+)\s+(-\d+)",
+    ),
     "cuda": (["driver_types.h"], rf"^\s*(cudaError\w+)\s*=\s*{CODE}"),
     "cuda_driver": (["cuda.h"], rf"^\s*(CUDA_ERROR_\w+)\s*=\s*{CODE}"),
     "hip": (["hip/hip_runtime_api.h"], rf"^\s*(hipError\w+)\s*=\s*{CODE}"),
