@@ -199,7 +199,7 @@ int format_write_ring(struct vector *bytes, uint64_t ring, const struct snapshot
         object_put_records(&builder, "open", snapshot->open);
     if (snapshot->holding == HOLDS_SPANS)
         object_put_number(&builder, "asked", snapshot->spans_asked);
-    if (snapshot->holding == HOLDS_CALLS)
+    else
         object_put_records(&builder, "recent", snapshot->recent);
     return object_end(&builder);
 }

@@ -57,12 +57,12 @@ static int add_ring(struct account *account, struct trace_ring *ring)
     trace->spans_asked += ring->summary.spans_asked;
     if (ring->summary.holding == HOLDS_SPANS)
         return 0;
-    if (ring->summary.holding == HOLDS_ANNOTATIONS)
-        return keep_calls(account, &map, "open", &ring->summary, &trace->open_scopes);
     trace->threads += ring->summary.threads;
     size_t open_before = trace->open.size;
     size_t recent_before = trace->recent.size;
-    error = keep_calls(account, &map, "open", &ring->summary, &trace->open);
+    error = keep_calls(account, &map, "open", &ring->summary,
+                       ring->summary.holding == HOLDS_CALLS ? &trace->open : &trace->open_scopes);
+    /* They always tell how long the process lived, but are kept only beside an open call. */
     if (!error)
         error = keep_calls(account, &map, "recent", &ring->summary, &trace->recent);
     if (trace->open.size == open_before)

@@ -97,7 +97,7 @@ struct function {
     bool is_exported;
     bool is_per_thread; /* stream 0 is the thread's own default stream */
     bool decodes_alone; /* `before` does all the decoding, the stream too: for hot launches */
-    bool is_unrecorded; /* only `before` runs, with no call to describe, and no trace begins */
+    bool is_unrecorded; /* only `before` runs, with a linker but no call, and no trace begins */
     bool repeats_error; /* its status is that of an earlier call, which was counted then */
     /* Runs before the call, so that a call that hangs has its details. Never calls the runtime. */
     void (*before)(struct invocation *invocation, const struct function *function);

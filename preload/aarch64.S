@@ -50,7 +50,7 @@ function trampoline
     ldrh w9, [x17]
     tst w16, w9
     b.eq 1f
-    and x9, x9, 0 /* orders the next load after that of `skip` */
+    eor x9, x9, x9 /* orders the next load after that of `skip` */
     add x17, x17, x9
     ldr x16, [x17, SITE_REAL_AT]
     br x16

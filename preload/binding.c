@@ -22,7 +22,7 @@ static bool is_runtime_loaded;
  * dlvsym(RTLD_NEXT) would skip another preload's definition, which has no version. A sanitizer may
  * call dlsym() before its interceptors work, and intercepts nothing here.
  */
-static uintptr_t next_definition(const char *name)
+uintptr_t binding_next_definition(const char *name)
 {
     struct symbol_query query = {.name = name, .hash = text_hash(name)};
     uintptr_t address = 0;
@@ -184,7 +184,7 @@ void binding_catch_up_gently(void)
 static uintptr_t next_definition_once(_Atomic uintptr_t *known, const char *name)
 {
     if (!atomic_load(known))
-        atomic_store(known, next_definition(name));
+        atomic_store(known, binding_next_definition(name));
     return atomic_load(known);
 }
 

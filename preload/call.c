@@ -120,7 +120,8 @@ static COLD uintptr_t enter_unprepared(struct frame *frame, uintptr_t caller)
     uintptr_t unrecorded = call_prepare(frame, caller);
     if (!unrecorded)
         return enter_fully(frame);
-    copy_stack_arguments(frame, ABI_STACK_WORDS);
+    copy_stack_arguments(frame, frame->site->real == unrecorded ? frame->site->stack_words
+                                                                : ABI_STACK_WORDS);
     return unrecorded;
 }
 

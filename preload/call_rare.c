@@ -85,6 +85,7 @@ uintptr_t call_prepare(struct frame *frame, uintptr_t caller)
     else
         backstage_run(prepare_backstage, &preparation);
     if (is_unrecorded(frame->site)) {
+        frame->invocation.linker = &binding_linker;
         frame->site->function->before(&frame->invocation, frame->site->function);
         return frame->site->real;
     }

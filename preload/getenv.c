@@ -6,7 +6,7 @@
 
 #include "hooks/nvtx/abi.h"
 #include "preload/annotations.h"
-#include "preload/modules.h"
+#include "preload/binding.h"
 
 typedef char *getter(const char *name);
 
@@ -18,14 +18,7 @@ static getter *_Atomic *volatile relocated = &next_getenv;
 /* dlsym() would clear a pending dlerror(), and may allocate. */
 static COLD getter *find_next(void)
 {
-    struct symbol_query query = {.name = "getenv", .hash = text_hash("getenv")};
-    uintptr_t address = 0;
-    for (const struct link_map *map = modules_own_link_map()->l_next; map && !address;
-         map = map->l_next) {
-        struct symbols symbols;
-        symbols_init(&symbols, map->l_addr, map->l_ld);
-        address = symbols_find(&symbols, &query);
-    }
+    uintptr_t address = binding_next_definition("getenv");
     next_getenv = (getter *)address;
     return (getter *)address;
 }

@@ -47,6 +47,7 @@ def test_a_kill_leaves_the_open_ranges(tap, program):
     assert tap.acceltap("recover", ".").returncode == 0
     found = columns(tap.trace(), "name", "unclosed")
     assert found == [("closed", "0"), ("outer", "1"), ("inner", "1"), ("last", "0")]
+    assert columns(tap.trace(), "depth") == [("0",), ("0",), ("1",), ("2",)]
 
 
 @pytest.mark.parametrize("depth, lost", [(256, 0), (264, 0), (1000, 736)])
