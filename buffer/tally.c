@@ -209,8 +209,9 @@ static NEVER_INLINE struct outer outer_among_open(const struct tally *tally, uin
     return (struct outer){0};
 }
 
-ALWAYS_INLINE struct outer outer_of(const struct tally *tally, struct lookahead *ahead,
-                                    const uint64_t *record, const uint64_t *next, uint64_t depth)
+static NEVER_INLINE struct outer outer_of(const struct tally *tally, struct lookahead *ahead,
+                                          const uint64_t *record, const uint64_t *next,
+                                          uint64_t depth)
 {
     struct outer_record *found = &ahead->found[depth % COUNT_OF(ahead->found)];
     if (found->depth != depth || found->record < next) {
@@ -224,18 +225,46 @@ ALWAYS_INLINE struct outer outer_of(const struct tally *tally, struct lookahead 
     return (struct outer){record_function(outer), record_has(outer, FIELD_BYTES)};
 }
 
+/* The record of an outermost call whose only field is its nested time. */
+#define OUTERMOST_MASK (~(uint64_t)0xffff | RECORD_FIELDS)
+#define OUTERMOST ((uint64_t)1 << FIELD_NESTED << 16 | RECORD_FIELDS)
+
 ALWAYS_INLINE void fold_share(struct tally *tally, struct lookahead *ahead, const uint64_t *record,
-                              const uint64_t *next, uint64_t ticks, uint64_t bytes)
+                              const uint64_t *next, uint64_t depth, const uint64_t sums[3])
 {
-    uint64_t depth = record_get(record, FIELD_DEPTH, 0);
-    struct outer outer = depth ? outer_of(tally, ahead, record, next, depth) : (struct outer){0};
+    struct outer outer = {0};
+    if (depth == 1 && next < ahead->end && (next[1] & OUTERMOST_MASK) == OUTERMOST &&
+        next[0] <= record[0])
+        outer = (struct outer){record_function(next), next[1] & RECORD_WORK && next[2]};
+    else if (depth)
+        outer = outer_of(tally, ahead, record, next, depth);
     uint64_t bits = share_bits(record);
     if (!bits && !outer.function)
         return;
-    uint64_t *words = share_add(tally, record_function(record), bits, outer.function,
-                                (uint64_t[]){1, ticks, bytes});
+    uint64_t *words = share_add(tally, record_function(record), bits, outer.function, sums);
     if (outer.has_bytes)
-        word_add(&words[SHARE_REPEATED_BYTES], bytes);
+        word_add(&words[SHARE_REPEATED_BYTES], sums[SHARE_BYTES]);
+}
+
+/* For a record whose one field is FIELD_NESTED or FIELD_DEPTH, as when a runtime calls its driver.
+ */
+ALWAYS_INLINE const uint64_t *fold_layered(struct tally *tally, struct lookahead *ahead,
+                                           const uint64_t *record, bool is_inner)
+{
+    const uint64_t *fields = record + record_fixed_words(record);
+    uint64_t ticks = fields[0];
+    uint64_t placed = record[1] & RECORD_WORK ? record[2] : 0;
+    uint64_t *sums = cell_words(tally, record_function(record), 0);
+    add_duration(tally, record_function(record), sums, ticks, 1);
+    if (!is_inner)
+        word_add(&sums[SUM_NESTED], LESSER(fields[1], ticks));
+    if (placed) {
+        word_add(&sums[SUM_BYTES], --placed);
+        word_add(&sums[SUM_SIZED], 1);
+    }
+    fold_share(tally, ahead, record, fields + 2, is_inner ? fields[1] : 0,
+               (uint64_t[]){1, ticks, placed});
+    return fields + 2;
 }
 
 static NEVER_INLINE void fold_fixed(struct tally *tally, uint32_t function, const uint64_t *record)
@@ -254,17 +283,18 @@ static NEVER_INLINE void fold_fixed(struct tally *tally, uint32_t function, cons
 }
 
 /* For a record with fields. Returns whether it is a call. */
-ALWAYS_INLINE bool fold_record(struct tally *tally, struct lookahead *ahead, const uint64_t *record,
-                               const uint64_t *next)
+static NEVER_INLINE bool fold_record(struct tally *tally, struct lookahead *ahead,
+                                     const uint64_t *record, const uint64_t *next)
 {
     uint32_t function = record_function(record);
     if (UNLIKELY(function == FUNCTION_THREAD_MARK))
         return false;
     uint64_t *sums = cell_words(tally, function, 0);
     uint64_t flags = record_get(record, FIELD_FLAGS, 0);
+    uint64_t depth = record_get(record, FIELD_DEPTH, 0);
     if (UNLIKELY(flags & FLAG_UNFINISHED)) {
         word_add(&sums[SUM_UNFINISHED], 1);
-        fold_share(tally, ahead, record, next, 0, 0);
+        fold_share(tally, ahead, record, next, depth, (uint64_t[]){1, 0, 0});
         return true;
     }
     uint64_t duration = record_duration(record);
@@ -280,7 +310,7 @@ ALWAYS_INLINE bool fold_record(struct tally *tally, struct lookahead *ahead, con
         word_add(&sums[SUM_BYTES], bytes);
         word_add(&sums[SUM_SIZED], 1);
     }
-    fold_share(tally, ahead, record, next, duration, bytes);
+    fold_share(tally, ahead, record, next, depth, (uint64_t[]){1, duration, bytes});
     return true;
 }
 
@@ -379,6 +409,12 @@ static uint64_t fold_batch(struct tally *tally, const uint64_t **at, const uint6
             fold_fixed(tally, tag >> 2, record);
             calls++;
             record += record_fixed_words(record);
+        } else if (word >> 16 == 1U << FIELD_DEPTH && tag >> 2) {
+            record = fold_layered(tally, ahead, record, true);
+            calls++;
+        } else if (word >> 16 == 1U << FIELD_NESTED && tag >> 2) {
+            record = fold_layered(tally, ahead, record, false);
+            calls++;
         } else if (record_has_only_stack(record) && record_duration(record) < SHORT_TICKS &&
                    (slot->tag ? slot->tag == tag : is_large)) {
             if (!slot->tag)

@@ -61,31 +61,70 @@ static void render_row(struct out *out, const struct table *table, const struct 
     }
 }
 
-void render_text(struct out *out, const struct table *table, size_t name_limit)
+struct layout {
+    char titles[COLUMN_LIMIT][32];
+    struct cell header[COLUMN_LIMIT];
+    size_t widths[COLUMN_LIMIT];
+    size_t count; /* of the columns that are shown */
+    size_t name_limit;
+};
+
+static void lay_out(struct layout *layout, const struct table *table, size_t name_limit)
 {
-    char titles[COLUMN_LIMIT][32] = {{0}};
-    struct cell header[COLUMN_LIMIT] = {{0}};
-    size_t widths[COLUMN_LIMIT] = {0};
+    *layout = (struct layout){.count = table->column_count, .name_limit = name_limit};
+    size_t *widths = layout->widths;
     for (size_t c = 0; c < table->column_count; c++) {
         const struct column *column = &table->columns[c];
         /* Each value carries its own unit. */
         const char *title = strcmp(column->name, "gb_per_s") == 0 ? "rate" : column->name;
         widths[c] = strlen(title) - (column->unit == UNIT_NS ? strlen("_ns") : 0);
-        memcpy(titles[c], title, widths[c]);
-        header[c] = cell_text(titles[c]);
+        memcpy(layout->titles[c], title, widths[c]);
+        layout->header[c] = cell_text(layout->titles[c]);
         for (size_t r = 0; r < table_row_count(table); r++) {
             size_t width = out_cell(NULL, &table_row(table, r)[c], column->unit, name_limit);
             widths[c] = GREATER(widths[c], width);
         }
     }
+}
+
+static void render_all(struct out *out, const struct table *table, const struct layout *layout)
+{
+    struct table shown = {.columns = table->columns, .column_count = layout->count};
     out_style(out, STYLE_BOLD);
-    render_row(out, table, header, widths, name_limit);
+    render_row(out, &shown, layout->header, layout->widths, layout->name_limit);
     out_style(out, STYLE_PLAIN);
     out_text(out, "\n");
     for (size_t r = 0; r < table_row_count(table); r++) {
-        render_row(out, table, table_row(table, r), widths, name_limit);
+        render_row(out, &shown, table_row(table, r), layout->widths, layout->name_limit);
         out_text(out, "\n");
     }
+}
+
+void render_text(struct out *out, const struct table *table, size_t name_limit)
+{
+    struct layout layout;
+    lay_out(&layout, table, name_limit);
+    render_all(out, table, &layout);
+}
+
+static size_t layout_width(const struct layout *layout)
+{
+    size_t width = 0;
+    for (size_t c = 0; c < layout->count; c++)
+        width += layout->widths[c] + (c ? 2 : 0);
+    return width;
+}
+
+void render_text_within(struct out *out, const struct table *table, size_t width)
+{
+    enum { LONGEST_NAME = 60, STEP = 4 };
+    struct layout layout;
+    lay_out(&layout, table, LONGEST_NAME);
+    while (layout_width(&layout) > width && layout.name_limit > GREATER(width / 3, 3 * STEP))
+        lay_out(&layout, table, layout.name_limit - STEP);
+    while (layout_width(&layout) > width && layout.count > 1)
+        layout.count--;
+    render_all(out, table, &layout);
 }
 
 void render_json(struct out *out, const struct table *table)

@@ -16,5 +16,8 @@ size_t out_name(struct out *out, const char *name, size_t limit);
 /* Names are cut to `name_limit` characters. */
 void render_text(struct out *out, const struct table *table, size_t name_limit);
 
+/* Cuts names, and then leaves out the last columns, until the lines fit. */
+void render_text_within(struct out *out, const struct table *table, size_t width);
+
 /* An array with one object for each row. */
 void render_json(struct out *out, const struct table *table);

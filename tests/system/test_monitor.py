@@ -247,6 +247,16 @@ def test_a_bare_preloaded_job_gets_samples(tap, scene, machine):
     end(monitor)
 
 
+@pytest.mark.native
+def test_more_processes_than_descriptors_all_get_samples(tap, scene, machine):
+    for _ in range(30):
+        scene.start(machine.host, "0000:ee:00.0", env={"ACCELTAP_OUTPUT": "out"})
+    scene.monitor(
+        env=machine.env, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20))
+    )
+    wait_for(lambda: sum(bool(samples(trace)) for trace in tap.traces()) == 30)
+
+
 @pytest.mark.parametrize("count", [40, pytest.param(1000, marks=pytest.mark.full)])
 def test_more_processes_than_descriptors(tap, scene, count):
     limit = min(256, count // 2)

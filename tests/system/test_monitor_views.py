@@ -159,7 +159,8 @@ def test_top_is_the_default_on_a_terminal_fits_it_and_shows_a_hung_thread(scene)
     frame = wait_for(lambda: any(map(hung.match, lines := terminal.frame())) and lines)
     assert max(map(len, frame)) <= 80 and len(frame) > 12
     terminal.resize(8, 50)
-    wait_for(lambda: len(terminal.frame()) < 8)
+    frame = wait_for(lambda: len(lines := terminal.frame()) < 8 and lines)
+    assert max(map(len, frame)) <= 50
     monitor.send_signal(signal.SIGINT)
     assert monitor.wait(TIMEOUT) == -signal.SIGINT
     assert termios.tcgetattr(terminal.slave) == modes

@@ -21,8 +21,8 @@ struct frame {
     size_t lines; /* that are still free */
 };
 
-/* Draws as many rows as fit `lines`. Names give way to the `numbers` columns beside them. */
-static void draw_table(struct frame *frame, struct table *table, size_t lines, size_t numbers)
+/* Draws as many rows as fit `lines`. */
+static void draw_table(struct frame *frame, struct table *table, size_t lines)
 {
     size_t count = table_row_count(table);
     lines = LESSER(lines, frame->lines);
@@ -31,8 +31,7 @@ static void draw_table(struct frame *frame, struct table *table, size_t lines, s
         size_t shown = count <= room ? count : GREATER(room - 1, 1);
         table->cells.size = shown * table->column_count * sizeof(struct cell);
         out_text(&frame->out, "\n");
-        render_text(&frame->out, table,
-                    LESSER(GREATER(frame->columns, numbers + 16) - numbers, 60));
+        render_text_within(&frame->out, table, frame->columns);
         if (shown < count && shown < room)
             out_format(&frame->out, "and %zu more\n", count - shown);
         frame->lines -= TABLE_LINES + LESSER(count, room);
@@ -40,29 +39,36 @@ static void draw_table(struct frame *frame, struct table *table, size_t lines, s
     vector_free(&table->cells);
 }
 
+static void draw_line(struct frame *frame, struct out *line)
+{
+    if (!frame->lines)
+        return;
+    out_name(&frame->out, out_string(line), GREATER(frame->columns, 4));
+    out_text(&frame->out, "\n");
+    frame->lines--;
+    line->size = 0;
+}
+
 static void draw_heading(struct frame *frame, uint64_t unix_ns, bool is_whole)
 {
     const struct board *board = frame->board;
-    struct out *out = &frame->out;
-    out_text(out, "acceltap");
-    const char *separator = ": ";
-    for (size_t i = 0; i < STATE_COUNT; i++) {
+    OUT_STRING(line, 256);
+    for (size_t i = 0; i < STATE_COUNT; i++)
         if (board->processes[i])
-            out_format(out, "%s%s %s", separator, readable_count(board->processes[i]).text,
+            out_format(&line, "%s%s %s",
+                       line.size ? ", " : "processes: ", readable_count(board->processes[i]).text,
                        state_names[i]);
-        separator = board->processes[i] ? ", " : separator;
-    }
-    if (*separator == ':')
-        out_text(out, ": waiting for a process\n");
-    else
-        out_format(out, "; over %s %s\n", is_whole ? "all" : "the last",
+    if (line.size)
+        out_format(&line, "; over %s %s", is_whole ? "all" : "the last",
                    readable_time(frame->span_ns).text);
-    frame->lines--;
-    if (board->processes[STATE_SPILLED] && frame->lines) {
-        out_format(out, "remote figures are as of their last spill, up to %s ago\n",
-                   readable_time(unix_ns - LESSER(unix_ns, board->oldest_spill_unix_ns)).text);
-        frame->lines--;
-    }
+    else
+        out_text(&line, "waiting for a process");
+    draw_line(frame, &line);
+    if (!board->processes[STATE_SPILLED])
+        return;
+    out_format(&line, "remote figures are as of their last spill, up to %s ago",
+               readable_time(unix_ns - LESSER(unix_ns, board->oldest_spill_unix_ns)).text);
+    draw_line(frame, &line);
 }
 
 static void draw_long_calls(struct frame *frame, size_t lines)
@@ -88,7 +94,7 @@ static void draw_long_calls(struct frame *frame, size_t lines)
                                               cell_if(process->rank != NOT_KNOWN, process->rank)}));
     }
     vector_free(&order);
-    draw_table(frame, &table, lines, 52);
+    draw_table(frame, &table, lines);
 }
 
 static struct cell per_second(const struct frame *frame, uint64_t count)
@@ -145,7 +151,7 @@ static void draw_devices(struct frame *frame, size_t lines)
     for (struct board_device *row = board->devices; row; row = row->next)
         if (row->ordinal != NO_DEVICE)
             add_device(frame, &table, row, names_host, labels[table_row_count(&table)]);
-    draw_table(frame, &table, lines, 60);
+    draw_table(frame, &table, lines);
     free(labels);
 }
 
@@ -165,9 +171,7 @@ static void draw_functions(struct frame *frame)
                                             {"self", UNIT_PERCENT},  {"p50_ns", UNIT_NS},
                                             {"p99_ns", UNIT_NS},     {"calls", UNIT_COUNT},
                                             {"errors", UNIT_COUNT}};
-    bool is_wide = frame->columns >= 80;
-    struct table table = {.columns = columns,
-                          .column_count = COUNT_OF(columns) - (is_wide ? 0 : 2)};
+    struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};
     struct vector order = {0};
     for (struct board_function *row = frame->board->functions; row; row = row->next) {
         bool is_active = row->sums.calls != row->shown.calls;
@@ -191,7 +195,7 @@ static void draw_functions(struct frame *frame)
                        }));
     }
     vector_free(&order);
-    draw_table(frame, &table, frame->lines, is_wide ? 56 : 38);
+    draw_table(frame, &table, frame->lines);
 }
 
 /* The next frame shows what is added from here on, or else all. */
@@ -211,7 +215,7 @@ static void mark_shown(struct board *board, bool is_shown)
     }
 }
 
-/* With wrapping off, the terminal cuts the lines: only it knows how wide a character is. */
+/* Wrapping is off, since only the terminal knows how wide a character is. */
 static void paint(struct out *out, const char *text, bool is_first)
 {
     out_text(out, is_first ? "\033[H\033[2J\033[?7l" : "\033[H\033[?7l");

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "tools/command.h"
@@ -43,8 +44,7 @@ struct follower *follower_open(const char *path)
     follower->sheet =
         (struct sheet){trace.folder, trace.process.max_size, trace.process.keep, .fd = -1};
     trace_free(&trace);
-    follower->claim = is_live ? folder_open(&follower->live, O_RDONLY) : -1;
-    if (follower->claim >= 0)
+    if (is_live)
         return follower;
     free(follower);
     return NULL;
@@ -72,12 +72,23 @@ static bool take_device(struct follower *follower, struct gauge **gauges,
     return true;
 }
 
+/* A descriptor for each process would run out. */
+static void *claim(const struct folder *live)
+{
+    int fd = folder_open_file(live, LIVE_CONTROL, O_RDONLY);
+    if (fd < 0)
+        return NULL;
+    void *mapping =
+        flock(fd, LOCK_EX | LOCK_NB) < 0 ? MAP_FAILED : mmap(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0);
+    close(fd);
+    return mapping == MAP_FAILED ? NULL : mapping;
+}
+
 bool follower_look(struct follower *follower, struct gauge **gauges)
 {
     /* Several commands may watch one process. When the one that samples it ends, the next does. */
-    if (!follower->has_claim && flock(follower->claim, LOCK_EX | LOCK_NB) < 0)
+    if (!follower->claim && !(follower->claim = claim(&follower->live)))
         return false;
-    follower->has_claim = true;
     /* The file grows with the names, so new ones need a new mapping. */
     struct control *block = follower->control.memory;
     size_t size = block ? atomic_load(&block->names_size) : 0;
@@ -146,12 +157,12 @@ void follower_write(struct follower *follower, const struct gauge *gauges, uint6
     if (rows.size && sheet_append(&follower->sheet, &rows) != 0)
         VECTOR_EACH (struct tap, tap, follower->taps)
             memset(tap->written, 0, sizeof(tap->written));
+    sheet_close(&follower->sheet);
 }
 
 void follower_close(struct follower *follower, struct gauge **gauges)
 {
-    sheet_close(&follower->sheet);
-    close(follower->claim);
+    pages_unmap(follower->claim, 1);
     live_view_close(&follower->control);
     VECTOR_EACH (struct tap, tap, follower->taps)
         gauge_release(gauges, tap->gauge);

@@ -11,8 +11,7 @@ struct follower {
     struct live_view control;
     size_t names_size; /* that the control block claimed when it was mapped */
     size_t names_read;
-    int claim; /* the folder of live files, which one sampler at a time has locked */
-    bool has_claim;
+    void *claim; /* a mapping that keeps our lock on the control file, or null */
     struct vector taps;
     struct sheet sheet;
     uint64_t written_ns;
