@@ -252,7 +252,7 @@ def test_more_processes_than_descriptors_all_get_samples(tap, scene, machine):
     for _ in range(30):
         scene.start(machine.host, "0000:ee:00.0", env={"ACCELTAP_OUTPUT": "out"})
     scene.monitor(
-        env=machine.env, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20))
+        env=machine.env, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
     )
     wait_for(lambda: sum(bool(samples(trace)) for trace in tap.traces()) == 30)
 

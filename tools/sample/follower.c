@@ -12,6 +12,9 @@
 /* A value that does not change is repeated this often, which tells it from one that is missing. */
 #define REPEAT_NS 10000000000U
 
+/* Only the first few files stay open between rounds. */
+#define KEPT_DESCRIPTORS 16
+
 /* One device of the trace. */
 struct tap {
     struct gauge *gauge;
@@ -157,11 +160,13 @@ void follower_write(struct follower *follower, const struct gauge *gauges, uint6
     if (rows.size && sheet_append(&follower->sheet, &rows) != 0)
         VECTOR_EACH (struct tap, tap, follower->taps)
             memset(tap->written, 0, sizeof(tap->written));
-    sheet_close(&follower->sheet);
+    if (follower->sheet.fd >= KEPT_DESCRIPTORS)
+        sheet_close(&follower->sheet);
 }
 
 void follower_close(struct follower *follower, struct gauge **gauges)
 {
+    sheet_close(&follower->sheet);
     pages_unmap(follower->claim, 1);
     live_view_close(&follower->control);
     VECTOR_EACH (struct tap, tap, follower->taps)
