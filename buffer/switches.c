@@ -162,6 +162,9 @@ static void sum_up(struct switches *switches, uint64_t now_ns)
     if (!switches->is_on == (anywhere || has_subscribers))
         note_window(switches, !switches->is_on, now_ns);
 
+    if (switches->is_on)
+        switches->narrowed |= ~everywhere & ALL_CATEGORIES;
+
     bool has_timer = switches->start_at_ns || switches->stop_at_ns;
     bool may_want_more = switches->start_at_ns || (has_subscribers && everywhere != ALL_CATEGORIES);
     bool is_special = has_timer || may_want_more || switches->has_model_scopes;

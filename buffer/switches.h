@@ -56,6 +56,9 @@ struct switches {
     _Atomic uint64_t changes;   /* of `is_on` */
     _Atomic uint64_t due_ticks; /* when the process looks at the timers next */
 
+    /* The categories in which calls may have been left out while it was on. */
+    _Atomic uint32_t narrowed;
+
     _Atomic uint32_t lock;
     uint64_t trace_id;
     uint8_t has_model_scopes; /* the program has named a model of its own */

@@ -92,6 +92,9 @@ int format_ring_holding(const msgpack_object *map);
 int format_write_windows(struct vector *bytes, const struct switches *switches, uint64_t origin_ns);
 int format_read_windows(const msgpack_object *map, struct vector *windows);
 
+/* Writes nothing if no category was narrowed. */
+int format_write_filter(struct vector *bytes, const struct switches *switches);
+
 int format_write_counts(struct vector *bytes, uint64_t contexts);
 
 /* `clock` may be zero. */

@@ -1,4 +1,4 @@
-/* The object that says when recording was on. */
+/* The objects that say when recording was on, and for what. */
 #include "dump/format.h"
 
 int format_write_windows(struct vector *bytes, const struct switches *switches, uint64_t origin_ns)
@@ -36,4 +36,14 @@ int format_read_windows(const msgpack_object *map, struct vector *windows)
         error = vector_append(windows, &window, sizeof(window));
     }
     return error;
+}
+
+int format_write_filter(struct vector *bytes, const struct switches *switches)
+{
+    if (!switches->narrowed)
+        return 0;
+    struct builder builder;
+    object_begin(&builder, bytes, "filter");
+    object_put_number(&builder, "narrowed", switches->narrowed);
+    return object_end(&builder);
 }

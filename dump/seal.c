@@ -44,6 +44,8 @@ int seal_switches(struct seal *seal, const struct switches *switches)
     copy->lock = 0;
     switches_lock(copy, clock_monotonic_ns());
     int error = format_write_windows(&seal->objects, copy, seal->process->origin.monotonic_ns);
+    if (!error)
+        error = format_write_filter(&seal->objects, copy);
     pages_unmap(copy, sizeof(*copy));
     return error;
 }

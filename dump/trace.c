@@ -144,6 +144,8 @@ static int visit(void *context, const msgpack_object *map, struct location locat
         trace->was_paused = true;
         return format_read_windows(map, &trace->windows);
     }
+    if (object_is(kind, "filter"))
+        trace->narrowed |= object_number(map, "narrowed", 0);
     if (object_is(kind, "counts"))
         trace->contexts = GREATER(trace->contexts, object_number(map, "contexts", 0));
     if (object_is(kind, "end")) {

@@ -51,6 +51,7 @@ struct trace {
     bool has_live_files;
     bool is_running;
     bool has_late_calls; /* made after the files were written, by threads that outlived exit() */
+    uint64_t narrowed;   /* a bit for each category of which a filter may have left out calls */
     uint64_t cut_bytes;  /* at the end of segment 0 */
     uint64_t damaged_bytes;
     uint64_t damaged_rings;

@@ -25,6 +25,8 @@ void admission_prepare(struct site *site, const char *name)
     if ((*options->include && !is_listed(options->include, name)) ||
         is_listed(options->exclude, name))
         role |= ROLE_EXCLUDED;
+    if (role)
+        control_note_excluded((enum category)function->category);
     if (*options->step_mark && glob_names(options->step_mark, name))
         role |= ROLE_STEP_MARK;
     else if (*options->step_mark && function->category == CATEGORY_LAUNCH)

@@ -23,6 +23,14 @@ _Static_assert(sizeof(struct switches) <= PAGES_UNIT && offsetof(struct switches
 static char inherited[offsetof(struct switches, window_count)];
 static bool has_inherited;
 
+/* A forked child keeps its parent's sites, and with them what they leave out. */
+static _Atomic uint32_t excluded;
+
+void control_note_excluded(enum category category)
+{
+    SWITCHES->narrowed |= excluded |= 1U << category;
+}
+
 static void clear_page(void)
 {
     SWITCHES->due_ticks = UINT64_MAX;
@@ -63,6 +71,7 @@ void control_open(void)
         if (!options->starts_paused && !options->delay_ns && !options->steps.count)
             switches_turn(switches, true);
     }
+    switches->narrowed = excluded;
     switches_unlock(switches, origin_ns);
     /* Release: it is whole before a command takes it for this trace's. Pairs with live_switches().
      */

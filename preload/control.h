@@ -29,3 +29,6 @@ ALWAYS_INLINE void control_run_timers(void)
     if (UNLIKELY(due != UINT64_MAX) && clock_now() >= due)
         control_look_at_timers();
 }
+
+/* Notes in the trace that a function of this category is never recorded. */
+void control_note_excluded(enum category category);

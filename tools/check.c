@@ -111,7 +111,7 @@ static int check_main(const struct command *command, int count, char **arguments
          "collective, build or other. A metric is calls, bytes, errors, time or device_time.",
          &max},
         {"partial", 0, NULL,
-         "Judges what was recorded, although the run was paused or killed, or had "
+         "Judges what was recorded, although the run was paused, filtered or killed, or had "
          "unseen calls.",
          &partial},
         {"format", 0, "FORMAT", "table (the default), csv or json.", &format_name},

@@ -1,6 +1,7 @@
 """What recording a call costs, and the files and commands that every run has."""
 
 import shutil
+from pathlib import Path
 
 from bench import CALLS, HERE, MIB, Bench
 from harness import MOCKS
@@ -8,6 +9,8 @@ from harness import MOCKS
 STEADY_SHAPES = ("copy", "launch", "CUDA launch")
 DECODED_SHAPES = (*STEADY_SHAPES, *(f"varied {shape}" for shape in STEADY_SHAPES))
 OTHER_SHAPES = ("hooked call", "nested pair")
+NVTX = Path("/usr/local/cuda/include")
+RANGE_SHAPES = ("range", "nested range", "varied range", "rewritten name")
 LEFT_OUT = {
     "paused": {"ACCELTAP_START": "paused"},
     "excluded": {"ACCELTAP_EXCLUDE": "clGet*"},
@@ -21,9 +24,23 @@ class Calls(Bench):
         super().__init__(build, folder)
         driver = self.toolchain.library(MOCKS / "cuda_driver_idle.c", name="libcuda.so.1")
         self.cuda = self.toolchain.compile(HERE / "cuda_loop.c", "-O2", driver)
+        self.ranges = {
+            "acceltap.h": self.toolchain.compile(HERE / "ranges_loop.c", "-O2"),
+            "ROCTx": self.toolchain.compile(
+                HERE / "ranges_loop.c",
+                "-O2",
+                "-DWITH_ROCTX",
+                self.toolchain.library(MOCKS / "roctx.c"),
+            ),
+        }
+        if (NVTX / "nvtx3").exists():
+            self.ranges["NVTX"] = self.toolchain.compile(
+                HERE / "ranges_loop.c", "-O2", "-DWITH_NVTX", f"-I{NVTX}"
+            )
 
     def round(self):
         self.round_of_calls()
+        self.round_of_ranges()
         self.round_of_commands()
 
     def round_of_calls(self):
@@ -70,6 +87,13 @@ class Calls(Bench):
             self.loop(("bare", shape, 1), *words)
             self.loop(("calls", shape, 1), *words, **self.tapped(), ACCELTAP_HOOK=hook)
             self.note_size(shape, "*/trace.msgpack", CALLS)
+
+    def round_of_ranges(self):
+        for way, program in self.ranges.items():
+            for shape in RANGE_SHAPES:
+                words = [program, shape, CALLS // 2, 1]
+                self.loop(("bare", (way, shape), 1), *words)
+                self.loop(("calls", (way, shape), 1), *words, **self.tapped())
 
     def round_of_commands(self):
         words = [self.real, "cheap", CALLS, 1]
@@ -127,6 +151,11 @@ class Calls(Bench):
             yield f"A call {name}, ns", self.added(name), 4, ""
         for shape in DECODED_SHAPES:
             yield f"Decoded {shape}, ns", self.added("calls", shape), 2 * floor, "2x the floor"
+        for way in self.ranges:
+            for shape in RANGE_SHAPES:
+                yield f"{way}, {shape}, ns", self.added(
+                    "calls", (way, shape)
+                ), 2 * floor, "2x the floor"
         peer = f"uftrace takes {self.median('size', 'uftrace'):.0f}"
         yield "Bytes per cheap call", self.median("size", "cheap"), 8, peer
         for shape in DECODED_SHAPES:

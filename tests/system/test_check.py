@@ -227,6 +227,15 @@ def test_a_job_that_lacks_a_rank_does_not_pass(tap):
     assert measured(tap, "sync.calls") == [2]
 
 
+@pytest.mark.parametrize("options", [{"exclude": "clFin*"}, {"categories": "launch,memcpy"}])
+def test_a_filter_matters_where_it_left_calls_out(tap, record, options):
+    record("wait", **options)
+    for budget in ("sync.calls@decode=0", "clFinish.calls=0", "cl*.calls=1k"):
+        assert "left out calls" in refusal(tap, budget)
+    assert measured(tap, "launch.calls", "clEnqueueWriteBuffer.calls") == [20, 21]
+    assert measured(tap, "sync.calls", more=["--partial"]) == [0]
+
+
 def test_a_cut_trace_never_passes(tap):
     write_layers(tap)
     path = tap.folder / "t/trace.msgpack"

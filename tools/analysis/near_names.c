@@ -18,9 +18,9 @@ struct nearest {
     } found[SUGGESTIONS + 1];
 };
 
-static size_t edits_between(const char *a, size_t a_length, const char *b, size_t b_length)
+size_t edits_between(const char *a, size_t a_length, const char *b, size_t b_length)
 {
-    size_t row[COMPARED + 1];
+    size_t row[EDITS_LONGEST + 1];
     for (size_t j = 0; j <= b_length; j++)
         row[j] = j;
     for (size_t i = 0; i < a_length; i++) {

@@ -19,6 +19,7 @@ static const char *const descriptions[] = {
     "was paused for part of the time",
     "lists as unseen: ",
     "lacks the traces of some ranks",
+    "left out calls by function, category, device or model",
 };
 
 /* A sentence that is not listed is taken to be about calls. */
@@ -60,7 +61,7 @@ static unsigned gaps_of(const struct trace *trace)
         gap_if(trace_uncollected(trace), GAP_UNCOLLECTED) | gap_if(trace->is_running, GAP_RUNNING) |
         gap_if(!trace->is_running && !ending->clean, GAP_UNCLEAN) |
         gap_if(ending->status && ending->status != NOT_KNOWN, GAP_FAILED) |
-        gap_if(trace->was_paused, GAP_PAUSED);
+        gap_if(trace->was_paused, GAP_PAUSED) | gap_if(trace->narrowed, GAP_FILTERED);
     VECTOR_EACH (uint32_t, offset, trace->unseen)
         gaps |= gap_of_unseen(trace_text(trace, *offset));
     return gaps;

@@ -17,6 +17,7 @@ enum gap {
     GAP_PAUSED = 1 << 10,
     GAP_UNSEEN = 1 << 11,
     GAP_RANKS = 1 << 12,
+    GAP_FILTERED = 1 << 13,
 };
 
 #define GAPS_IN_ROWS (GAP_NO_ROWS | GAP_DROPPED_CALLS)

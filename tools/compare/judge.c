@@ -7,7 +7,8 @@
 #include "tools/compare/spelling.h"
 
 /* After these, what was recorded is whole in itself, and may be what the user means. */
-#define GAPS_OF_PARTS (GAP_RUNNING | GAP_UNCLEAN | GAP_PAUSED | GAP_UNSEEN | GAP_RANKS)
+#define GAPS_OF_PARTS                                                                              \
+    (GAP_RUNNING | GAP_UNCLEAN | GAP_PAUSED | GAP_UNSEEN | GAP_RANKS | GAP_FILTERED)
 
 #define PARTIAL_HINT "; --partial judges what was recorded"
 
@@ -93,6 +94,19 @@ static void doubt_absence(struct out *problem, const struct budget *budget,
     spelling_suggest(problem, &spelling, "; 'acceltap check --help' lists the categories");
 }
 
+/* Only for one function that was called is it known which category a glob is about. */
+static bool may_be_filtered(const struct budget *budget, const struct grounds *grounds)
+{
+    uint64_t categories = budget->category >= 0 ? 1U << budget->category : ALL_CATEGORIES;
+    VECTOR_EACH (struct total, total, grounds->totals.items)
+        if (budget->category < 0 && strcmp(total->name, budget->selector) == 0)
+            categories = 1U << total->category;
+    for (size_t i = 0; i < grounds->inputs->count; i++)
+        if (grounds->inputs->traces[i].narrowed & categories)
+            return true;
+    return false;
+}
+
 static void doubt_gaps(struct out *problem, const struct budget *budget,
                        const struct grounds *grounds)
 {
@@ -102,6 +116,8 @@ static void doubt_gaps(struct out *problem, const struct budget *budget,
     if (budget->metric == METRIC_DEVICE)
         gaps |= GAP_NO_DEVICE_TIME | (grounds->accepts_part ? 0 : GAP_UNCOLLECTED) |
                 (budget->needs_rows ? GAP_DROPPED_SPANS : 0);
+    if (!may_be_filtered(budget, grounds))
+        gaps &= ~GAP_FILTERED;
     if (!(gaps &= grounds->gaps))
         return;
     out_text(problem, "the run ");

@@ -1,34 +1,14 @@
-/* Counts the edits between names, in any letter case. */
+/* Keeps the name that takes the fewest edits. */
 #include "tools/compare/spelling.h"
 
-#include <ctype.h>
-
-#define LONGEST 128
-
-static size_t edits_between(const char *one, const char *other)
-{
-    size_t length = strlen(other);
-    size_t row[LONGEST + 1];
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (; *one; one++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            bool differs = tolower((unsigned char)*one) != tolower((unsigned char)other[j - 1]);
-            size_t best = LESSER(diagonal + differs, LESSER(row[j], row[j - 1]) + 1);
-            diagonal = row[j];
-            row[j] = best;
-        }
-    }
-    return row[length];
-}
+#include "tools/analysis/near_names.h"
 
 void spelling_offer(struct spelling *spelling, const char *name)
 {
     size_t length = strlen(spelling->typed);
-    if (!*name || strlen(name) > LONGEST || length > LONGEST)
+    if (!*name || strlen(name) > EDITS_LONGEST || length > EDITS_LONGEST)
         return;
-    size_t distance = edits_between(spelling->typed, name);
+    size_t distance = edits_between(spelling->typed, length, name, strlen(name));
     if (distance < (spelling->nearest ? spelling->distance : 3 + length / 6) && distance < length) {
         spelling->nearest = name;
         spelling->distance = distance;
