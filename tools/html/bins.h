@@ -1,18 +1,20 @@
 /* Wall time in equal bins, whose number does not depend on the trace. */
 #pragma once
 
-#include "buffer/base.h"
+#include "tools/analysis/recorded.h"
 
 #define BIN_COUNT 500
 
 struct axis {
     uint64_t wall_ns;
     uint64_t bin_ns;
+    const struct recorded *recorded;
 };
 
-static inline struct axis axis_over(uint64_t wall_ns)
+static inline struct axis axis_over(uint64_t wall_ns, const struct recorded *recorded)
 {
-    return (struct axis){wall_ns, GREATER(wall_ns / BIN_COUNT + (wall_ns % BIN_COUNT != 0), 1)};
+    return (struct axis){wall_ns, GREATER(wall_ns / BIN_COUNT + (wall_ns % BIN_COUNT != 0), 1),
+                         recorded};
 }
 
 /* What a damaged trace puts past the end goes in the last bin. */
@@ -36,13 +38,14 @@ static inline void bins_spread(uint64_t *bins, struct axis axis, uint64_t from_n
     bins[bin] += amount - given;
 }
 
-/* Adds the part of a stretch that lies after `*covered_ns`, so overlaps count once. */
+/* Adds what was recorded of a stretch after `*covered_ns`, so that overlaps count once. */
 static inline void bins_cover(uint64_t *bins, struct axis axis, uint64_t *covered_ns,
                               uint64_t from_ns, uint64_t to_ns)
 {
     from_ns = GREATER(from_ns, *covered_ns);
-    if (to_ns <= from_ns)
-        return;
-    bins_spread(bins, axis, from_ns, to_ns, to_ns - from_ns);
-    *covered_ns = to_ns;
+    for (size_t bin = axis_bin(axis, from_ns); from_ns < to_ns; bin++) {
+        uint64_t end_ns = bin < BIN_COUNT - 1 ? LESSER((bin + 1) * axis.bin_ns, to_ns) : to_ns;
+        bins[bin] += recorded_until(axis.recorded, end_ns) - recorded_until(axis.recorded, from_ns);
+        *covered_ns = from_ns = end_ns;
+    }
 }

@@ -13,13 +13,12 @@ const METRICS = {
  * @param {Record<string, number>} inCalls By category.
  * @param {number} ns
  * @param {number} wholeNs
- * @param {string} rest What to call the time that is in no category.
  */
-function partsBar(title, inCalls, ns, wholeNs, rest) {
+function partsBar(title, inCalls, ns, wholeNs) {
   const parts = Object.entries(CATEGORIES)
     .map(([colour, name]) => ({colour, name, ns: inCalls[colour] || 0}))
     .sort((one, other) => other.ns - one.ns)
-    .concat({colour: 'outside', name: rest, ns: ns - sum(Object.values(inCalls))})
+    .concat({colour: 'outside', name: 'outside calls', ns: ns - sum(Object.values(inCalls))})
     .filter((part) => part.ns > 0);
   const bar = html('div', {class: 'parts'}, ...parts.map((part) => {
     const piece = html('i', {class: part.colour, title: `${part.name} ${readable.ns(part.ns)}`});
@@ -27,23 +26,23 @@ function partsBar(title, inCalls, ns, wholeNs, rest) {
     return piece;
   }));
   bar.style.width = `${(100 * ns) / wholeNs}%`;
+  const ofWhole = ns < wholeNs && ` · ${share(ns, wholeNs)}`;
   return html('div', {class: 'phase'},
-    html('h3', {}, `${title} `, html('span', {}, `${readable.ns(ns)} · ${share(ns, wholeNs)}`)),
+    html('h3', {}, `${title} `, html('span', {}, readable.ns(ns), ofWhole)),
     bar,
     html('div', {class: 'legend'},
       ...parts.map((part) => reading(part.colour, part.name, readable.ns(part.ns)))));
 }
 
 /** @param {Run} run */
-function wallView({wall, wall_ns: wallNs, series, tables}) {
-  const rest = sum(series.paused_ns) ? 'outside calls, or paused' : 'outside calls';
+function wallView({wall, recorded_ns: wallNs, tables}) {
   if (wall && wall.first_launch_ns !== undefined) {
     return [
-      partsBar('Before the first launch', wall.before_ns, wall.first_launch_ns, wallNs, rest),
-      partsBar('From then on', wall.after_ns, wallNs - wall.first_launch_ns, wallNs, rest),
+      partsBar('Before the first launch', wall.before_ns, wall.first_launch_ns, wallNs),
+      partsBar('From then on', wall.after_ns, wallNs - wall.first_launch_ns, wallNs),
     ];
   }
-  if (wall) return [partsBar('The whole run', wall.before_ns, wallNs, wallNs, rest)];
+  if (wall) return [partsBar('In all', wall.before_ns, wallNs, wallNs)];
   if (!tables.function) return [];
   /** @type {Record<string, number>} */
   const sums = {};
@@ -51,7 +50,7 @@ function wallView({wall, wall_ns: wallNs, series, tables}) {
   columnOf(tables.function, 'category').map(String).forEach((category, row) => {
     sums[category] = (sums[category] || 0) + selfNs[row];
   });
-  return [partsBar('In calls, summed over threads', sums, sum(selfNs), sum(selfNs), rest)];
+  return [partsBar('In calls, summed over threads', sums, sum(selfNs), sum(selfNs))];
 }
 
 /**
@@ -69,9 +68,13 @@ function shareLane(run, title, layers, sharers) {
     top: '100%',
     shapes: stacked(layers.map(([colour, , values]) => [colour, values]), full),
     read: (at) => layers.map(([colour, name, values]) => {
-      const [part, whole] = at === null ? [sum(values), run.wall_ns * sharers] : [values[at], full];
-      return part >= whole / 2000 || layers.length === 1
-        ? reading(colour, name, share(part, whole)) : false;
+      const part = at === null ? sum(values) : values[at];
+      const whole = at === null ? run.recorded_ns * sharers : full;
+      if (colour === 'paused') {
+        return part > 0 && reading(colour, name, readable.ns(part / sharers));
+      }
+      const isShown = part >= whole / 2000 || layers.length === 1;
+      return isShown && reading(colour, name, share(part, whole));
     }),
   };
 }
@@ -125,7 +128,7 @@ function timeView(run) {
     /** @type {[string, string, number[]][]} */
     const layers = Object.keys(CATEGORIES).filter((category) => category in series.call_ns)
       .map((category) => [category, CATEGORIES[category], series.call_ns[category]]);
-    if (sum(series.paused_ns)) layers.push(['paused', 'recording paused', series.paused_ns]);
+    layers.push(['paused', 'recording paused', series.paused_ns.map((ns) => ns * run.processes)]);
     const mean = run.processes > 1 ? `, mean of ${readable.count(run.processes)} processes` : '';
     lanes.push(shareLane(run, `Host in calls${mean}`, layers, run.processes));
   }
@@ -134,12 +137,17 @@ function timeView(run) {
     lanes.push(shareLane(run, `Mean of ${readable.count(series.device_count)} devices`,
       [['device', 'busy', series.all_devices_ns]], series.device_count));
   }
-  for (const device of series.devices) {
+  const devices = series.devices.sort((one, other) =>
+    one.host.localeCompare(other.host, 'en', {numeric: true}) || one.device - other.device);
+  for (const device of devices) {
     const title = `Device ${deviceName(run, device)}${device.name && ` · ${device.name}`}`;
     const lane = shareLane(run, title, [['device', 'busy', device.busy_ns]], 1);
     lanes.push({...lane, size: series.device_count > 2 ? 'low' : ''});
   }
   if (Object.keys(series.bytes).length) lanes.push(copyLane(series));
+  // Whatever a device did in a pause was not seen, which is not the same as nothing.
+  const pauses = series.paused_ns.map((ns) => Number(ns >= series.bin_ns));
+  lanes.forEach((lane) => lane.shapes.unshift(bars('paused', pauses)));
   lanes.push(...series.gauges.map((gauge) => gaugeLane(run, gauge)));
   if (!lanes.length) return [];
 

@@ -26,7 +26,7 @@ interface Series {
   bin_ns: number;
   call_ns: Record<string, number[]>; // by category
   bytes: Record<string, number[]>; // by direction
-  paused_ns: number[];
+  paused_ns: number[]; // when no process was recorded
   devices: (Device & {name: string; busy_ns: number[]})[]; // the busiest
   device_count: number;
   all_devices_ns: number[];
@@ -55,6 +55,7 @@ interface Run {
   processes: number;
   start_unix_ms: number;
   wall_ns: number;
+  recorded_ns: number; // of that; shares are of this
   knows_wall: boolean;
   has_device_time: boolean;
   calls: number;

@@ -9,10 +9,11 @@ const bucketStart = (bucket) => 2 ** (bucket / BUCKETS_PER_DOUBLING);
 /**
  * Roots, so that the one slow call shows beside a million fast ones.
  * @param {number[]} counts
+ * @param {number} least
  */
-function countHeights(counts) {
+function countHeights(counts, least) {
   const most = Math.max(...counts);
-  return counts.map((count) => count && Math.max(Math.sqrt(count / most), 0.06));
+  return counts.map((count) => count && Math.max(Math.sqrt(count / most), least));
 }
 
 /**
@@ -55,7 +56,7 @@ function latencies(run, functions) {
       title: names[row],
       top: counted(Math.max(...counts), 'call'),
       size: 'tall',
-      shapes: [bars(colours[row], countHeights(counts), 0.15)],
+      shapes: [bars(colours[row], countHeights(counts, 0), 0.15)],
       read: (at) => at === null ? overall
         : [reading('', counted(counts[at], 'call'), share(counts[at], sum(counts)))],
     }]));
@@ -68,7 +69,7 @@ function latencies(run, functions) {
     const counts = onAxis(histogram);
     const button = html('button',
       {type: 'button', class: 'spark', 'aria-label': `Enlarge the histogram of ${names[row]}`},
-      drawing(count, bars(colours[row], countHeights(counts))));
+      drawing(count, bars(colours[row], countHeights(counts, 0.08))));
     button.addEventListener('click', () => {
       enlarge(row, counts);
       chart.scrollIntoView({block: 'nearest'});

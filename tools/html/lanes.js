@@ -20,11 +20,11 @@ const reading = (colour, name, value) =>
   html('span', {}, colour && swatch(colour), `${name} `, html('b', {}, value));
 
 /**
- * Round numbers from `from` to `to`, at most six of them.
+ * A few round numbers from `from` to `to`.
  * @type {(from: number, to: number) => number[]}
  */
 const roundNumbers = (from, to) => {
-  const least = Math.max((to - from) / 6, 1);
+  const least = Math.max((to - from) / 8, 1);
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= least) || 10);
   const first = Math.ceil(from / step);
@@ -63,10 +63,10 @@ function lanesView(label, axis, lanes) {
   const view = html('div',
     {class: 'lanes', tabindex: 0, role: 'slider', 'aria-label': label},
     ...lanes.map((lane, n) => html('div', {class: 'lane'},
-      html('div', {class: 'caption'}, html('h3', {}, lane.title), readings[n]),
+      html('div', {class: 'caption'},
+        html('h3', {}, lane.title), html('small', {}, `0 to ${lane.top}`), readings[n]),
       html('div', {class: `plot ${lane.size || ''}`},
-        drawing(axis.count, svg('path', {class: 'grid', d: grid}), ...lane.shapes),
-        html('small', {}, lane.top)))),
+        drawing(axis.count, svg('path', {class: 'grid', d: grid}), ...lane.shapes)))),
     html('div', {class: 'ticks'}, ...ticks, position));
   view.setAttribute('aria-valuemax', String(axis.count - 1));
   view.style.setProperty('--places', String(axis.count));
@@ -75,6 +75,9 @@ function lanesView(label, axis, lanes) {
   let cursor = null;
   /** @param {number | null} to */
   function move(to) {
+    // Shorter readings must not move the chart away from under the pointer.
+    const heights = readings.map((each) => (to === null ? '' : `${each.offsetHeight}px`));
+    readings.forEach((each, n) => each.style.setProperty('min-height', heights[n]));
     cursor = to === null ? null : Math.max(0, Math.min(to, axis.count - 1));
     lanes.forEach((lane, n) => readings[n].replaceChildren(html('div', {}, ...lane.read(cursor))));
     position.textContent = cursor === null ? '' : axis.name(cursor);

@@ -83,14 +83,30 @@ static int write_wall(struct out *out, const struct inputs *inputs)
     return error;
 }
 
+static void write_pauses(struct out *out, struct axis axis)
+{
+    uint64_t paused_ns[BIN_COUNT] = {0};
+    uint64_t recorded_ns[BIN_COUNT] = {0};
+    bins_spread(paused_ns, axis, 0, axis.wall_ns, axis.wall_ns);
+    bins_cover(recorded_ns, axis, &(uint64_t){0}, 0, axis.wall_ns);
+    for (size_t bin = 0; bin < BIN_COUNT; bin++)
+        paused_ns[bin] -= recorded_ns[bin];
+    out_text(out, "\"paused_ns\":");
+    json_numbers(out, paused_ns, BIN_COUNT);
+    out_text(out, ",\n");
+}
+
 static int write_series(struct out *out, const struct inputs *inputs, bool *saw_model)
 {
-    struct axis axis = axis_over(activity_wall_ns(inputs));
-    out_text(out, "\"series\":{");
+    struct recorded recorded;
+    recorded_open(&recorded, inputs);
+    struct axis axis = axis_over(activity_wall_ns(inputs), &recorded);
+    out_format(out, "\"recorded_ns\":%lu,\"series\":{", recorded.total_ns);
     int error = series_write_calls(out, inputs, axis, saw_model);
-    series_write_recording(out, inputs, axis);
+    write_pauses(out, axis);
     series_write_samples(out, inputs, axis);
     out_format(out, "\"bin_ns\":%lu},\n", axis.bin_ns);
+    recorded_free(&recorded);
     return error;
 }
 

@@ -1,6 +1,8 @@
 // Lays out the page. It comes last, and uses what the other scripts declare.
 'use strict';
 
+const LABEL_WIDTH = 9; // in the lines of the summary
+
 /** @param {string} selector */
 const inPage = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 
@@ -16,6 +18,10 @@ const figure = (name, value, detail, isAlert) =>
   html('div', {}, html('dt', {}, name), html('dd', {}, value),
     html('dd', {class: isAlert ? 'alert' : ''}, detail));
 
+/** @type {(run: Run, ns: number) => string} */
+const shareOfRun = (run, ns) =>
+  `${share(ns, run.recorded_ns)} of ${run.recorded_ns < run.wall_ns ? 'recorded' : 'wall'}`;
+
 /** @param {Run} run */
 function header(run) {
   const {series} = run;
@@ -30,14 +36,16 @@ function header(run) {
     html('dl', {class: 'figures'},
       figure('Wall time', `${run.knows_wall ? '' : '≥ '}${readable.ns(run.wall_ns)}`,
         counted(run.processes, 'process', 'processes')),
+      run.recorded_ns < run.wall_ns &&
+        figure('Recorded', readable.ns(run.recorded_ns), 'shares are of this'),
       figure('Calls', readable.count(run.calls),
         `${readable.count(run.failed)} failed`, run.failed > 0),
-      series.device_count > 0 && figure('Device busy', share(busyNs, run.wall_ns),
+      series.device_count > 0 && figure('Device busy', share(busyNs, run.recorded_ns),
         series.device_count > 1 ? `mean of ${counted(series.device_count, 'device')}`
           : readable.ns(busyNs)),
       copied > 0 && figure('Copied', readable.bytes(copied), 'in all directions'),
       savingNs > 0 && figure('Could save', readable.ns(savingNs),
-        `about ${share(savingNs, run.wall_ns)} of wall time`)));
+        `about ${shareOfRun(run, savingNs)}`)));
 }
 
 /**
@@ -46,8 +54,13 @@ function header(run) {
  */
 function summaryView(run) {
   const missing = run.calls - run.rows;
+  const lines = run.summary.split('\n\n')[0].trimEnd().split('\n').flatMap((line, at) => {
+    const [label, text] =
+      at ? [line.slice(0, LABEL_WIDTH), line.slice(LABEL_WIDTH)] : ['run', line];
+    return [html('dt', {}, label), html('dd', {}, text.replace(/ \| | {3}/g, ' · '))];
+  });
   return [
-    html('pre', {class: 'lead'}, run.summary.split('\n\n')[0]),
+    html('dl', {class: 'lead'}, ...lines),
     html('details', {}, html('summary', {}, 'As the terminal shows it'),
       html('pre', {tabindex: 0}, run.summary)),
     missing > 0 && (run.rows
@@ -68,16 +81,17 @@ const leftOut = (view, table, kept = 'first') =>
     code(`acceltap report --by ${view}`), ' lists them all.');
 
 /** @param {Run} run */
-function findingsView({tables: {finding: table}, wall_ns: wallNs, calls, rows}) {
+function findingsView(run) {
+  const table = run.tables.finding;
   if (!table) {
-    return [note(rows < calls ? 'None, but most rules need every call to have its row.'
+    return [note(run.rows < run.calls ? 'None, but most rules need every call to have its row.'
       : 'None of the rules found anything to fix.')];
   }
   const [rules, places, evidence, advice] = ['rule', 'where', 'evidence', 'advice']
     .map((name) => columnOf(table, name).map((cell) => String(cell || '')));
   const items = numbersOf(table, 'saving_ns').map((ns, row) => html('li', {},
     html('div', {class: 'saving'}, html('b', {}, ns ? readable.ns(ns) : '–'),
-      ns ? `saves about ${share(ns, wallNs)}` : 'no time saved'),
+      ns ? `to save, ${shareOfRun(run, ns)}` : 'no time to save'),
     html('div', {},
       html('h3', {}, html('span', {class: 'rule'}, rules[row]), ' ', code(places[row])),
       html('p', {}, evidence[row]),
@@ -112,7 +126,8 @@ function layOut(run) {
   inPage('main').append(header(run));
   addSection('summary', 'Summary', ...summaryView(run));
   addSection('finding', 'Findings', ...findingsView(run));
-  addSection('wall', 'Wall time', ...wallView(run));
+  addSection('wall', 'Wall time', ...wallView(run), run.wall && run.processes > 1 &&
+    note('Where processes overlap, an instant belongs to the call that began first.'));
   addSection('time', 'Over time', ...timeView(run));
 
   const {tables, steps} = run;

@@ -11,6 +11,5 @@
 int series_write_calls(struct out *out, const struct inputs *inputs, struct axis axis,
                        bool *saw_model);
 
-/* When recording was on, and the sampler's readings. */
-void series_write_recording(struct out *out, const struct inputs *inputs, struct axis axis);
+/* Clocks, power and temperature. */
 void series_write_samples(struct out *out, const struct inputs *inputs, struct axis axis);

@@ -1,4 +1,4 @@
-/* The series that need no pass over the calls. */
+/* Averages the sampler's readings in each bin. */
 #include <stdlib.h>
 
 #include "dump/rows.h"
@@ -9,30 +9,6 @@
 
 #define GAUGES_SHOWN 12
 #define LARGEST_READING 1e9
-
-static uint64_t offset_of(const struct inputs *inputs, const struct trace *trace)
-{
-    return trace->process.origin.unix_ns - traces_origin_unix_ns(inputs->traces, inputs->count);
-}
-
-void series_write_recording(struct out *out, const struct inputs *inputs, struct axis axis)
-{
-    uint64_t alive_ns[BIN_COUNT] = {0};
-    uint64_t recorded_ns[BIN_COUNT] = {0};
-    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
-         trace++) {
-        uint64_t offset_ns = offset_of(inputs, trace);
-        bins_spread(alive_ns, axis, offset_ns, offset_ns + trace->wall_ns, trace->wall_ns);
-        VECTOR_EACH (struct period, window, trace->windows)
-            bins_spread(recorded_ns, axis, offset_ns + window->start_ns, offset_ns + window->end_ns,
-                        window->on_ns);
-    }
-    for (size_t bin = 0; bin < BIN_COUNT; bin++)
-        alive_ns[bin] -= LESSER(recorded_ns[bin], alive_ns[bin]);
-    out_text(out, "\"paused_ns\":");
-    json_numbers(out, alive_ns, BIN_COUNT);
-    out_text(out, ",\n");
-}
 
 /* One metric of one device, as one process saw it. */
 struct readings {
@@ -103,9 +79,10 @@ void series_write_samples(struct out *out, const struct inputs *inputs, struct a
 {
     struct sampling *sampling = must_have(calloc(1, sizeof(*sampling)));
     sampling->axis = axis;
+    uint64_t origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count);
     for (size_t i = 0; i < inputs->count && !sampling->has_more; i++) {
         sampling->trace = &inputs->traces[i];
-        sampling->offset_ns = offset_of(inputs, sampling->trace);
+        sampling->offset_ns = sampling->trace->process.origin.unix_ns - origin_unix_ns;
         samples_each(sampling->trace, add_sample, sampling);
     }
     out_text(out, "\"gauges\":[");
