@@ -22,8 +22,10 @@ static void out_label(struct out *out, char before, const char *name, const char
     for (const char *at = valid; *at; at++) {
         if ((unsigned char)*at < ' ' || *at == 0x7f)
             out_format(out, "\\\\x%s%lx", *at < 16 ? "0" : "", (uint64_t)*at);
+        else if (*at == '"' || *at == '\\')
+            out_format(out, "\\%c", *at);
         else
-            out_format(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+            out_bytes(out, at, 1);
     }
     out_text(out, "\"");
 }
@@ -185,6 +187,9 @@ int prometheus_write(struct monitor *monitor, uint64_t unix_ns)
     if (out->fd < 0)
         return -errno;
     write_all(out, &monitor->watching.board, unix_ns);
+    /* On ext4, a file that replaces another is first written out, unless it has its blocks. */
+    (void)fallocate(out->fd, FALLOC_FL_KEEP_SIZE, 0,
+                    lseek(out->fd, 0, SEEK_CUR) + (off_t)out->size);
     out_flush(out);
     int error = close(out->fd) < 0 ? -errno : out->error;
     out->fd = -1;
