@@ -120,7 +120,7 @@ static void add_device(struct frame *frame, struct table *table, const struct bo
     utf8_repair(label, label, strlen(label));
     struct figures all = {{0}};
     for (size_t i = 0; i < (size_t)KIND_API * DIRECTION_COUNT; i++) {
-        struct figures figures = recent(row, i / DIRECTION_COUNT, i % DIRECTION_COUNT);
+        struct figures figures = recent(row, (enum kind)(i / DIRECTION_COUNT), i % DIRECTION_COUNT);
         figures_add(&all, &figures, 1);
     }
     struct cell cells[] = {
