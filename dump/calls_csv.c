@@ -1,5 +1,6 @@
 /* Writes one row for each call. This loop decides how long a process takes to exit. */
 #include <errno.h>
+#include <sys/mman.h>
 
 #include "dump/results.h"
 
@@ -11,6 +12,7 @@
 #define ROW_ROOM 1024
 
 #define LABEL_BITS 10
+#define MERGED_LABEL_BITS 16
 #define LABEL_SIZE 104
 
 /* ",pid,tid,api,function,category," ready to copy. */
@@ -24,7 +26,8 @@ struct label {
 
 struct writing {
     struct out *out;
-    struct label labels[1 << LABEL_BITS];
+    unsigned label_bits;
+    _Alignas(sizeof(struct label)) struct label labels[];
 };
 
 static void write_label(struct out *out, const struct row *row)
@@ -41,7 +44,8 @@ static void write_label(struct out *out, const struct row *row)
 ALWAYS_INLINE const struct label *label_for(struct writing *writing, const struct row *row)
 {
     uint64_t key = row->tid * FUNCTION_LIMIT + row->call.function;
-    struct label *label = &writing->labels[slot_of(key ^ (uintptr_t)row->trace, LABEL_BITS)];
+    struct label *label =
+        &writing->labels[slot_of(key ^ (uintptr_t)row->trace, writing->label_bits)];
     if (UNLIKELY(label->key != key || label->trace != row->trace)) {
         struct out text = {.data = label->text,
                            .capacity = LABEL_SIZE,
@@ -125,14 +129,23 @@ ALWAYS_INLINE char *put_row(struct writing *writing, uint64_t id, const struct r
 int calls_write_csv(struct out *out, const struct selection *selection)
 {
     size_t count = selection->count;
-    struct writing *writing = pages_map(sizeof(*writing));
+    unsigned label_bits = count > 16 ? MERGED_LABEL_BITS : LABEL_BITS;
+    size_t size = sizeof(struct writing) + (sizeof(struct label) << label_bits);
+    struct writing *writing = pages_map(size);
     if (!writing)
         return -ENOMEM;
+    if (label_bits > LABEL_BITS)
+        madvise(writing, size, MADV_HUGEPAGE);
+    writing->label_bits = label_bits;
     writing->out = out;
     bool has_stacks = false;
-    for (size_t i = 0; i < count; i++)
+    bool has_ranks = false;
+    for (size_t i = 0; i < count; i++) {
         has_stacks |= selection->traces[i].process.level == LEVEL_STACKS;
-    out_format(out, COLUMNS "%s%s\n", has_stacks ? ",stack" : "", count > 1 ? ",trace" : "");
+        has_ranks |= count > 1 && selection->traces[i].process.rank != NOT_KNOWN;
+    }
+    out_format(out, COLUMNS "%s%s%s\n", has_stacks ? ",stack" : "", has_ranks ? ",rank" : "",
+               count > 1 ? ",trace" : "");
 
     struct rows rows;
     rows_open(&rows, selection->traces, count, selection->progress);
@@ -145,6 +158,10 @@ int calls_write_csv(struct out *out, const struct selection *selection)
         char *at = put_row(writing, id, row);
         if (has_stacks)
             at = put_field(put_comma(at), &row->call, FIELD_STACK) - 1;
+        if (has_ranks)
+            at = put_comma(at);
+        if (has_ranks && row->trace->process.rank != NOT_KNOWN)
+            at = put_number(at, row->trace->process.rank);
         if (count > 1) {
             out_advance(out, put_comma(at));
             out_csv(out, row->trace->name);
@@ -153,6 +170,6 @@ int calls_write_csv(struct out *out, const struct selection *selection)
         *at = '\n';
         out_advance(out, at + 1);
     }
-    pages_unmap(writing, sizeof(*writing));
+    pages_unmap(writing, size);
     return rows_close(&rows);
 }

@@ -37,6 +37,9 @@ int format_write_process(struct vector *bytes, const struct process *process)
     object_put_text(&builder, "host", process->host);
     object_put_number(&builder, "pid", process->pid);
     put_if_known(&builder, "rank", process->rank);
+    if (process->ranks)
+        object_put_number(&builder, "ranks", process->ranks);
+    object_put_number(&builder, "starter", process->starter);
     object_put_text(&builder, "level", level_words[process->level]);
     object_put_flag(&builder, "csv", process->csv);
     object_put_flag(&builder, "device_time", process->device_time);
@@ -58,6 +61,8 @@ void format_read_process(const msgpack_object *map, struct process *process)
     object_copy_text(object_get(map, "program"), process->program, sizeof(process->program));
     object_copy_text(object_get(map, "host"), process->host, sizeof(process->host));
     process->pid = object_number(map, "pid", 0);
+    process->ranks = object_number(map, "ranks", 0);
+    process->starter = object_number(map, "starter", 0);
     process->rank = object_number(map, "rank", NOT_KNOWN);
     process->level = (enum level)object_word(object_get(map, "level"), level_words, LEVEL_CALLS);
     process->csv = object_flag(map, "csv", true);

@@ -25,7 +25,9 @@ struct process {
     char program[256];
     char host[128];
     uint64_t pid;
-    uint64_t rank; /* or NOT_KNOWN */
+    uint64_t rank;    /* or NOT_KNOWN */
+    uint64_t ranks;   /* in its job, or 0 */
+    uint64_t starter; /* the pid of its `acceltap run`, or else its process group, or 0 */
     enum level level;
     bool csv;
     bool device_time;

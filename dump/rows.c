@@ -4,10 +4,17 @@
 #include <errno.h>
 
 #include "dump/heap.h"
+#include "dump/pieces.h"
 
 /* A trace whose overlapping chunks would need more than this is refused. */
 #define OPEN_BYTES_LIMIT (2048 * MIB)
 #define CURSOR_OVERHEAD (64 * KIB)
+
+/* Past this, as with hundreds of ranks, a chunk is kept packed and opened piece by piece. */
+#define UNPACKED_BYTES_LIMIT (16 * MIB)
+#define PIECE_BYTES (16 * KIB)
+
+#define CACHED_CURSORS 128
 
 #define CHUNK_MAX_CALLS (CODEC_UNPACKED_MAX / 2)
 #define DEPTH_BITS 8
@@ -18,7 +25,10 @@ struct cursor {
     uint64_t offset_ns;
     size_t next;
     size_t count;
+    const uint64_t *upcoming; /* only a hint */
     size_t bytes;
+    uint64_t earliest;
+    struct pieces pieces;
     struct pair order[CHUNK_MAX_CALLS]; /* {start in ns, tid << 32 | the record's place} */
     uint64_t words[CODEC_UNPACKED_MAX];
 };
@@ -78,8 +88,7 @@ ALWAYS_INLINE uint64_t cursor_start_ns(const struct cursor *cursor)
 
 /* On a coarse clock a call can start on the same tick as the one around it, so depth breaks ties.
  */
-static int cursor_sort(struct cursor *cursor, struct records records, const struct chunk *chunk,
-                       struct pair *scratch)
+static int cursor_sort(struct cursor *cursor, struct records records, struct pair *scratch)
 {
     uint64_t tid = 0;
     uint64_t last_key = 0;
@@ -91,10 +100,10 @@ static int cursor_sort(struct cursor *cursor, struct records records, const stru
             tid = record_get(record, FIELD_THREAD, 0);
             continue;
         }
-        if (UNLIKELY(record[0] < chunk->earliest))
+        if (UNLIKELY(record[0] < cursor->earliest))
             return -EBADMSG;
         uint64_t depth = record_get(record, FIELD_DEPTH, 0);
-        uint64_t key = (record[0] - chunk->earliest) << DEPTH_BITS | LESSER(depth, 0xff);
+        uint64_t key = (record[0] - cursor->earliest) << DEPTH_BITS | LESSER(depth, 0xff);
         is_sorted &= key >= last_key;
         last_key = key;
         cursor->order[count++] = (struct pair){key, tid << 32 | at};
@@ -106,10 +115,9 @@ static int cursor_sort(struct cursor *cursor, struct records records, const stru
         place->key =
             cursor->offset_ns + trace_time(cursor->trace, cursor->words[(uint32_t)place->value]);
     cursor->next = 0;
+    cursor->upcoming = cursor->words;
     cursor->count = count;
-    cursor->bytes =
-        CURSOR_OVERHEAD + records.count * sizeof(uint64_t) + count * sizeof(struct pair);
-    return count == chunk->calls ? 0 : -EBADMSG;
+    return 0;
 }
 
 static struct cursor *cursor_take(struct rows *rows)
@@ -124,8 +132,36 @@ static struct cursor *cursor_take(struct rows *rows)
 static void cursor_return(struct rows *rows, struct cursor *cursor)
 {
     bool has_enough = VECTOR_COUNT(rows->spare, struct pair) >= 16;
+    vector_free(&cursor->pieces.bytes);
+    cursor->pieces.next = 0;
     if (has_enough || pairs_add(&rows->spare, 0, (uintptr_t)cursor) != 0)
         pages_unmap(cursor, sizeof(*cursor));
+}
+
+static NEVER_INLINE bool cursor_refill(struct rows *rows, struct cursor *cursor)
+{
+    struct records records;
+    if (!pieces_are_left(&cursor->pieces))
+        return false;
+    int error = pieces_unpack_next(&cursor->pieces, cursor->words, &records);
+    rows->error =
+        error ? error : cursor_sort(cursor, records, VECTOR_ITEMS(rows->scratch, struct pair));
+    return !rows->error;
+}
+
+/* Trades the cursor for one whose pages are still untouched. */
+static int cursor_narrow(struct rows *rows, struct cursor **cursor)
+{
+    struct cursor *wide = *cursor;
+    struct cursor *narrow = pages_map(sizeof(*narrow));
+    if (!narrow)
+        return -ENOMEM;
+    memcpy(narrow, wide, offsetof(struct cursor, order));
+    int error = pieces_pack(&narrow->pieces, wide->words, wide->order, wide->count);
+    narrow->bytes = PIECE_BYTES + narrow->pieces.bytes.size;
+    cursor_return(rows, wide);
+    *cursor = narrow;
+    return error || cursor_refill(rows, narrow) ? error : rows->error;
 }
 
 /* A spill inside a call puts it in a later chunk than the calls within, which may start alike. */
@@ -170,11 +206,17 @@ static NEVER_INLINE int open_chunk(struct rows *rows, uint64_t place)
         return -ENOMEM;
     cursor->trace = trace;
     cursor->offset_ns = offset_of(rows, trace);
+    cursor->earliest = found->chunk.earliest;
     struct records records;
     error = object_records(&map, "records", cursor->words, &records);
     if (!error)
-        error =
-            cursor_sort(cursor, records, &found->chunk, VECTOR_ITEMS(rows->scratch, struct pair));
+        error = cursor_sort(cursor, records, VECTOR_ITEMS(rows->scratch, struct pair));
+    if (!error && cursor->count != found->chunk.calls)
+        error = -EBADMSG;
+    cursor->bytes =
+        CURSOR_OVERHEAD + records.count * sizeof(uint64_t) + cursor->count * sizeof(struct pair);
+    if (!error && cursor->count && rows->trace_count > 1 && rows->open_bytes > UNPACKED_BYTES_LIMIT)
+        error = cursor_narrow(rows, &cursor);
     if (!error && rows->open_bytes + cursor->bytes > OPEN_BYTES_LIMIT)
         error = -EOVERFLOW;
     if (!error && cursor->count)
@@ -192,6 +234,24 @@ ALWAYS_INLINE bool chunk_is_due(const struct rows *rows)
     return rows->next_waiting < VECTOR_COUNT(rows->waiting, struct pair) &&
            (!rows->heap.size || VECTOR_ITEMS(rows->waiting, struct pair)[rows->next_waiting].key <=
                                     VECTOR_ITEMS(rows->heap, struct pair)[0].key);
+}
+
+/* The next row is the top's, and the one after that is mostly a child's. */
+static NEVER_INLINE void prefetch_next_rows(const struct pair *heap, struct cursor *last)
+{
+    last->upcoming = cursor_record(last);
+    for (size_t i = 3; i < 7; i++)
+        __builtin_prefetch((const void *)heap[i].value);
+    for (size_t i = 0; i < 3; i++) {
+        const struct cursor *cursor = (const void *)heap[i].value;
+        __builtin_prefetch(&cursor->order[cursor->next]);
+        __builtin_prefetch(cursor->upcoming);
+        __builtin_prefetch(cursor->upcoming + WORK_WORDS + 1);
+        __builtin_prefetch(cursor->trace->name);
+        __builtin_prefetch(&cursor->trace->process.pid);
+        __builtin_prefetch(&cursor->trace->scale);
+        __builtin_prefetch(&cursor->trace->functions);
+    }
 }
 
 const struct row *rows_next(struct rows *rows)
@@ -212,11 +272,13 @@ const struct row *rows_next(struct rows *rows)
     row->start_ns = heap[0].key;
     row->duration_ns = clock_to_ns(cursor->trace->scale, row->call.duration);
 
-    if (LIKELY(++cursor->next < cursor->count)) {
+    if (LIKELY(++cursor->next < cursor->count) || cursor_refill(rows, cursor)) {
         heap[0].key = cursor_start_ns(cursor);
         if (count > 1)
             heap_replace_top(heap, count, (struct pair){heap[0].key, (uintptr_t)cursor},
                              tie_goes_to);
+        if (UNLIKELY(count > CACHED_CURSORS))
+            prefetch_next_rows(heap, cursor);
     } else {
         heap_pop(heap, count, tie_goes_to);
         rows->heap.size -= sizeof(*heap);
@@ -228,8 +290,10 @@ const struct row *rows_next(struct rows *rows)
 
 static void free_cursors(struct vector *cursors)
 {
-    VECTOR_EACH (struct pair, item, *cursors)
+    VECTOR_EACH (struct pair, item, *cursors) {
+        vector_free(&((struct cursor *)item->value)->pieces.bytes);
         pages_unmap((void *)item->value, sizeof(struct cursor));
+    }
     vector_free(cursors);
 }
 

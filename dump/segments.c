@@ -51,7 +51,7 @@ static int source_need(struct scan *scan, struct source *source, size_t size)
     if (source->size)
         memmove(window->data, source->data, source->size);
     window->size = source->size;
-    size_t wanted = size - source->size + READ_SIZE;
+    size_t wanted = size - source->size + (scan->ends_early && !source->offset ? 0 : READ_SIZE);
     char *end = vector_grow(window, wanted);
     ssize_t got = end ? file_read(source->fd, end, wanted, source->offset + source->size) : -ENOMEM;
     if (got < 0)

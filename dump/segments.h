@@ -26,6 +26,7 @@ struct scan {
     /* A positive result ends the scan early. */
     int (*visit)(void *context, const msgpack_object *map, struct location location);
     void *context;
+    bool ends_early; /* so reading far ahead would be wasted */
 
     /* Added up over all segments. */
     uint64_t version;       /* the highest that a header gave */

@@ -60,21 +60,27 @@ static void add_sums(struct total *total, const uint64_t *sums, struct clock_sca
     total->max_ns = GREATER(total->max_ns, clock_to_ns(scale, sums[SUM_MAX]));
 }
 
+static void add_bucket(struct total *total, uint32_t bucket, uint64_t calls,
+                       struct clock_scale scale)
+{
+    total->histogram[histogram_bucket(clock_to_ns(scale, histogram_middle(bucket)))] += calls;
+    total->bucketed += calls;
+}
+
 static void add_buckets(struct total *total, const struct tally_cell *cell,
                         struct clock_scale scale)
 {
-    for (uint32_t i = 0; i < CELL_WORDS; i++) {
-        if (!cell->words[i])
-            continue;
-        uint64_t ticks = histogram_middle((cell_part(cell) - 1) * CELL_WORDS + i);
-        total->histogram[histogram_bucket(clock_to_ns(scale, ticks))] += cell->words[i];
-        total->bucketed += cell->words[i];
-    }
+    for (uint32_t i = 0; i < CELL_WORDS; i++)
+        if (cell->words[i])
+            add_bucket(total, (cell_part(cell) - 1) * CELL_WORDS + i, cell->words[i], scale);
 }
 
 static int add_trace(struct totals *totals, const struct trace *trace)
 {
     const struct tally *tally = &trace->totals;
+    const struct trace_bucket *buckets = VECTOR_ITEMS(trace->buckets, struct trace_bucket);
+    size_t bucket_count = VECTOR_COUNT(trace->buckets, struct trace_bucket);
+    size_t next = 0;
     totals->has_device_time |= trace->process.device_time;
     for (size_t i = 1; i <= tally->cells->last; i++) {
         const struct tally_cell *sums = &tally->cells->cell[i];
@@ -94,6 +100,8 @@ static int add_trace(struct totals *totals, const struct trace *trace)
         for (size_t part = 1; part < TALLY_PARTS; part++)
             if (parts[part])
                 add_buckets(total, &tally->cells->cell[parts[part]], trace->scale);
+        for (; next < bucket_count && buckets[next].function == cell_function(sums); next++)
+            add_bucket(total, buckets[next].bucket, buckets[next].calls, trace->scale);
     }
     return 0;
 }

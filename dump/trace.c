@@ -69,12 +69,9 @@ static void set_name(struct trace *trace)
 /* Without its process object, a trace starts at the first clock reading that is left. */
 static int visit_first(void *context, const msgpack_object *map, struct location location)
 {
-    struct trace *trace = context;
-    struct process *process = &trace->process;
+    struct process *process = context;
     if (object_is(object_get(map, "kind"), "process")) {
         format_read_process(map, process);
-        trace->ranks = object_number(map, "ranks", 0);
-        trace->starter = object_number(map, "starter", 0);
         return 1;
     }
     if (!process->origin.ticks)
@@ -88,7 +85,7 @@ int trace_peek(struct trace *trace, const char *path, struct out *why)
         .process = {.rank = NOT_KNOWN, .level = LEVEL_CALLS, .csv = true},
         .ending = ENDING_UNKNOWN,
     };
-    struct scan scan = {.visit = visit_first, .context = trace};
+    struct scan scan = {.visit = visit_first, .context = &trace->process, .ends_early = true};
     int error = locate(trace, path);
     if (!error) {
         set_name(trace);
@@ -213,13 +210,14 @@ void trace_free(struct trace *trace)
     tally_free(&trace->totals);
     tally_free(&trace->span_totals);
     tally_free(&trace->annotation_totals);
-    struct vector *vectors[] = {&trace->functions, &trace->strings,     &trace->unseen,
-                                &trace->devices,   &trace->modules,     &trace->stacks,
-                                &trace->labels,    &trace->open_scopes, &trace->windows,
-                                &trace->text,      &trace->chunks,      &trace->rings,
-                                &trace->open,      &trace->recent,      &trace->in_memory};
+    struct vector *vectors[] = {
+        &trace->functions, &trace->strings, &trace->unseen,    &trace->devices,
+        &trace->modules,   &trace->stacks,  &trace->labels,    &trace->open_scopes,
+        &trace->windows,   &trace->text,    &trace->chunks,    &trace->rings,
+        &trace->open,      &trace->recent,  &trace->in_memory, &trace->buckets};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
-        vector_free(vectors[i]);
+        if (vectors[i]->capacity) /* or else it is borrowed from another trace */
+            vector_free(vectors[i]);
 }
 
 int trace_fetch(const struct trace *trace, struct location location, struct fetcher *fetcher,

@@ -31,6 +31,12 @@ struct trace_ring {
     uint64_t ticks;      /* in its calls, counting nested ones once */
 };
 
+struct trace_bucket {
+    uint16_t function;
+    uint16_t bucket;
+    uint32_t calls;
+};
+
 struct thread_call {
     uint64_t ring;
     uint64_t tid;
@@ -42,8 +48,6 @@ struct trace {
     char file[NAME_MAX + 1]; /* segment 0 */
     char name[NAME_MAX + 1]; /* the folder's, as valid UTF-8 */
     struct process process;
-    uint64_t ranks;   /* in its job, or 0 */
-    uint64_t starter; /* the pid of its `acceltap run`, or else its process group, or 0 */
     struct ending ending;
 
     bool has_end;
@@ -74,6 +78,7 @@ struct trace {
     struct tally totals;            /* in ticks */
     struct tally span_totals;       /* the same for spans */
     struct tally annotation_totals; /* and for annotations, by their kind */
+    struct vector buckets;          /* struct trace_bucket, in the order of the functions' cells */
     struct vector functions;        /* struct trace_function, by id */
     struct vector strings;          /* uint32_t offsets of text, by id */
     struct vector unseen;           /* the same */
@@ -98,6 +103,12 @@ struct trace {
 int trace_peek(struct trace *trace, const char *path, struct out *why);
 int trace_load(struct trace *trace, bool with_live_files, struct out *why);
 void trace_free(struct trace *trace);
+
+/*
+ * Moves the histograms from `totals` to `buckets`, where they take far less memory. Only the sums
+ * stay, and nothing more can be folded in.
+ */
+void trace_compact(struct trace *trace);
 
 /* Memory for reading one object again. Zeroed is ready. */
 struct fetcher {

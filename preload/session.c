@@ -68,6 +68,8 @@ static void describe_process(struct process *process)
         process->id = process->origin.unix_ns ^ (uint64_t)session->pid << 40;
     process->pid = (uint64_t)session->pid;
     process->rank = launcher_rank(config.environment);
+    process->ranks = config.job.ranks;
+    process->starter = (uint64_t)(options->finisher ? options->finisher : getpgrp());
     process->level = options->level;
     process->csv = options->csv;
     process->device_time = options->device_time;

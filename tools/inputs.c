@@ -271,6 +271,29 @@ static void drop_copies(struct inputs *inputs)
     inputs->count = kept;
 }
 
+/*
+ * A merge turns to another trace at every row, and would miss the cache in its names each time.
+ * Ranks mostly have the same names, so they borrow them from a recent trace, which has the
+ * capacity.
+ */
+static void share_names(struct trace *trace, const struct trace *first)
+{
+    enum { LENDERS = 16 };
+    static const size_t tables[] = {offsetof(struct trace, functions),
+                                    offsetof(struct trace, strings), offsetof(struct trace, text)};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        struct vector *own = (void *)((char *)trace + tables[i]);
+        for (const struct trace *other = trace - LESSER(trace - first, LENDERS);
+             other < trace && own->size && own->capacity; other++) {
+            const struct vector *lent = (const void *)((const char *)other + tables[i]);
+            if (lent->size != own->size || memcmp(lent->data, own->data, own->size) != 0)
+                continue;
+            vector_free(own);
+            *own = (struct vector){lent->data, .size = lent->size};
+        }
+    }
+}
+
 bool inputs_load(struct inputs *inputs)
 {
     if (inputs->count)
@@ -285,6 +308,9 @@ bool inputs_load(struct inputs *inputs)
             return false;
         }
         trace_warn(trace);
+        if (inputs->count > 1)
+            trace_compact(trace);
+        share_names(trace, inputs->traces);
     }
     progress_show(NULL, 0, 0);
     return true;

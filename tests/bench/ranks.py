@@ -28,7 +28,8 @@ class Ranks(Bench):
             for rank in range(ranks):
                 ticks, monotonic, unix = objects[0]["clock"]
                 own = {"id": rank + 1, "pid": 1000 + rank, "rank": rank, "host": f"n{rank // 8}"}
-                process = objects[0] | own | {"clock": [ticks, monotonic, unix + 37 * rank]}
+                own["clock"] = [ticks, monotonic, unix + rank * 7919 % 100_003]
+                process = objects[0] | own
                 trace = job / f"acceltap-loop-n{rank // 8}-rank{rank}-{1000 + rank}"
                 trace.mkdir(parents=True)
                 (trace / "trace.msgpack").write_bytes(HEADER + frame(process) + rest)

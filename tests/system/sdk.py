@@ -23,8 +23,8 @@ def cuda_toolkit():
     return installed(nvcc, "the CUDA toolkit").resolve().parents[1]
 
 
-def conda(*specs):
-    """A folder with these conda-forge packages but not their dependencies, fetched once."""
+def conda(*specs, with_dependencies=False):
+    """A folder with these conda-forge packages, fetched once."""
     prefix = ROOT / "build-tests/conda" / hashlib.sha256(repr(specs).encode()).hexdigest()[:12]
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with open(prefix.parent / "lock", "w") as lock:
@@ -32,15 +32,8 @@ def conda(*specs):
         if not (prefix / "complete").exists():
             if not shutil.which("micromamba"):
                 pytest.skip(f"micromamba is needed to fetch {' '.join(specs)}")
-            options = [
-                "--quiet",
-                "--yes",
-                "--no-deps",
-                "--prefix",
-                prefix,
-                "--channel",
-                "conda-forge",
-            ]
+            options = ["--quiet", "--yes", "--prefix", prefix, "--channel", "conda-forge"]
+            options += [] if with_dependencies else ["--no-deps"]
             shutil.rmtree(prefix, ignore_errors=True)
             subprocess.run(["micromamba", "create", *options, *specs], check=True)
             (prefix / "complete").touch()

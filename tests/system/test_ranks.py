@@ -6,9 +6,10 @@ import math
 import random
 import resource
 
+import msgpack
 import pytest
 
-from made_up import MadeUp
+from made_up import MadeUp, pack, pack_records
 
 MS = 1_000_000
 FUNCTIONS = {
@@ -129,6 +130,45 @@ def test_ranks_without_a_trace_are_named_unless_traces_were_picked(tap):
     assert ranks_lines(tap, "out/acceltap-104") == []
 
 
+def write_killed(tap, rank, collectives, open_function):
+    """Its one thread was inside `open_function` from 1 s on, and it was killed at 3 s."""
+    trace = MadeUp(FUNCTIONS, 100 + rank, rank=rank, run="job-1")
+    for number in range(collectives):
+        trace.call(NCCL, number, number + 1)
+    folder = tap.folder / f"out/acceltap-{rank}"
+    trace.write(folder, 3000 * MS)
+    entered = (trace.functions[open_function][0], 1000 * MS, 0, [0] * 4, {"flags": 4})
+    ring = {"kind": "ring", "ring": 1, "tid": 8, "open": pack_records([entered])}
+    objects = [trace.process, *trace_objects(folder)[1:-1], ring]
+    end = {"kind": "end", "clean": False, "signal": 15, "wall_ns": 3000 * MS}
+    (folder / "trace.msgpack").write_bytes(pack([*objects, end]))
+
+
+def trace_objects(folder):
+    with open(folder / "trace.msgpack", "rb") as file:
+        return [item[3] for item in list(msgpack.Unpacker(file))[1:]]
+
+
+def test_of_ranks_in_one_wait_the_one_that_left_out_a_collective_is_named(tap):
+    for rank in range(40):
+        write_killed(tap, rank, 9 if rank == 7 else 10, SYNC)
+    assert ranks_lines(tap) == [
+        f"40 of 40 wait in {SYNC}, for up to 2.00 s; rank 7 entered 9 collectives, and most "
+        "others 10"
+    ]
+    assert len(tap.acceltap("report", "out").stdout.splitlines()) <= 25
+
+
+def test_ranks_that_are_elsewhere_have_ended_or_have_no_trace_are_named(tap):
+    for rank, function in {0: REDUCE, 1: SYNC, 4: REDUCE}.items():
+        write_killed(tap, rank, 0, function)
+    write_rank(tap, 2, [(COPY, 1)])
+    assert ranks_lines(tap) == [
+        f"2 of 5 wait in {REDUCE}, for up to 2.00 s; rank 2 on node1 is not: exited with status 0; "
+        f"rank 1 on here is not: in {SYNC}; rank 3 has no trace here"
+    ]
+
+
 def test_jobs_with_one_id_are_told_apart_though_each_lacks_a_rank(tap):
     for start, ranks in ((0, (0, 1, 3)), (5000, (2, 0, 1))):
         for place, rank in enumerate(ranks):
@@ -168,3 +208,30 @@ def test_many_ranks_are_read_with_few_descriptors_and_put_on_one_axis(tap):
     starts = [int(row["start_ns"]) for row in csv.DictReader(io.StringIO(result.stdout))]
     assert starts == list(range(0, 200 * MS, MS))
     assert len(result.stderr) < 200
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_the_wall_line_is_the_mean_of_the_ranks(tap, timed):
+    for rank in range(4):
+        trace = MadeUp({"launch": "launch", "wait": "sync"}, rank + 1, 40 * rank * MS, rank=rank)
+        trace.call("launch", 40 * MS, 140 * MS, span=timed and (50 * MS, 150 * MS), device=0)
+        trace.call("wait", 200 * MS, (300 + 100 * rank) * MS)
+        trace.write(tap.folder / f"out/{rank}", (1000 - 40 * rank) * MS)
+    summary = tap.acceltap("report", "out").stdout
+    parts = "before first launch 100 ms | waiting 250 ms | launches 100 ms | outside calls 550 ms"
+    assert f"{parts} (mean of the ranks)" in summary
+    assert ("busy 220 ms" in summary) == timed
+
+
+def test_rows_of_hundreds_of_overlapping_ranks_come_whole_and_in_order(tap):
+    expected = []
+    for rank in range(300):
+        trace = MadeUp(FUNCTIONS, rank + 1, rank, rank=rank)
+        for number in reversed(range(150)):
+            start, tid = 1000 * number, 7 + rank % 3
+            trace.call(COPY, start, start + 10 + rank, tid=tid, bytes=number, status=2 * number)
+            expected.append([start + rank, 10 + rank, rank, tid, number, number])
+        trace.write(tap.folder / f"out/{rank}", MS)
+    rows = csv.DictReader(io.StringIO(tap.acceltap("export", "out").stdout))
+    columns = "start_ns duration_ns rank tid bytes status".split()
+    assert [[int(row[name]) for name in columns] for row in rows] == sorted(expected)

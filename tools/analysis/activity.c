@@ -1,6 +1,10 @@
 /* Sweeps the calls in order of start. */
 #include "tools/analysis/activity.h"
 
+#include <stdlib.h>
+
+#include "tools/analysis/ranks_parts.h"
+#include "tools/command.h"
 #include "tools/progress.h"
 
 static uint64_t end_of(const struct trace *trace, uint64_t origin_unix_ns)
@@ -37,19 +41,31 @@ struct outer_work {
     struct work_group *group;
 };
 
-struct sweep {
-    struct outer_work outer[1 << THREAD_BITS];
-    struct activity *activity;
-    uint64_t origin_unix_ns;
-    uint64_t covered_ns;    /* all before this instant has been given to some part */
+/* The wall time of one rank, or of all processes that have none. */
+struct coverage {
+    bool has_launch;
+    uint64_t first_launch_ns;
+    uint64_t parts_ns[2][CATEGORY_COUNT]; /* before and after that */
+    uint64_t covered_ns;                  /* all before this instant has been given to some part */
     enum category covering; /* the last part, which has had the time from `covering_from_ns` on */
     uint64_t covering_from_ns;
     uint64_t covering_tid;
 };
 
+struct sweep {
+    struct outer_work outer[1 << THREAD_BITS];
+    struct activity *activity;
+    uint64_t job_origin_unix_ns;
+    uint64_t origin_unix_ns; /* of the traces that are being read */
+    struct rank_part part;
+    struct coverage *walls;    /* by place */
+    struct coverage *coverage; /* of the present row */
+};
+
 ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum category category)
 {
     struct activity *activity = sweep->activity;
+    struct coverage *wall = sweep->coverage;
     uint64_t start_ns = row->start_ns;
     uint64_t end_ns = start_ns + row->duration_ns;
     if (UNLIKELY(call_is(&row->call, FLAG_UNFINISHED) && !call_is(&row->call, FLAG_ABANDONED)))
@@ -58,38 +74,39 @@ ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum catego
         start_ns = recorded_search(&activity->devices.recorded, start_ns);
         end_ns = recorded_search(&activity->devices.recorded, end_ns);
     }
-    if (UNLIKELY(category == CATEGORY_LAUNCH && !activity->has_launch)) {
+    if (UNLIKELY(category == CATEGORY_LAUNCH && !wall->has_launch)) {
         /* The call that covers this instant lies on both sides of it. */
-        uint64_t beyond = sweep->covered_ns - LESSER(start_ns, sweep->covered_ns);
-        activity->before_ns[sweep->covering] -= beyond;
-        activity->after_ns[sweep->covering] += beyond;
-        sweep->covering_from_ns = GREATER(sweep->covering_from_ns, start_ns);
-        activity->has_launch = true;
-        activity->first_launch_ns = start_ns;
+        uint64_t beyond = wall->covered_ns - LESSER(start_ns, wall->covered_ns);
+        wall->parts_ns[false][wall->covering] -= beyond;
+        wall->parts_ns[true][wall->covering] += beyond;
+        wall->covering_from_ns = GREATER(wall->covering_from_ns, start_ns);
+        wall->has_launch = true;
+        wall->first_launch_ns = sweep->origin_unix_ns - sweep->job_origin_unix_ns + start_ns;
     }
-    if (end_ns <= sweep->covered_ns)
+    if (end_ns <= wall->covered_ns)
         return;
-    uint64_t *parts = activity->has_launch ? activity->after_ns : activity->before_ns;
-    sweep->covering_from_ns = GREATER(start_ns, sweep->covered_ns);
-    parts[category] += end_ns - sweep->covering_from_ns;
-    sweep->covered_ns = end_ns;
-    sweep->covering = category;
-    sweep->covering_tid = row->tid;
+    uint64_t *parts = wall->parts_ns[wall->has_launch];
+    wall->covering_from_ns = GREATER(start_ns, wall->covered_ns);
+    parts[category] += end_ns - wall->covering_from_ns;
+    wall->covered_ns = end_ns;
+    wall->covering = category;
+    wall->covering_tid = row->tid;
 }
 
 static void cover_as_waiting(struct sweep *sweep, const struct row *row, uint64_t waiting_ns)
 {
     struct activity *activity = sweep->activity;
+    struct coverage *wall = sweep->coverage;
     uint64_t from_ns = recorded_until(&activity->devices.recorded, row->start_ns);
     uint64_t to_ns = recorded_until(&activity->devices.recorded, row->start_ns + waiting_ns);
-    from_ns = GREATER(from_ns, sweep->covering_from_ns);
-    to_ns = LESSER(to_ns, sweep->covered_ns);
-    if (row->tid != sweep->covering_tid || to_ns <= from_ns)
+    from_ns = GREATER(from_ns, wall->covering_from_ns);
+    to_ns = LESSER(to_ns, wall->covered_ns);
+    if (row->tid != wall->covering_tid || to_ns <= from_ns)
         return;
-    uint64_t *parts = activity->has_launch ? activity->after_ns : activity->before_ns;
-    parts[sweep->covering] -= to_ns - from_ns;
+    uint64_t *parts = wall->parts_ns[wall->has_launch];
+    parts[wall->covering] -= to_ns - from_ns;
     parts[CATEGORY_SYNC] += to_ns - from_ns;
-    sweep->covering_from_ns = to_ns;
+    wall->covering_from_ns = to_ns;
 }
 
 /*
@@ -183,14 +200,15 @@ ALWAYS_INLINE void count_row(struct sweep *sweep, const struct timed_row *timed)
 {
     const struct row *row = timed->row;
     enum category category = trace_function(row->trace, row->call.function).category;
+    sweep->coverage = &sweep->walls[sweep->part.places[row->trace - sweep->part.traces]];
     cover(sweep, row, category);
     count_work(sweep, timed, category);
 }
 
-static int sweep_calls(struct sweep *sweep, const struct inputs *inputs)
+static int sweep_calls(struct sweep *sweep, const struct rank_part *part)
 {
     struct timed_rows rows;
-    timed_rows_open(&rows, inputs->traces, inputs->count, progress_show);
+    timed_rows_open(&rows, part->traces, part->count, part->is_all ? progress_show : NULL);
     for (const struct timed_row *timed; (timed = timed_rows_next(&rows));)
         count_row(sweep, timed);
     return timed_rows_close(&rows);
@@ -207,13 +225,13 @@ static void count_step(void *context, const struct step *step)
     times->calls += step->effort.calls;
 }
 
-static int sweep_calls_and_steps(struct sweep *sweep, const struct inputs *inputs)
+static int sweep_calls_and_steps(struct sweep *sweep, const struct rank_part *part)
 {
     struct steps steps;
-    steps_open(&steps, inputs->traces, inputs->count, (struct step_names){{0}}, count_step,
+    steps_open(&steps, part->traces, part->count, (struct step_names){{0}}, count_step,
                &sweep->activity->steps);
     struct scoped_rows rows;
-    scoped_rows_open(&rows, inputs->traces, inputs->count, progress_show);
+    scoped_rows_open(&rows, part->traces, part->count, part->is_all ? progress_show : NULL);
     for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
         steps_note(&steps, each);
         if (each->timed)
@@ -223,18 +241,52 @@ static int sweep_calls_and_steps(struct sweep *sweep, const struct inputs *input
     return scoped_rows_close(&rows);
 }
 
+/* For a rank that never launches, all is after the others' first launch. */
+static void take_mean(struct activity *activity, const struct coverage *walls, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        activity->has_launch |= walls[i].has_launch;
+    for (const struct coverage *wall = walls; wall < walls + count; wall++) {
+        uint64_t *early =
+            wall->has_launch == activity->has_launch ? activity->before_ns : activity->after_ns;
+        activity->first_launch_ns += wall->first_launch_ns;
+        for (size_t i = 0; i < CATEGORY_COUNT; i++) {
+            early[i] += wall->parts_ns[false][i];
+            activity->after_ns[i] += wall->parts_ns[true][i];
+        }
+    }
+    activity->first_launch_ns /= count;
+    for (size_t i = 0; i < CATEGORY_COUNT; i++) {
+        activity->before_ns[i] /= count;
+        activity->after_ns[i] /= count;
+    }
+}
+
 int activity_measure(struct activity *activity, const struct inputs *inputs)
 {
+    struct rank_parts parts;
+    rank_parts_open(&parts, inputs);
+    *activity = (struct activity){.ranks = parts.ranks, .traces = parts.inputs.traces};
+    work_groups_init(&activity->groups, &parts.inputs);
+    busy_init(&activity->devices, &parts.inputs);
+
     struct sweep sweep = {.activity = activity,
-                          .origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count)};
-    *activity = (struct activity){0};
-    work_groups_init(&activity->groups, inputs);
-    busy_init(&activity->devices, inputs);
-    int error = steps_were_recorded(inputs->traces, inputs->count)
-                    ? sweep_calls_and_steps(&sweep, inputs)
-                    : sweep_calls(&sweep, inputs);
+                          .job_origin_unix_ns =
+                              traces_origin_unix_ns(inputs->traces, inputs->count)};
+    sweep.walls = must_have(calloc(inputs->count + 1, sizeof(struct coverage)));
+    bool has_steps = steps_were_recorded(inputs->traces, inputs->count);
+    /* Both are reckoned on the whole job's axis. */
+    parts.stays_whole = has_steps || activity->devices.recorded.has_pauses;
+    int error = 0;
+    while (!error && rank_parts_next(&parts, &sweep.part)) {
+        sweep.origin_unix_ns = traces_origin_unix_ns(sweep.part.traces, sweep.part.count);
+        error = (has_steps ? sweep_calls_and_steps : sweep_calls)(&sweep, &sweep.part);
+    }
+    take_mean(activity, sweep.walls, GREATER(parts.ranks, 1));
     work_groups_sort(&activity->groups);
     busy_finish(&activity->devices);
+    free(sweep.walls);
+    rank_parts_close(&parts);
     return error;
 }
 
@@ -243,4 +295,5 @@ void activity_free(struct activity *activity)
     work_groups_free(&activity->groups);
     busy_free(&activity->devices);
     distribution_free(&activity->steps.durations);
+    free(activity->traces);
 }

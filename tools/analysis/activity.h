@@ -15,9 +15,11 @@ struct step_times {
 /*
  * Where threads overlap, an instant belongs to the call that began first, so parts add up. What a
  * blocking call spent waiting for earlier work counts as CATEGORY_SYNC. Wall time passes only
- * while recording is on.
+ * while recording is on. In a parallel job some rank is always in a call, so there the parts are
+ * the mean of each rank's own.
  */
 struct activity {
+    size_t ranks; /* of that mean, or 0 */
     bool has_launch;
     bool has_spans;
     uint64_t first_launch_ns;
@@ -26,6 +28,7 @@ struct activity {
     struct work_groups groups; /* sorted */
     struct devices_busy devices;
     struct step_times steps;
+    struct trace *traces; /* shallow copies, to which the groups point */
 };
 
 /* From the first start among the traces to the last end. */

@@ -41,6 +41,8 @@ static void write_thread(struct out *out, struct sources *sources,
     out_style(out, STYLE_ALERT);
     out_text(out, "in call  ");
     out_style(out, STYLE_PLAIN);
+    if (names_process && trace->process.rank != NOT_KNOWN)
+        out_format(out, "rank %lu, ", trace->process.rank);
     if (names_process)
         out_format(out, "process %lu, ", trace->process.pid);
     out_format(out, "thread %lu: ", innermost->tid);

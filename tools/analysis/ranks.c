@@ -31,7 +31,7 @@ void ranks_group(struct ranks *ranks, const struct inputs *inputs)
             ranks->numbered += number != NOT_KNOWN;
         }
         ranks->items[ranks->count - 1].trace_count++;
-        ranks->expected = GREATER(ranks->expected, ranks->traces[i]->ranks);
+        ranks->expected = GREATER(ranks->expected, ranks->traces[i]->process.ranks);
     }
 }
 
@@ -39,6 +39,17 @@ void ranks_free(struct ranks *ranks)
 {
     free(ranks->items);
     free(ranks->traces);
+}
+
+bool ranks_are_several(const struct inputs *inputs)
+{
+    uint64_t lowest = NOT_KNOWN;
+    for (size_t i = 0; i < inputs->count; i++)
+        lowest = LESSER(lowest, inputs->traces[i].process.rank);
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->traces[i].process.rank != lowest && inputs->traces[i].process.rank != NOT_KNOWN)
+            return true;
+    return false;
 }
 
 bool ranks_are_all_there(const struct inputs *inputs, uint64_t expected)

@@ -45,6 +45,7 @@ void ranks_group(struct ranks *ranks, const struct inputs *inputs);
 void ranks_compare(struct ranks *ranks, const struct inputs *inputs);
 void ranks_free(struct ranks *ranks);
 
+bool ranks_are_several(const struct inputs *inputs);
 bool ranks_are_all_there(const struct inputs *inputs, uint64_t expected);
 
 /* Its category, with MPI's blocking functions among the collectives. */

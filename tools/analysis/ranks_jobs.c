@@ -19,7 +19,8 @@ static uint64_t end_of(const struct trace *peeked)
 
 static bool have_one_starter(const struct trace *one, const struct trace *other)
 {
-    return one->starter == other->starter && strcmp(one->process.host, other->process.host) == 0;
+    return one->process.starter == other->process.starter &&
+           strcmp(one->process.host, other->process.host) == 0;
 }
 
 /*

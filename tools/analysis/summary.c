@@ -137,8 +137,9 @@ static void write_wall(struct out *out, const struct evidence *evidence)
     uint64_t told_ns =
         activity->first_launch_ns + write_parts(out, parts, evidence->wall_ns, &separator);
     if (adds_up)
-        out_format(out, "%soutside calls %s\n", separator,
-                   readable_time(evidence->wall_ns - LESSER(told_ns, evidence->wall_ns)).text);
+        out_format(out, "%soutside calls %s%s\n", separator,
+                   readable_time(evidence->wall_ns - LESSER(told_ns, evidence->wall_ns)).text,
+                   activity->ranks ? " (mean of the ranks)" : "");
     else
         out_text(out, " (summed over threads)\n");
 }
@@ -180,11 +181,12 @@ static void write_next(struct out *out, const struct evidence *evidence,
                        const struct subject *subject)
 {
     const struct inputs *inputs = evidence->inputs;
-    const char *view = inputs->traces[0].process.level == LEVEL_STACKS ? "caller"
-                       : evidence->activity.steps.durations.count      ? "step"
-                       : annotations_count(&inputs->traces[0]).ranges  ? "range"
-                       : evidence->activity.has_spans                  ? "kernel"
-                                                                       : "function";
+    const char *view = ranks_are_several(inputs)                         ? "rank"
+                       : inputs->traces[0].process.level == LEVEL_STACKS ? "caller"
+                       : evidence->activity.steps.durations.count        ? "step"
+                       : annotations_count(&inputs->traces[0]).ranges    ? "range"
+                       : evidence->activity.has_spans                    ? "kernel"
+                                                                         : "function";
     bool needs_recovery = false;
     for (size_t i = 0; i < inputs->count; i++)
         needs_recovery |= inputs->traces[i].has_live_files && !inputs->traces[i].is_running;

@@ -13,6 +13,8 @@
 #define RANKS_PATIENCE_NS 3000000000U
 #define RANKS_PAUSE_US 20000
 
+#define WHAT_TO_RUN "for the job's summary, run: acceltap report %s"
+
 /* `ending` is null to go by the traces. */
 static void print_summary(struct inputs *inputs, const struct setup *setup,
                           const struct ending *ending, const char *command)
@@ -67,8 +69,8 @@ static void speak_for_job(const struct setup *setup, bool has_own_trace, const c
     size_t unfinished =
         setup->options.level == LEVEL_OFF ? 0 : await_ranks(&job, setup, has_own_trace);
     if (unfinished)
-        say("%zu other process%s not finished yet; for the job's summary, run: acceltap report %s",
-            unfinished, unfinished == 1 ? " has" : "es have", setup->base);
+        say("%zu other process%s not finished yet; " WHAT_TO_RUN, unfinished,
+            unfinished == 1 ? " has" : "es have", setup->base);
     else
         print_summary(&job, setup, NULL, command);
     inputs_free(&job);
@@ -77,9 +79,14 @@ static void speak_for_job(const struct setup *setup, bool has_own_trace, const c
 void conclude(struct watch *watch, const struct child *child, const char *command)
 {
     const struct setup *setup = watch->setup;
-    watch_finish(watch, child);
     struct ending ending = child_ending(child);
     bool speaks = setup->options.log != LOG_QUIET && setup->job.rank == 0;
+    /* A launcher that is ending its job may kill us next. */
+    if (speaks && *setup->job.id && ending.signal != NOT_KNOWN) {
+        say("rank 0 was killed by signal %lu; " WHAT_TO_RUN, ending.signal, setup->base);
+        speaks = false;
+    }
+    watch_finish(watch, child);
     if (speaks && *setup->job.id)
         speak_for_job(setup, watch->inputs.count, command);
     else if (speaks)

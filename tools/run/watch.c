@@ -46,8 +46,7 @@ static void find_own_traces(struct inputs *inputs, const struct setup *setup)
     watch_find(inputs, setup, host);
     for (size_t i = kept; i < inputs->count; i++) {
         const struct trace *trace = &inputs->traces[i];
-        if (is_here(trace, setup) && (trace->starter ? trace->starter == (uint64_t)getpid()
-                                                     : trace->process.rank == setup->job.rank))
+        if (is_here(trace, setup) && trace->process.starter == (uint64_t)getpid())
             inputs->traces[kept++] = *trace;
     }
     inputs->count = kept;
