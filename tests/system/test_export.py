@@ -67,7 +67,8 @@ def test_device_records_are_cut_by_their_own_times(tap):
 @pytest.mark.parametrize("time", ["-1", "soon", "1.2.3", "5 parsecs", "ms", "1,5", "9" * 19 + "h"])
 def test_a_bad_time_is_refused_with_examples(tap, flag, time):
     store(tap)
-    assert f"{flag} cannot be '{time}': it accepts a time such as" in refusal(tap, flag, time)
+    message = refusal(tap, flag, time)
+    assert f"{flag} cannot be '{time}': " in message and "; it accepts a time such as" in message
 
 
 @pytest.mark.parametrize(
