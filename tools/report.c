@@ -6,6 +6,7 @@
 #include "tools/analysis/views.h"
 #include "tools/command.h"
 #include "tools/destination.h"
+#include "tools/findings/text.h"
 #include "tools/html/page.h"
 #include "tools/render.h"
 
@@ -15,6 +16,8 @@ enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
 
 static int write_view(struct out *out, const struct inputs *inputs, int view, enum format format)
 {
+    if (view == VIEW_FINDING && format == FORMAT_TABLE)
+        return findings_write_all(out, inputs);
     struct table table = {0};
     int error = view_builders[view](inputs, &table);
     if (!error && format == FORMAT_TABLE)
@@ -41,6 +44,8 @@ static int write_json_summary(struct out *out, const struct inputs *inputs)
     }
     out_text(out, "],\n\"functions\": ");
     int error = write_view(out, inputs, VIEW_FUNCTION, FORMAT_JSON);
+    out_text(out, ",\"findings\": ");
+    error = error ? error : write_view(out, inputs, VIEW_FINDING, FORMAT_JSON);
     out_text(out, "}\n");
     return error;
 }

@@ -1,5 +1,8 @@
 """The rules on made-up traces, where each saving can be worked out by hand."""
 
+import json
+import random
+
 import pytest
 from pytest import approx
 
@@ -286,3 +289,54 @@ def test_many_threads_and_places_lose_no_failure(tap):
         row["evidence"].split(" failed ")[1].split()[0] for row in findings(tap, program.write(tap))
     ]
     assert sum(int(count.replace(",", "")) for count in counts) == 40_000
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_calls_in_any_order_and_of_any_size_save_no_more_than_wall_time(tap, seed):
+    pick = random.Random(seed).choice
+    program = Program(pick(list(RUNTIMES)), timed=seed % 2, driver=pick([None, "cuda_driver"]))
+    for _ in range(300):
+        program.tid, program.now = pick([7, 8, 9]), max(program.now + pick([0, 5, -3]) * MS, 0)
+        role, ns = pick(list(NAMES["cuda"])), pick([2, US, 30 * US, MS])
+        details = {"bytes": pick([0, 1, MIB, 2**64 - 2]), "device": pick([0, 1, 1000])}
+        details |= {"direction": pick(["h2d", "d2h"]), "stream": pick(range(20))}
+        details |= {
+            "flags": pick([0] * 9 + [FAILED]),
+            "allocated": pick([0, 2**64 - 1, program.now]),
+        }
+        for _ in range(pick([1, 1, 9, 120])):
+            program.call(role, ns, (program.now + 1, program.now + pick([1, MS])), **details)
+    program.now = max(
+        start + ns for calls in program.trace.calls.values() for _, start, ns, *_ in calls
+    )
+    found = findings(tap, program.write(tap))
+    assert found and sum(row["saving_ns"] for row in found) <= program.now
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_the_summary_leads_with_the_largest_three_and_json_has_all(tap, timed):
+    program = Program(timed=timed)
+    for part in (small_copies, churn, sync_per_launch, idle, leak):
+        part(program)
+    for kernel in "abc":
+        program.launch(US, kernel)
+    path = program.write(tap)
+    found = findings(tap, path)
+    lines = tap.acceltap("report", path).stdout.splitlines()
+    shown = [line.split()[1] for line in lines if line[1:3] == ". "]
+    assert shown == [row["rule"] for row in found[:3]] and len(found) > 3
+    assert len(lines) <= 25 and "--by finding" in lines[-1]
+    assert f"   {found[0]['advice']}" in lines
+    assert json.loads(tap.acceltap("report", "--format", "json", path).stdout)["findings"] == found
+    listed = tap.acceltap("report", "--by", "finding", path).stdout
+    assert all(row["evidence"] in listed for row in found)
+
+
+def test_a_name_cannot_steer_the_terminal_or_a_spreadsheet(tap):
+    program = Program()
+    for _ in range(1000):
+        program.launch(US, "=A1\x1b[2J\n")
+    path = program.write(tap)
+    assert findings(tap, path)[0]["where"].startswith("'=A1")
+    text = tap.acceltap("report", "--by", "finding", path).stdout
+    assert "\x1b" not in text and len(text.splitlines()) == 2

@@ -3,6 +3,7 @@
 import os
 import runpy
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,33 @@ def test_totals_are_enough_for_some_rules(tap, wasteful, rule):
 def test_clpeak_waits_after_each_launch_on_purpose(tap, wasteful):
     found = record(tap, "out", sdk.installed("/usr/bin/clpeak", "clpeak"), "--kernel-latency")
     assert found["sync-per-launch"]["where"] == "clFinish after global_bandwidth_v1_local_offset"
+
+
+PYOPENCL = """
+import sys, numpy, pyopencl, pyopencl.array
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))
+for kind in ("f4", "f8", "i4", "i8", "i2") * 60:
+    array = pyopencl.array.to_device(queue, numpy.ones(64, kind))
+    if sys.argv[1] == "variants":
+        (array + array).get()
+    else:
+        program = pyopencl.Program(queue.context, "kernel void idle(global char *data) {}").build()
+        program.idle(queue, (1,), None, array.data).wait()
+"""
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("kind", ["variants", "repeats"])
+def test_pyopencl_builds_one_kernel_name_for_each_type(tap, wasteful, monkeypatch, kind):
+    sdk.installed("/usr/lib/python3/dist-packages/pyopencl", "python3-pyopencl")
+    monkeypatch.setenv("PYOPENCL_CTX", "0")
+    found = record(tap, "out", sys.executable, "-c", PYOPENCL, kind)
+    assert ("repeated-build" in found) == (kind == "repeats")
+
+
+def test_launches_that_a_filter_left_out_do_not_join_copies(tap, wasteful):
+    words = [wasteful, "leak", "fixed", 5000, 64]
+    assert record(tap, "out", *words, categories="memcpy") == {}
 
 
 def test_asking_what_a_machine_has_is_no_failure(tap, wasteful):

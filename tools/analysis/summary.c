@@ -6,11 +6,13 @@
 #include "tools/analysis/ranks.h"
 #include "tools/analysis/summary_annotations.h"
 #include "tools/analysis/summary_tables.h"
+#include "tools/findings/text.h"
 #include "tools/render.h"
 #include "tools/units.h"
 
 #define LINES 25
 #define UNSEEN_SHOWN 2
+#define FINDINGS_SHOWN 3
 
 static void write_ending(struct out *out, const struct ending *ending)
 {
@@ -181,12 +183,13 @@ static void write_next(struct out *out, const struct evidence *evidence,
                        const struct subject *subject)
 {
     const struct inputs *inputs = evidence->inputs;
-    const char *view = ranks_are_several(inputs)                         ? "rank"
-                       : inputs->traces[0].process.level == LEVEL_STACKS ? "caller"
-                       : evidence->activity.steps.durations.count        ? "step"
-                       : annotations_count(&inputs->traces[0]).ranges    ? "range"
-                       : evidence->activity.has_spans                    ? "kernel"
-                                                                         : "function";
+    const char *view = VECTOR_COUNT(evidence->findings, struct finding) > FINDINGS_SHOWN ? "finding"
+                       : ranks_are_several(inputs)                                       ? "rank"
+                       : inputs->traces[0].process.level == LEVEL_STACKS                 ? "caller"
+                       : evidence->activity.steps.durations.count                        ? "step"
+                       : annotations_count(&inputs->traces[0]).ranges                    ? "range"
+                       : evidence->activity.has_spans                                    ? "kernel"
+                                                      : "function";
     bool needs_recovery = false;
     for (size_t i = 0; i < inputs->count; i++)
         needs_recovery |= inputs->traces[i].has_live_files && !inputs->traces[i].is_running;
@@ -214,7 +217,24 @@ static int gather(struct evidence *evidence, const struct inputs *inputs)
     int error = totals_merge(&evidence->totals, inputs->traces, inputs->count);
     VECTOR_EACH (struct total, total, evidence->totals.items)
         evidence->failed += total->errors;
-    return error || !evidence->has_activity ? error : activity_measure(&evidence->activity, inputs);
+    struct rules_job rules;
+    rules_start(&rules, inputs, &evidence->findings);
+    if (!error && evidence->has_activity)
+        error = activity_measure(&evidence->activity, inputs);
+    int rules_error = rules_finish(&rules);
+    return error ? error : rules_error;
+}
+
+/* Where lines are short, the remarks give way first and then the advice. */
+static size_t write_answers(struct out *out, const struct evidence *evidence, size_t room)
+{
+    size_t count = LESSER(VECTOR_COUNT(evidence->findings, struct finding), FINDINGS_SHOWN);
+    bool has_advice = 1 + 2 * count <= room;
+    size_t lines = count ? 1 + (has_advice ? 2 : 1) * count : 0;
+    lines += remarks_write(out, evidence, room - LESSER(lines, room));
+    out_text(out, count ? "\n" : "");
+    findings_write(out, &evidence->findings, count, has_advice);
+    return lines;
 }
 
 int summary_write(struct out *out, const struct inputs *inputs, const struct subject *subject)
@@ -230,10 +250,12 @@ int summary_write(struct out *out, const struct inputs *inputs, const struct sub
         lines += ranks_write(out, inputs);
         lines += black_box_write(out, inputs);
         lines += write_unseen(out, inputs);
-        lines += findings_write(out, &evidence);
+        size_t taken = lines + summary_tables_least_lines(&evidence);
+        lines += write_answers(out, &evidence, LINES - LESSER(taken, LINES));
         summary_write_tables(out, &evidence, LINES - LESSER(lines, LINES));
         write_next(out, &evidence, subject);
     }
+    vector_free(&evidence.findings);
     activity_free(&evidence.activity);
     totals_free(&evidence.totals);
     return error;

@@ -186,12 +186,26 @@ static void write_copies(struct out *out, const struct activity *activity)
     out_text(out, separator[0] == ' ' ? "\n" : "");
 }
 
+/* Each table has a heading and a blank line, and the copies have a line and a blank one. */
+static size_t lines_beside_functions(const struct table *kernels)
+{
+    return 2 + (kernels->cells.size ? 2 + table_row_count(kernels) : 0) + 2;
+}
+
+size_t summary_tables_least_lines(const struct evidence *evidence)
+{
+    struct table kernels;
+    list_kernels(&kernels, &evidence->activity);
+    size_t lines = lines_beside_functions(&kernels) + FEWEST_FUNCTIONS;
+    vector_free(&kernels.cells);
+    return lines;
+}
+
 void summary_write_tables(struct out *out, const struct evidence *evidence, size_t lines)
 {
     struct table kernels;
     list_kernels(&kernels, &evidence->activity);
-    /* Each table has a heading and a blank line, and the copies have a line and a blank one. */
-    size_t taken = 2 + (kernels.cells.size ? 2 + table_row_count(&kernels) : 0) + 2;
+    size_t taken = lines_beside_functions(&kernels);
     size_t room = GREATER(lines, taken + FEWEST_FUNCTIONS) - taken;
     write_functions(out, &evidence->totals, LESSER(room, MOST_FUNCTIONS));
     write_table(out, &kernels);

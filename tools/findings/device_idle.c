@@ -101,6 +101,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_device_idle = {
     .name = "device-idle",
     .advice = "Shorten the host's work before this call, or do it while the device is busy.",
+    .needs = NEEDS_ALL_WORK | NEEDS(BUILD),
     .roles = ~ROLE(OTHER) & (ROLE(FAILURE) * 2 - 1),
     .process_size = sizeof(struct gap),
     .see = see,

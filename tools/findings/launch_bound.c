@@ -70,6 +70,7 @@ const struct rule rule_launch_bound = {
     .name = "launch-bound",
     .advice =
         "Give each launch more work, by fusing or batching kernels, or replay them as a graph.",
+    .needs = NEEDS(LAUNCH) | NEEDS(MEMCPY) | NEEDS(SYNC),
     .roles = ROLES_OF_WORK | ROLE(WAIT),
     .thread_size = sizeof(struct burst),
     .see = see,

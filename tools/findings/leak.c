@@ -117,6 +117,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_leak = {
     .name = "leak",
     .advice = "Free this memory after its last use, or reuse it.",
+    .needs = NEEDS(MEMORY) | NEEDS(LAUNCH),
     .roles = ROLE(ALLOCATE) | ROLE(FREE),
     .process_size = sizeof(struct usages),
     .see = see,

@@ -111,6 +111,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_repeated_build = {
     .name = "repeated-build",
     .advice = "Build or load each program once, and keep it for later use.",
+    .needs = NEEDS(LAUNCH),
     .roles = ROLE(BUILD) | ROLE(UNLOAD) | ROLE(HOLD) | ROLE(LET_GO) | ROLE(LAUNCH),
     .process_size = sizeof(struct builds),
     .see = see,

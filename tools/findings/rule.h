@@ -15,6 +15,9 @@
 
 #define EVIDENCE_NAME_WIDTH 48
 
+#define NEEDS(name) (1U << CATEGORY_##name)
+#define NEEDS_ALL_WORK (NEEDS(LAUNCH) | NEEDS(MEMCPY) | NEEDS(MEMSET) | NEEDS(COLLECTIVE))
+
 enum rule_number {
     SMALL_COPIES,
     ALLOCATION_CHURN,
@@ -67,6 +70,7 @@ struct claim {
 struct rule {
     const char *name;
     const char *advice;
+    unsigned needs;     /* categories whose absence it goes by, so that a filter would mislead it */
     unsigned roles;     /* that it hears of */
     size_t thread_size; /* of its states, which start zeroed */
     size_t process_size;

@@ -85,6 +85,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_small_copies = {
     .name = "small-copies",
     .advice = "Gather the data in one buffer and copy it in one call.",
+    .needs = NEEDS(LAUNCH),
     .roles = ROLES_OF_WORK | ROLE(WAIT),
     .thread_size = sizeof(struct runs),
     .see = see,

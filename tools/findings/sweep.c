@@ -44,6 +44,9 @@ static void end_process(struct sweep *sweep, struct process_state *process)
             rules[rule]->see_totals(sweep, process, &totals);
         free(process->of_rule[rule]);
     }
+    VECTOR_EACH (struct claim *, claim, sweep->claims)
+        if ((*claim)->process == process && rules[(*claim)->rule]->needs & process->trace->narrowed)
+            (*claim)->amounts = (struct amounts){0};
     totals_free(&totals);
     free(process->traits);
 }

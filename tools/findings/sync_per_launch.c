@@ -118,6 +118,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_sync_per_launch = {
     .name = "sync-per-launch",
     .advice = "Queue all the work, and wait only where the host needs a result.",
+    .needs = NEEDS_ALL_WORK,
     .roles = ROLES_OF_WORK | ROLE(WAIT),
     .thread_size = sizeof(struct cycle),
     .see = see,

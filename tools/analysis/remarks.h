@@ -1,4 +1,4 @@
-/* The few sentences at the top of the summary: what stands out. */
+/* What the summary is made from, and its remarks on figures that are easily misread. */
 #pragma once
 
 #include "dump/totals.h"
@@ -14,7 +14,8 @@ struct evidence {
     uint64_t calls;
     uint64_t failed;
     uint64_t dropped;
+    struct vector findings; /* struct finding */
 };
 
-/* Returns the number of lines written. */
-size_t findings_write(struct out *out, const struct evidence *evidence);
+/* Returns the number of lines written, which is at most `room`. */
+size_t remarks_write(struct out *out, const struct evidence *evidence, size_t room);

@@ -1,0 +1,36 @@
+/* Sentences do not fit in a table's columns, so each finding has its own lines. */
+#include "tools/findings/text.h"
+
+#include "tools/render.h"
+#include "tools/units.h"
+
+void findings_write(struct out *out, const struct vector *findings, size_t count, bool has_advice)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct finding *finding = &VECTOR_ITEMS(*findings, struct finding)[i];
+        out_format(out, "%zu. ", i + 1);
+        out_style(out, STYLE_BOLD);
+        out_text(out, finding->rule);
+        out_style(out, STYLE_PLAIN);
+        if (finding->saving_ns.number)
+            out_format(out, " (saves about %s)", readable_time(finding->saving_ns.number).text);
+        out_text(out, " at ");
+        out_printable(out, finding->where);
+        out_text(out, ": ");
+        out_printable(out, finding->evidence);
+        if (has_advice)
+            out_format(out, "\n   %s", finding->advice);
+        out_text(out, "\n");
+    }
+}
+
+int findings_write_all(struct out *out, const struct inputs *inputs)
+{
+    struct vector findings = {0};
+    int error = rules_apply(inputs, &findings);
+    if (!error && !findings.size)
+        out_text(out, "No findings.\n");
+    findings_write(out, &findings, VECTOR_COUNT(findings, struct finding), true);
+    vector_free(&findings);
+    return error;
+}
