@@ -143,7 +143,6 @@ static void note_window(struct switches *switches, bool is_on, uint64_t now_ns)
         switches->window_count = count + 1;
     }
     switches->stop_at_ns = is_on && switches->duration_ns ? now_ns + switches->duration_ns : 0;
-    switches->changes++;
     switches->is_on = is_on;
 }
 
@@ -159,6 +158,7 @@ static void sum_up(struct switches *switches, uint64_t now_ns)
     for (const struct subscription *each = switches->subscriptions;
          each < subscriptions_end(switches); each++)
         has_subscribers |= each->count > 0;
+    switches->changes += switches->is_on || anywhere || has_subscribers;
     if (!switches->is_on == (anywhere || has_subscribers))
         note_window(switches, !switches->is_on, now_ns);
 

@@ -53,7 +53,7 @@ struct switches {
     _Atomic uint16_t attention; /* those that are not wanted everywhere */
     _Atomic uint16_t anywhere;  /* those in some device's mask */
     _Atomic uint8_t is_on;      /* something is wanted */
-    _Atomic uint64_t changes;   /* of `is_on` */
+    _Atomic uint64_t changes;   /* how often it was changed with `is_on` set, or to set it */
     _Atomic uint64_t due_ticks; /* when the process looks at the timers next */
 
     /* The categories in which calls may have been left out while it was on. */

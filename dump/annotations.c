@@ -74,6 +74,19 @@ static bool join_halves(struct annotations *annotations, const struct annotation
     return false;
 }
 
+/* An operator whose name is new is recorded before the step that it turns out to begin. */
+static void put_step_before_operator(struct vector *batch)
+{
+    struct annotation *items = VECTOR_ITEMS(*batch, struct annotation);
+    size_t count = VECTOR_COUNT(*batch, struct annotation);
+    if (count < 2 || items[count - 1].kind != ANNOTATION_STEP ||
+        items[count - 2].kind != ANNOTATION_OPERATOR)
+        return;
+    struct annotation step = items[count - 1];
+    items[count - 1] = items[count - 2];
+    items[count - 2] = step;
+}
+
 static void read_batch(struct annotations *annotations)
 {
     annotations->batch.size = annotations->next = 0;
@@ -84,6 +97,7 @@ static void read_batch(struct annotations *annotations)
         bool is_half = found.kind == ANNOTATION_BEGUN || found.kind == ANNOTATION_ENDED;
         if (!(is_half && join_halves(annotations, &found)) && !annotations->error)
             annotations->error = vector_append(&annotations->batch, &found, sizeof(found));
+        put_step_before_operator(&annotations->batch);
         row = rows_next(&annotations->rows);
     }
     annotations->ahead = row;

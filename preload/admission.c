@@ -7,7 +7,8 @@
 #include "preload/glob.h"
 #include "preload/steps.h"
 
-enum { ROLE_EXCLUDED = 1, ROLE_STEP_MARK = 2, ROLE_MAY_LAUNCH_STEP_MARK = 4 };
+/* The thread's latest launch had no name as it began, and no step has come of it. */
+static THREAD_LOCAL bool may_owe_step;
 
 static bool is_listed(const char *globs, const char *name)
 {
@@ -85,27 +86,39 @@ static bool is_wanted(const struct site *site, const struct call *call)
            (mask & category || is_subscribed(call_get(call, FIELD_MODEL, 0), category, device));
 }
 
-static void begin_step_backstage(void *unused)
+bool admission_wants_model(uint64_t model)
 {
-    steps_begin(ANNOTATION_STEP);
+    return SWITCHES->anywhere || is_subscribed(model, ALL_CATEGORIES, NO_DEVICE);
+}
+
+static void begin_step_backstage(void *start)
+{
+    may_owe_step = false;
+    steps_begin(ANNOTATION_STEP, *(const uint64_t *)start);
+}
+
+static bool launches_step_mark(const struct call *call)
+{
+    const char *kernel = names_string(call_get(call, FIELD_KERNEL, 0));
+    return kernel && glob_names(config.options.step_mark, kernel);
 }
 
 /* A launch that a runtime hands on to its driver begins no second step. */
 static void count_step(const struct site *site, const struct call *call, const struct call *outer)
 {
-    const char *kernel = site->role & ROLE_MAY_LAUNCH_STEP_MARK
-                             ? names_string(call_get(call, FIELD_KERNEL, 0))
-                             : NULL;
-    bool is_marked =
-        site->role & ROLE_STEP_MARK || (kernel && !(outer && call_has(outer, FIELD_KERNEL)) &&
-                                        glob_names(config.options.step_mark, kernel));
+    bool goes_by_kernel =
+        site->role & ROLE_MAY_LAUNCH_STEP_MARK && !(outer && call_has(outer, FIELD_KERNEL));
+    bool is_marked = site->role & ROLE_STEP_MARK || (goes_by_kernel && launches_step_mark(call));
+    if (site->role & ROLE_MAY_LAUNCH_STEP_MARK && !call_has(call, FIELD_DEPTH))
+        may_owe_step = false;
+    may_owe_step |= goes_by_kernel && !call_has(call, FIELD_KERNEL);
     bool executes = call_is(call, FLAG_EXECUTES) && !(outer && call_has(outer, FIELD_MODEL)) &&
                     !thread_model.model;
     if (call_is(call, FLAG_DEFERRED))
         return;
     /* A function that is named may have floating-point arguments. */
     if (is_marked)
-        backstage_run(begin_step_backstage, NULL);
+        backstage_run(begin_step_backstage, &(uint64_t){0});
     else if (executes)
         steps_note_execution();
 }
@@ -138,9 +151,23 @@ void admission_decide(const struct site *site, struct ring *ring, struct open_ca
         call_set(call, FIELD_DEPTH, call_get(call, FIELD_DEPTH, 0) + 1);
 }
 
+static void show_if_wanted(const struct site *site, struct call *call)
+{
+    if (call_is(call, FLAG_HIDDEN) && is_wanted(site, call))
+        call_set(call, FIELD_FLAGS, call_get(call, FIELD_FLAGS, 0) & ~(uint64_t)FLAG_HIDDEN);
+}
+
 void admission_decide_again(const struct site *site, struct call *call)
 {
     take_thread_model(call);
-    if (call_is(call, FLAG_LOADS) && is_wanted(site, call))
-        call_set(call, FIELD_FLAGS, call_get(call, FIELD_FLAGS, 0) & ~(uint64_t)FLAG_HIDDEN);
+    if (call_is(call, FLAG_LOADS))
+        show_if_wanted(site, call);
+}
+
+void admission_count_step_late(const struct site *site, struct call *call)
+{
+    if (!may_owe_step || call_is(call, FLAG_DEFERRED) || !launches_step_mark(call))
+        return;
+    backstage_run(begin_step_backstage, &call->start);
+    show_if_wanted(site, call);
 }

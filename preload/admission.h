@@ -4,6 +4,8 @@
 #include "preload/control.h"
 #include "preload/frame.h"
 
+enum { ROLE_EXCLUDED = 1, ROLE_STEP_MARK = 2, ROLE_MAY_LAUNCH_STEP_MARK = 4 };
+
 /* Before a site's first call: sets its `skip` and `attention`. Call it backstage. */
 void admission_prepare(struct site *site, const char *name);
 
@@ -21,3 +23,9 @@ void admission_decide(const struct site *site, struct ring *ring, struct open_ca
 
 /* For a call that has returned, and may have learnt its model only now, as a load does. */
 void admission_decide_again(const struct site *site, struct call *call);
+
+/* For a launch that is over. Some kernels are named only by their first, which may begin a step. */
+void admission_count_step_late(const struct site *site, struct call *call);
+
+/* Whether any call of this model can be recorded now. */
+bool admission_wants_model(uint64_t model);

@@ -101,7 +101,7 @@ static void end(uint64_t number)
 static void step(void)
 {
     if (annotation_is_ready() && !*config.options.step_mark)
-        steps_begin(ANNOTATION_STEP);
+        steps_begin(ANNOTATION_STEP, 0);
 }
 
 static void step_end(void)
@@ -119,11 +119,14 @@ static void model_enter(const char *name, bool is_load)
 {
     if (!annotation_is_ready())
         return;
-    uint32_t model = names_add(NAME_STRING, CATEGORY_OTHER, name && *name ? name : "model");
+    name = name && *name ? name : "model";
+    uint32_t model = names_add(NAME_STRING, CATEGORY_OTHER, name);
     if (session_is_behind())
         backstage_run(catch_up_backstage, NULL);
     control_note_model_scopes();
-    if (!is_load && (!thread_model.model || thread_model.is_load))
+    if (!is_load && *config.options.step_mark)
+        steps_note_name(name);
+    else if (!is_load && (!thread_model.model || thread_model.is_load))
         steps_note_execution();
     scope_open(is_load ? ANNOTATION_MODEL_LOAD : ANNOTATION_MODEL_EXECUTION, SCOPE_OF_MODEL,
                (struct work){{0, 0, model}});

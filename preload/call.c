@@ -201,6 +201,8 @@ static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recor
     uint64_t duration = ticks_between(frame->start, end);
     if (call_is_timed(frame->site, &open->call))
         timing_after(frame, recorder, duration);
+    if (UNLIKELY(frame->site->role & ROLE_MAY_LAUNCH_STEP_MARK))
+        admission_count_step_late(frame->site, &open->call);
     struct ring *ring = recorder->writer.ring;
     uint64_t state = ring_state(ring);
     uint32_t words =

@@ -22,13 +22,15 @@ _Static_assert(sizeof(struct switches) <= PAGES_UNIT && offsetof(struct switches
 /* The parent's, all but the windows. */
 static char inherited[offsetof(struct switches, window_count)];
 static bool has_inherited;
+static THREAD_LOCAL bool has_bequeathed;
 
 /* A forked child keeps its parent's sites, and with them what they leave out. */
 static _Atomic uint32_t excluded;
 
 void control_note_excluded(enum category category)
 {
-    SWITCHES->narrowed |= excluded |= 1U << category;
+    excluded |= 1U << category;
+    SWITCHES->narrowed |= 1U << category;
 }
 
 static void clear_page(void)
@@ -38,16 +40,29 @@ static void clear_page(void)
     SWITCHES->skip = SWITCH_ALWAYS;
 }
 
+void control_before_fork(void)
+{
+    if ((has_bequeathed = SWITCHES->trace_id))
+        memcpy(inherited, switches_page, sizeof(inherited));
+}
+
+void control_after_fork(void)
+{
+    has_bequeathed = false;
+}
+
 void control_begin(void)
 {
     const struct options *options = &config.options;
     if (SWITCHES->trace_id) {
         /* Times and steps are counted anew from the fork. */
         has_inherited = !options->delay_ns && !options->duration_ns && !options->steps.count;
-        memcpy(inherited, switches_page, sizeof(inherited));
+        if (!has_bequeathed)
+            memcpy(inherited, switches_page, sizeof(inherited));
         (void)mmap(switches_page, PAGES_UNIT, PROT_READ | PROT_WRITE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     }
+    has_bequeathed = false;
     clear_page();
 }
 

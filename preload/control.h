@@ -10,6 +10,10 @@ extern HIDDEN char switches_page[PAGES_UNIT];
 
 #define SWITCHES ((struct switches *)(void *)switches_page)
 
+/* In the parent. The page is shared, and may have changed by the time that the child first runs. */
+void control_before_fork(void);
+void control_after_fork(void);
+
 /* At load and in a forked child, which takes over its parent's state but not its file. */
 void control_begin(void);
 

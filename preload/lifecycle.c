@@ -14,6 +14,7 @@
 #include "preload/backstage.h"
 #include "preload/binding.h"
 #include "preload/config.h"
+#include "preload/control.h"
 #include "preload/modules.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
@@ -99,6 +100,18 @@ static void begin_backstage(void *unused)
     session_begin();
 }
 
+static void before_fork(void)
+{
+    fork_gate_close();
+    control_before_fork();
+}
+
+static void in_parent(void)
+{
+    control_after_fork();
+    fork_gate_open();
+}
+
 static void in_child(void)
 {
     fork_gate_reset();
@@ -120,7 +133,7 @@ static void start(const char *program, char *const *environment)
     atomic_store(&stage, STARTED);
     if (config.options.level == LEVEL_OFF)
         return;
-    pthread_atfork(fork_gate_close, fork_gate_open, in_child);
+    pthread_atfork(before_fork, in_parent, in_child);
     /*
      * Handlers run last to first, and on_exit() ties this one to no library: it comes after every
      * destructor, where atexit() or a destructor of our own would come before.

@@ -1,5 +1,6 @@
 /* A thread's ranges, models and operators, kept open in its ring so that a kill leaves them there.
  */
+#include "preload/admission.h"
 #include "preload/annotation_recorder.h"
 #include "preload/annotations.h"
 #include "preload/config.h"
@@ -158,6 +159,15 @@ ALWAYS_INLINE bool is_kept(uint64_t switch_count_then)
            switch_count_then != switch_count();
 }
 
+/* A model and its operators are left out if, all along, only other models were recorded. */
+static bool is_kept_with(uintptr_t tag, struct work work, uint64_t switch_count_then)
+{
+    uint64_t model = work.words[ANNOTATION_WORD_MODEL];
+    bool is_unwanted = (tag == SCOPE_OF_MODEL || tag == SCOPE_OF_OPERATOR) && model &&
+                       !admission_wants_model(model);
+    return is_unwanted ? switch_count_then != switch_count() : is_kept(switch_count_then);
+}
+
 static void return_to_outer_model(struct recorder *recorder)
 {
     struct ring *ring = recorder->writer.ring;
@@ -191,9 +201,9 @@ static NEVER_INLINE int close_any(struct recorder *recorder, uintptr_t tag)
     struct deep_scope scope = {.kind = ANNOTATION_STRAY_END, .level = -1, .start = end};
     bool is_wanted = atomic_load(&SWITCHES->is_on);
     if (deep_scopes_pop(recorder, tag, &scope)) {
-        is_wanted = scope.kind && is_kept(scope.switch_count);
+        is_wanted = scope.kind && is_kept_with(tag, scope.work, scope.switch_count);
     } else if (open) {
-        if (!is_kept(open->parent))
+        if (!is_kept_with(tag, open->call.work, open->parent))
             call_flag(&open->call, FLAG_HIDDEN);
         ring_close(ring, open, ticks_between(open->call.start, end));
         ring_drop_gaps(ring);

@@ -16,7 +16,14 @@ void steps_forget(void)
     executions = 0;
 }
 
-void steps_begin(enum annotation_kind kind)
+/* Another thread may have begun a later step meanwhile, and have switched before this one did. */
+static void follow_latest(bool is_on)
+{
+    while (number_list_has(&config.options.steps, told ? told : executions) != is_on)
+        control_turn(is_on = !is_on);
+}
+
+void steps_begin(enum annotation_kind kind, uint64_t start)
 {
     const struct number_list *wanted = &config.options.steps;
     uint64_t number = kind == ANNOTATION_STEP ? ++told : ++executions;
@@ -26,20 +33,22 @@ void steps_begin(enum annotation_kind kind)
         number_list_has(wanted, number == 1 && kind == ANNOTATION_STEP ? executions : number - 1);
     if (is_wanted && !was_wanted)
         control_turn(true);
-    uint64_t now = clock_now();
-    annotation_add(kind, now, now, (struct work){{[ANNOTATION_WORD_NUMBER] = number}});
+    start = start ? start : clock_now();
+    annotation_add(kind, start, start, (struct work){{[ANNOTATION_WORD_NUMBER] = number}});
     if (was_wanted && !is_wanted)
         control_turn(false);
+    if (was_wanted != is_wanted)
+        follow_latest(is_wanted);
 }
 
 void steps_note_name(const char *name)
 {
     if (glob_names(config.options.step_mark, name) && annotation_is_ready())
-        steps_begin(ANNOTATION_STEP);
+        steps_begin(ANNOTATION_STEP, 0);
 }
 
 void steps_note_execution(void)
 {
     if (!told && !*config.options.step_mark)
-        steps_begin(ANNOTATION_EXECUTION_STEP);
+        steps_begin(ANNOTATION_EXECUTION_STEP, 0);
 }

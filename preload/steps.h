@@ -3,10 +3,10 @@
 
 #include "buffer/annotation.h"
 
-/* Each needs the trace to have begun. */
-void steps_begin(enum annotation_kind kind);
+/* Each needs the trace to have begun. `start` is in ticks, or 0 for now. */
+void steps_begin(enum annotation_kind kind, uint64_t start);
 
-/* Begins a step if the STEP_MARK option names this range, kernel or function. */
+/* Begins a step if the STEP_MARK option names this range, mark, operator or model. */
 void steps_note_name(const char *name);
 
 /* Executions of models are steps in a program that tells of no others. */

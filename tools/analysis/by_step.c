@@ -52,7 +52,10 @@ static struct cell cell_time(uint64_t ns)
 
 #define USUAL_COLUMNS                                                                              \
     {"step", UNIT_ID}, {"start_ns", UNIT_NS}, {"duration_ns", UNIT_NS}, {"calls", UNIT_COUNT},     \
-        {"bytes", UNIT_BYTES}, {"device_ns", UNIT_NS}, {"outlier", UNIT_ID}
+        {"bytes", UNIT_BYTES}, {"device_ns", UNIT_NS},                                             \
+    {                                                                                              \
+        "outlier", UNIT_ID                                                                         \
+    }
 
 static const struct column whole_columns[] = {USUAL_COLUMNS, {"trace", UNIT_TEXT}};
 static const struct column split_columns[] = {USUAL_COLUMNS,
@@ -79,6 +82,23 @@ static void add_row(struct table *table, const struct step *step, uint64_t limit
                           }));
 }
 
+static bool has_calls(const struct pair *item)
+{
+    return ((const struct step *)item->value)->effort.calls;
+}
+
+/* One process's steps. Those at the edge where its calls have no rows would show too few. */
+static void add_process(struct table *table, const struct pair *first, const struct pair *end)
+{
+    const struct trace *trace = (const struct trace *)first->key;
+    bool keeps_last = trace->process.keep == KEEP_LAST;
+    for (bool is_cut = trace_dropped(trace); is_cut && first < end;)
+        is_cut = !has_calls(keeps_last ? first++ : --end);
+    uint64_t limit_ns = usual_limit_ns(first, (size_t)(end - first));
+    for (; first < end; first++)
+        add_row(table, (const struct step *)first->value, limit_ns);
+}
+
 static void add_rows(struct table *table, const struct vector *steps)
 {
     struct vector order = {0};
@@ -89,9 +109,7 @@ static void add_rows(struct table *table, const struct vector *steps)
     for (size_t first = 0, end = 0; first < VECTOR_COUNT(order, struct pair); first = end) {
         while (end < VECTOR_COUNT(order, struct pair) && items[end].key == items[first].key)
             end++;
-        uint64_t limit_ns = usual_limit_ns(items + first, end - first);
-        for (size_t i = first; i < end; i++)
-            add_row(table, (const struct step *)items[i].value, limit_ns);
+        add_process(table, items + first, items + end);
     }
     vector_free(&order);
 }
@@ -127,10 +145,10 @@ int view_by_step(const struct inputs *inputs, struct table *table)
 {
     const char *const *names = view_step_names.names;
     bool is_split = names[STEP_FORWARD] || names[STEP_BACKWARD];
-    *table = (struct table){
-        .columns = is_split ? split_columns : whole_columns,
-        .column_count =
-            (is_split ? COUNT_OF(split_columns) : COUNT_OF(whole_columns)) - (inputs->count == 1)};
+    *table = (struct table){.columns = is_split ? split_columns : whole_columns,
+                            .column_count =
+                                (is_split ? COUNT_OF(split_columns) : COUNT_OF(whole_columns)) -
+                                (inputs->count == 1)};
     view_check_annotation_rows(inputs, "step");
     struct vector found = {0};
     struct steps steps;

@@ -114,6 +114,9 @@ static void end_step(struct steps *steps, struct stepper *stepper, uint64_t end_
 static void begin_step(struct steps *steps, struct stepper *stepper, uint64_t start_ns,
                        uint64_t number)
 {
+    /* One call can be both an operator and a kernel of the same name. */
+    if (!number && stepper->is_open && start_ns == stepper->step.start_ns)
+        return;
     bool follows = stepper->ordinal &&
                    (number ? number == stepper->step.number + 1 : start_ns <= stepper->pause_ns);
     end_step(steps, stepper, follows ? start_ns : NOT_KNOWN);
@@ -239,7 +242,7 @@ static void note_annotation(struct steps *steps, const struct annotation *annota
     struct name_use *use =
         use_of(steps, is_model ? &stepper->kernels : &stepper->labels,
                is_model ? annotation->model : annotation->label, annotation_name(annotation));
-    if (use->matches & 1U << STEP_MARK)
+    if (use->matches & 1U << STEP_MARK && annotation->kind != ANNOTATION_MODEL_LOAD)
         begin_step(steps, stepper, annotation->start_ns, 0);
     if (!stepper->is_open)
         return;
@@ -268,7 +271,10 @@ bool steps_are_past(const struct steps *steps, uint64_t time_ns)
 void steps_close(struct steps *steps)
 {
     for (struct stepper *each = steps->steppers; each < steps->steppers + steps->count; each++) {
-        end_step(steps, each, NOT_KNOWN);
+        /* Where the room ran out, the last step that has a row would take in later ones. */
+        const struct trace *trace = &steps->traces[each - steps->steppers];
+        if (trace->process.keep == KEEP_LAST || !annotations_dropped(trace))
+            end_step(steps, each, NOT_KNOWN);
         vector_free(&each->functions);
         vector_free(&each->kernels);
         vector_free(&each->labels);
