@@ -10,6 +10,7 @@
 #include "tools/analysis/summary.h"
 #include "tools/analysis/views.h"
 #include "tools/export/formats.h"
+#include "tools/html/page.h"
 #include "tools/render.h"
 
 static struct folder scratch;
@@ -116,6 +117,7 @@ static void write_everything(struct trace *trace)
     totals_free(&totals);
     struct inputs inputs = {.traces = trace, .count = 1};
     summary_write(&out, &inputs, &(struct subject){.path = "trace"});
+    html_write(&out, &inputs, &(struct subject){.path = "trace"});
     write_views(&out, &inputs);
     follow_steps(&inputs);
     near_names_write(&out, &inputs, "decode");

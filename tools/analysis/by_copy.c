@@ -2,7 +2,7 @@
 #include "tools/analysis/activity.h"
 #include "tools/analysis/views.h"
 
-int view_by_copy(const struct inputs *inputs, struct table *table)
+int copy_table(const struct activity *activity, struct table *table)
 {
     static const struct column columns[] = {
         {"function", UNIT_TEXT},   {"direction", UNIT_TEXT}, {"calls", UNIT_COUNT},
@@ -12,12 +12,10 @@ int view_by_copy(const struct inputs *inputs, struct table *table)
         {"waited_for", UNIT_TEXT},
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
-    view_check_device_rows(inputs, "copy");
-    struct activity activity;
-    int error = activity_measure(&activity, inputs);
-    WORK_GROUPS_EACH (group, activity.groups) {
+    int error = 0;
+    WORK_GROUPS_EACH (group, activity->groups) {
         const struct distribution *spans = &group->spans;
-        bool is_split = spans->count || (activity.has_spans && group->category == CATEGORY_MEMORY);
+        bool is_split = spans->count || (activity->has_spans && group->category == CATEGORY_MEMORY);
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(group->name),
             group->direction ? cell_text(direction_words[group->direction]) : (struct cell){0},
@@ -39,6 +37,5 @@ int view_by_copy(const struct inputs *inputs, struct table *table)
         if (!error && is_copy)
             error = table_add(table, cells);
     }
-    activity_free(&activity);
     return error;
 }

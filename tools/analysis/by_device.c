@@ -9,7 +9,7 @@ static struct cell cell_if_given(const char *text)
     return *text ? cell_text(text_keep(text)) : (struct cell){0};
 }
 
-int view_by_device(const struct inputs *inputs, struct table *table)
+int device_table(const struct activity *activity, struct table *table)
 {
     static const struct column columns[] = {
         {"host", UNIT_TEXT},
@@ -24,10 +24,8 @@ int view_by_device(const struct inputs *inputs, struct table *table)
         {"percent_of_wall", UNIT_PERCENT},
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
-    view_check_device_rows(inputs, "device");
-    struct activity activity;
-    int error = activity_measure(&activity, inputs);
-    VECTOR_EACH (struct pair, item, activity.devices.uses) {
+    int error = 0;
+    VECTOR_EACH (struct pair, item, activity->devices.uses) {
         const struct device_use *use = (const void *)item->value;
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(use->host),
@@ -39,11 +37,10 @@ int view_by_device(const struct inputs *inputs, struct table *table)
             cell_number(use->busy_ns),
             cell_number(use->last_ns - use->first_ns),
             cell_percent(use->busy_ns, use->last_ns - use->first_ns),
-            cell_percent(use->busy_ns, activity.devices.recorded.total_ns),
+            cell_percent(use->busy_ns, activity->devices.recorded.total_ns),
         };
         if (!error && use->operations)
             error = table_add(table, cells);
     }
-    activity_free(&activity);
     return error;
 }

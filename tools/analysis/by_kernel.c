@@ -2,7 +2,7 @@
 #include "tools/analysis/activity.h"
 #include "tools/analysis/views.h"
 
-int view_by_kernel(const struct inputs *inputs, struct table *table)
+int kernel_table(const struct activity *activity, struct table *table)
 {
     static const struct column columns[] = {
         {"name", UNIT_TEXT},       {"calls", UNIT_COUNT},     {"timed", UNIT_COUNT},
@@ -12,13 +12,11 @@ int view_by_kernel(const struct inputs *inputs, struct table *table)
         {"delay_p99_ns", UNIT_NS}, {"host_ns", UNIT_NS},
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
-    view_check_device_rows(inputs, "kernel");
-    struct activity activity;
-    int error = activity_measure(&activity, inputs);
+    int error = 0;
     uint64_t all_ns = 0;
-    WORK_GROUPS_EACH (group, activity.groups)
+    WORK_GROUPS_EACH (group, activity->groups)
         all_ns += group->category == CATEGORY_LAUNCH ? group->spans.sum : 0;
-    WORK_GROUPS_EACH (group, activity.groups) {
+    WORK_GROUPS_EACH (group, activity->groups) {
         const struct distribution *spans = &group->spans;
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(group->name),
@@ -39,6 +37,5 @@ int view_by_kernel(const struct inputs *inputs, struct table *table)
         if (!error && group->category == CATEGORY_LAUNCH)
             error = table_add(table, cells);
     }
-    activity_free(&activity);
     return error;
 }

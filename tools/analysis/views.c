@@ -2,6 +2,7 @@
 #include "tools/analysis/views.h"
 
 #include "dump/totals.h"
+#include "tools/analysis/activity.h"
 #include "tools/command.h"
 #include "tools/units.h"
 
@@ -58,6 +59,33 @@ static int view_by_function(const struct inputs *inputs, struct table *table)
         error = totals_table(&totals, table);
     totals_free(&totals);
     return error;
+}
+
+static int view_of_activity(const struct inputs *inputs, int view, activity_table *build,
+                            struct table *table)
+{
+    view_check_device_rows(inputs, view_words[view]);
+    struct activity activity;
+    int error = activity_measure(&activity, inputs);
+    if (!error)
+        error = build(&activity, table);
+    activity_free(&activity);
+    return error;
+}
+
+static int view_by_kernel(const struct inputs *inputs, struct table *table)
+{
+    return view_of_activity(inputs, VIEW_KERNEL, kernel_table, table);
+}
+
+static int view_by_copy(const struct inputs *inputs, struct table *table)
+{
+    return view_of_activity(inputs, VIEW_COPY, copy_table, table);
+}
+
+static int view_by_device(const struct inputs *inputs, struct table *table)
+{
+    return view_of_activity(inputs, VIEW_DEVICE, device_table, table);
 }
 
 const char *const view_words[] = {"function", "thread",  "kernel", "copy", "device", "caller",

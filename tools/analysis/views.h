@@ -26,15 +26,17 @@ extern const char *const view_words[VIEW_COUNT + 1];
 extern int (*const view_builders[VIEW_COUNT])(const struct inputs *inputs, struct table *table);
 
 int view_by_thread(const struct inputs *inputs, struct table *table);
-int view_by_kernel(const struct inputs *inputs, struct table *table);
-int view_by_copy(const struct inputs *inputs, struct table *table);
-int view_by_device(const struct inputs *inputs, struct table *table);
 int view_by_rank(const struct inputs *inputs, struct table *table);
 int view_by_finding(const struct inputs *inputs, struct table *table);
 int view_by_caller(const struct inputs *inputs, struct table *table);
 int view_by_range(const struct inputs *inputs, struct table *table);
 int view_by_step(const struct inputs *inputs, struct table *table);
 int view_by_model(const struct inputs *inputs, struct table *table);
+
+/* The views that need no more than an activity. Their tables outlast it. */
+struct activity;
+typedef int activity_table(const struct activity *activity, struct table *table);
+activity_table kernel_table, copy_table, device_table;
 
 /* What view_by_step() looks for. */
 extern struct step_names view_step_names;

@@ -63,24 +63,21 @@ static int write_summary(struct out *out, const struct inputs *inputs,
 }
 
 /* As in the summary, the parts are known only if every call has its row. */
-static int write_wall(struct out *out, const struct inputs *inputs)
+static void write_wall(struct out *out, const struct inputs *inputs,
+                       const struct activity *activity)
 {
     for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
          trace++)
         if (trace->rows != trace->calls || trace->span_rows != trace->spans)
-            return 0;
-    struct activity activity;
-    int error = activity_measure(&activity, inputs);
+            return;
     out_text(out, "\"wall\":{");
-    if (activity.has_launch)
-        out_format(out, "\"first_launch_ns\":%lu,", activity.first_launch_ns);
+    if (activity->has_launch)
+        out_format(out, "\"first_launch_ns\":%lu,", activity->first_launch_ns);
     out_text(out, "\"before_ns\":");
-    json_categories(out, activity.before_ns);
+    json_categories(out, activity->before_ns);
     out_text(out, ",\"after_ns\":");
-    json_categories(out, activity.after_ns);
+    json_categories(out, activity->after_ns);
     out_text(out, "},\n");
-    activity_free(&activity);
-    return error;
 }
 
 static void write_pauses(struct out *out, struct axis axis)
@@ -121,14 +118,18 @@ int html_write(struct out *out, const struct inputs *inputs, const struct subjec
     struct totals totals;
     bool saw_model = false;
     int error = totals_merge(&totals, inputs->traces, inputs->count);
+    struct activity activity = {0};
+    if (!error)
+        error = activity_measure(&activity, inputs);
     if (!error) {
         write_run(out, inputs, &totals);
         shapes_write_histograms(out, &totals);
+        write_wall(out, inputs, &activity);
     }
     error = error ? error : write_summary(out, inputs, subject);
-    error = error ? error : write_wall(out, inputs);
     error = error ? error : write_series(out, inputs, &saw_model);
-    error = error ? error : tables_write(out, inputs, &totals, saw_model, limit);
+    error = error ? error : tables_write(out, inputs, &totals, &activity, saw_model, limit);
+    activity_free(&activity);
     totals_free(&totals);
 
     out_text(out, "}");

@@ -1,7 +1,8 @@
-/* Most views take a pass over the calls, so none is asked for that would be empty. */
+/* A view that takes a pass of its own over the calls is not asked for if it would be empty. */
 #include "tools/html/tables.h"
 
 #include "tools/analysis/views.h"
+#include "tools/command.h"
 #include "tools/html/json.h"
 #include "tools/html/shapes.h"
 
@@ -16,13 +17,9 @@ static const struct {
     {VIEW_RANK, "excess_ns"}, {VIEW_KERNEL, NULL},
 };
 
-static void choose(bool wanted[VIEW_COUNT], const struct inputs *inputs,
-                   const struct totals *totals)
+static void choose(bool wanted[VIEW_COUNT], const struct inputs *inputs)
 {
-    bool called[CATEGORY_COUNT] = {false};
-    VECTOR_EACH (struct total, total, totals->items)
-        called[total->category] = true;
-    wanted[VIEW_FINDING] = wanted[VIEW_FUNCTION] = true;
+    wanted[VIEW_FINDING] = true;
     for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
          trace++) {
         struct annotation_counts counts = annotations_count(trace);
@@ -32,21 +29,21 @@ static void choose(bool wanted[VIEW_COUNT], const struct inputs *inputs,
         wanted[VIEW_CALLER] |= trace->process.level == LEVEL_STACKS;
         if (trace->process.level < LEVEL_CALLS)
             continue;
-        wanted[VIEW_KERNEL] |= called[CATEGORY_LAUNCH] || trace->spans;
-        wanted[VIEW_COPY] |=
-            called[CATEGORY_MEMCPY] || called[CATEGORY_MEMSET] || called[CATEGORY_MEMORY];
-        wanted[VIEW_DEVICE] |= trace->spans > 0;
         wanted[VIEW_MODEL] |= counts.models > 0;
         wanted[VIEW_STEP] |= view_step_names.names[STEP_MARK] || counts.steps;
     }
 }
 
 int tables_write(struct out *out, const struct inputs *inputs, const struct totals *totals,
-                 bool saw_model, uint64_t limit)
+                 const struct activity *activity, bool saw_model, uint64_t limit)
 {
     bool wanted[VIEW_COUNT] = {[VIEW_MODEL] = saw_model};
-    choose(wanted, inputs, totals);
+    choose(wanted, inputs);
     struct table tables[VIEW_COUNT] = {{0}};
+    must(totals_table(totals, &tables[VIEW_FUNCTION]));
+    must(kernel_table(activity, &tables[VIEW_KERNEL]));
+    must(copy_table(activity, &tables[VIEW_COPY]));
+    must(device_table(activity, &tables[VIEW_DEVICE]));
     size_t left = 0;
     int error = 0;
     for (size_t i = 0; i < COUNT_OF(listed) && !error; i++) {
