@@ -82,6 +82,8 @@ static int report_main(const struct command *command, int count, char **argument
                               has_step_names         ? VIEW_STEP
                               : format == FORMAT_CSV ? VIEW_FUNCTION
                                                      : -1);
+    if (by && format == FORMAT_HTML)
+        die("--format html has every view: leave --by out");
     if (has_step_names && view != VIEW_STEP)
         die("--step-mark, --fp-point and --bp-point are for --by step, not --by %s", by);
 
