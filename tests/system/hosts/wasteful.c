@@ -64,7 +64,7 @@ static cl_mem allocate(size_t bytes)
 static void launch(cl_mem memory, size_t items, cl_uint rounds, cl_event *event)
 {
     size_t one = 1;
-    MUST(clSetKernelArg(kernel, 0, sizeof(memory), &memory));
+    MUST(clSetKernelArg(kernel, 0, sizeof(cl_mem), &memory));
     MUST(clSetKernelArg(kernel, 1, sizeof(rounds), &rounds));
     MUST(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &one, 0, NULL, event));
 }
