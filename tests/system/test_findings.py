@@ -7,7 +7,19 @@ import pytest
 from pytest import approx
 
 import made_up
-from findings import DEFERRED, FAILED, KIB, MIB, MS, NAMES, RUNTIMES, US, Program, findings, savings
+from rule_subjects import (
+    DEFERRED,
+    FAILED,
+    KIB,
+    MIB,
+    MS,
+    NAMES,
+    RUNTIMES,
+    US,
+    Program,
+    findings,
+    savings,
+)
 
 
 def small_copies(program):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import sdk
-from findings import findings
+from rule_subjects import findings
 from harness import HOSTS, MOCKS, ROOT
 
 pytestmark = pytest.mark.native
