@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS analysis/*.c compare/*.c export/*.c findings/*.c html/*.c sample/*.c symbols/*.c)
-acceltap_part(analysis ${sources} command.c inputs.c progress.c render.c units.c)
+acceltap_part(analysis ${sources} command.c help.c inputs.c progress.c render.c units.c)
 target_include_directories(analysis SYSTEM PRIVATE ${DW_INCLUDE})
 target_link_libraries(analysis PUBLIC options dump ${DW_LIBRARY} ${ELF_LIBRARY} ${CMAKE_DL_LIBS}
   pthread)
@@ -9,6 +9,7 @@ add_executable(acceltap main.c check.c destination.c diff.c export.c monitor.c r
   ${run_sources})
 target_link_libraries(acceltap PRIVATE analysis)
 install(TARGETS acceltap RUNTIME DESTINATION bin)
+include(package.cmake)
 include(compare/compare.cmake)
 include(html/embed.cmake)
 

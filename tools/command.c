@@ -1,4 +1,4 @@
-/* Parses a subcommand's flags and prints its help, both from one table. */
+/* Parses a subcommand's flags, and words complaints. */
 #include "tools/command.h"
 
 #include <errno.h>
@@ -8,11 +8,10 @@
 
 #include "dump/words.h"
 #include "preload/options.h"
+#include "tools/help.h"
 #include "tools/progress.h"
 
 #define FLAG_LIMIT 32
-#define HELP_INDENT 24
-#define HELP_WIDTH 80
 
 enum { KEY_FLAG = 0x100, KEY_NEGATED = 0x200 };
 
@@ -56,36 +55,6 @@ void *must_have(void *pointer)
     return pointer;
 }
 
-static void print_flag(const struct flag *flag)
-{
-    int column = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
-    if (flag->argument)
-        column += printf("--%s %s", flag->name, flag->argument);
-    else
-        column += printf("--%s", flag->name);
-    if (!flag->argument && flag->value && !*flag->value)
-        column += printf(", --no-%s", flag->name);
-    for (const char *word = flag->help; *word; word += strspn(word, " ")) {
-        int length = (int)strcspn(word, " ");
-        if (column + 1 + length > HELP_WIDTH)
-            column = printf("\n") - 1;
-        column += printf("%*s%.*s", GREATER(HELP_INDENT - column, 1), "", length, word);
-        word += length;
-    }
-    printf("\n");
-}
-
-static _Noreturn void print_help(const struct command *command, const struct flag *flags,
-                                 size_t count)
-{
-    printf("Usage: acceltap %s %s\n\n%s\n\nOptions:\n", command->name, command->usage,
-           command->summary);
-    for (size_t i = 0; i < count; i++)
-        print_flag(&flags[i]);
-    print_flag(&(struct flag){"help", 'h', NULL, "Shows this text.", NULL});
-    exit(EXIT_SUCCESS);
-}
-
 struct grammar {
     struct option options[2 * FLAG_LIMIT + 2];
     char negated[FLAG_LIMIT][32];
@@ -96,7 +65,7 @@ static void describe(struct grammar *grammar, const struct flag *flags, size_t c
 {
     struct option *option = grammar->options;
     char *letter = stpcpy(grammar->letters, in_order ? "+:h" : ":h");
-    *option++ = (struct option){"help", no_argument, NULL, 'h'};
+    *option++ = (struct option){"help", optional_argument, NULL, 'h'};
     for (int i = 0; i < (int)count; i++) {
         const struct flag *flag = &flags[i];
         *option++ = (struct option){
@@ -117,8 +86,11 @@ char **command_parse(const struct command *command, const struct flag *flags, si
     describe(&grammar, flags, flag_count, stop_at_operand);
     for (int key;
          (key = getopt_long(count, arguments, grammar.letters, grammar.options, NULL)) != -1;) {
-        if (key == 'h')
-            print_help(command, flags, flag_count);
+        if (key == 'h') {
+            (optarg && strcmp(optarg, "man") == 0 ? help_print_man : help_print)(command, flags,
+                                                                                 flag_count);
+            exit(EXIT_SUCCESS);
+        }
         if (key == ':')
             die("%s needs a value", arguments[optind - 1]);
         if (key == '?' && optopt && optopt < KEY_FLAG)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tools/command.h"
+#include "tools/help.h"
 
 static const struct command *const commands[] = {&command_run,     &command_report, &command_export,
                                                  &command_recover, &command_start,  &command_stop,
@@ -33,6 +33,10 @@ int main(int count, char **arguments)
     }
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
         return print_help(stdout, EXIT_SUCCESS);
+    if (strcmp(name, "--help=man") == 0) {
+        help_print_main_man(commands, COUNT_OF(commands));
+        return EXIT_SUCCESS;
+    }
     if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0) {
         printf("acceltap %s\n", ACCELTAP_VERSION);
         return EXIT_SUCCESS;
