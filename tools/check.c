@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tools/compare/budget.h"
+#include "tools/compare/gaps.h"
 #include "tools/compare/lists.h"
 #include "tools/destination.h"
 #include "tools/render.h"
@@ -141,6 +142,10 @@ static int check_main(const struct command *command, int count, char **arguments
         write_data(&destination.out, &budgets, format);
     destination_close(&destination, *VECTOR_ITEMS(*paths, char *), error);
 
+    /* No error, since some programs give their answer by their status. */
+    if (gaps_find(&inputs) & GAP_FAILED)
+        say("warning: the run exited with a status other than 0, and may have done less than "
+            "usual");
     enum verdict worst = VERDICT_PASS;
     VECTOR_EACH (struct budget, budget, budgets) {
         worst = GREATER(worst, verdict_of(budget));

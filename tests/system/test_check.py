@@ -218,6 +218,12 @@ def test_unseen_calls_matter_and_unseen_frames_do_not(tap, sentence, status):
     assert (result.returncode, sentence in result.stderr) == (status, bool(status))
 
 
+def test_a_run_that_failed_is_judged_with_a_warning(tap, record):
+    record("fail")
+    result = tap.acceltap("check", ".", "--max", "sync.calls=100")
+    assert result.returncode == 0 and "status other than 0" in result.stderr
+
+
 def test_a_job_that_lacks_a_rank_does_not_pass(tap):
     for rank in range(2):
         made = MadeUp(LAYERS, pid=6 + rank, rank=rank, ranks=2)

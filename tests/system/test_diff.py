@@ -7,6 +7,7 @@ import json
 
 import pytest
 
+from findings import FAILED
 from harness import ROOT
 from made_up import MadeUp
 
@@ -16,12 +17,12 @@ STEADY = [100, 101, 99, 102, 98]
 NUMBERS = itertools.count(1)
 
 
-def write_run(tap, ms=100, kernel="k", copies=20, ask_ns=1000, folder=None, **process):
+def write_run(tap, ms=100, kernel="k", copies=20, ask_ns=1000, flags=0, folder=None, **process):
     """A run that lasts 50 ms longer than its kernel."""
     number = next(NUMBERS)
     process = {"run": str(number), "origin": number * 10**10, **process}
     made = MadeUp(FUNCTIONS, pid=number, **process)
-    made.call("ask", 0, ask_ns)
+    made.call("ask", 0, ask_ns, flags=flags)
     for i in range(copies):
         made.call("copy", MS + 10 * i, MS + 10 * i + 5, bytes=4096)
     end = int((10 + ms) * MS)
@@ -104,6 +105,10 @@ def test_tiny_rows_do_not_trip_the_gate(tap):
     assert changes(tap, before, after)["function", "ask", "time"]["verdict"] == "more"
     assert gate(tap, before, after) == 0
     assert gate(tap, before, side(tap, ask_ns=5 * MS)) == 1
+
+
+def test_one_new_error_in_every_run_trips_the_gate(tap):
+    assert gate(tap, side(tap), side(tap, flags=FAILED)) == 1
 
 
 def test_counts_trip_the_gate_unless_only_times_are_asked_for(tap):
@@ -216,13 +221,23 @@ def test_ranges_of_real_runs_are_matched(tap, toolchain):
 
 @pytest.mark.parametrize(
     "fault, warning, status",
-    [("kill", "exit cleanly", 2), ("fail", "status other than 0", 2), ("pause", "paused", 0)],
+    [("kill", "exit cleanly", 2), ("fail", "status other than 0", 2), ("pause", "paused", 2)],
 )
 def test_unlike_runs_get_a_warning_and_broken_ones_no_pass(tap, toolchain, fault, warning, status):
     host = toolchain.host("budgeted.c")
     before, after = record(tap, host), record(tap, host, fault)
     result = diff(tap, before, after, "--fail-over", "5%", "--only", "calls")
     assert result.returncode == status and warning in result.stderr
+
+
+def test_a_filter_or_a_failure_must_be_in_every_run_or_in_none(tap, toolchain):
+    host = toolchain.host("budgeted.c")
+    plain, failed = record(tap, host), record(tap, host, "fail", runs=4)
+    filtered = record(tap, host, "wait", runs=4, ACCELTAP_EXCLUDE="clFinish")
+    assert gate(tap, plain, filtered[:2], "--only", "calls") == 2
+    assert gate(tap, plain + failed[:1], failed[1:], "--only", "calls") == 2
+    for alike in (filtered, failed):
+        assert gate(tap, alike[:2], alike[2:], "--only", "calls") == 0
 
 
 @pytest.mark.native

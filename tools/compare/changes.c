@@ -12,7 +12,7 @@
 
 /* A change is tiny if it is below this part of the whole run's figure, or below these. */
 #define TINY_PARTS 100
-static const uint64_t tiny_below[METRIC_COUNT] = {100000, 100000, 10, 4 * KIB, 10};
+static const uint64_t tiny_below[METRIC_COUNT] = {100000, 100000, 10, 4 * KIB, 1};
 
 const char *const kind_words[] = {"run", "range", "kernel", "function"};
 
@@ -99,14 +99,16 @@ static void judge_all(struct comparison *comparison, const struct runs *runs)
 static void apply_gate(struct comparison *comparison, const struct runs *runs)
 {
     /* A run that broke off looks faster. One that is always ended by a signal is like its peers. */
-    unsigned unlike = runs->gaps[SIDE_BEFORE] ^ runs->gaps[SIDE_AFTER];
+    unsigned unlike = runs->gaps & ~runs->common_gaps;
     if (!comparison->knows_noise)
         comparison->refusal = "it takes at least two runs a side to know the noise, and five are "
                               "better; 'acceltap check' can hold a single run to its counts";
-    else if ((runs->gaps[SIDE_BEFORE] | runs->gaps[SIDE_AFTER]) & (GAP_DAMAGED | GAP_RUNNING))
+    else if (runs->gaps & (GAP_DAMAGED | GAP_RUNNING))
         comparison->refusal = "a run is damaged or still running";
     else if (unlike & (GAP_UNCLEAN | GAP_FAILED))
-        comparison->refusal = "a run on one side failed or was killed, and none on the other";
+        comparison->refusal = "some runs failed or were killed, and others did not";
+    else if (unlike & (GAP_PAUSED | GAP_FILTERED | GAP_RANKS))
+        comparison->refusal = "some runs were paused, filtered or lack a rank, and others not";
     else if (!comparison->changes.size)
         comparison->refusal = "the runs have none of these figures";
     VECTOR_EACH (struct change, change, comparison->changes) {

@@ -124,7 +124,8 @@ static void read_run(struct runs *runs, const char *path, const struct inputs *i
 void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool merges_all)
 {
     *runs = (struct runs){.count = {VECTOR_COUNT(paths[SIDE_BEFORE], char *),
-                                    VECTOR_COUNT(paths[SIDE_AFTER], char *)}};
+                                    VECTOR_COUNT(paths[SIDE_AFTER], char *)},
+                          .common_gaps = ~0U};
     runs->wholes = must_have(calloc(1, values_size(runs)));
     struct likeness likeness = {0};
     for (int side = 0; side < SIDE_COUNT; side++)
@@ -132,7 +133,9 @@ void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool me
             struct inputs inputs;
             inputs_open(&inputs, (char *[]){*path, NULL}, merges_all);
             likeness_add(&likeness, side, *path, &inputs);
-            runs->gaps[side] |= gaps_find(&inputs);
+            unsigned gaps = gaps_find(&inputs);
+            runs->gaps |= gaps;
+            runs->common_gaps &= gaps;
             read_run(runs, *path, &inputs);
             inputs_free(&inputs);
         }
@@ -153,5 +156,5 @@ bool runs_can_compare(const struct runs *runs, enum kind kind, enum metric metri
         (is_from_rows ? GAPS_IN_ROWS : 0) | (kind == KIND_RANGE ? GAP_DROPPED_RANGES : 0);
     if (metric == METRIC_DEVICE)
         gaps |= GAP_NO_DEVICE_TIME | (is_from_rows ? GAP_DROPPED_SPANS : 0);
-    return !(gaps & (runs->gaps[SIDE_BEFORE] | runs->gaps[SIDE_AFTER]));
+    return !(gaps & runs->gaps);
 }

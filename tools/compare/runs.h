@@ -17,9 +17,10 @@ struct item {
 struct runs {
     size_t count[SIDE_COUNT];
     size_t read;
-    unsigned gaps[SIDE_COUNT]; /* of any run on the side */
-    uint64_t *wholes;          /* as an item's values: what tiny is measured against */
-    struct vector items;       /* struct item * */
+    unsigned gaps;        /* of any run */
+    unsigned common_gaps; /* of every run */
+    uint64_t *wholes;     /* as an item's values: what tiny is measured against */
+    struct vector items;  /* struct item * */
     void *tree;
 };
 
