@@ -7,11 +7,11 @@ import json
 
 import pytest
 
-from findings import FAILED
 from harness import ROOT
 from made_up import MadeUp
 
 MS = 1_000_000
+FAILED = 1
 FUNCTIONS = {"launch": "launch", "copy": "memcpy", "wait": "sync", "ask": "other"}
 STEADY = [100, 101, 99, 102, 98]
 NUMBERS = itertools.count(1)
