@@ -46,6 +46,7 @@ static int monitor_main(const struct command *command, int count, char **argumen
     const char *output = NULL;
     const char *interval = NULL;
     const char *sample_interval = NULL;
+    const char *remote_timeout = NULL;
     const char *all = "off";
     const struct flag flags[] = {
         {"format", 0, "FORMAT",
@@ -58,6 +59,10 @@ static int monitor_main(const struct command *command, int count, char **argumen
          &output},
         monitor_interval_flag(&interval),
         sampler_flag(&sample_interval),
+        {"remote-timeout", 0, "TIME",
+         "Ends when only processes on other nodes are left, and none has spilled for this long. "
+         "From here, one that was killed looks like one that is idle.",
+         &remote_timeout},
         {"all", 0, NULL, "Also counts the older runs in the folder, which have ended.", &all},
     };
     char **paths = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
@@ -72,6 +77,7 @@ static int monitor_main(const struct command *command, int count, char **argumen
         output,
         .stop_fd = -1,
         .all_runs = command_switch("all", all),
+        .remote_timeout_ns = command_duration("remote-timeout", remote_timeout, 0),
         .search = {.path = paths[0]},
         .watching = {.sampler = sampler_make(sample_interval)},
     };

@@ -173,8 +173,32 @@ def test_of_finished_runs_the_newest_is_read_unless_all_are_asked_for(tap, scene
         end(scene.host(f"write {count}", run_id=run))
     assert "leaving out 1 older trace" in end(scene.monitor())
     assert total(scene.lines, "count", kind="MemCpy") == 4
-    assert end(scene.monitor("--all", "-o", scene.file)) == ""
+    (note,) = end(scene.monitor("--all", "-o", scene.file)).splitlines()
+    assert "the figures are of a run that has ended" in note
     assert_add_up(scene.lines, tap.traces())
+
+
+def test_a_job_that_starts_just_after_it_takes_the_place_of_an_ended_run(tap, scene):
+    end(scene.host("write 3", run_id="old"))
+    host = scene.host("write 4", run_id="new", output="aside")
+    monitor = scene.monitor()
+    wait_for(scene.file.exists)
+    time.sleep(0.05)
+    (tap.folder / "out/new").symlink_to(tap.trace("aside").path)
+    scene.wait_for(4, kind="MemCpy", pid=host.pid)
+    end(host)
+    end(monitor)
+    assert {line["pid"] for line in scene.lines} == {host.pid}
+
+
+def test_of_successive_jobs_with_one_id_the_newest_is_read(tap, scene):
+    for count in (3, 4):
+        env = {"ACCELTAP_OUTPUT": "out", "RANK": 0, "WORLD_SIZE": 2, "MASTER_PORT": 29500}
+        host = scene.start(scene.program, env=env, start_new_session=True)
+        tell(host, f"write {count}")
+        end(host)
+    assert "leaving out 1 older trace" in end(scene.monitor())
+    assert total(scene.lines, "count", kind="MemCpy") == 4
 
 
 def rewritten(trace, **changes):
@@ -202,6 +226,23 @@ def test_a_process_on_another_node_is_shown_as_of_its_last_spill(tap, scene):
     assert "asOfSpill" not in scene.lines[-1]
     assert total(scene.lines, "count", kind="MemCpy") == 20000 + 60000
     assert total(scene.lines, "count", kind="API") == sum(tap.trace("local").counts.values())
+
+
+def test_a_process_killed_on_another_node_is_given_up_only_after_the_last_one_here(tap, scene):
+    killed = scene.host("write 30000", output="local", run_id="job")
+    killed.kill()
+    (tap.folder / "out/remote").mkdir(parents=True)
+    data = rewritten(tap.trace("local"), host="far-away", live_is_elsewhere=True)
+    (tap.folder / "out/remote/trace.msgpack").write_bytes(data)
+    host = scene.host("write 3", run_id="job")
+    monitor = scene.monitor("-o", "a.prom", "--remote-timeout", "50ms")
+    file = tap.folder / "a.prom"
+    wait_for(file.exists)
+    time.sleep(0.2)
+    assert 'acceltap_processes{state="remote"} 1' in file.read_text()
+    end(host)
+    assert "its live files are on far-away" in end(monitor)
+    assert 'acceltap_processes{state="ended"} 2' in file.read_text()
 
 
 def test_a_stranger_with_a_dead_process_s_pid_does_not_keep_it_going(tap, scene):
@@ -330,6 +371,33 @@ def test_the_runs_of_several_ranks_share_one_file(tap, scene):
     for run in runs:
         run.stdin.close()
     assert [run.wait(TIMEOUT) for run in runs] == [0, 0, 0]
+    assert_add_up(scene.lines, tap.traces())
+
+
+@pytest.mark.native
+def test_each_run_of_a_job_writes_its_own_processes_whatever_their_ranks(tap, scene):
+    """As after `srun acceltap run torchrun`, whose workers have ranks of their own."""
+    words = ["run", "-o", "out", "--metrics", scene.file, "--interval", "60m", "env"]
+    job = {"SLURM_JOB_ID": 5, "SLURM_STEP_ID": 0}
+    runs = [
+        scene.acceltap(*words, f"RANK={rank}", scene.program, env={**job, "SLURM_PROCID": task})
+        for task, rank in enumerate((1, 2))
+    ]
+    for run in runs:
+        tell(run, "launch 5")
+    for run in runs:
+        run.stdin.close()
+    assert [run.wait(TIMEOUT) for run in runs] == [0, 0]
+    assert [total(scene.lines, "count", kind="Kernel", rank=rank) for rank in (1, 2)] == [5, 5]
+
+
+@pytest.mark.native
+def test_a_run_in_a_batch_script_writes_the_lines_of_all_its_ranks(tap, scene):
+    scene.file.write_text('{"kind": "Kernel", "count": 1}\n')
+    words = ["run", "--metrics", scene.file, "env", "SLURM_PROCID=3", scene.program]
+    run = scene.acceltap(*words, env={"SLURM_JOB_ID": 5, "SLURM_PROCID": 0})
+    run.communicate("launch 5\n", timeout=TIMEOUT)
+    assert total(scene.lines, "count", kind="Kernel", rank=3) == 5
     assert_add_up(scene.lines, tap.traces())
 
 

@@ -15,7 +15,7 @@
 
 static struct {
     const char *id;
-    uint64_t rank; /* or NOT_KNOWN */
+    bool is_one_rank;
     uint64_t start_unix_ns;
     pid_t pid;
 } run;
@@ -26,10 +26,9 @@ static bool is_ours(const struct process *process)
     if (strcmp(process->run, run.id) != 0)
         return false;
     if (!process_is_on_this_host(process))
-        return run.rank == NOT_KNOWN;
+        return !run.is_one_rank;
     return process->origin.unix_ns >= run.start_unix_ns &&
-           (run.rank == NOT_KNOWN || process->rank == run.rank ||
-            process_descends_from(process, run.pid));
+           (!run.is_one_rank || process->starter == (uint64_t)run.pid);
 }
 
 /* Descriptors 0 to 2 may be closed, and neither of ours may take their place. */
@@ -47,11 +46,11 @@ void metrics_prepare(struct metrics *metrics)
     if (metrics->interval && !metrics->path)
         die("--interval needs --metrics");
     metrics->interval_ns = monitor_interval(metrics->interval);
-    run.rank = launcher_rank(environ);
+    run.is_one_rank = launcher_job(environ).id[0];
     if (metrics->path)
         metrics->fd = raised(strcmp(metrics->path, "-") == 0
                                  ? dup(STDOUT_FILENO)
-                                 : monitor_open_output(metrics->path, run.rank == NOT_KNOWN));
+                                 : monitor_open_output(metrics->path, !run.is_one_rank));
 }
 
 static _Noreturn void be_monitor(const struct metrics *metrics, const struct setup *setup,

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "tools/monitor/pids.h"
+#include "tools/monitor/runs.h"
 #include "tools/units.h"
 
 #define SECOND_NS 1000000000U
@@ -114,27 +115,12 @@ static uint64_t drop_if(struct monitor *monitor, bool (*leaves)(const struct wat
 
 static bool is_of_other_run(const struct watched *watched, void *runs)
 {
-    VECTOR_EACH (struct process, process, *(struct vector *)runs)
-        if (strcmp(process->run, watched->process.run) == 0)
-            return false;
-    return true;
+    return !runs_include(runs, &watched->process);
 }
 
-/* Of what is there at the start, the newest run counts, and any that is still running here. */
 static void drop_old_runs(struct monitor *monitor)
 {
-    struct vector runs = {0};
-    const struct process *newest = NULL;
-    for (struct watched *watched = monitor->watched; watched; watched = watched->next) {
-        struct folder live;
-        if (!newest || watched->process.origin.unix_ns > newest->origin.unix_ns)
-            newest = &watched->process;
-        if (is_of_other_run(watched, &runs) &&
-            live_find(&live, &watched->folder, &watched->process) == 0 && live_is_running(&live))
-            must(vector_append(&runs, &watched->process, sizeof(struct process)));
-    }
-    if (newest)
-        must(vector_append(&runs, newest, sizeof(*newest)));
+    struct vector runs = runs_choose(monitor->watched);
     uint64_t count = drop_if(monitor, is_of_other_run, &runs);
     if (count)
         say("%s holds several runs: watching the newest, and leaving out %lu older trace%s; --all "
@@ -160,11 +146,16 @@ static bool have_all_left(struct monitor *monitor)
 
 static void look_at_all(struct monitor *monitor)
 {
+    uint64_t start_ns = clock_monotonic_ns();
     for (struct watched *watched = monitor->watched; watched; watched = watched->next) {
         watched_look(watched, &monitor->watching);
         if (watched->has_run && watched->state != STATE_ENDED)
             monitor->active_ns = clock_monotonic_ns();
     }
+    struct watching *watching = &monitor->watching;
+    watching->gives_up =
+        monitor->remote_timeout_ns && watching->heard_ns &&
+        start_ns - LESSER(start_ns, watching->heard_ns) > monitor->remote_timeout_ns;
 }
 
 /* Returns whether all processes have ended. */
@@ -261,6 +252,23 @@ static bool always(const struct watched *watched, void *unused)
     return true;
 }
 
+/* A job that was started together with us may not have joined the folder's ended runs yet. */
+static void await_first_process(struct monitor *monitor)
+{
+    struct search *search = &monitor->search;
+    uint64_t end_ns = clock_monotonic_ns() + LINGER_NS;
+    struct watched **unchecked = &monitor->watched;
+    while (monitor->stop_fd < 0 && monitor->watched && !search->is_one_trace && !caught_signal) {
+        for (; *unchecked; unchecked = &(*unchecked)->next)
+            if (watched_runs_here(*unchecked))
+                return;
+        if (clock_monotonic_ns() >= end_ns)
+            return;
+        usleep(LINGER_NS / 1000 / 10);
+        search_pass(search, true);
+    }
+}
+
 int monitor_run(struct monitor *monitor)
 {
     struct watching *watching = &monitor->watching;
@@ -272,12 +280,15 @@ int monitor_run(struct monitor *monitor)
     must(out_open(&monitor->out, monitor->fd));
     catch_signals();
     search_pass(search, true);
+    await_first_process(monitor);
     if (!monitor->all_runs)
         drop_old_runs(monitor);
     if (monitor->stop_fd < 0 && !monitor->ids && !search->unreadable && !search->is_pending)
         say("waiting for a trace in %s", search->path);
 
     int error = watch(monitor);
+    if (monitor->stop_fd < 0 && monitor->ids && !monitor->active_ns)
+        say("no process in %s was running: the figures are of a run that has ended", search->path);
     sampler_stop(&watching->sampler, !watching->is_quiet);
     if (error && error != -EPIPE)
         say("cannot write %s: %s", monitor->output ? monitor->output : "standard output",

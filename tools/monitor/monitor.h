@@ -13,6 +13,7 @@ struct monitor {
     int fd;             /* where the rest goes; -1 if a file is replaced */
     int stop_fd;        /* if not -1: the monitor ends when this can be read, and only then */
     bool all_runs;
+    uint64_t remote_timeout_ns;                     /* or 0 */
     bool (*accepts)(const struct process *process); /* or null for any */
     struct search search;
     struct watching watching;

@@ -12,7 +12,7 @@
 #define SECOND_NS 1000000000U
 
 /* Fields of /proc/PID/stat, counted from the one after the name. */
-enum { STAT_STATE, STAT_PARENT, STAT_START = 19, STAT_FIELDS };
+enum { STAT_STATE, STAT_START = 19, STAT_FIELDS };
 
 static FILE *open_file(uint64_t pid, const char *name)
 {
@@ -67,13 +67,4 @@ bool process_lives(const struct process *process)
         clock_unix_ns() - (uint64_t)uptime.tv_sec * SECOND_NS - (uint64_t)uptime.tv_nsec;
     uint64_t start_ns = boot_ns + fields[STAT_START] * (SECOND_NS / (uint64_t)sysconf(_SC_CLK_TCK));
     return start_ns <= process->origin.unix_ns + SECOND_NS / 100 && has_library(process->pid);
-}
-
-bool process_descends_from(const struct process *process, pid_t ancestor)
-{
-    uint64_t fields[STAT_FIELDS];
-    uint64_t pid = process->pid;
-    while (pid > 1 && pid != (uint64_t)ancestor && read_stat(pid, fields))
-        pid = fields[STAT_PARENT];
-    return pid == (uint64_t)ancestor;
 }

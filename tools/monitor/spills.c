@@ -15,6 +15,7 @@ struct pass {
     struct ledger *ledger;
     struct spills_scratch *scratch;
     uint64_t whole_bytes;
+    bool has_read;
 };
 
 /* Sealing may write a ring's last chunk twice. What is passed over here, the end makes up for. */
@@ -39,6 +40,7 @@ static int visit(void *context, const msgpack_object *map, struct location locat
     struct pass *pass = context;
     const msgpack_object *kind = object_get(map, "kind");
     pass->whole_bytes = location.offset + location.size;
+    pass->has_read = true;
     pass->spills->has_end |= object_is(kind, "end");
     ledger_note_clock(pass->ledger, object_clock(map));
     if (format_chunk_holding(map) >= 0)
@@ -88,7 +90,7 @@ static void read_later_segments(struct pass *pass, const struct folder *trace)
     vector_free(&segments);
 }
 
-void spills_read(struct spills *spills, const struct folder *trace, struct ledger *ledger,
+bool spills_read(struct spills *spills, const struct folder *trace, struct ledger *ledger,
                  struct spills_scratch *scratch)
 {
     if (!scratch->bytes.data) {
@@ -111,6 +113,7 @@ void spills_read(struct spills *spills, const struct folder *trace, struct ledge
             ledger_enter(ledger, &spills->entries[holding], holding, totals, true);
         tally_clear(totals);
     }
+    return pass.has_read;
 }
 
 void spills_close(struct spills *spills, struct ledger *ledger, bool withdraws)

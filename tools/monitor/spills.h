@@ -21,8 +21,8 @@ struct spills_scratch {
     struct tally totals[HOLDING_COUNT];
 };
 
-/* Enters the chunks that are new. */
-void spills_read(struct spills *spills, const struct folder *trace, struct ledger *ledger,
+/* Enters the chunks that are new. Returns whether the trace has grown. */
+bool spills_read(struct spills *spills, const struct folder *trace, struct ledger *ledger,
                  struct spills_scratch *scratch);
 
 /* See ledger_drop(). */

@@ -19,6 +19,12 @@ struct watched *watched_open(struct watching *watching, const struct trace *peek
     return watched;
 }
 
+bool watched_runs_here(const struct watched *watched)
+{
+    struct folder live;
+    return live_find(&live, &watched->folder, &watched->process) == 0 && live_is_running(&live);
+}
+
 static bool is_in_doubt(struct watched *watched, const struct watching *watching)
 {
     uint64_t now_ns = clock_monotonic_ns();
@@ -96,6 +102,7 @@ static void look_at_rings(struct watched *watched, struct watching *watching)
     watched->state = STATE_RECORDING;
     if (live_is_running(&rings->live)) {
         watched->has_run = true;
+        watching->heard_ns = clock_monotonic_ns();
         if (!watched->is_sampled)
             watched->is_sampled =
                 sampler_follow(&watching->sampler, &(struct trace){.folder = watched->folder});
@@ -126,9 +133,13 @@ static void look_at_spills(struct watched *watched, struct watching *watching)
     bool may_run = process_is_on_this_host(&watched->process)
                        ? process_lives(&watched->process)
                        : folder_file_size(&watched->folder, TRACE_FILE) >= 0;
-    if (may_run)
-        spills_read(&watched->spills, &watched->folder, &watched->ledger, &watching->scratch);
-    if (!may_run || watched->spills.has_end) {
+    bool has_grown = may_run && spills_read(&watched->spills, &watched->folder, &watched->ledger,
+                                            &watching->scratch);
+    if (has_grown || (may_run && process_is_on_this_host(&watched->process))) {
+        watching->heard_ns = clock_monotonic_ns();
+        watching->gives_up = false;
+    }
+    if (!may_run || watched->spills.has_end || watching->gives_up) {
         finish(watched, watching);
         return;
     }

@@ -28,11 +28,15 @@ struct watching {
     struct spills_scratch scratch;
     bool is_quiet;
     bool is_over;        /* the command that started them has ended: nothing is worth waiting for */
+    uint64_t heard_ns;   /* when a process last ran here, or was found or spilled elsewhere */
+    bool gives_up;       /* on the processes of other nodes, which may have been killed */
     uint64_t unreadable; /* traces that could not be read to their end */
     uint64_t spilling;   /* processes that were ever of STATE_SPILLED */
 };
 
 struct watched *watched_open(struct watching *watching, const struct trace *peeked);
+
+bool watched_runs_here(const struct watched *watched);
 
 /* Brings its ledger and its state up to date. */
 void watched_look(struct watched *watched, struct watching *watching);
