@@ -191,6 +191,18 @@ def test_a_job_that_starts_just_after_it_takes_the_place_of_an_ended_run(tap, sc
     assert {line["pid"] for line in scene.lines} == {host.pid}
 
 
+def test_it_waits_for_the_next_process_after_one_that_ran_between_two_looks(scene):
+    monitor = scene.monitor()
+    assert "waiting for a trace" in monitor.stderr.readline()
+    monitor.send_signal(signal.SIGSTOP)
+    end(scene.host("write 3"))
+    start = time.monotonic()
+    monitor.send_signal(signal.SIGCONT)
+    assert end(monitor) == ""
+    assert time.monotonic() - start >= 1
+    assert total(scene.lines, "count", kind="MemCpy") == 3
+
+
 def test_of_successive_jobs_with_one_id_the_newest_is_read(tap, scene):
     for count in (3, 4):
         env = {"ACCELTAP_OUTPUT": "out", "RANK": 0, "WORLD_SIZE": 2, "MASTER_PORT": 29500}
@@ -335,6 +347,12 @@ def test_bad_usage_names_its_cause(tap, words, cause):
     result = tap.acceltap(*words)
     assert result.returncode == 2 and cause in result.stderr
     assert not list(tap.folder.iterdir())
+
+
+def test_a_run_that_is_refused_leaves_the_last_one_s_lines(tap, scene):
+    scene.file.write_text("earlier\n")
+    assert tap.acceltap("run", "--metrics", scene.file, "--level", "bad", "true").returncode == 2
+    assert scene.file.read_text() == "earlier\n"
 
 
 def test_a_trace_is_never_overwritten(tap, scene):

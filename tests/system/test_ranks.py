@@ -169,6 +169,16 @@ def test_ranks_that_are_elsewhere_have_ended_or_have_no_trace_are_named(tap):
     ]
 
 
+def test_a_rank_that_died_of_an_unknown_cause_is_not_taken_for_a_living_one(tap):
+    for rank in (0, 2):
+        write_killed(tap, rank, 0, REDUCE)
+    write_rank(tap, 1, [(COPY, 1)])
+    folder = tap.folder / "out/acceltap-101"
+    end = {"kind": "end", "clean": False, "wall_ns": MS}
+    (folder / "trace.msgpack").write_bytes(pack([*trace_objects(folder)[:-1], end]))
+    assert ranks_lines(tap)[0].endswith("rank 1 on node0 is not: in no recorded call, died")
+
+
 def test_jobs_with_one_id_are_told_apart_though_each_lacks_a_rank(tap):
     for start, ranks in ((0, (0, 1, 3)), (5000, (2, 0, 1))):
         for place, rank in enumerate(ranks):

@@ -63,6 +63,8 @@ static void locate(struct spot *spot, const struct rank *rank)
         out_format(&words, ", killed by signal %lu", chief->ending.signal);
     else if (!spot->weight && chief->ending.status != NOT_KNOWN)
         out_format(&words, " with status %lu", chief->ending.status);
+    else if (!spot->weight && !trace_knows_wall(chief) && (chief->has_end || chief->has_live_files))
+        out_text(&words, ", died");
 }
 
 static int by_words(const void *one, const void *other)

@@ -48,9 +48,9 @@ void metrics_prepare(struct metrics *metrics)
     metrics->interval_ns = monitor_interval(metrics->interval);
     run.is_one_rank = launcher_job(environ).id[0];
     if (metrics->path)
-        metrics->fd = raised(strcmp(metrics->path, "-") == 0
-                                 ? dup(STDOUT_FILENO)
-                                 : monitor_open_output(metrics->path, !run.is_one_rank));
+        metrics->fd =
+            raised(strcmp(metrics->path, "-") == 0 ? dup(STDOUT_FILENO)
+                                                   : monitor_open_output(metrics->path, false));
 }
 
 static _Noreturn void be_monitor(const struct metrics *metrics, const struct setup *setup,
@@ -84,6 +84,10 @@ void metrics_start(struct metrics *metrics, const struct setup *setup)
 {
     if (!metrics->path)
         return;
+    /* Only now is it sure that the command will run. A pipe or a device refuses this. */
+    if (!run.is_one_rank && strcmp(metrics->path, "-") != 0 && ftruncate(metrics->fd, 0) < 0 &&
+        errno != EINVAL)
+        die("cannot write %s: %s", metrics->path, error_words(-errno));
     run.id = setup->options.run_id;
     run.pid = getpid();
     run.start_unix_ns = clock_unix_ns();

@@ -85,6 +85,7 @@ static void note_found(void *context, const struct trace *peeked)
         *node = memcpy(must_have(malloc(sizeof(identity))), &identity, sizeof(identity));
         *monitor->last = watched_open(&monitor->watching, peeked);
         monitor->last = &(*monitor->last)->next;
+        monitor->active_ns = clock_monotonic_ns(); /* it may have run between two looks */
         return;
     }
     for (struct watched *watched = monitor->watched; watched; watched = watched->next) {
@@ -280,6 +281,7 @@ int monitor_run(struct monitor *monitor)
     must(out_open(&monitor->out, monitor->fd));
     catch_signals();
     search_pass(search, true);
+    monitor->active_ns = 0;
     await_first_process(monitor);
     if (!monitor->all_runs)
         drop_old_runs(monitor);

@@ -22,7 +22,7 @@ struct monitor {
     struct watched **last;
     void *ids; /* a tree of struct identity */
     uint64_t gone;
-    uint64_t active_ns; /* when a process was last seen running, or 0 */
+    uint64_t active_ns; /* when a process was last new or running, or 0 */
     struct out out;
     uint64_t frames;
     uint64_t frame_unix_ns; /* when the last one was drawn */
