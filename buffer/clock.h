@@ -32,6 +32,25 @@ ALWAYS_INLINE uint64_t clock_now(void)
     return LIKELY(clock_uses_counter) ? clock_counter() : clock_monotonic_ns();
 }
 
+/*
+ * A tick that no earlier reading has had, so that a call is either before a range's edge or not.
+ * Only aarch64's counter is slow enough to need the wait, which is 40 ns at most.
+ */
+ALWAYS_INLINE uint64_t clock_counter_edge(void)
+{
+    uint64_t ticks = clock_counter();
+#if defined(__aarch64__)
+    for (uint64_t first = ticks; ticks == first;)
+        ticks = clock_counter();
+#endif
+    return ticks;
+}
+
+ALWAYS_INLINE uint64_t clock_edge(void)
+{
+    return LIKELY(clock_uses_counter) ? clock_counter_edge() : clock_monotonic_ns();
+}
+
 struct clock_pair clock_pair_now(void);
 
 /*

@@ -23,7 +23,7 @@ uint64_t windows_next_pause_ns(const struct trace *trace, uint64_t time_ns)
     if (at == VECTOR_COUNT(trace->windows, struct period))
         return time_ns;
     const struct period *window = &VECTOR_ITEMS(trace->windows, struct period)[at];
-    bool is_after_another =
-        at && time_ns < window->start_ns && time_ns - window[-1].end_ns < window->start_ns - time_ns;
+    bool is_after_another = at && time_ns < window->start_ns &&
+                            time_ns - window[-1].end_ns < window->start_ns - time_ns;
     return is_after_another ? time_ns : window->end_ns;
 }

@@ -28,7 +28,7 @@ static struct work named(label name, label detail, uint64_t number)
 
 static uint64_t add_instant(enum annotation_kind kind, struct work work)
 {
-    uint64_t now = clock_now();
+    uint64_t now = clock_edge();
     annotation_add(kind, now, now, work);
     return now;
 }
@@ -95,7 +95,7 @@ static void end(uint64_t number)
     struct work work = {{range.second % (1U << LABEL_BITS),
                          (range.second >> LABEL_BITS) % (1U << LABEL_BITS), 0, number}};
     if (atomic_load(&SWITCHES->is_on) || range.second >> 2 * LABEL_BITS != few_changes())
-        annotation_add(ANNOTATION_ENDED, range.first, clock_now(), work);
+        annotation_add(ANNOTATION_ENDED, range.first, clock_edge(), work);
 }
 
 static void step(void)
@@ -158,7 +158,7 @@ static void operator_leave(void)
 
 static void operator_ran(label name, label description, uint64_t start_ticks)
 {
-    annotation_add(ANNOTATION_OPERATOR, start_ticks, clock_now(), of_operator(name, description));
+    annotation_add(ANNOTATION_OPERATOR, start_ticks, clock_edge(), of_operator(name, description));
 }
 
 static void turn(bool is_on)

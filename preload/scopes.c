@@ -92,10 +92,10 @@ int scope_open(enum annotation_kind kind, uintptr_t tag, struct work work)
     if (is_deep) {
         level = level_within(innermost(ring, open, tag));
         level = deep_scopes_push(
-            recorder, (struct deep_scope){tag, kind, level, switch_count(), clock_now(), work});
+            recorder, (struct deep_scope){tag, kind, level, switch_count(), clock_edge(), work});
     } else {
         level = fill_slot(ring, open, kind, tag, work);
-        start_slot(ring, open, clock_now());
+        start_slot(ring, open, clock_edge());
     }
     if (recorder == thread_annotations)
         may_be_quick = !is_deep && clock_uses_counter && !*config.options.step_mark;
@@ -142,7 +142,7 @@ int annotation_push(label name, label domain)
     int level = LIKELY(is_short(name, tag))
                     ? fill_slot(ring, open, ANNOTATION_SHORT + name->id, tag, (struct work){{0}})
                     : fill_slot(ring, open, ANNOTATION_RANGE, tag, of_range(name, tag));
-    start_slot(ring, open, clock_counter());
+    start_slot(ring, open, clock_counter_edge());
     gate_set(recorder, GATE_OPEN);
     return level;
 }
@@ -187,9 +187,9 @@ ALWAYS_INLINE bool is_too_soon(const struct open_call *open, uint64_t end)
 
 static uint64_t time_to_close(const struct open_call *open)
 {
-    uint64_t end = clock_now();
+    uint64_t end = clock_edge();
     for (int tries = 0; open && is_too_soon(open, end) && tries < CLOCK_PATIENCE; tries++)
-        end = clock_now();
+        end = clock_edge();
     return end;
 }
 
@@ -258,7 +258,7 @@ int annotation_pop(label domain)
         gate_set(recorder, GATE_OPEN);
         return level;
     }
-    uint64_t end = clock_counter();
+    uint64_t end = clock_counter_edge();
     uint64_t duration = end - open->call.start;
     if (UNLIKELY(duration >> RECORD_DURATION_BITS || is_too_soon(open, end)))
         return close_any(recorder, tag);

@@ -33,7 +33,7 @@ void steps_begin(enum annotation_kind kind, uint64_t start)
         number_list_has(wanted, number == 1 && kind == ANNOTATION_STEP ? executions : number - 1);
     if (is_wanted && !was_wanted)
         control_turn(true);
-    start = start ? start : clock_now();
+    start = start ? start : clock_edge();
     annotation_add(kind, start, start, (struct work){{[ANNOTATION_WORD_NUMBER] = number}});
     if (was_wanted && !is_wanted)
         control_turn(false);

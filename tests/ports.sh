@@ -36,8 +36,12 @@ stage_aarch64() {
         -DCMAKE_CROSSCOMPILING_EMULATOR="$(IFS=';' && echo "${emulator[*]}")"
     unit_tests aarch64
     QEMU_PAGESIZE=65536 unit_tests aarch64
+    # Emulation is slow, so without --full it runs only what depends on the architecture.
+    local chosen='test_interposition or test_host_state or test_hook.py or test_stacks.py or'
+    chosen+=' test_control.py or test_processes or test_cuda_driver_meaning or test_released_formats'
+    [ ${#full[@]} = 0 ] || chosen=
     system_tests aarch64 --emulator "${emulator[*]}" --cc aarch64-linux-gnu-gcc \
-        --cxx aarch64-linux-gnu-g++
+        --cxx aarch64-linux-gnu-g++ -k "$chosen"
 }
 
 # Builds against glibc 2.28, and runs the command and the mock's hosts on that release's own loader.

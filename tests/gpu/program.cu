@@ -1,7 +1,7 @@
 /*
- * program launches|graph|timed|window: adds to a vector 1,000 times, and prints the sum and the time per
- * step. `timed` then runs long kernels for about a second, and prints their times by its own
- * events. `window` has the profiler on for the second hundred steps.
+ * program launches|graph|timed|window: adds to a vector 1,000 times, and prints the sum and the
+ * time per step. `timed` then runs long kernels for about a second, and prints their times by its
+ * own events. `window` has the profiler on for the second hundred steps.
  */
 #include <chrono>
 #include <cuda_profiler_api.h>

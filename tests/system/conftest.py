@@ -1,5 +1,7 @@
 """Fixtures for the system tests, which run real processes against a finished build."""
 
+import signal
+
 import pytest
 
 from harness import Tap, Toolchain
@@ -17,7 +19,12 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "native: needs this machine's own programs, or exec()")
+    # In the background or under nohup these are ignored, which the tested programs would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGHUP, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    config.addinivalue_line("markers", "native: needs this machine's programs or speed, or exec()")
     config.addinivalue_line("markers", "full: heavy, so it runs only with --full")
 
 

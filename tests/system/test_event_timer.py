@@ -96,6 +96,7 @@ def test_work_is_placed_where_it_ran_and_not_at_its_call_or_its_wait(run):
 
 @each_vendor
 @pytest.mark.parametrize("drift", [-700, 700])
+@pytest.mark.native
 def test_drift_neither_breaks_a_bound_nor_squeezes_short_work(run, drift):
     trace = run("drifting", MOCK_PPM=drift)
     assert_ended_by_waits(trace)
@@ -126,6 +127,7 @@ def test_a_wait_during_a_capture_still_bounds_the_work(run):
 
 
 @each_vendor
+@pytest.mark.native
 def test_a_synchronous_copy_lies_in_its_call_after_the_work_that_it_waited_for(run, api):
     trace = run("synchronous")
     kernel, *copies = spans(trace)

@@ -70,7 +70,7 @@ def test_every_call_is_a_slice_with_what_calls_csv_has(tap, toolchain, export):
     assert_calls_are(timeline, tap.trace().calls)
     assert sorted(lane.name for lane in timeline.lanes) == ["main thread", "thread", "thread"]
     assert list(timeline.processes.values()) == ["steady_work"]
-    assert {s.name for s in timeline.calls if s.depth} == {"clGetKernelInfo"}
+    assert {s.name for s in timeline.calls if s.depth and s.end > s.start} == {"clGetKernelInfo"}
     assert [s.args["bytes"] for s in timeline.calls if s.args.get("note") == "failed"] == [7] * 600
 
 

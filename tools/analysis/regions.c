@@ -31,28 +31,30 @@ struct region *regions_find(struct regions *regions, const char *name, const cha
     return *node;
 }
 
-static void keep(void *region) {}
+static void keep(void *region)
+{
+}
 
 static void add_row(struct table *table, const struct region *region)
 {
     const struct distribution *times = &region->times;
-    must(table_add(
-        table, (struct cell[REGION_CELLS]){
-                   cell_text(region->name),
-                   *region->detail ? cell_text(region->detail) : (struct cell){0},
-                   cell_number(times->count),
-                   cell_if(times->count, region->total_ns),
-                   cell_if(times->count, (times->sum + times->count / 2) / GREATER(times->count, 1)),
-                   cell_if(times->count, times->min),
-                   distribution_percentile(times, 50),
-                   distribution_percentile(times, 90),
-                   distribution_percentile(times, 99),
-                   cell_if(times->count, times->max),
-                   cell_number(region->effort.calls),
-                   cell_number(region->effort.bytes),
-                   cell_if(region->effort.spans, region->effort.device_ns),
-                   cell_number(region->unclosed),
-               }));
+    must(table_add(table, (struct cell[REGION_CELLS]){
+                              cell_text(region->name),
+                              *region->detail ? cell_text(region->detail) : (struct cell){0},
+                              cell_number(times->count),
+                              cell_if(times->count, region->total_ns),
+                              cell_if(times->count,
+                                      (times->sum + times->count / 2) / GREATER(times->count, 1)),
+                              cell_if(times->count, times->min),
+                              distribution_percentile(times, 50),
+                              distribution_percentile(times, 90),
+                              distribution_percentile(times, 99),
+                              cell_if(times->count, times->max),
+                              cell_number(region->effort.calls),
+                              cell_number(region->effort.bytes),
+                              cell_if(region->effort.spans, region->effort.device_ns),
+                              cell_number(region->unclosed),
+                          }));
 }
 
 void regions_finish(struct regions *regions, struct table *table)

@@ -42,7 +42,9 @@ enum {
     {"count", UNIT_COUNT}, {"total_ns", UNIT_NS}, {"mean_ns", UNIT_NS}, {"min_ns", UNIT_NS},       \
         {"p50_ns", UNIT_NS}, {"p90_ns", UNIT_NS}, {"p99_ns", UNIT_NS}, {"max_ns", UNIT_NS},        \
         {"calls", UNIT_COUNT}, {"bytes", UNIT_BYTES}, {"device_ns", UNIT_NS},                      \
-        {"unclosed", UNIT_COUNT}
+    {                                                                                              \
+        "unclosed", UNIT_COUNT                                                                     \
+    }
 
 /* Adds a row for each, longest first, and frees them. */
 void regions_finish(struct regions *regions, struct table *table);
