@@ -66,7 +66,8 @@ void backlog_collect(struct backlog *backlog, uint64_t now,
         }
         /* Those that were skipped move up to the rest, or to the start if there is no rest. */
         size_t from = at < count ? at - kept : 0;
-        __builtin_memmove(items + from, items + backlog->taken_from, kept * sizeof(*items));
+        if (kept)
+            __builtin_memmove(items + from, items + backlog->taken_from, kept * sizeof(*items));
         backlog->taken_from = from;
         if (at == count)
             backlog->taken.size = kept * sizeof(*items);
