@@ -29,6 +29,7 @@ RUNTIMES = {
 }
 NAMES = {api: dict(zip(CATEGORIES, names.split())) for api, names in RUNTIMES.items()}
 FUNCTIONS = {NAMES[api][role]: (api, CATEGORIES[role]) for api in NAMES for role in CATEGORIES}
+FUNCTIONS["clCreateProgramWithSource"] = ("opencl", "build")
 
 made_up.FIELDS.setdefault("allocated", 19)
 

@@ -133,6 +133,62 @@ def test_waste_behind_a_running_kernel_saves_nothing(tap, part, timed):
     assert saved(tap, lambda p: p.launch(50 * MS), part, Program.wait, timed=timed) == {}
 
 
+@pytest.mark.parametrize("part", [small_copies, churn, sync_per_launch, repeated_build])
+@pytest.mark.parametrize("timed", [False, True])
+@pytest.mark.parametrize("device, is_hidden", [(0, True), (1, False)])
+def test_another_thread_s_kernel_hides_waste_on_its_device(tap, part, timed, device, is_hidden):
+    def program(p):
+        p.launch(50 * MS, kernel="long", device=device, stream=2)
+        p.call("wait", 50 * MS, device=device, stream=2)
+        end, p.tid, p.now, p.done = p.now, 8, MS, 0
+        part(p)
+        p.now = max(p.now, end)
+
+    # A build names no device.
+    assert (saved(tap, program, timed=timed) == {}) == (is_hidden or part is repeated_build)
+
+
+def test_waste_in_a_pipeline_that_keeps_the_device_busy_saves_nothing(tap):
+    def pipeline(p):
+        p.launch(20 * MS)
+        for _ in range(10):
+            previous = p.done
+            p.launch(20 * MS)
+            p.call("event_wait", previous - p.now + 5 * US)
+            p.now += 2 * MS
+            small_copies(p)
+        p.wait()
+
+    assert saved(tap, pipeline, timed=True) == {}
+
+
+def test_building_one_program_again_is_a_repeat(tap):
+    def builds(p):
+        p.trace.call("clCreateProgramWithSource", 0, 1)
+        p.now = 1
+        for _ in range(5):
+            p.call("build", MS)
+            p.launch(US)
+            p.wait()
+
+    assert saved(tap, builds, api="opencl") == {"repeated-build": 4 * MS}
+
+
+@pytest.mark.parametrize("workspace", [False, True])
+def test_weights_that_are_uploaded_one_by_one_and_kept_are_no_leak(tap, workspace):
+    def model(p):
+        for _ in range(20):
+            p.allocate(MIB)
+            p.copy(MIB)
+        p.launch(MS)
+        if workspace:
+            p.allocate(MIB)
+        p.launch(MS)
+        p.wait()
+
+    assert saved(tap, model) == {}
+
+
 def test_waits_for_long_kernels_or_for_results_are_in_order(tap):
     def fetching(program):
         for _ in range(2000):

@@ -89,6 +89,12 @@ def test_totals_are_enough_for_some_rules(tap, wasteful, rule):
         )
 
 
+@pytest.mark.parametrize("level", ["totals", "calls"])
+def test_a_wait_for_a_mapped_result_is_in_order(tap, wasteful, toolchain, level):
+    program = toolchain.compile("mapped_results.c", "-lOpenCL")
+    assert "sync-per-launch" not in record(tap, "out", program, level=level)
+
+
 @pytest.mark.full
 def test_clpeak_waits_after_each_launch_on_purpose(tap, wasteful):
     found = record(tap, "out", sdk.installed("/usr/bin/clpeak", "clpeak"), "--kernel-latency")

@@ -67,6 +67,7 @@ void claim_add(struct claim *claim, uint64_t from_ns, uint64_t to_ns, struct amo
 void claim_add_host(struct claim *claim, const struct event *event, struct amounts amounts)
 {
     struct stretch *stretch = &event->thread->stretch;
+    amounts.saving_ns = event_exposed(event, amounts.saving_ns);
     if (stretch->launches && amounts.saving_ns) {
         if (!claim->unsettled_ns) {
             claim->next_unsettled = stretch->claims;

@@ -13,8 +13,9 @@ struct usage {
     uint64_t peak;
     uint64_t first_peak; /* when the work began */
     uint64_t peaks;
-    uint64_t rises; /* peaks with work before them */
-    uint64_t works; /* of the process, at the last peak */
+    uint64_t rises;      /* peaks with work before them */
+    uint64_t works;      /* of the process, at the last peak */
+    bool follows_launch; /* the same */
 };
 
 /* The allocations of one size that are still there. */
@@ -63,7 +64,10 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     }
     if (usage->now <= usage->peak)
         return;
-    /* What was set up before the first work is no growth. */
+    /* What was set up before the first work, or uploaded before the first launch, is no growth. */
+    if (event->process->launches && !usage->follows_launch)
+        usage->rises = 0;
+    usage->follows_launch = event->process->launches > 0;
     bool follows_work = event->process->works > usage->works;
     if (!usage->peaks++ || (follows_work && !usage->rises)) {
         usage->first_peak = usage->peak ? usage->peak : usage->now;
@@ -91,7 +95,7 @@ static void finish(struct sweep *sweep, struct process_state *process, void *of_
 {
     struct usages *usages = of_process;
     for (struct usage *usage = usages->each; usage < usages->each + DEVICES; usage++) {
-        if (!keeps_growing(usage, process->works))
+        if (!keeps_growing(usage, process->works) || (process->launches && !usage->follows_launch))
             continue;
         const struct size *worst = NULL;
         for (const struct size *size = usages->sizes;

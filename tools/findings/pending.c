@@ -4,6 +4,9 @@
 /* Putting a copy in a queue takes less than this. */
 #define BLOCKED_NS (10 * MICROSECOND)
 
+/* Shorter work lets the device run dry while the host is slow. */
+#define LONG_WORK_NS MILLISECOND
+
 static bool copy_blocks(const struct event *event)
 {
     if (event->traits->blocking != BLOCKS_IF_ASKED)
@@ -13,14 +16,34 @@ static bool copy_blocks(const struct event *event)
     return event->direction == DIRECTION_D2H && event_ns(event) >= BLOCKED_NS;
 }
 
+/* A call that outlasts the work and blocks may have been waiting for it. */
+static uint64_t hidden_ns(const struct event *event)
+{
+    const struct cover *cover = &event->process->cover;
+    if (event->start_ns >= cover->to_ns || (event->blocks && event->end_ns >= cover->to_ns) ||
+        (event->device != NOT_KNOWN && event->device != cover->device))
+        return 0;
+    return less_or_zero(LESSER(event->end_ns, cover->to_ns),
+                        GREATER(event->start_ns, cover->from_ns));
+}
+
+static void add_cover(struct cover *cover, uint64_t from_ns, uint64_t ns, uint64_t device)
+{
+    if (ns < LONG_WORK_NS)
+        return;
+    if (device != cover->device || from_ns > cover->to_ns + ns / 8)
+        *cover = (struct cover){from_ns, 0, device};
+    cover->to_ns = GREATER(cover->to_ns, from_ns + ns);
+}
+
 void pending_judge(struct event *event)
 {
     const struct thread_state *thread = event->thread;
-    if (event->role == ROLE_COPY || event->role == ROLE_OTHER_WORK)
-        event->blocks = copy_blocks(event);
+    bool may_block = event->role == ROLE_COPY || event->role == ROLE_OTHER_WORK;
+    event->blocks = may_block ? copy_blocks(event) : event->role == ROLE_WAIT;
+    event->hidden_ns = hidden_ns(event);
     if (event->role != ROLE_WAIT)
         return;
-    event->blocks = true;
     event->is_in_vain =
         event->device != NOT_KNOWN && thread->last_wait.device == event->device &&
         thread->last_wait.asked == event->process->asked + 1 &&
@@ -77,6 +100,7 @@ static void add_work(const struct event *event)
         add_launch(process, event);
         stretch->start_ns = stretch->launches++ ? stretch->start_ns : event->start_ns;
         stretch->timed += event->has_span;
+        add_cover(&process->cover, event->span_start_ns, event->span_ns, event->device);
     }
     if (!event->has_span)
         return;
@@ -99,6 +123,8 @@ void pending_update(const struct event *event)
         thread->last_wait =
             (struct last_wait){event->stream, event->device, event->process->asked + 1};
     }
+    if (event->role == ROLE_WAIT && thread->stretch.timed < thread->stretch.launches)
+        add_cover(&event->process->cover, event->start_ns, event_ns(event), event->device);
     if (event->blocks) {
         end_launches(event->process, event);
         if (thread->stretch.launches)

@@ -17,6 +17,7 @@ struct batch {
     uint64_t first_ns;
     uint64_t last_ns;
     uint64_t all_ns;
+    uint64_t hidden_ns;
     uint64_t longest_ns;
     struct claim *claim; /* at the longest call */
     uint64_t new_names;
@@ -29,6 +30,8 @@ struct builds {
     uint64_t unloads; /* since the last build, as are these */
     int64_t holds;
     uint64_t kept_repeats;
+    uint64_t created; /* OpenCL programs, */
+    uint64_t built;   /* and how many of them have had their first build */
     uint64_t programs;
     uint8_t names[(1 << NAME_BITS) / 8]; /* a bit for each kernel on each device */
 };
@@ -50,7 +53,20 @@ static void judge(struct builds *builds)
     /* A first build fills the runtime's cache, and is the slowest. */
     uint64_t ns = needed ? share_of(batch.all_ns - batch.longest_ns, repeats, batch.programs - 1)
                          : share_of(batch.all_ns, repeats, batch.programs);
-    claim_add(batch.claim, batch.first_ns, batch.last_ns, (struct amounts){repeats, 0, ns, ns, 0});
+    uint64_t saving_ns = share_of(ns, batch.all_ns - batch.hidden_ns, batch.all_ns);
+    claim_add(batch.claim, batch.first_ns, batch.last_ns,
+              (struct amounts){repeats, 0, ns, saving_ns, 0});
+}
+
+/* A second build of a program unloads its first. */
+static bool builds_again(const struct event *event, struct builds *builds)
+{
+    builds->created += strstr(event->traits->name, "clCreateProgram") != NULL;
+    if (!builds->created || strcmp(event->traits->name, "clBuildProgram") != 0)
+        return false;
+    bool is_first = builds->built < builds->created;
+    builds->built += is_first;
+    return !is_first;
 }
 
 static void see_build(const struct event *event, struct builds *builds)
@@ -62,10 +78,12 @@ static void see_build(const struct event *event, struct builds *builds)
         *batch = (struct batch){event->traits, .first_ns = event->start_ns};
     batch->programs += event->traits == batch->first;
     batch->unloads += builds->holds > 0 ? 0 : builds->unloads;
+    batch->unloads += builds_again(event, builds);
     builds->unloads = 0;
     builds->holds = 0;
     batch->last_ns = event->end_ns;
     batch->all_ns += event_ns(event);
+    batch->hidden_ns += event->hidden_ns;
     if (event_ns(event) >= batch->longest_ns) {
         batch->longest_ns = event_ns(event);
         batch->claim = claim_at(event, REPEATED_BUILD, 0, &event->place);

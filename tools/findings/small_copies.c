@@ -43,8 +43,9 @@ static void see_wait(const struct event *event, struct run *run)
     if (!run || !run->claim || event->is_in_vain || event->process->pending_count)
         return;
     uint64_t waited_ns = LESSER(event_ns(event), run->length * 20 * MICROSECOND);
-    claim_add(run->claim, event->start_ns, event->end_ns,
-              (struct amounts){.involved_ns = waited_ns, .saving_ns = waited_ns});
+    claim_add(
+        run->claim, event->start_ns, event->end_ns,
+        (struct amounts){.involved_ns = waited_ns, .saving_ns = event_exposed(event, waited_ns)});
 }
 
 static void see(const struct event *event, void *of_thread, void *of_process)

@@ -42,6 +42,7 @@ struct event {
     bool is_in_vain; /* a wait for what the thread had just waited for */
     uint64_t span_start_ns;
     uint64_t span_ns;
+    uint64_t hidden_ns; /* of the call, behind long work that was queued before it */
 };
 
 /* A thread's calls from a launch to the end of the next wait. */
@@ -88,8 +89,11 @@ struct process_state {
         uint64_t stream, device, launches;
     } pending[PENDING_STREAMS]; /* launches that nobody has waited for */
     size_t pending_count;
-    bool has_untimed;       /* among those */
-    uint64_t spans_end_ns;  /* when all timed work is done */
+    bool has_untimed;      /* among those */
+    uint64_t spans_end_ns; /* when all timed work is done */
+    struct cover {
+        uint64_t from_ns, to_ns, device;
+    } cover;                /* the latest long work, of any thread and stream */
     struct device_use *use; /* the device of the last of it, which other processes may share */
     void *of_rule[RULE_COUNT];
 };
@@ -120,6 +124,12 @@ static inline uint64_t less_or_zero(uint64_t value, uint64_t less)
 static inline uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole)
 {
     return part >= whole ? value : (uint64_t)((uint128)value * part / whole);
+}
+
+/* The part of a saving in this call that long work on the device does not hide. */
+static inline uint64_t event_exposed(const struct event *event, uint64_t ns)
+{
+    return share_of(ns, event_ns(event) - event->hidden_ns, event_ns(event));
 }
 
 /* Leaves the rules' claims in `sweep`. Call sweep_free() in any case. */

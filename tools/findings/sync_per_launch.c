@@ -45,7 +45,7 @@ static void see_wait(const struct event *event, struct cycle *cycle)
 {
     const struct stretch *stretch = &event->thread->stretch;
     uint64_t cycle_ns = cycle->launch_ns + event_ns(event);
-    uint64_t saving_ns = less_or_zero(cycle_ns, cycle->quickest_launch_ns);
+    uint64_t saving_ns = event_exposed(event, less_or_zero(cycle_ns, cycle->quickest_launch_ns));
     uint64_t idle_ns = less_or_zero(event->end_ns, stretch->start_ns + stretch->busy_ns);
     uint64_t limit_ns =
         stretch->timed == stretch->launches ? idle_ns : round_trip_ns(event->process);
@@ -74,7 +74,8 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     if (event->role == ROLE_LAUNCH) {
         see_launch(event, cycle);
     } else if (event->is_in_vain) {
-        uint64_t saving_ns = LESSER(event_ns(event), round_trip_ns(event->process));
+        uint64_t saving_ns =
+            event_exposed(event, LESSER(event_ns(event), round_trip_ns(event->process)));
         claim_add(claim_at(event, SYNC_PER_LAUNCH, IN_VAIN, &event->place), event->start_ns,
                   event->end_ns, (struct amounts){1, 0, event_ns(event), saving_ns, 0});
     } else if (is_wait && launches && launches <= FEW_LAUNCHES && drains(event) &&
@@ -87,18 +88,22 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     }
 }
 
-/* Totals have no order, so any copy may be what a wait was for. */
+/* Totals have no order, so any copy or map may be what a wait was for. */
 static void see_totals(struct sweep *sweep, struct process_state *process,
                        const struct totals *totals)
 {
     const struct total *waits = totals_largest(totals, ROLE_WAIT);
     const struct total *launches = totals_largest(totals, ROLE_LAUNCH);
-    const struct total *copies = totals_largest(totals, ROLE_COPY);
+    uint64_t fetches = 0;
+    VECTOR_EACH (struct total, total, totals->items) {
+        enum role role = traits_of(total->api, total->name, total->category).role;
+        if (role == ROLE_COPY || (role == ROLE_OTHER_WORK && total->category == CATEGORY_MEMORY))
+            fetches = GREATER(fetches, total->calls);
+    }
     if (process->trace->rows || !waits || !launches ||
         waits->calls < launches->calls / FEW_LAUNCHES)
         return;
-    uint64_t count =
-        less_or_zero(LESSER(waits->calls, launches->calls), copies ? copies->calls : 0);
+    uint64_t count = less_or_zero(LESSER(waits->calls, launches->calls), fetches);
     uint64_t saving_ns = count * LESSER(total_percentile(waits, 50).number, round_trip_ns(process));
     claim_total(sweep, process, SYNC_PER_LAUNCH, AFTER_LAUNCH, waits,
                 (struct amounts){count, 0, waits->total_ns, saving_ns, launches->calls});
