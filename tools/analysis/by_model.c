@@ -50,7 +50,7 @@ static void add_call(struct models *models, const struct scoped_row *each)
     if (!call_has(call, FIELD_MODEL))
         return;
     size_t size = (each->thread->number + 1) * sizeof(struct visit);
-    if (size > models->visits.size)
+    if (!models->visits.data || size > models->visits.size)
         must_have(vector_grow(&models->visits, size - models->visits.size));
     struct visit *visit = &VECTOR_ITEMS(models->visits, struct visit)[each->thread->number];
     bool is_inside = outer_call_holds(&visit->call, row);
