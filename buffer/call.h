@@ -61,6 +61,7 @@ enum field {
     FIELD_STACK,     /* the id of a stack */
     FIELD_MODEL,     /* the id of a string */
     FIELD_ALLOCATED, /* the bytes that its device had after it, with FLAG_ALLOCATES or FLAG_FREES */
+    FIELD_FINGERPRINT, /* of what a build builds; 0 for a step that is never a repeat by itself */
     FIELD_END
 };
 

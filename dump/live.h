@@ -9,7 +9,7 @@
 #include "dump/out.h"
 
 /* Goes up with any change to struct control, struct switches, struct ring or struct name. */
-#define LIVE_LAYOUT 4
+#define LIVE_LAYOUT 5
 
 #define LIVE_CONTROL "control"
 #define LIVE_SWITCHES "switches"

@@ -22,6 +22,12 @@ DECODER(opencl_kernel_release);
 DECODER(opencl_launch);
 DECODER(opencl_launch_task);
 
+/* programs.c */
+DECODER(opencl_program_from_parts); /* at: the sources or binaries */
+DECODER(opencl_program_from_block);
+DECODER(opencl_program_unknown); /* for one that is made or changed in another way */
+DECODER(opencl_program_built);   /* at: the number of headers, if it takes any */
+
 /* memory.c */
 DECODER(opencl_allocate); /* at: flags, if it has them */
 DECODER(opencl_buffer_created);

@@ -11,7 +11,15 @@ HEADER = msgpack.packb({"format": "acceltap", "version": 1})
 XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
 XXH3.argtypes, XXH3.restype = [ctypes.c_char_p, ctypes.c_size_t], ctypes.c_uint64
 
-FIELDS = {"nested": 1, "depth": 2, "status": 3, "flags": 4, "thread": 5, "stack": 17}
+FIELDS = {
+    "nested": 1,
+    "depth": 2,
+    "status": 3,
+    "flags": 4,
+    "thread": 5,
+    "stack": 17,
+    "fingerprint": 20,
+}
 FIELDS |= {"model": 18, "allocated": 19}
 PLACES = {"bytes": (0, 0), "kernel": (1, 0), "direction": (1, 21), "stream": (1, 24)}
 PLACES["device"] = (1, 54)

@@ -162,12 +162,10 @@ def test_waste_in_a_pipeline_that_keeps_the_device_busy_saves_nothing(tap):
     assert saved(tap, pipeline, timed=True) == {}
 
 
-def test_building_one_program_again_is_a_repeat(tap):
+def test_a_build_with_a_fingerprint_repeats_only_one_with_the_same(tap):
     def builds(p):
-        p.trace.call("clCreateProgramWithSource", 0, 1)
-        p.now = 1
-        for _ in range(5):
-            p.call("build", MS)
+        for fingerprint in (1, 3, 1, 0, 1, 5, 3, 0, 1):
+            p.call("build", MS, fingerprint=fingerprint)
             p.launch(US)
             p.wait()
 

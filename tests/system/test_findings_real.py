@@ -101,6 +101,25 @@ def test_clpeak_waits_after_each_launch_on_purpose(tap, wasteful):
     assert found["sync-per-launch"]["where"] == "clFinish after global_bandwidth_v1_local_offset"
 
 
+REBUILDS = """
+import sys, pyopencl
+context = pyopencl.create_some_context(False)
+for number in range(4):
+    option = f"-DN={number * (sys.argv[1] == 'variants')}"
+    pyopencl._cl._Program(context, "kernel void put(global int *a) { *a = N; }").build(option.encode())
+"""
+
+
+@pytest.mark.parametrize("kind", ["variants", "repeats"])
+def test_builds_with_other_options_are_no_repeats(tap, wasteful, monkeypatch, kind):
+    sdk.installed("/usr/lib/python3/dist-packages/pyopencl", "python3-pyopencl")
+    monkeypatch.setenv("PYOPENCL_CTX", "0")
+    # From its cache PoCL builds in too little time to be worth a finding.
+    monkeypatch.setenv("POCL_KERNEL_CACHE", "0")
+    found = record(tap, "out", sys.executable, "-c", REBUILDS, kind)
+    assert ("repeated-build" in found) == (kind == "repeats")
+
+
 PYOPENCL = """
 import sys, numpy, pyopencl, pyopencl.array
 queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))

@@ -97,6 +97,7 @@ static NEVER_INLINE void see_event(struct sweep *sweep, struct process_state *pr
         .stream = call_get(call, FIELD_STREAM, NOT_KNOWN),
         .shape = slot_of(call->work.words[2], 64) ^ call->work.words[3],
         .status = status,
+        .fingerprint = call_get(call, FIELD_FINGERPRINT, NOT_KNOWN),
         .allocated = NOT_KNOWN};
     absorb(event, timed);
     thread->outer_depth = call_get(call, FIELD_DEPTH, 0);

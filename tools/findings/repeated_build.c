@@ -1,10 +1,12 @@
 /*
- * repeated-build: a trace does not hold what was built, so a build counts as a repeat if no kernel
- * with a new name follows it. Builds with no launch between them are judged as one batch.
+ * repeated-build: a build whose fingerprint has come before. One that has none counts as a repeat
+ * if no kernel with a new name follows it; those with no launch between them are judged as one
+ * batch.
  */
 #include "tools/findings/rule.h"
 
 #define NAME_BITS 16
+#define FINGERPRINT_BITS 10
 
 /* Variants of a kernel share its name and stay loaded, so it takes more builds that are kept. */
 #define LEAST_UNLOADED 2
@@ -30,9 +32,8 @@ struct builds {
     uint64_t unloads; /* since the last build, as are these */
     int64_t holds;
     uint64_t kept_repeats;
-    uint64_t created; /* OpenCL programs, */
-    uint64_t built;   /* and how many of them have had their first build */
     uint64_t programs;
+    uint64_t fingerprints[1 << FINGERPRINT_BITS];
     uint8_t names[(1 << NAME_BITS) / 8]; /* a bit for each kernel on each device */
 };
 
@@ -58,15 +59,13 @@ static void judge(struct builds *builds)
               (struct amounts){repeats, 0, ns, saving_ns, 0});
 }
 
-/* A second build of a program unloads its first. */
-static bool builds_again(const struct event *event, struct builds *builds)
+static void see_fingerprint(const struct event *event, struct builds *builds, uint64_t fingerprint)
 {
-    builds->created += strstr(event->traits->name, "clCreateProgram") != NULL;
-    if (!builds->created || strcmp(event->traits->name, "clBuildProgram") != 0)
-        return false;
-    bool is_first = builds->built < builds->created;
-    builds->built += is_first;
-    return !is_first;
+    uint64_t *known = &builds->fingerprints[slot_of(fingerprint, FINGERPRINT_BITS)];
+    if (fingerprint && *known == fingerprint)
+        claim_add(claim_at(event, REPEATED_BUILD, 0, &event->place), event->start_ns, event->end_ns,
+                  (struct amounts){1, 0, event_ns(event), event_ns(event) - event->hidden_ns, 0});
+    *known = fingerprint ? fingerprint : *known;
 }
 
 static void see_build(const struct event *event, struct builds *builds)
@@ -78,7 +77,6 @@ static void see_build(const struct event *event, struct builds *builds)
         *batch = (struct batch){event->traits, .first_ns = event->start_ns};
     batch->programs += event->traits == batch->first;
     batch->unloads += builds->holds > 0 ? 0 : builds->unloads;
-    batch->unloads += builds_again(event, builds);
     builds->unloads = 0;
     builds->holds = 0;
     batch->last_ns = event->end_ns;
@@ -105,7 +103,9 @@ static void see_launch(const struct event *event, struct builds *builds)
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
     struct builds *builds = of_process;
-    if (event->role == ROLE_BUILD)
+    if (event->role == ROLE_BUILD && event->fingerprint != NOT_KNOWN)
+        see_fingerprint(event, builds, event->fingerprint);
+    else if (event->role == ROLE_BUILD)
         see_build(event, builds);
     else if (event->role == ROLE_LAUNCH)
         see_launch(event, builds);
@@ -122,7 +122,7 @@ static void finish(struct sweep *sweep, struct process_state *process, void *of_
 
 static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
 {
-    out_format(out, "%s builds or loads bring no new kernel, and take %s",
+    out_format(out, "%s builds or loads repeat an earlier one, and take %s",
                readable_count(sum->count).text, readable_time(sum->involved_ns).text);
 }
 

@@ -36,6 +36,7 @@ struct event {
     uint64_t shape;  /* equal for launches with the same grid and block */
     int64_t status;
     uint64_t allocated;     /* on its device after it, or NOT_KNOWN */
+    uint64_t fingerprint;   /* of a build, or NOT_KNOWN */
     struct device_use *use; /* if it has a span and a device */
     bool has_span;
     bool blocks;     /* a wait, or a copy that seems to have been one */
