@@ -148,33 +148,76 @@ ALWAYS_INLINE void see_timed(struct sweep *sweep, struct cursor *at, const struc
     see_row(sweep, at->process, at->thread, timed);
 }
 
-static int read_calls(struct sweep *sweep)
+/* Some of the traces, whose rows count from an origin that is `offset_ns` after that of all. */
+struct part {
+    const struct trace *traces;
+    size_t count;
+    uint64_t offset_ns;
+    progress_function *progress;
+};
+
+ALWAYS_INLINE void see_in_part(struct sweep *sweep, const struct part *part, struct cursor *at,
+                               const struct timed_row *timed, const struct scope *range)
+{
+    struct row row;
+    struct timed_row moved;
+    if (part->offset_ns) {
+        row = *timed->row;
+        row.start_ns += part->offset_ns;
+        moved = (struct timed_row){.row = &row, .id = timed->id};
+        timed = &moved;
+    }
+    see_timed(sweep, at, timed, range);
+}
+
+static int read_calls(struct sweep *sweep, const struct part *part)
 {
     struct cursor at = {0};
     struct timed_rows rows;
-    timed_rows_open(&rows, sweep->inputs->traces, sweep->inputs->count, sweep->progress);
+    timed_rows_open(&rows, part->traces, part->count, part->progress);
     for (const struct timed_row *timed; (timed = timed_rows_next(&rows));)
-        see_timed(sweep, &at, timed, NULL);
+        see_in_part(sweep, part, &at, timed, NULL);
     return timed_rows_close(&rows);
 }
 
-static int read_calls_in_ranges(struct sweep *sweep)
+static int read_calls_in_ranges(struct sweep *sweep, const struct part *part)
 {
     struct cursor at = {0};
     struct scoped_rows rows;
-    scoped_rows_open(&rows, sweep->inputs->traces, sweep->inputs->count, sweep->progress);
+    scoped_rows_open(&rows, part->traces, part->count, part->progress);
     for (const struct scoped_row *each; (each = scoped_rows_next(&rows));)
         if (each->event == SCOPED_CALL)
-            see_timed(sweep, &at, each->timed, each->thread->range);
+            see_in_part(sweep, part, &at, each->timed, each->thread->range);
     return scoped_rows_close(&rows);
 }
 
-int events_read(struct sweep *sweep)
+static int read_part(struct sweep *sweep, const struct part *part)
 {
     bool has_annotations = false;
-    for (size_t i = 0; i < sweep->inputs->count; i++)
-        has_annotations |= sweep->inputs->traces[i].annotation_rows > 0;
-    int error = has_annotations ? read_calls_in_ranges(sweep) : read_calls(sweep);
+    for (size_t i = 0; i < part->count; i++)
+        has_annotations |= part->traces[i].annotation_rows > 0;
+    int error = has_annotations ? read_calls_in_ranges(sweep, part) : read_calls(sweep, part);
     threads_end(sweep);
+    return error;
+}
+
+/* Only device times tie processes together. Without them, one after another is much faster. */
+int events_read(struct sweep *sweep)
+{
+    const struct inputs *inputs = sweep->inputs;
+    bool stays_whole = inputs->count == 1;
+    for (size_t i = 0; i < inputs->count; i++)
+        stays_whole |= inputs->traces[i].span_rows > 0;
+    if (stays_whole)
+        return read_part(sweep, &(struct part){inputs->traces, inputs->count, 0, sweep->progress});
+    int error = 0;
+    for (size_t i = 0; i < inputs->count && !error; i++) {
+        if (sweep->progress)
+            sweep->progress("reading calls", i, inputs->count);
+        error = read_part(
+            sweep, &(struct part){&inputs->traces[i], 1, sweep->processes[i].offset_ns, NULL});
+    }
+    if (sweep->progress)
+        sweep->progress(NULL, inputs->count, inputs->count);
     return error;
 }
