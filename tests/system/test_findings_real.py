@@ -106,7 +106,8 @@ import sys, pyopencl
 context = pyopencl.create_some_context(False)
 for number in range(4):
     option = f"-DN={number * (sys.argv[1] == 'variants')}"
-    pyopencl._cl._Program(context, "kernel void put(global int *a) { *a = N; }").build(option.encode())
+    program = pyopencl._cl._Program(context, "kernel void put(global int *a) { *a = N; }")
+    program.build(option.encode())
 """
 
 
