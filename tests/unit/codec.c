@@ -62,10 +62,9 @@ static void extreme_values_come_back(void **state)
     assert_int_equal(assert_round_trip(count).calls, 2 * kinds * kinds);
 }
 
-/* Function 7 at tick 5 for 9 ticks, with FIELD_STATUS 42 and fields 20 and 27 of a later release.
- */
-static const uint8_t from_later[] = {0x80, 7,    10,   9,    0x89, 0x80, 0xc0, 0x40,
-                                     0x88, 0x80, 0xc0, 0x40, 42,   0xff, 0x01, 3};
+/* Function 7 at tick 5 for 9 ticks, with FIELD_STATUS 42 and a later release's fields 30, 31. */
+static const uint8_t from_later[] = {0x80, 7,    10,   9,    0x89, 0x80, 0x80, 0x80, 0x0c,
+                                     0x88, 0x80, 0x80, 0x80, 0x0c, 42,   0xff, 0x01, 3};
 
 static void unknown_fields_are_skipped(void **state)
 {
