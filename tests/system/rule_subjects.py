@@ -31,8 +31,6 @@ NAMES = {api: dict(zip(CATEGORIES, names.split())) for api, names in RUNTIMES.it
 FUNCTIONS = {NAMES[api][role]: (api, CATEGORIES[role]) for api in NAMES for role in CATEGORIES}
 FUNCTIONS["clCreateProgramWithSource"] = ("opencl", "build")
 
-made_up.FIELDS.setdefault("allocated", 19)
-
 
 def findings(tap, path="."):
     result = tap.acceltap("report", "--by", "finding", "--format", "csv", path)
