@@ -95,8 +95,9 @@ void device_clock_place(struct device_clock *clock, struct span *span, uint64_t 
     if (end_ns <= clock->ceiling.device_ns && span->call_start <= clock->ceiling.ticks)
         deadline = LESSER(deadline, clock->ceiling.ticks);
     /* A reader rounds a wait's start and its duration apart, which can end it a nanosecond early.
-     */
-    deadline = GREATER(deadline - (uint64_t)ticks_in(clock, 2), span->call_start);
+     * On a coarse counter, the margin for that is a whole tick. */
+    uint64_t margin = (uint64_t)GREATER(ticks_in(clock, 2), 1);
+    deadline = GREATER(deadline - margin, span->call_start);
     uint64_t duration = (uint64_t)ticks_in(clock, (int64_t)(end_ns - LESSER(start_ns, end_ns)));
     span->duration = LESSER(duration, deadline - span->call_start);
     uint64_t slack = deadline - span->call_start - span->duration;
