@@ -3,7 +3,11 @@
 import re
 import shlex
 
+import pytest
+
 from harness import ROOT
+
+pytestmark = pytest.mark.native
 
 
 def test_the_commands_for_users_of_other_profilers_run(tap, toolchain):
