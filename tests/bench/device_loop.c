@@ -1,4 +1,5 @@
 /* A stream of small launches and writes: bare, or timed by the program's own profiling events. */
+#include "tests/bench/real_scene.h"
 #include "tests/bench/shapes.h"
 #include "tests/mocks/opencl.h"
 
@@ -53,14 +54,7 @@ int main(int count, char **arguments)
 #ifdef ON_MOCK
     scene = scene_create();
 #else
-    const char *source = "kernel void add(global int *sum) { sum[1] += sum[0]; }";
-    cl_platform_id platform = NULL;
-    clGetPlatformIDs(1, &platform, NULL);
-    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &scene.device, NULL);
-    scene.context = clCreateContext(NULL, 1, &scene.device, NULL, NULL, NULL);
-    cl_program program = clCreateProgramWithSource(scene.context, 1, &source, NULL, NULL);
-    clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
-    scene.kernel = clCreateKernel(program, "add", NULL);
+    scene = real_scene_create("kernel void add(global int *sum) { sum[1] += sum[0]; }", "add");
     scene.buffer = clCreateBuffer(scene.context, CL_MEM_READ_WRITE, 64, NULL, NULL);
     clSetKernelArg(scene.kernel, 0, sizeof(cl_mem), &scene.buffer);
     enqueue_batch(clCreateCommandQueue(scene.context, scene.device, 0, NULL), NULL);

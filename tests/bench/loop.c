@@ -1,5 +1,6 @@
 /* OpenCL's shapes. `floor` is `cheap` between two counter reads, the least a profiler can add. */
 #include "buffer/clock.h"
+#include "tests/bench/real_scene.h"
 #include "tests/bench/shapes.h"
 #include "tests/mocks/opencl.h"
 
@@ -74,14 +75,7 @@ static void prepare(void)
 #else
 static void prepare(void)
 {
-    const char *source = "kernel void nothing(void) {}";
-    cl_platform_id platform = NULL;
-    clGetPlatformIDs(1, &platform, NULL);
-    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &scene.device, NULL);
-    scene.context = clCreateContext(NULL, 1, &scene.device, NULL, NULL, NULL);
-    cl_program program = clCreateProgramWithSource(scene.context, 1, &source, NULL, NULL);
-    clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
-    scene.kernel = clCreateKernel(program, "nothing", NULL);
+    scene = real_scene_create("kernel void nothing(void) {}", "nothing");
 }
 #endif
 
