@@ -60,6 +60,10 @@ function(acceltap_part name)
   set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden)
 endfunction()
 
+# Each runtime's table of functions. Files are generated from them, so a change configures again.
+file(GLOB function_tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hooks/*/functions.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${function_tables})
+
 add_subdirectory(buffer)
 add_subdirectory(hooks)
 add_subdirectory(dump)

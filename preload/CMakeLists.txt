@@ -4,9 +4,7 @@ target_link_libraries(options PUBLIC dump)
 
 # The version script names each symbol version that a table exports. Its first version must be
 # empty, because the loader gives callers without a version whatever that one holds.
-file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hooks/*/functions.def)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tables})
-foreach(table IN LISTS tables)
+foreach(table IN LISTS function_tables)
   file(STRINGS ${table} rows REGEX "EXPORTED\\(")
   string(REGEX MATCHALL "EXPORTED\\([^,]+, [^,]+" rows "${rows}")
   list(TRANSFORM rows REPLACE ".*, " "")
@@ -25,7 +23,7 @@ set_target_properties(acceltap_library PROPERTIES
   OUTPUT_NAME acceltap C_VISIBILITY_PRESET hidden LINK_DEPENDS ${version_script})
 set_source_files_properties(admission.c allocated.c backstage.c call.c call_rare.c control.c glob.c
   stacks.c timing.c window.c PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")
-set_source_files_properties(exports.S PROPERTIES OBJECT_DEPENDS "${tables}")
+set_source_files_properties(exports.S PROPERTIES OBJECT_DEPENDS "${function_tables}")
 target_include_directories(acceltap_library SYSTEM PRIVATE ${UNWIND_INCLUDE})
 target_link_libraries(acceltap_library PRIVATE options hooks dump ${CMAKE_DL_LIBS} pthread)
 target_link_options(acceltap_library PRIVATE -Wl,--version-script=${version_script}

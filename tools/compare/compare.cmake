@@ -2,10 +2,8 @@ target_link_libraries(analysis PUBLIC m)
 
 # The names of all functions that the library can record, by which `check` tells one that was never
 # called from a misspelt one. A row's name is its label if it has one.
-file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hooks/*/functions.def)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tables})
 set(names)
-foreach(table IN LISTS tables)
+foreach(table IN LISTS function_tables)
   file(STRINGS ${table} rows REGEX "^[A-Z0-9_]+\\(")
   list(FILTER rows EXCLUDE REGEX "is_unrecorded")
   list(TRANSFORM rows REPLACE "^.*\\.label = (\"[^\"]+\").*$" "\\1")
