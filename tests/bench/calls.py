@@ -1,15 +1,14 @@
 """What recording a call costs, and the files and commands that every run has."""
 
 import shutil
-from pathlib import Path
 
 from bench import CALLS, HERE, MIB, Bench
-from harness import MOCKS
+from harness import CUDA_HOME, MOCKS
 
 STEADY_SHAPES = ("copy", "launch", "CUDA launch")
 DECODED_SHAPES = (*STEADY_SHAPES, *(f"varied {shape}" for shape in STEADY_SHAPES))
 OTHER_SHAPES = ("hooked call", "nested pair")
-NVTX = Path("/usr/local/cuda/include")
+NVTX = CUDA_HOME / "include"
 RANGE_SHAPES = ("range", "nested range", "varied range", "rewritten name")
 LEFT_OUT = {
     "paused": {"ACCELTAP_START": "paused"},

@@ -11,6 +11,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 HOSTS = ROOT / "tests/system/hosts"
 MOCKS = ROOT / "tests/mocks"
+# Not derived from the nvcc on the PATH, which may be a script that lies elsewhere.
+CUDA_HOME = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 TIMEOUT = 120
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import CUDA_HOME, ROOT
 
 
 def installed(path, package):
@@ -19,8 +19,8 @@ def installed(path, package):
 
 def cuda_toolkit():
     """The folder that holds bin/nvcc, include and lib64."""
-    nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
-    return installed(nvcc, "the CUDA toolkit").resolve().parents[1]
+    installed(CUDA_HOME / "bin/nvcc", "the CUDA toolkit")
+    return CUDA_HOME.resolve()
 
 
 def conda(*specs, with_dependencies=False):
