@@ -58,28 +58,11 @@ class Calls(Bench):
                 to_file = {"CLI_LogToFile": 1, "CLI_ReportToFile": 1, "CLI_DumpDir": self.work}
                 self.loop(("cli totals", "cheap", threads), "cliloader", "-h", *few, **to_file)
                 self.loop(("cli calls", "cheap", threads), "cliloader", "-ccl", *few, **to_file)
-        for name, variables in LEFT_OUT.items():
-            self.loop(
-                (name, "cheap", 1), self.real, "cheap", CALLS, 1, **self.tapped(), **variables
-            )
-        self.loop(
-            ("timer", "cheap", 1),
-            self.real,
-            "cheap",
-            CALLS,
-            1,
-            **self.tapped(),
-            ACCELTAP_DELAY="1h",
-        )
-        self.loop(
-            ("device", "launch", 1),
-            self.mock,
-            "launch",
-            CALLS,
-            1,
-            **self.tapped(),
-            ACCELTAP_DEVICES=1,
-        )
+        for name, variables in (*LEFT_OUT.items(), ("timer", {"ACCELTAP_DELAY": "1h"})):
+            words = [self.real, "cheap", CALLS, 1]
+            self.loop((name, "cheap", 1), *words, **self.tapped(), **variables)
+        words = [self.mock, "launch", CALLS, 1]
+        self.loop(("device", "launch", 1), *words, **self.tapped(), ACCELTAP_DEVICES=1)
         for shape in DECODED_SHAPES + OTHER_SHAPES:
             hook = "libOpenCL*:mock_on_call" if "hooked" in shape else ""
             words = [self.cuda if "CUDA" in shape else self.mock, shape, CALLS, 1]
@@ -152,18 +135,15 @@ class Calls(Bench):
             yield f"Decoded {shape}, ns", self.added("calls", shape), 2 * floor, "2x the floor"
         for way in self.ranges:
             for shape in RANGE_SHAPES:
-                yield f"{way}, {shape}, ns", self.added(
-                    "calls", (way, shape)
-                ), 2 * floor, "2x the floor"
+                added = self.added("calls", (way, shape))
+                yield f"{way}, {shape}, ns", added, 2 * floor, "2x the floor"
         peer = f"uftrace takes {self.median('size', 'uftrace'):.0f}"
         yield "Bytes per cheap call", self.median("size", "cheap"), 8, peer
         for shape in DECODED_SHAPES:
             yield f"Bytes per {shape}", self.median("size", shape), 16, ""
         for label, key, share in (("Start to calls.csv, s", "csv", 5), ("report, s", "report", 10)):
-            peer = self.median(key, "uftrace")
-            yield label, self.median(
-                key, "ours"
-            ), peer / share, f"1/{share} of uftrace's {peer:.2f}"
+            seconds, peer = self.median(key, "ours"), self.median(key, "uftrace")
+            yield label, seconds, peer / share, f"1/{share} of uftrace's {peer:.2f}"
         for calls in (CALLS, large):
             recording, exporting = self.memory(calls)
             yield f"MiB added to record and write {calls:,} calls", recording, 34, "2 threads"

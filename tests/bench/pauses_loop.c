@@ -2,13 +2,6 @@
 #include "tests/bench/shapes.h"
 #include "tests/mocks/opencl.h"
 
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 int main(int count, char **arguments)
 {
     if (count != 3)

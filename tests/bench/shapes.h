@@ -29,15 +29,19 @@ static inline uint32_t next_random(uint32_t *state)
     return *state >> 8 & variety;
 }
 
+static inline uint64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 static inline void *worker(void *elapsed_ns)
 {
-    struct timespec start;
-    struct timespec end;
     pthread_barrier_wait(&start_line);
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    uint64_t start = now_ns();
     shape->run();
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    *(long *)elapsed_ns = (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec;
+    *(long *)elapsed_ns = (long)(now_ns() - start);
     return NULL;
 }
 
