@@ -32,7 +32,7 @@ static struct sample sample_of(const struct runs *runs, uint64_t *values, enum m
 static void list_changes(struct comparison *comparison, struct runs *runs, enum metric metric)
 {
     uint64_t whole = sample_median(sample_of(runs, runs->wholes, metric, SIDE_BEFORE));
-    VECTOR_EACH (struct item *, item, runs->items) {
+    VECTOR_EACH (struct item *, item, runs->items.items) {
         struct sample before = sample_of(runs, (*item)->values, metric, SIDE_BEFORE);
         struct sample after = sample_of(runs, (*item)->values, metric, SIDE_AFTER);
         if (!runs_can_compare(runs, (*item)->kind, metric) ||
@@ -128,8 +128,10 @@ static int by_size(const void *one, const void *other)
         return (int)change_section(a) - (int)change_section(b);
     if (a->size != b->size)
         return a->size > b->size ? -1 : 1;
-    int order = item_order(a->item, b->item);
-    return order ? order : (int)a->metric - (int)b->metric;
+    if (a->item->kind != b->item->kind)
+        return (int)a->item->kind - (int)b->item->kind;
+    return a->item != b->item ? strcmp(a->item->name, b->item->name)
+                              : (int)a->metric - (int)b->metric;
 }
 
 void comparison_make(struct comparison *comparison, struct runs *runs)

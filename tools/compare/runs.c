@@ -1,7 +1,6 @@
 /* Takes functions from the totals, and kernels and ranges from the rows. */
 #include "tools/compare/runs.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "dump/annotations.h"
@@ -15,27 +14,13 @@ static size_t values_size(const struct runs *runs)
     return METRIC_COUNT * (runs->count[SIDE_BEFORE] + runs->count[SIDE_AFTER]) * sizeof(uint64_t);
 }
 
-int item_order(const void *one, const void *other)
-{
-    const struct item *a = one;
-    const struct item *b = other;
-    return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->name, b->name);
-}
-
 static struct item *item_for(struct runs *runs, enum kind kind, const char *name)
 {
-    struct item wanted = {.kind = kind, .name = name};
-    struct item **node = must_have(tsearch(&wanted, &runs->tree, item_order));
-    if (*node == &wanted) {
-        size_t size = sizeof(wanted) + values_size(runs);
-        char *memory = must_have(calloc(1, size + strlen(name) + 1));
-        *node = (void *)memory;
-        (*node)->kind = kind;
-        (*node)->name = memcpy(memory + size, name, strlen(name) + 1);
-        must(vector_append(&runs->items, node, sizeof(struct item *)));
-    }
-    (*node)->is_on[runs->read >= runs->count[SIDE_BEFORE]] = true;
-    return *node;
+    struct item key = {.name = set_text(&runs->names, name), .kind = kind};
+    struct item *item =
+        set_at(&runs->items, &key, offsetof(struct item, is_on), sizeof(key) + values_size(runs));
+    item->is_on[runs->read >= runs->count[SIDE_BEFORE]] = true;
+    return item;
 }
 
 static uint64_t *current(const struct runs *runs, uint64_t *values, enum metric metric)
@@ -144,8 +129,8 @@ void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool me
 
 void runs_free(struct runs *runs)
 {
-    tdestroy(runs->tree, free);
-    vector_free(&runs->items);
+    set_free(&runs->names);
+    set_free(&runs->items);
     free(runs->wholes);
 }
 

@@ -1,6 +1,7 @@
 /* What each run on both sides of a comparison measured, by name. */
 #pragma once
 
+#include "tools/analysis/set.h"
 #include "tools/compare/metric.h"
 
 enum side { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT };
@@ -8,8 +9,8 @@ enum kind { KIND_RUN, KIND_RANGE, KIND_KERNEL, KIND_FUNCTION };
 
 /* The whole run, or a range, kernel or function of it. */
 struct item {
-    enum kind kind;
     const char *name;
+    enum kind kind;
     bool is_on[SIDE_COUNT];
     uint64_t values[]; /* by metric, then by run; 0 in a run that lacks it */
 };
@@ -20,12 +21,9 @@ struct runs {
     unsigned gaps;        /* of any run */
     unsigned common_gaps; /* of every run */
     uint64_t *wholes;     /* as an item's values: what tiny is measured against */
-    struct vector items;  /* struct item * */
-    void *tree;
+    struct set names;
+    struct set items;
 };
-
-/* By kind, and then by name. */
-int item_order(const void *one, const void *other);
 
 static inline uint64_t *runs_values(const struct runs *runs, uint64_t *values, enum metric metric,
                                     enum side side)

@@ -1,7 +1,5 @@
 /* One line for each distinct chain of functions, with its nanoseconds, for flame graphs. */
-#include <search.h>
-#include <stdlib.h>
-
+#include "tools/analysis/set.h"
 #include "tools/command.h"
 #include "tools/export/formats.h"
 #include "tools/symbols/origins.h"
@@ -13,15 +11,10 @@ struct line {
 
 struct folding {
     struct origins origins;
-    void *tree;
-    struct vector all; /* struct line *, in order of their first calls */
+    struct set texts;
+    struct set lines;
     struct vector text;
 };
-
-static int by_text(const void *one, const void *other)
-{
-    return strcmp(((const struct line *)one)->text, ((const struct line *)other)->text);
-}
 
 /* The format has no quoting: a semicolon parts frames, and a line that starts with # is ignored. */
 static void add_frame(struct vector *text, const char *name, char end)
@@ -47,14 +40,8 @@ static struct line *line_for(struct folding *folding, const struct row *row)
     }
     add_frame(text, trace_text(row->trace, trace_function(row->trace, row->call.function).name), 0);
 
-    struct line wanted = {text->data, 0};
-    struct line **node = must_have(tsearch(&wanted, &folding->tree, by_text));
-    if (*node == &wanted) {
-        *node = must_have(malloc(sizeof(wanted) + text->size));
-        **node = (struct line){memcpy(*node + 1, text->data, text->size), 0};
-        must(vector_append(&folding->all, node, sizeof(void *)));
-    }
-    return *node;
+    const char *kept = set_text(&folding->texts, text->data);
+    return set_at(&folding->lines, &kept, sizeof(kept), sizeof(struct line));
 }
 
 int folded_write(struct out *out, const struct selection *selection)
@@ -73,10 +60,10 @@ int folded_write(struct out *out, const struct selection *selection)
         line->ns += row->duration_ns - LESSER(nested, row->duration_ns);
     }
     int error = rows_close(&rows);
-    VECTOR_EACH (struct line *, line, folding.all)
+    VECTOR_EACH (struct line *, line, folding.lines.items)
         out_format(out, "%s %lu\n", (*line)->text, (*line)->ns);
-    tdestroy(folding.tree, free);
-    vector_free(&folding.all);
+    set_free(&folding.texts);
+    set_free(&folding.lines);
     vector_free(&folding.text);
     origins_free(&folding.origins);
     return error;

@@ -3,7 +3,6 @@
 
 #include "tools/symbols/sources.h"
 
-/* What runs a program, and says nothing about why a call was made. */
 static const char *const platforms[] = {
     "libc.so*",   "libc-2*",   "ld-*.so*",        "libpthread*", "libdl[.-]*", "libstdc++*",
     "libc++*",    "libgomp*",  "libomp*",         "libffi*",     "python",     "python[0-9]*",
@@ -85,19 +84,17 @@ static bool is_among(const char *const *patterns, const char *text)
     return *patterns;
 }
 
-static bool is_platform(const struct source *source)
+enum owner source_owner(const struct source *source)
 {
-    return is_among(platforms, basename(source->module));
-}
-
-static bool is_users(const struct source *source)
-{
-    if (!*source->module || is_among(library_folders, source->module) || is_platform(source) ||
+    if (is_among(platforms, basename(source->module)))
+        return OWNER_PLATFORM;
+    if (!*source->module || is_among(library_folders, source->module) ||
         is_among(libraries, basename(source->module)))
-        return false;
-    return *source->file
-               ? !is_among(headers, source->file) && !is_among(library_folders, source->file)
-               : !is_among(wrappers, source->function);
+        return OWNER_LIBRARY;
+    bool is_compiled_in =
+        *source->file ? is_among(headers, source->file) || is_among(library_folders, source->file)
+                      : is_among(wrappers, source->function);
+    return is_compiled_in ? OWNER_LIBRARY : OWNER_USER;
 }
 
 struct source sources_caller(struct sources *sources, uint64_t stack)
@@ -105,7 +102,7 @@ struct source sources_caller(struct sources *sources, uint64_t stack)
     const struct vector *all = sources_of_stack(sources, stack);
     const struct source *best = NULL;
     VECTOR_EACH (const struct source, source, *all) {
-        if (!is_users(source))
+        if (source->owner != OWNER_USER)
             continue;
         if (source->line)
             return *source;
@@ -115,7 +112,7 @@ struct source sources_caller(struct sources *sources, uint64_t stack)
         return *best;
     /* As under an interpreter: the way into the libraries says the most. */
     VECTOR_EACH (const struct source, source, *all) {
-        if (best && is_platform(source))
+        if (best && source->owner == OWNER_PLATFORM)
             break;
         best = !best || source->is_named ? source : best;
     }

@@ -4,10 +4,10 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <errno.h>
-#include <search.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tools/analysis/set.h"
 #include "tools/command.h"
 #include "tools/symbols/sources.h"
 
@@ -104,23 +104,14 @@ static void read_module(struct scope *module)
     add_units(module, debug);
 }
 
-static int by_module(const void *one, const void *other)
-{
-    return strcmp(((const struct scope *)one)->module, ((const struct scope *)other)->module);
-}
-
-/* Each is read once, however many traces lead through it. */
+/* Each is read once. */
 static struct scope *module_for(const char *module)
 {
-    static void *modules;
-    struct scope wanted = {.module = text_keep(module)};
-    struct scope **node = must_have(tsearch(&wanted, &modules, by_module));
-    if (*node == &wanted) {
-        *node = must_have(malloc(sizeof(wanted)));
-        **node = wanted;
-        read_module(*node);
-    }
-    return *node;
+    static struct set modules;
+    struct scope *scope = set_at(&modules, &module, sizeof(module), sizeof(*scope));
+    if (!scope->is_indexed)
+        read_module(scope);
+    return scope;
 }
 
 static const char *text_of(Dwarf_Die *die, unsigned name)

@@ -3,5 +3,8 @@
 
 #include "buffer/pages.h"
 
-/* Appends a struct source for each function at the offset, innermost first, without `module`. */
+/*
+ * Appends a struct source for each function at the offset, innermost first, with only `function`,
+ * `file` and `line`. `module` is from text_keep().
+ */
 void lines_find(const char *module, uint64_t offset, struct vector *sources);

@@ -1,9 +1,7 @@
-/* Turns frames into sources, each frame once. */
+/* Turns frames into sources, each frame once however many traces lead through it. */
 #include "tools/symbols/sources.h"
 
-#include <search.h>
-#include <stdlib.h>
-
+#include "tools/analysis/set.h"
 #include "tools/command.h"
 #include "tools/render.h"
 #include "tools/symbols/lines.h"
@@ -11,63 +9,55 @@
 #define NAME_WIDTH 60
 
 struct known_frame {
-    uint64_t frame;
+    const char *module;
+    uint64_t offset;
     size_t size;
     struct source sources[];
 };
 
-static int by_text(const void *one, const void *other)
-{
-    return strcmp(one, other);
-}
-
 const char *text_keep(const char *text)
 {
-    static void *texts;
+    static struct set texts;
     char valid[NAME_MAX_LENGTH + 1];
     utf8_repair(valid, text, strnlen(text, NAME_MAX_LENGTH));
-    char **node = must_have(tsearch(valid, &texts, by_text));
-    if (*node == valid)
-        *node = must_have(strdup(valid));
-    return *node;
+    return set_text(&texts, valid);
 }
 
 static void complete(struct source *source, const char *symbol, const char *path, uint64_t offset)
 {
     source->module = text_keep(path);
     source->is_named = source->function || *symbol;
-    if (source->function)
-        return;
-    OUT_STRING(address, NAME_MAX_LENGTH);
-    out_format(&address, "%s%s0x%lx", basename(path), *path ? "+" : "", offset);
-    source->function = text_keep(*symbol ? symbol : out_string(&address));
+    if (!source->function) {
+        OUT_STRING(address, NAME_MAX_LENGTH);
+        out_format(&address, "%s%s0x%lx", basename(path), *path ? "+" : "", offset);
+        source->function = text_keep(*symbol ? symbol : out_string(&address));
+    }
+    source->owner = source_owner(source);
 }
 
-static struct known_frame *look_up(struct sources *sources, uint64_t frame)
+static const struct known_frame *look_up(struct sources *sources, uint64_t frame)
 {
+    static struct set frames;
+    static struct vector found;
+    const char *module = module_of(sources->trace, frame);
+    const struct known_frame key = {text_keep(module), frame_offset(frame), 0};
+    size_t key_size = offsetof(struct known_frame, size);
+    struct known_frame *known = set_find(&frames, &key, key_size);
+    if (known)
+        return known;
+
     if (!sources->names.text.size)
         must(frame_names_load(&sources->names, sources->trace));
-    const char *module = module_of(sources->trace, frame);
-    struct vector found = {0};
-    lines_find(module, frame_offset(frame), &found);
+    found.size = 0;
+    lines_find(key.module, key.offset, &found);
     if (!found.size)
         must(vector_append(&found, &(struct source){.file = text_keep("")}, sizeof(struct source)));
     VECTOR_EACH (struct source, source, found)
-        complete(source, frame_name(&sources->names, frame), module_path(module),
-                 frame_offset(frame));
-
-    struct known_frame *known = must_have(malloc(sizeof(*known) + found.size));
-    *known = (struct known_frame){frame, found.size};
+        complete(source, frame_name(&sources->names, frame), module_path(module), key.offset);
+    known = set_at(&frames, &key, key_size, sizeof(key) + found.size);
+    known->size = found.size;
     memcpy(known->sources, found.data, found.size);
-    vector_free(&found);
     return known;
-}
-
-static int by_frame(const void *one, const void *other)
-{
-    const struct known_frame *a = one;
-    const struct known_frame *b = other;
-    return (a->frame > b->frame) - (a->frame < b->frame);
 }
 
 const struct vector *sources_of_stack(struct sources *sources, uint64_t stack)
@@ -76,18 +66,19 @@ const struct vector *sources_of_stack(struct sources *sources, uint64_t stack)
     size_t count = stack_read(sources->trace, stack, frames);
     sources->stack.size = 0;
     for (size_t i = 0; i < count; i++) {
-        struct known_frame wanted = {.frame = frames[i]};
-        struct known_frame **node = must_have(tsearch(&wanted, &sources->frames, by_frame));
-        if (*node == &wanted)
-            *node = look_up(sources, frames[i]);
-        must(vector_append(&sources->stack, (*node)->sources, (*node)->size));
+        uint64_t *place = map_at(&sources->frames, 1, frames[i]);
+        must(sources->frames.error);
+        if (!*place)
+            *place = (uintptr_t)look_up(sources, frames[i]);
+        const struct known_frame *known = (const void *)*place;
+        must(vector_append(&sources->stack, known->sources, known->size));
     }
     return &sources->stack;
 }
 
 void sources_free(struct sources *sources)
 {
-    tdestroy(sources->frames, free);
+    map_free(&sources->frames);
     frame_names_free(&sources->names);
     vector_free(&sources->stack);
 }

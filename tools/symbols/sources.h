@@ -1,7 +1,14 @@
 /* Where in the source a trace's stacks lead. Its texts are valid UTF-8, and last until exit. */
 #pragma once
 
+#include "dump/map.h"
 #include "dump/stacks.h"
+
+enum owner {
+    OWNER_USER,
+    OWNER_LIBRARY,
+    OWNER_PLATFORM, /* what runs a program, and says nothing about why a call was made */
+};
 
 /* One function on a stack, which may have been inlined. Equal texts have equal addresses. */
 struct source {
@@ -9,6 +16,7 @@ struct source {
     const char *file;     /* empty if it is not known */
     const char *module;   /* its path, or empty */
     uint32_t line;        /* 0 if it is not known */
+    enum owner owner;
     bool is_named;
 };
 
@@ -16,7 +24,7 @@ struct source {
 struct sources {
     const struct trace *trace;
     struct frame_names names;
-    void *frames; /* a tree of those that have been looked up */
+    struct map frames; /* those that have been looked up */
     struct vector stack;
 };
 
@@ -27,6 +35,9 @@ const struct vector *sources_of_stack(struct sources *sources, uint64_t stack);
 struct source sources_caller(struct sources *sources, uint64_t stack);
 
 void sources_free(struct sources *sources);
+
+/* By its texts. */
+enum owner source_owner(const struct source *source);
 
 /* For people: "main.c:12", or the function if there is no line. */
 void out_source(struct out *out, const struct source *source);
