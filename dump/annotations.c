@@ -26,11 +26,6 @@ void annotations_open(struct annotations *annotations, const struct trace *trace
     }
 }
 
-static uint64_t offset_of(const struct annotations *annotations, const struct trace *trace)
-{
-    return trace->process.origin.unix_ns - annotations->rows.origin_unix_ns;
-}
-
 static struct annotation from_row(const struct annotations *annotations, const struct row *row)
 {
     const struct call *call = &row->call;
@@ -38,7 +33,7 @@ static struct annotation from_row(const struct annotations *annotations, const s
     bool is_short = call->function >= ANNOTATION_SHORT;
     bool is_unclosed = call_is(call, FLAG_UNFINISHED) || call->function == ANNOTATION_BEGUN;
     uint64_t end_ns =
-        offset_of(annotations, row->trace) +
+        trace_offset_ns(row->trace, annotations->rows.origin_unix_ns) +
         (is_unclosed ? row->trace->wall_ns : trace_time(row->trace, call->start + call->duration));
     return (struct annotation){
         .trace = row->trace,
@@ -129,7 +124,8 @@ static bool settle(struct annotations *annotations, struct annotation *annotatio
 {
     size_t trace = (size_t)(annotation->trace - annotations->rows.traces);
     struct current_step *step = &VECTOR_ITEMS(annotations->steps, struct current_step)[trace];
-    uint64_t own_ns = annotation->start_ns - offset_of(annotations, annotation->trace);
+    uint64_t own_ns =
+        annotation->start_ns - trace_offset_ns(annotation->trace, annotations->rows.origin_unix_ns);
     if (annotation->kind > ANNOTATION_OPERATOR ||
         (annotation->kind == ANNOTATION_EXECUTION_STEP && step->has_told_steps))
         return false;

@@ -41,11 +41,6 @@ uint64_t traces_origin_unix_ns(const struct trace *traces, size_t count)
     return origin;
 }
 
-static uint64_t offset_of(const struct rows *rows, const struct trace *trace)
-{
-    return trace->process.origin.unix_ns - rows->origin_unix_ns;
-}
-
 void rows_open_holding(struct rows *rows, const struct trace *traces, size_t count,
                        enum holding holding)
 {
@@ -57,7 +52,8 @@ void rows_open_holding(struct rows *rows, const struct trace *traces, size_t cou
         uint64_t place = (uint64_t)t << 32;
         rows->total += trace->rows;
         VECTOR_EACH (struct trace_chunk, found, trace->chunks) {
-            uint64_t start_ns = offset_of(rows, trace) + trace_time(trace, found->chunk.earliest);
+            uint64_t start_ns = trace_offset_ns(trace, rows->origin_unix_ns) +
+                                trace_time(trace, found->chunk.earliest);
             if (!rows->error && found->chunk.holding == holding)
                 rows->error = pairs_add(&rows->waiting, start_ns, place);
             place++;
@@ -205,7 +201,7 @@ static NEVER_INLINE int open_chunk(struct rows *rows, uint64_t place)
     if (!cursor)
         return -ENOMEM;
     cursor->trace = trace;
-    cursor->offset_ns = offset_of(rows, trace);
+    cursor->offset_ns = trace_offset_ns(trace, rows->origin_unix_ns);
     cursor->earliest = found->chunk.earliest;
     struct records records;
     error = object_records(&map, "records", cursor->words, &records);

@@ -16,6 +16,12 @@ struct row {
     struct call call;
 };
 
+/* Its thread was still inside it when the trace ended. */
+ALWAYS_INLINE bool row_is_running(const struct row *row)
+{
+    return call_is(&row->call, FLAG_UNFINISHED) && !call_is(&row->call, FLAG_ABANDONED);
+}
+
 /* What a launch, copy or fill is called: its kernel, or else its function. */
 static inline const char *row_work_name(const struct row *row)
 {
@@ -47,6 +53,12 @@ struct rows {
 };
 
 uint64_t traces_origin_unix_ns(const struct trace *traces, size_t count);
+
+/* Where the trace's own time zero lies on an axis with that origin. */
+static inline uint64_t trace_offset_ns(const struct trace *trace, uint64_t origin_unix_ns)
+{
+    return trace->process.origin.unix_ns - origin_unix_ns;
+}
 
 /* `progress` may be null. Errors show at rows_close(). */
 void rows_open(struct rows *rows, const struct trace *traces, size_t count,

@@ -30,6 +30,7 @@ const struct cell *table_row(const struct table *table, size_t row)
 
 void cell_write_number(struct out *out, const struct cell *cell, enum unit unit)
 {
+    out_text(out, cell->is_negative ? "-" : "");
     if (unit != UNIT_PERCENT && unit != UNIT_RATE) {
         out_format(out, "%lu", cell->number);
         return;

@@ -24,6 +24,7 @@ struct column {
 /* Zeroed is a value that is not known. */
 struct cell {
     bool is_known;
+    bool is_negative;
     uint64_t number;
     const char *text;
 };

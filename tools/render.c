@@ -146,3 +146,9 @@ void render_json(struct out *out, const struct table *table)
     }
     out_text(out, "\n]");
 }
+
+void render_data(struct out *out, const struct table *table, bool as_json)
+{
+    (as_json ? render_json : table_write_csv)(out, table);
+    out_text(out, as_json ? "\n" : "");
+}

@@ -21,3 +21,6 @@ void render_text_within(struct out *out, const struct table *table, size_t width
 
 /* An array with one object for each row. */
 void render_json(struct out *out, const struct table *table);
+
+/* A whole file for programs to read: that array, or else CSV. */
+void render_data(struct out *out, const struct table *table, bool as_json);

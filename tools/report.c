@@ -22,12 +22,8 @@ static int write_view(struct out *out, const struct inputs *inputs, int view, en
     int error = view_builders[view](inputs, &table);
     if (!error && format == FORMAT_TABLE)
         render_text(out, &table, NAME_WIDTH);
-    if (!error && format == FORMAT_CSV)
-        table_write_csv(out, &table);
-    if (!error && format == FORMAT_JSON) {
-        render_json(out, &table);
-        out_text(out, "\n");
-    }
+    else if (!error)
+        render_data(out, &table, format == FORMAT_JSON);
     vector_free(&table.cells);
     return error;
 }

@@ -1,5 +1,6 @@
 """What the bare library leaves at exit, and how its options change that."""
 
+import ctypes
 import math
 import os
 import re
@@ -282,13 +283,19 @@ def test_a_taken_name_is_left_alone(tap, host):
     assert (trace.files, len(trace.calls)) == (ALL_FILES, calls_in(1))
 
 
+def obey_permissions():
+    """For root, who may otherwise write anywhere."""
+    pr_capbset_drop, cap_dac_override = 24, 1
+    ctypes.CDLL(None).prctl(pr_capbset_drop, cap_dac_override, 0, 0, 0)
+
+
 @pytest.mark.parametrize("output", ["file", "file/below", "locked"])
 def test_an_unwritable_folder_costs_one_line(tap, host, output):
-    if output == "locked" and os.geteuid() == 0:
-        pytest.skip("root may write anywhere")
     (tap.folder / "file").write_text("mine")
     (tap.folder / "locked").mkdir(mode=0o555)
-    result = tap.preloaded(host, MANY_ROUNDS, 2, env={"ACCELTAP_OUTPUT": output})
+    result = tap.preloaded(
+        host, MANY_ROUNDS, 2, env={"ACCELTAP_OUTPUT": output}, preexec_fn=obey_permissions
+    )
     assert output in only_warning(result)
     assert (tap.traces(), (tap.folder / "file").read_text()) == ([], "mine")
 

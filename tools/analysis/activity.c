@@ -9,7 +9,7 @@
 
 static uint64_t end_of(const struct trace *trace, uint64_t origin_unix_ns)
 {
-    return trace->process.origin.unix_ns - origin_unix_ns + trace->wall_ns;
+    return trace_offset_ns(trace, origin_unix_ns) + trace->wall_ns;
 }
 
 uint64_t activity_wall_ns(const struct inputs *inputs)
@@ -68,7 +68,7 @@ ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum catego
     struct coverage *wall = sweep->coverage;
     uint64_t start_ns = row->start_ns;
     uint64_t end_ns = start_ns + row->duration_ns;
-    if (UNLIKELY(call_is(&row->call, FLAG_UNFINISHED) && !call_is(&row->call, FLAG_ABANDONED)))
+    if (UNLIKELY(row_is_running(row)))
         end_ns = end_of(row->trace, sweep->origin_unix_ns);
     if (UNLIKELY(activity->devices.recorded.has_pauses)) {
         start_ns = recorded_search(&activity->devices.recorded, start_ns);

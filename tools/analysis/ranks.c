@@ -141,7 +141,7 @@ static void add_rank(struct rank *rank, uint64_t origin_unix_ns, struct vector *
         rank->traces[0] = trace;
     }
     const struct trace *chief = rank->traces[0];
-    rank->end_ns = chief->process.origin.unix_ns - origin_unix_ns + chief->wall_ns;
+    rank->end_ns = trace_offset_ns(chief, origin_unix_ns) + chief->wall_ns;
     struct share outside = {.function = "",
                             .rank = rank,
                             .ns = chief->recorded_ns - LESSER(most_ns, chief->recorded_ns)};

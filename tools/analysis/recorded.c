@@ -18,7 +18,7 @@ void recorded_open(struct recorded *recorded, const struct inputs *inputs)
     struct vector all = {0};
     for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
          trace++) {
-        uint64_t offset_ns = trace->process.origin.unix_ns - origin_unix_ns;
+        uint64_t offset_ns = trace_offset_ns(trace, origin_unix_ns);
         summed_ns += trace->recorded_ns;
         VECTOR_EACH (struct period, window, trace->windows)
             must(pairs_add(&all, offset_ns + window->start_ns, offset_ns + window->end_ns));

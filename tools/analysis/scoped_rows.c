@@ -38,7 +38,7 @@ bool outer_call_holds(struct outer_call *outer, const struct row *row)
     uint64_t depth = call_get(&row->call, FIELD_DEPTH, 0) + 1;
     if (outer->depth && depth > outer->depth && row->start_ns <= outer->end_ns)
         return true;
-    bool is_running = call_is(&row->call, FLAG_UNFINISHED) && !call_is(&row->call, FLAG_ABANDONED);
+    bool is_running = row_is_running(row);
     *outer = (struct outer_call){is_running ? UINT64_MAX : row->start_ns + row->duration_ns, depth};
     return false;
 }

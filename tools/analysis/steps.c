@@ -67,11 +67,6 @@ void steps_open(struct steps *steps, const struct trace *traces, size_t count,
                             must_have(calloc(count, sizeof(struct stepper)))};
 }
 
-static uint64_t offset_of(const struct steps *steps, const struct trace *trace)
-{
-    return trace->process.origin.unix_ns - steps->origin_unix_ns;
-}
-
 static uint64_t between(uint64_t from_ns, uint64_t to_ns)
 {
     return from_ns == NOT_KNOWN || to_ns == NOT_KNOWN ? NOT_KNOWN : to_ns - LESSER(from_ns, to_ns);
@@ -121,7 +116,7 @@ static void begin_step(struct steps *steps, struct stepper *stepper, uint64_t st
                    (number ? number == stepper->step.number + 1 : start_ns <= stepper->pause_ns);
     end_step(steps, stepper, follows ? start_ns : NOT_KNOWN);
     const struct trace *trace = &steps->traces[stepper - steps->steppers];
-    uint64_t offset_ns = offset_of(steps, trace);
+    uint64_t offset_ns = trace_offset_ns(trace, steps->origin_unix_ns);
     stepper->ordinal++;
     stepper->is_open = true;
     stepper->owes_wait = stepper->has_launch = false;
@@ -202,9 +197,9 @@ static void note_call(struct steps *steps, const struct scoped_row *each)
     if (!stepper->is_open)
         return;
 
-    bool is_running = call_is(&row->call, FLAG_UNFINISHED) && !call_is(&row->call, FLAG_ABANDONED);
-    uint64_t end_ns =
-        is_running ? offset_of(steps, trace) + trace->wall_ns : row->start_ns + row->duration_ns;
+    bool is_running = row_is_running(row);
+    uint64_t end_ns = is_running ? trace_offset_ns(trace, steps->origin_unix_ns) + trace->wall_ns
+                                 : row->start_ns + row->duration_ns;
     effort_add(&stepper->step.effort, each->effort);
     note_points(stepper, matches, false, row->start_ns, end_ns);
     if (timed->has_span) {

@@ -203,28 +203,6 @@ static void write_next(struct out *out, const struct evidence *evidence,
     out_text(out, "\n");
 }
 
-static int gather(struct evidence *evidence, const struct inputs *inputs)
-{
-    *evidence = (struct evidence){
-        .inputs = inputs, .has_activity = true, .wall_ns = activity_recorded_ns(inputs)};
-    for (size_t i = 0; i < inputs->count; i++) {
-        const struct trace *trace = &inputs->traces[i];
-        evidence->has_pauses |= trace->was_paused;
-        evidence->calls += trace->calls;
-        evidence->dropped += trace_dropped(trace);
-        evidence->has_activity &= trace->rows == trace->calls && trace->span_rows == trace->spans;
-    }
-    int error = totals_merge(&evidence->totals, inputs->traces, inputs->count);
-    VECTOR_EACH (struct total, total, evidence->totals.items)
-        evidence->failed += total->errors;
-    struct rules_job rules;
-    rules_start(&rules, inputs, &evidence->findings);
-    if (!error && evidence->has_activity)
-        error = activity_measure(&evidence->activity, inputs);
-    int rules_error = rules_finish(&rules);
-    return error ? error : rules_error;
-}
-
 /* Where lines are short, the remarks give way first and then the advice. */
 static size_t write_answers(struct out *out, const struct evidence *evidence, size_t room)
 {
@@ -237,26 +215,30 @@ static size_t write_answers(struct out *out, const struct evidence *evidence, si
     return lines;
 }
 
+void summary_write_evidence(struct out *out, const struct evidence *evidence,
+                            const struct subject *subject)
+{
+    const struct inputs *inputs = evidence->inputs;
+    write_headline(out, evidence, subject);
+    write_wall(out, evidence);
+    size_t lines = 2 + 2; /* those two, and the last two */
+    lines += summary_write_devices(out, evidence);
+    lines += summary_write_annotations(out, evidence);
+    lines += ranks_write(out, inputs);
+    lines += black_box_write(out, inputs);
+    lines += write_unseen(out, inputs);
+    size_t taken = lines + summary_tables_least_lines(evidence);
+    lines += write_answers(out, evidence, LINES - LESSER(taken, LINES));
+    summary_write_tables(out, evidence, LINES - LESSER(lines, LINES));
+    write_next(out, evidence, subject);
+}
+
 int summary_write(struct out *out, const struct inputs *inputs, const struct subject *subject)
 {
     struct evidence evidence;
-    int error = gather(&evidence, inputs);
-    if (!error) {
-        write_headline(out, &evidence, subject);
-        write_wall(out, &evidence);
-        size_t lines = 2 + 2; /* those two, and the last two */
-        lines += summary_write_devices(out, &evidence);
-        lines += summary_write_annotations(out, &evidence);
-        lines += ranks_write(out, inputs);
-        lines += black_box_write(out, inputs);
-        lines += write_unseen(out, inputs);
-        size_t taken = lines + summary_tables_least_lines(&evidence);
-        lines += write_answers(out, &evidence, LINES - LESSER(taken, LINES));
-        summary_write_tables(out, &evidence, LINES - LESSER(lines, LINES));
-        write_next(out, &evidence, subject);
-    }
-    vector_free(&evidence.findings);
-    activity_free(&evidence.activity);
-    totals_free(&evidence.totals);
+    int error = evidence_gather(&evidence, inputs);
+    if (!error)
+        summary_write_evidence(out, &evidence, subject);
+    evidence_free(&evidence);
     return error;
 }

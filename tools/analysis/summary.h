@@ -1,7 +1,7 @@
 /* The one screen that says where a run's time went. */
 #pragma once
 
-#include "tools/inputs.h"
+#include "tools/analysis/evidence.h"
 
 /* What the caller knows beyond the traces. */
 struct subject {
@@ -11,3 +11,5 @@ struct subject {
 };
 
 int summary_write(struct out *out, const struct inputs *inputs, const struct subject *subject);
+void summary_write_evidence(struct out *out, const struct evidence *evidence,
+                            const struct subject *subject);
