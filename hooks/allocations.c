@@ -1,55 +1,55 @@
-/* A sorted array of ranges that do not overlap. */
+/* A search tree of ranges that do not overlap. It is a treap: a hash keeps it balanced. */
 #include "hooks/allocations.h"
-
-#include <sys/mman.h>
 
 #include "buffer/lock.h"
 #include "buffer/pages.h"
 #include "hooks/table_guard.h"
+
+/* Far deeper than a whole tree gets. A reader that overlaps a change could go round in a circle. */
+#define DEPTH_LIMIT 256
 
 struct range {
     uint64_t address;
     uint64_t size_and_side; /* size << 1 | on the device */
 };
 
-/* The ranges stand in the middle, since mappings are handed out downwards and heaps upwards. */
-struct ranges {
-    uint64_t first;
-    uint64_t end;
-    uint64_t capacity;
-    struct range items[];
+enum { BELOW, ABOVE };
+
+/* Used again, but never unmapped. */
+struct node {
+    struct range range;
+    struct node *sides[2];
 };
 
 static struct table_guard guard;
-static struct ranges *ranges_now;
+static struct node *root;
+static struct node *spares; /* linked through their lower sides */
 
 static uint64_t range_size(struct range range)
 {
     return range.size_and_side >> 1;
 }
 
-/* The place after the last range that begins at or below `address`. */
-static size_t place_after(const struct ranges *ranges, uint64_t address)
+/* No node lies under one of lower rank. */
+static uint64_t rank_of(const struct node *node)
 {
-    size_t low = SHARED_LOAD(ranges->first);
-    for (size_t high = SHARED_LOAD(ranges->end); low < high;) {
-        size_t middle = (low + high) / 2;
-        if (SHARED_LOAD(ranges->items[middle].address) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint64_t hash = slot_of(node->range.address, 64);
+    return slot_of(hash ^ hash >> 32, 64);
 }
 
-static struct range peek(uint64_t address)
+/* The highest range that holds any address from `first` to `last`, or an empty one. */
+ALWAYS_INLINE struct range peek(uint64_t first, uint64_t last)
 {
-    const struct ranges *ranges = __atomic_load_n(&ranges_now, __ATOMIC_ACQUIRE);
-    size_t after = ranges ? place_after(ranges, address) : 0;
-    struct range range = {0};
-    if (ranges && after > SHARED_LOAD(ranges->first))
-        shared_copy(&range, &ranges->items[after - 1], sizeof(range));
-    return address - range.address < range_size(range) ? range : (struct range){0};
+    static const struct node none;
+    const struct node *best = &none;
+    const struct node *node = SHARED_LOAD(root);
+    for (unsigned depth = 0; node && depth < DEPTH_LIMIT; depth++) {
+        bool is_above = SHARED_LOAD(node->range.address) <= last;
+        best = is_above ? node : best;
+        node = SHARED_LOAD(node->sides[is_above]);
+    }
+    struct range range = {SHARED_LOAD(best->range.address), SHARED_LOAD(best->range.size_and_side)};
+    return range.address + range_size(range) > first ? range : (struct range){0};
 }
 
 static bool lock(void)
@@ -57,91 +57,98 @@ static bool lock(void)
     if (!tables_lock())
         return false;
     if (guard_is_torn(&guard)) {
-        SHARED_STORE(ranges_now, NULL);
+        SHARED_STORE(root, NULL);
+        spares = NULL;
         guard_write_end(&guard);
     }
     return true;
 }
 
-static struct range find(uint64_t address)
+static NEVER_INLINE struct range find_locked(uint64_t address)
 {
-    uint64_t version = guard_read_begin(&guard);
-    struct range range = peek(address);
-    if (LIKELY(guard_read_end(&guard, version)))
-        return range;
     if (!lock())
         return (struct range){0};
-    range = peek(address);
+    struct range range = peek(address, address);
     tables_unlock();
     return range;
 }
 
-static size_t ranges_size(uint64_t capacity)
+ALWAYS_INLINE struct range find(uint64_t address)
 {
-    return sizeof(struct ranges) + capacity * sizeof(struct range);
+    uint64_t version = guard_read_begin(&guard);
+    struct range range = peek(address, address);
+    return LIKELY(guard_read_end(&guard, version)) ? range : find_locked(address);
 }
 
-static void move(struct ranges *ranges, size_t to, size_t from, size_t count)
+static void node_give(struct node *node)
 {
-    for (size_t i = 0; i < count; i++) {
-        size_t at = to < from ? i : count - 1 - i;
-        shared_copy(&ranges->items[to + at], &ranges->items[from + at], sizeof(struct range));
-    }
+    SHARED_STORE(node->sides[BELOW], spares);
+    spares = node;
 }
 
-/* Leaves a free place at each end. */
-static bool make_room(void)
+static struct node *node_take(void)
 {
-    struct ranges *old = ranges_now;
-    if (old && old->first && old->end < old->capacity)
-        return true;
-    size_t count = old ? old->end - old->first : 0;
-    struct ranges *ranges = old;
-    if (!old || count > old->capacity / 2) {
-        uint64_t capacity = old ? 2 * old->capacity : 1024;
-        if (!(ranges = pages_map(ranges_size(capacity))))
-            return false;
-        if (old)
-            shared_copy(ranges, old, ranges_size(old->end));
-        ranges->capacity = capacity;
+    static struct node *block;
+    static size_t left;
+    struct node *node = spares;
+    if (node) {
+        spares = node->sides[BELOW];
+        return node;
     }
-    size_t first = (ranges->capacity - count) / 2;
-    move(ranges, first, ranges->first, count);
-    SHARED_STORE(ranges->first, first);
-    SHARED_STORE(ranges->end, first + count);
-    /* Release: the new array is whole. Pairs with peek(). */
-    __atomic_store_n(&ranges_now, ranges, __ATOMIC_RELEASE);
-    if (old && old != ranges)
-        madvise(old, ranges_size(old->capacity), MADV_DONTNEED);
-    return true;
+    if (!left && (block = pages_map(PAGES_UNIT)))
+        left = PAGES_UNIT / sizeof(*block);
+    return left ? &block[--left] : NULL;
 }
 
-/* Turns the places from `from` to `to` into `count` places, and returns the first of them. */
-static size_t replace(struct ranges *ranges, size_t from, size_t to, size_t count)
+/* The node goes as high as its rank, and what was there is split between its sides. */
+static void insert(struct node *node)
 {
-    size_t below = from - ranges->first;
-    size_t above = ranges->end - to;
-    if (below < above) {
-        move(ranges, to - count - below, ranges->first, below);
-        SHARED_STORE(ranges->first, to - count - below);
-        return to - count;
+    uint64_t address = node->range.address;
+    struct node **link = &root;
+    while (*link && rank_of(*link) > rank_of(node))
+        link = &(*link)->sides[(*link)->range.address < address];
+    struct node **ends[] = {&node->sides[BELOW], &node->sides[ABOVE]};
+    for (struct node *rest = *link; rest;) {
+        bool side = rest->range.address > address;
+        SHARED_STORE(*ends[side], rest);
+        ends[side] = &rest->sides[!side];
+        rest = *ends[side];
     }
-    move(ranges, from + count, to, above);
-    SHARED_STORE(ranges->end, from + count + above);
-    return from;
+    SHARED_STORE(*ends[BELOW], NULL);
+    SHARED_STORE(*ends[ABOVE], NULL);
+    SHARED_STORE(*link, node);
+}
+
+/* A range must begin at `address`. Its two sides are merged in its place. */
+static void erase(uint64_t address)
+{
+    struct node **link = &root;
+    while ((*link)->range.address != address)
+        link = &(*link)->sides[(*link)->range.address < address];
+    struct node *node = *link;
+    struct node *rests[] = {node->sides[BELOW], node->sides[ABOVE]};
+    while (rests[BELOW] && rests[ABOVE]) {
+        bool side = rank_of(rests[ABOVE]) > rank_of(rests[BELOW]);
+        SHARED_STORE(*link, rests[side]);
+        link = &rests[side]->sides[!side];
+        rests[side] = *link;
+    }
+    SHARED_STORE(*link, rests[BELOW] ? rests[BELOW] : rests[ABOVE]);
+    node_give(node);
 }
 
 void allocations_add(uint64_t address, uint64_t size, bool on_device)
 {
-    if (!size || size > UINT64_MAX - address || !lock())
+    if (!size || size > INT64_MAX || size > UINT64_MAX - address || !lock())
         return;
     guard_write_begin(&guard);
-    if (make_room()) {
-        struct ranges *ranges = ranges_now;
-        size_t from = place_after(ranges, address) - (range_size(peek(address)) != 0);
-        size_t at = replace(ranges, from, place_after(ranges, address + size - 1), 1);
-        shared_copy(&ranges->items[at], &(struct range){address, size << 1 | on_device},
-                    sizeof(struct range));
+    for (struct range old; range_size(old = peek(address, address + size - 1));)
+        erase(old.address);
+    struct node *node = node_take();
+    if (node) {
+        shared_copy(&node->range, &(struct range){address, size << 1 | on_device},
+                    sizeof(node->range));
+        insert(node);
     }
     guard_write_end(&guard);
     tables_unlock();
@@ -151,12 +158,11 @@ uint64_t allocations_remove(uint64_t address)
 {
     if (!lock())
         return 0;
-    struct range range = peek(address);
+    struct range range = peek(address, address);
     uint64_t size = range.address == address ? range_size(range) : 0;
     if (size) {
-        size_t after = place_after(ranges_now, address);
         guard_write_begin(&guard);
-        replace(ranges_now, after - 1, after, 0);
+        erase(address);
         guard_write_end(&guard);
     }
     tables_unlock();

@@ -2,6 +2,7 @@
 #include "hooks/describe.h"
 
 #include "buffer/names.h"
+#include "hooks/digits.h"
 
 #define TEXT_LIMIT 127
 
@@ -13,35 +14,25 @@ static char *put_text(char *at, const char *text, char end)
     return at + 1;
 }
 
-static char *put_digits(char *at, uint64_t value, unsigned base, unsigned width)
-{
-    uint64_t unit = 1;
-    for (unsigned digits = 1; digits < width || value / unit >= base; digits++)
-        unit *= base;
-    for (; unit; unit /= base)
-        *at++ = "0123456789abcdef"[value / unit % base];
-    return at;
-}
-
 void hook_describe_device(const struct runtime *runtime, const struct device_facts *facts)
 {
     char text[4 * TEXT_LIMIT];
-    char *at = put_digits(put_text(text, runtime->api, '\t'), facts->ordinal, 10, 1);
+    char *at = digits_put(put_text(text, runtime->api, '\t'), facts->ordinal, 10, 1);
     at = put_text(at, NULL, '\t');
     at = put_text(at, facts->is_cpu ? "cpu" : NULL, '\t');
     if (facts->has_bus) {
-        at = put_text(put_digits(at, facts->domain, 16, 4), NULL, ':');
-        at = put_text(put_digits(at, facts->bus, 16, 2), NULL, ':');
-        at = put_text(put_digits(at, facts->slot, 16, 2), NULL, '.');
-        at = put_digits(at, facts->function, 16, 1);
+        at = put_text(digits_put(at, facts->domain, 16, 4), NULL, ':');
+        at = put_text(digits_put(at, facts->bus, 16, 2), NULL, ':');
+        at = put_text(digits_put(at, facts->slot, 16, 2), NULL, '.');
+        at = digits_put(at, facts->function, 16, 1);
     }
     at = put_text(at, NULL, '\t');
     for (size_t i = 0; facts->uuid && i < UUID_SIZE; i++)
-        at = put_digits(at, facts->uuid[i], 16, 2);
+        at = digits_put(at, facts->uuid[i], 16, 2);
     at = put_text(put_text(at, NULL, '\t'), facts->name, '\0');
     if (facts->has_logical_id) {
         at[-1] = '\t';
-        *put_digits(at, facts->logical_id, 10, 1) = '\0';
+        digits_put(at, facts->logical_id, 10, 1);
     }
     names_add(NAME_DEVICE, CATEGORY_OTHER, text);
 }

@@ -1,4 +1,4 @@
-/* The writers' side of a handle map: open addressing, at most a quarter full. */
+/* The writers' side of a handle map: open addressing. */
 #include "hooks/handle_map.h"
 
 #include <sys/mman.h>
@@ -6,22 +6,22 @@
 #include "buffer/lock.h"
 #include "buffer/pages.h"
 
-static bool map_lock(struct handle_map *map)
+/* Up to this many entries a table is at most a quarter full, for speed; beyond it, half. */
+#define SMALL_TABLE 16384
+
+static void mend(struct handle_map *map)
 {
-    if (!tables_lock())
-        return false;
     if (guard_is_torn(&map->guard)) {
         SHARED_STORE(map->table, 0);
         map->used = 0;
         guard_write_end(&map->guard);
     }
-    return true;
 }
 
 static bool make_room(struct handle_map *map)
 {
     uintptr_t old = map->table;
-    if (map->used < table_count(old) / 4)
+    if (map->used < table_count(old) / (table_count(old) > SMALL_TABLE ? 2 : 4))
         return true;
     uintptr_t bits = old ? 64 - (old & TABLE_BITS_MASK) + 1 : 7;
     void *entries = pages_map(sizeof(struct handle_entry) << bits);
@@ -55,16 +55,40 @@ static void remove_entry(struct handle_map *map, struct handle_entry *entry)
     map->used--;
 }
 
-static struct handle_entry *known_entry(struct handle_map *map, uint64_t handle)
+struct handle_entry *handle_map_held_find(struct handle_map *map, uint64_t handle)
 {
+    mend(map);
     struct handle_entry *entry = map->table ? handle_table_find(map->table, handle) : NULL;
     return entry && entry->handle ? entry : NULL;
 }
 
+void handle_map_held_put(struct handle_map *map, uint64_t handle, struct handle_value value)
+{
+    mend(map);
+    guard_write_begin(&map->guard);
+    if (handle && make_room(map)) {
+        struct handle_entry *entry = handle_table_find(map->table, handle);
+        map->used += !entry->handle;
+        shared_copy(entry, &(struct handle_entry){handle, 1, value}, sizeof(*entry));
+    }
+    guard_write_end(&map->guard);
+}
+
+void handle_map_held_remove(struct handle_map *map, uint64_t handle)
+{
+    struct handle_entry *entry = handle_map_held_find(map, handle);
+    if (!entry)
+        return;
+    guard_write_begin(&map->guard);
+    remove_entry(map, entry);
+    guard_write_end(&map->guard);
+}
+
 bool handle_map_get_locked(struct handle_map *map, uint64_t handle, struct handle_value *value)
 {
-    if (!map_lock(map))
+    if (!tables_lock())
         return false;
+    mend(map);
     bool found = handle_map_peek(map, handle, value);
     tables_unlock();
     return found;
@@ -78,23 +102,17 @@ uint64_t handle_map_first_slowly(struct handle_map *map, uint64_t handle)
 
 void handle_map_create(struct handle_map *map, uint64_t handle, struct handle_value value)
 {
-    if (!handle || !map_lock(map))
+    if (!tables_lock())
         return;
-    guard_write_begin(&map->guard);
-    if (make_room(map)) {
-        struct handle_entry *entry = handle_table_find(map->table, handle);
-        map->used += !entry->handle;
-        shared_copy(entry, &(struct handle_entry){handle, 1, value}, sizeof(*entry));
-    }
-    guard_write_end(&map->guard);
+    handle_map_held_put(map, handle, value);
     tables_unlock();
 }
 
 bool handle_map_retain(struct handle_map *map, uint64_t handle)
 {
-    if (!map_lock(map))
+    if (!tables_lock())
         return false;
-    struct handle_entry *entry = known_entry(map, handle);
+    struct handle_entry *entry = handle_map_held_find(map, handle);
     if (entry)
         entry->references++;
     tables_unlock();
@@ -103,32 +121,30 @@ bool handle_map_retain(struct handle_map *map, uint64_t handle)
 
 void handle_map_share(struct handle_map *map, uint64_t handle, struct handle_value value)
 {
-    if (!map_lock(map))
+    if (!tables_lock())
         return;
-    struct handle_entry *entry = known_entry(map, handle);
+    struct handle_entry *entry = handle_map_held_find(map, handle);
     if (entry) {
         entry->references++;
         guard_write_begin(&map->guard);
         SHARED_STORE(entry->value.first, entry->value.first == value.first ? value.first : 0);
         SHARED_STORE(entry->value.second, entry->value.second == value.second ? value.second : 0);
         guard_write_end(&map->guard);
+    } else {
+        handle_map_held_put(map, handle, value);
     }
     tables_unlock();
-    if (!entry)
-        handle_map_create(map, handle, value);
 }
 
 bool handle_map_release(struct handle_map *map, uint64_t handle, struct handle_value *value)
 {
-    if (!map_lock(map))
+    if (!tables_lock())
         return false;
-    struct handle_entry *entry = known_entry(map, handle);
+    struct handle_entry *entry = handle_map_held_find(map, handle);
     bool last = entry && --entry->references == 0;
     if (last) {
         *value = entry->value;
-        guard_write_begin(&map->guard);
-        remove_entry(map, entry);
-        guard_write_end(&map->guard);
+        handle_map_held_remove(map, handle);
     }
     tables_unlock();
     return last;
@@ -136,14 +152,9 @@ bool handle_map_release(struct handle_map *map, uint64_t handle, struct handle_v
 
 void handle_map_forget(struct handle_map *map, uint64_t handle)
 {
-    if (!map_lock(map))
+    if (!tables_lock())
         return;
-    struct handle_entry *entry = known_entry(map, handle);
-    if (entry) {
-        guard_write_begin(&map->guard);
-        remove_entry(map, entry);
-        guard_write_end(&map->guard);
-    }
+    handle_map_held_remove(map, handle);
     tables_unlock();
 }
 
@@ -151,8 +162,9 @@ void handle_map_forget_if(struct handle_map *map,
                           bool (*is_gone)(struct handle_value value, uint64_t context),
                           uint64_t context)
 {
-    if (!map_lock(map))
+    if (!tables_lock())
         return;
+    mend(map);
     guard_write_begin(&map->guard);
     for (size_t i = 0; i < table_count(map->table); i++) {
         struct handle_entry *entry = &table_entries(map->table)[i];

@@ -105,10 +105,15 @@ void handle_map_share(struct handle_map *map, uint64_t handle, struct handle_val
 
 void handle_map_forget(struct handle_map *map, uint64_t handle);
 
-/* Goes through the whole map. */
+/* Goes through the whole map. For what happens often, see family_map.h. */
 void handle_map_forget_if(struct handle_map *map,
                           bool (*is_gone)(struct handle_value value, uint64_t context),
                           uint64_t context);
 
 /* Drops a reference. Returns true when it was the last, and the handle is forgotten. */
 bool handle_map_release(struct handle_map *map, uint64_t handle, struct handle_value *value);
+
+/* For a caller that holds the tables lock. An entry is null if unknown, and moves at any change. */
+struct handle_entry *handle_map_held_find(struct handle_map *map, uint64_t handle);
+void handle_map_held_put(struct handle_map *map, uint64_t handle, struct handle_value value);
+void handle_map_held_remove(struct handle_map *map, uint64_t handle);

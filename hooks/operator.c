@@ -1,6 +1,8 @@
 /* Builds an operator's description. */
 #include "hooks/operator.h"
 
+#include "hooks/digits.h"
+
 /* Leaves room for the line that counts what was left out. */
 #define ROOM (NAME_MAX_LENGTH - sizeof("\n+18446744073709551615"))
 
@@ -18,11 +20,10 @@ static void put_part(struct operator_text *text, const char *part)
 
 static void put_number(struct operator_text *text, uint64_t number)
 {
-    uint64_t unit = 1;
-    while (number / unit >= 10)
-        unit *= 10;
-    for (; unit; unit /= 10)
-        put(text, (char)('0' + number / unit % 10));
+    char digits[DIGITS_LIMIT + 1];
+    digits_put(digits, number, 10, 1);
+    for (const char *digit = digits; *digit; digit++)
+        put(text, *digit);
 }
 
 void operator_text_begin(struct operator_text *text, const char *type)

@@ -49,7 +49,7 @@ static uint64_t keep(const struct function *function, uint64_t key, const char *
 /* The graph engine also gives out ids, without AscendCL. */
 uint64_t ascend_model(const struct function *function, uint32_t id)
 {
-    uint64_t name = handle_map_first(&vendor_of(function)->models, model_key(id));
+    uint64_t name = handle_map_first(&vendor_of(function)->models.members, model_key(id));
     return LIKELY(name) ? name : keep(function, model_key(id), NULL, 0);
 }
 

@@ -1,5 +1,6 @@
 /* Reads aclTensorDesc, which is opaque, through the library that makes them. */
 #include "hooks/ascend/decoders.h"
+#include "hooks/digits.h"
 #include "hooks/operator.h"
 
 #define RANK_LIMIT 128
@@ -46,11 +47,8 @@ static const char *word_for(uintptr_t query, const void *tensor, const char *con
         return NULL;
     if ((size_t)value < count && words[value])
         return words[value];
-    char *start = number + 11;
-    *start = '\0';
-    for (; value; value /= 10)
-        *--start = (char)('0' + value % 10);
-    return start;
+    digits_put(number, (uint64_t)value, 10, 1);
+    return number;
 }
 
 static void describe(struct operator_text *text, bool is_output, const void *tensor)

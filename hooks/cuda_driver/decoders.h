@@ -27,7 +27,7 @@ DECODER(cuda_driver_green_stream_created);
 uint32_t cuda_driver_references(uint64_t device);
 
 /* kernels.c */
-DECODER(cuda_driver_function_found);     /* after */
+DECODER(cuda_driver_function_found);     /* after; `at` as for gpu_kernel_found */
 DECODER(cuda_driver_module_found);       /* after */
 DECODER(cuda_driver_kernels_enumerated); /* after */
 DECODER(cuda_driver_library_unload);     /* before */

@@ -1,23 +1,21 @@
 /* Names the driver's two kinds of kernel handle, and reads launches that come in structures. */
 #include "hooks/cuda_driver/decoders.h"
 
-/* The modules that are part of a library, and die with it: {library} */
-static struct handle_map library_modules;
+/* The modules that are part of a library, and die with it: {library, library} */
+static struct family_map library_modules;
 
 DECODER(cuda_driver_module_found)
 {
-    handle_map_create(&library_modules, argument_written(invocation, 1),
-                      (struct handle_value){argument(invocation, 2), 0});
+    uint64_t library = argument(invocation, 2);
+    family_map_create(&library_modules, argument_written(invocation, 1),
+                      (struct handle_value){library, library});
 }
 
 DECODER(cuda_driver_function_found)
 {
-    const char *name = argument_pointer(invocation, 3);
-    uint64_t module = argument(invocation, 2);
-    uint64_t library = handle_map_first(&library_modules, module);
-    handle_map_create(&vendor_of(function)->kernels, argument_written(invocation, 1),
-                      (struct handle_value){name ? invocation->linker->name_kernel(name) : 0,
-                                            library ? library : module});
+    uint64_t module = argument(invocation, function->at[1]);
+    uint64_t library = handle_map_first(&library_modules.members, module);
+    gpu_kernel_keep(invocation, function, library ? library : module);
 }
 
 /* A library may list thousands of kernels. Those that get launched are asked for their names. */
@@ -25,23 +23,13 @@ DECODER(cuda_driver_kernels_enumerated)
 {
     const uint64_t *kernels = argument_pointer(invocation, 1);
     for (uint32_t i = 0; kernels && i < (uint32_t)argument(invocation, 2); i++)
-        handle_map_forget(&vendor_of(function)->kernels, kernels[i]);
-}
-
-static bool is_part_of(struct handle_value module, uint64_t library)
-{
-    return module.first == library;
+        family_map_forget(&vendor_of(function)->kernels, kernels[i]);
 }
 
 DECODER(cuda_driver_library_unload)
 {
-    handle_map_forget_if(&library_modules, is_part_of, argument(invocation, 1));
+    family_map_end(&library_modules, argument(invocation, 1));
     gpu_module_unload(invocation, function);
-}
-
-static bool has_module(struct handle_value kernel, uint64_t unused)
-{
-    return kernel.second != 0;
 }
 
 /*
@@ -53,7 +41,7 @@ void cuda_driver_forget_functions(const struct invocation *invocation,
                                   const struct function *function)
 {
     if (invocation->linker->sibling(invocation->real, "cuFuncGetName"))
-        handle_map_forget_if(&vendor_of(function)->kernels, has_module, 0);
+        family_map_end_all(&vendor_of(function)->kernels);
 }
 
 static void describe(struct call *call, const struct function *function, uint64_t kernel,

@@ -5,23 +5,21 @@
  */
 #pragma once
 
+#include "hooks/family_map.h"
 #include "hooks/gpu/current.h"
 #include "hooks/gpu/models.h"
 #include "hooks/gpu/owned.h"
-#include "hooks/handle_map.h"
 #include "hooks/hook.h"
 
 /* Shared by all the layers of one vendor, which use the same handles. */
 struct vendor {
     struct handle_map streams;    /* {hook_new_stream()} */
     struct handle_map contexts;   /* {device, the number of a created one, or a mark or 0} */
-    struct handle_map kernels;    /* {the id of its name, the module that it dies with} */
-    struct handle_map registered; /* a kernel's function on the host: {its name, its binary} */
-    struct handle_map binaries;   /* the handle of each that is registered: {its number} */
-    struct handle_map numbered;   /* the other way round: {the handle} */
+    struct family_map kernels;    /* {the id of its name, the module that it dies with} */
+    struct family_map registered; /* a kernel's function on the host: {its name, its binary} */
     struct handle_map captured;   /* a stream's key or an event: {the capture that it has joined} */
     struct handle_map captures;   /* those under way */
-    struct handle_map models;     /* {the id of its name, its serial number} */
+    struct family_map models;     /* {the id of its name, its serial number} */
     _Atomic uint64_t capture_count;
     _Atomic uint64_t counted[4];   /* a bit for each device whose primary context is counted */
     _Atomic uint64_t retained[4];  /* and for each where we have seen that context's handle */
@@ -93,6 +91,10 @@ DECODER(gpu_event_recorded); /* after; the row's stream; at: event */
 DECODER(gpu_event_awaited);  /* after; the row's stream; at: event */
 
 /* kernels.c and launches.c */
+
+/* After a call that has written a kernel's handle, with `at` as for gpu_kernel_found(). */
+void gpu_kernel_keep(const struct invocation *invocation, const struct function *function,
+                     uint64_t module);
 
 DECODER(gpu_kernel_found);   /* after; at: where it was written, module, name */
 DECODER(gpu_kernel_aliased); /* after; at: where the new handle was written, the old one */

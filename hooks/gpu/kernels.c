@@ -4,26 +4,18 @@
 /* The module of a kernel whose real one we never saw. */
 #define ANY_MODULE UINT64_MAX
 
-DECODER(gpu_kernel_found)
+void gpu_kernel_keep(const struct invocation *invocation, const struct function *function,
+                     uint64_t module)
 {
     const char *name = argument_pointer(invocation, function->at[2]);
-    struct handle_value kernel = {name ? invocation->linker->name_kernel(name) : 0,
-                                  argument(invocation, function->at[1])};
-    handle_map_create(&vendor_of(function)->kernels, argument_written(invocation, function->at[0]),
-                      kernel);
+    family_map_create(
+        &vendor_of(function)->kernels, argument_written(invocation, function->at[0]),
+        (struct handle_value){name ? invocation->linker->name_kernel(name) : 0, module});
 }
 
-/* A binary's handle is used again after it is unregistered, but its number is not. */
-static uint64_t binary_number(struct vendor *vendor, uint64_t binary)
+DECODER(gpu_kernel_found)
 {
-    static _Atomic uint64_t last_number;
-    uint64_t number = handle_map_first(&vendor->binaries, binary);
-    if (number)
-        return number;
-    number = atomic_fetch_add(&last_number, 1) + 1;
-    handle_map_create(&vendor->binaries, binary, (struct handle_value){number, 0});
-    handle_map_create(&vendor->numbered, number, (struct handle_value){binary, 0});
-    return number;
+    gpu_kernel_keep(invocation, function, argument(invocation, function->at[1]));
 }
 
 /*
@@ -37,20 +29,15 @@ DECODER(gpu_kernel_registered)
     uint64_t binary = argument(invocation, function->at[2]);
     if (!binary)
         return;
-    handle_map_create(&vendor->registered, on_host,
-                      (struct handle_value){argument(invocation, function->at[1]),
-                                            binary_number(vendor, binary)});
-    if (handle_map_first(&vendor->kernels, on_host))
-        handle_map_forget(&vendor->kernels, on_host);
+    family_map_create(&vendor->registered, on_host,
+                      (struct handle_value){argument(invocation, function->at[1]), binary});
+    if (handle_map_first(&vendor->kernels.members, on_host))
+        family_map_forget(&vendor->kernels, on_host);
 }
 
 DECODER(gpu_binary_unregistered)
 {
-    struct vendor *vendor = vendor_of(function);
-    struct handle_value number;
-    if (!handle_map_release(&vendor->binaries, argument(invocation, function->at[0]), &number))
-        return;
-    handle_map_forget(&vendor->numbered, number.first);
+    family_map_end(&vendor_of(function)->registered, argument(invocation, function->at[0]));
     gpu_module_unload(invocation, function);
 }
 
@@ -58,17 +45,13 @@ static bool find_kernel(const struct invocation *invocation, const struct functi
                         uint64_t handle, struct handle_value *kernel)
 {
     struct vendor *vendor = vendor_of(function);
-    if (handle_map_get(&vendor->kernels, handle, kernel))
+    if (handle_map_get(&vendor->kernels.members, handle, kernel))
         return true;
-    struct handle_value registered;
     if (!function->runtime->registers_kernels ||
-        !handle_map_get(&vendor->registered, handle, &registered))
+        !handle_map_get(&vendor->registered.members, handle, kernel) || !kernel->first)
         return false;
-    kernel->second = handle_map_first(&vendor->numbered, registered.second);
-    if (!kernel->second || !registered.first)
-        return false;
-    kernel->first = invocation->linker->name_kernel((const char *)registered.first);
-    handle_map_create(&vendor->kernels, handle, *kernel);
+    kernel->first = invocation->linker->name_kernel((const char *)kernel->first);
+    family_map_create(&vendor->kernels, handle, *kernel);
     return true;
 }
 
@@ -80,25 +63,22 @@ DECODER(gpu_kernel_aliased)
     uint64_t original = argument(invocation, function->at[1]);
     struct handle_value kernel;
     if (function->runtime->registers_kernels &&
-        handle_map_get(&vendor->registered, original, &kernel))
-        handle_map_create(&vendor->registered, alias, kernel);
+        handle_map_get(&vendor->registered.members, original, &kernel))
+        family_map_create(&vendor->registered, alias, kernel);
     if (find_kernel(invocation, function, original, &kernel))
-        handle_map_create(&vendor->kernels, alias, kernel);
+        family_map_create(&vendor->kernels, alias, kernel);
     else if (!call_has(invocation->call, FIELD_NESTED))
-        handle_map_forget(&vendor->kernels, alias);
+        family_map_forget(&vendor->kernels, alias);
     gpu_device_used(invocation, function);
-}
-
-static bool dies_with(struct handle_value kernel, uint64_t module)
-{
-    return kernel.second == ANY_MODULE || (module && kernel.second == module);
 }
 
 /* Before the call, since another thread may get the same handles as soon as they are free. */
 DECODER(gpu_module_unload)
 {
-    uint64_t module = function->at[0] ? argument(invocation, function->at[0]) : 0;
-    handle_map_forget_if(&vendor_of(function)->kernels, dies_with, module);
+    struct family_map *kernels = &vendor_of(function)->kernels;
+    family_map_end(kernels, ANY_MODULE);
+    if (function->at[0])
+        family_map_end(kernels, argument(invocation, function->at[0]));
 }
 
 bool gpu_name_launched(struct invocation *invocation, const struct function *function,
@@ -124,6 +104,6 @@ void gpu_learn_launched(struct invocation *invocation, const struct function *fu
                         uint64_t kernel, const char *name)
 {
     struct handle_value learnt = {name ? invocation->linker->name_kernel(name) : 0, ANY_MODULE};
-    handle_map_create(&vendor_of(function)->kernels, kernel, learnt);
+    family_map_create(&vendor_of(function)->kernels, kernel, learnt);
     gpu_name_launched(invocation, function, kernel);
 }

@@ -5,7 +5,7 @@
 void gpu_describe_launch(struct call *call, const struct function *function, uint64_t kernel,
                          const uint32_t *grid, const uint32_t *block)
 {
-    uint64_t name = handle_map_first(&vendor_of(function)->kernels, kernel);
+    uint64_t name = handle_map_first(&vendor_of(function)->kernels.members, kernel);
     if (UNLIKELY(!name))
         decode_request_after(call);
     launch_describe(call, name, (uint64_t[]){grid[0], grid[1], grid[2]},
@@ -49,7 +49,7 @@ ALWAYS_INLINE void describe(struct invocation *invocation, const struct function
                             bool in_dim3)
 {
     uint64_t stream = locate_quickly(function, argument(invocation, in_dim3 ? 8 : 9));
-    uint64_t name = handle_map_try(&vendor_of(function)->kernels, argument(invocation, 1));
+    uint64_t name = handle_map_try(&vendor_of(function)->kernels.members, argument(invocation, 1));
     uint64_t sizes[6];
     read_sizes(invocation, in_dim3, sizes);
     if (!launch_describe_quickly(invocation->call, stream, name, sizes, sizes + 3))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "buffer/names.h"
+#include "hooks/digits.h"
 #include "hooks/gpu/gpu.h"
 
 /* A program that instantiates graphs without end must not use up the room for kernels' names. */
@@ -17,15 +18,12 @@ static THREAD_LOCAL uint64_t ending;
 
 uint64_t gpu_model_name(const char *stem, uint32_t number)
 {
-    char text[STEM_LIMIT + sizeof("#4294967295")];
-    char *start = text + sizeof(text);
-    *--start = '\0';
-    do
-        *--start = (char)('0' + number % 10);
-    while (number /= 10);
-    *--start = '#';
+    char text[STEM_LIMIT + sizeof("#") + DIGITS_LIMIT];
     size_t length = strnlen(stem, STEM_LIMIT);
-    return names_add(NAME_STRING, CATEGORY_OTHER, memcpy(start - length, stem, length));
+    memcpy(text, stem, length);
+    text[length] = '#';
+    digits_put(text + length + 1, number, 10, 1);
+    return names_add(NAME_STRING, CATEGORY_OTHER, text);
 }
 
 void gpu_set_model(struct call *call, uint64_t name, enum call_flag use)
@@ -43,31 +41,27 @@ void gpu_set_model(struct call *call, uint64_t name, enum call_flag use)
 void gpu_model_keep(const struct function *function, uint64_t key, uint64_t name, uint64_t whole)
 {
     static _Atomic uint64_t last_serial;
-    struct handle_map *models = &vendor_of(function)->models;
+    struct family_map *models = &vendor_of(function)->models;
     struct handle_value known;
-    uint64_t serial = whole && handle_map_get(models, whole, &known) ? known.second : ++last_serial;
-    handle_map_create(models, key, (struct handle_value){name, serial});
+    uint64_t serial =
+        whole && handle_map_get(&models->members, whole, &known) ? known.second : ++last_serial;
+    family_map_create(models, key, (struct handle_value){name, serial});
 }
 
 void gpu_model_ends(struct call *call, const struct function *function, uint64_t key)
 {
     struct handle_value model;
-    if (!handle_map_get(&vendor_of(function)->models, key, &model))
+    if (!handle_map_get(&vendor_of(function)->models.members, key, &model))
         model = (struct handle_value){0};
     ending = model.second;
     gpu_set_model(call, model.first, 0);
-}
-
-static bool has_serial(struct handle_value model, uint64_t serial)
-{
-    return model.second == serial;
 }
 
 /* Not by its handle, which another thread may have got already. */
 DECODER(gpu_model_ended)
 {
     if (ending)
-        handle_map_forget_if(&vendor_of(function)->models, has_serial, ending);
+        family_map_end(&vendor_of(function)->models, ending);
     ending = 0;
 }
 
@@ -75,9 +69,10 @@ DECODER(gpu_model_ended)
 DECODER(gpu_graph_instantiated)
 {
     static _Atomic uint64_t count;
-    struct handle_map *models = &vendor_of(function)->models;
+    struct family_map *models = &vendor_of(function)->models;
     uint64_t graph = argument_written(invocation, function->at[0]);
-    uint64_t name = call_has(invocation->call, FIELD_NESTED) ? handle_map_first(models, graph) : 0;
+    uint64_t name =
+        call_has(invocation->call, FIELD_NESTED) ? handle_map_first(&models->members, graph) : 0;
     if (!name && graph) {
         uint64_t number = ++count;
         name = number <= GRAPH_LIMIT ? gpu_model_name("graph", (uint32_t)number)
@@ -89,7 +84,7 @@ DECODER(gpu_graph_instantiated)
 
 static uint64_t graph_of(const struct invocation *invocation, const struct function *function)
 {
-    return handle_map_first(&vendor_of(function)->models, argument(invocation, 1));
+    return handle_map_first(&vendor_of(function)->models.members, argument(invocation, 1));
 }
 
 DECODER(gpu_graph_upload)
