@@ -18,9 +18,8 @@ const struct runtime ascend_runtime = {.api = "ascend",
 /* The first use of a device makes its default context. */
 DECODER(ascend_device_set)
 {
-    static _Atomic bool is_used[UINT8_MAX];
-    uint32_t device = (uint32_t)argument(invocation, function->at[0]);
-    if (device < COUNT_OF(is_used) && !atomic_exchange(&is_used[device], true))
+    static _Atomic uint64_t used[4];
+    if (gpu_set_add(used, (uint32_t)argument(invocation, function->at[0])))
         atomic_fetch_add_explicit(&hook_contexts, 1, memory_order_relaxed);
     gpu_device_set(invocation, function);
 }

@@ -2,15 +2,13 @@
 #include "hooks/cuda/decoders.h"
 #include "hooks/gpu/timer.h"
 
-#define ERROR_NOT_READY 600
-
 static const char *const patterns[] = {"cuda[A-Z]*", "__cudaLaunch*", NULL};
 
 const struct runtime cuda_runtime = {.api = "cuda",
                                      .locate = gpu_locate,
                                      .patterns = patterns,
                                      .deferred_word = "captured",
-                                     .not_ready = ERROR_NOT_READY,
+                                     .not_ready = CUDA_NOT_READY,
                                      .abi_follows_version = true,
                                      .is_timed_below = true,
                                      .timer = &gpu_timer,

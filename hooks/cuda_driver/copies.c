@@ -1,4 +1,4 @@
-/* Copies that are described by structures or lists, prefetches, and the old 32-bit sizes. */
+/* Copies that are described by structures, and the old 32-bit sizes. */
 #include "hooks/allocations.h"
 #include "hooks/cuda_driver/decoders.h"
 
@@ -37,44 +37,6 @@ DECODER(cuda_driver_copy_3d)
     if (copy)
         describe(invocation->call, &copy->destination.memory, &copy->source.memory,
                  copy->width * copy->height * copy->depth);
-}
-
-static uint64_t operand_address(const struct cuda_operand *operand)
-{
-    return operand->type == CUDA_OPERAND_ARRAY ? ON_DEVICE : operand->handle;
-}
-
-DECODER(cuda_driver_copied_3d_batch)
-{
-    const struct cuda_batch_copy *copies = argument_pointer(invocation, 2);
-    if (!copies)
-        return;
-    struct sum sum = {0};
-    for (const struct cuda_batch_copy *copy = copies; copy < copies + argument(invocation, 1);
-         copy++) {
-        const struct cuda_operand *sized =
-            copy->source.type == CUDA_OPERAND_ARRAY ? &copy->source : &copy->destination;
-        uint64_t element =
-            sized->type == CUDA_OPERAND_ARRAY ? cuda_driver_element_size(sized->handle) : 1;
-        sum.lacks_bytes |= !element;
-        sum_add(&sum,
-                allocations_direction(operand_address(&copy->destination),
-                                      operand_address(&copy->source)),
-                element * copy->extent[0] * copy->extent[1] * copy->extent[2]);
-    }
-    sum_describe(invocation->call, sum);
-}
-
-DECODER(cuda_driver_prefetch)
-{
-    bool to_host = (int32_t)argument(invocation, 3) == CUDA_DEVICE_CPU;
-    call_set(invocation->call, FIELD_DIRECTION, to_host ? DIRECTION_D2H : DIRECTION_H2D);
-}
-
-DECODER(cuda_driver_prefetch_to)
-{
-    bool to_host = cuda_location_is_host((uint32_t)argument(invocation, 3));
-    call_set(invocation->call, FIELD_DIRECTION, to_host ? DIRECTION_D2H : DIRECTION_H2D);
 }
 
 DECODER(cuda_driver_size_32)

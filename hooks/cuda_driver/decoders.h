@@ -2,9 +2,7 @@
  */
 #pragma once
 
-#include "hooks/cuda_driver/structures.h"
-#include "hooks/gpu/gpu.h"
-#include "hooks/gpu/lists.h"
+#include "hooks/gpu/runtime_api.h"
 
 extern const struct runtime cuda_driver_runtime;
 
@@ -31,7 +29,6 @@ DECODER(cuda_driver_function_found);     /* after; `at` as for gpu_kernel_found 
 DECODER(cuda_driver_module_found);       /* after */
 DECODER(cuda_driver_kernels_enumerated); /* after */
 DECODER(cuda_driver_library_unload);     /* before */
-DECODER(cuda_driver_launch_config);      /* before; a struct cuda_launch_config, then the kernel */
 DECODER(cuda_driver_launch_grid);        /* before; at[1]: the grid's width and height, or 0 */
 DECODER(cuda_driver_launched);           /* after; at: kernel */
 DECODER(cuda_driver_launched_list);      /* after */
@@ -41,12 +38,9 @@ void cuda_driver_forget_functions(const struct invocation *invocation,
                                   const struct function *function);
 
 /* copies.c */
-DECODER(cuda_driver_copy_2d);         /* before; the first argument is a struct cuda_copy_2d */
-DECODER(cuda_driver_copy_3d);         /* before; the first argument is a struct cuda_copy_3d */
-DECODER(cuda_driver_copied_3d_batch); /* after; count, then as many struct cuda_batch_copy */
-DECODER(cuda_driver_prefetch);        /* before; the third argument is a device */
-DECODER(cuda_driver_prefetch_to);     /* before; the third argument is a struct cuda_location */
-DECODER(cuda_driver_size_32);         /* before; `at` as for gpu_fill, but the sizes have 32 bits */
+DECODER(cuda_driver_copy_2d); /* before; the first argument is a struct cuda_copy_2d */
+DECODER(cuda_driver_copy_3d); /* before; the first argument is a struct cuda_copy_3d */
+DECODER(cuda_driver_size_32); /* before; `at` as for gpu_fill, but the sizes have 32 bits */
 
 /* memory.c; all run after the call unless it says otherwise */
 DECODER(cuda_driver_pool_created);   /* at: the argument that points to its location, the offset */
@@ -58,12 +52,3 @@ DECODER(cuda_driver_mapped);
 DECODER(cuda_driver_host_registered);
 DECODER(cuda_driver_range_told); /* the address, then its size if the caller wants that */
 DECODER(cuda_driver_range_imported);
-
-/* arrays.c */
-DECODER(cuda_driver_array_created);    /* after */
-DECODER(cuda_driver_array_3d_created); /* after; at: the number of mipmap levels, or 0 */
-DECODER(cuda_driver_level_found);      /* after */
-DECODER(cuda_driver_array_destroy);    /* before */
-
-/* The bytes of one element, or 0 if that is not known. */
-uint64_t cuda_driver_element_size(uint64_t array);

@@ -44,20 +44,6 @@ void cuda_driver_forget_functions(const struct invocation *invocation,
         family_map_end_all(&vendor_of(function)->kernels);
 }
 
-static void describe(struct call *call, const struct function *function, uint64_t kernel,
-                     const struct cuda_launch_config *config)
-{
-    gpu_set_stream(call, function, config->stream);
-    gpu_describe_launch(call, function, kernel, config->grid, config->block);
-}
-
-DECODER(cuda_driver_launch_config)
-{
-    const struct cuda_launch_config *config = argument_pointer(invocation, 1);
-    if (LIKELY(config))
-        describe(invocation->call, function, argument(invocation, 2), config);
-}
-
 DECODER(cuda_driver_launch_grid)
 {
     uint32_t grid[] = {1, 1, 1};
@@ -90,6 +76,8 @@ DECODER(cuda_driver_launched_list)
     const struct cuda_listed_launch *first = argument_pointer(invocation, 1);
     if (!first || !(uint32_t)argument(invocation, 2))
         return;
-    describe(invocation->call, function, first->kernel, &first->config);
+    gpu_set_stream(invocation->call, function, first->config.stream);
+    gpu_describe_launch(invocation->call, function, first->kernel, first->config.grid,
+                        first->config.block);
     name_launched(invocation, function, first->kernel);
 }

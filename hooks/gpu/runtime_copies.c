@@ -1,4 +1,4 @@
-/* The copies that the CUDA runtime and HIP take in structures and lists. */
+/* The copies that CUDA and HIP take in structures and lists. */
 #include "hooks/allocations.h"
 #include "hooks/gpu/runtime_api.h"
 
@@ -25,31 +25,13 @@ struct peer_copy {
     struct extent extent;
 };
 
-enum { LOCATION_DEVICE = 1 };
-enum { OPERAND_ARRAY = 2 };
-
-struct operand {
-    uint32_t type;
-    uint64_t address_or_array;
-    uint64_t layout[3];
-};
-
-/* cudaMemcpy3DBatchOp */
-struct listed_copy {
-    struct operand source;
-    struct operand destination;
-    struct extent extent;
-    uint32_t access_order;
-    uint32_t flags;
-};
-
 /* Either array is null where that end is plain memory. */
-static void add_volume(struct sum *sum, enum direction direction, const struct extent *extent,
-                       uint64_t one_array, uint64_t other_array)
+static void add_volume(const struct function *function, struct sum *sum, enum direction direction,
+                       const struct extent *extent, uint64_t one_array, uint64_t other_array)
 {
-    uint64_t size = one_array ? gpu_element_size(one_array) : !other_array;
+    uint64_t size = one_array ? gpu_element_size(function, one_array) : !other_array;
     if (!size && other_array)
-        size = gpu_element_size(other_array);
+        size = gpu_element_size(function, other_array);
     sum_add(sum, direction, size * extent->width * extent->height * extent->depth);
     sum->lacks_bytes |= !size;
 }
@@ -67,7 +49,8 @@ DECODER(gpu_copy_volume)
     struct sum sum = {0};
     enum direction direction = gpu_direction(
         function->runtime, copy->kind, address_of(&copy->destination), address_of(&copy->source));
-    add_volume(&sum, direction, &copy->extent, copy->source.array, copy->destination.array);
+    add_volume(function, &sum, direction, &copy->extent, copy->source.array,
+               copy->destination.array);
     sum_describe(invocation->call, sum);
 }
 
@@ -77,29 +60,30 @@ DECODER(gpu_copy_peer_volume)
     if (!copy)
         return;
     struct sum sum = {0};
-    add_volume(&sum, DIRECTION_D2D, &copy->extent, copy->source.array, copy->destination.array);
+    add_volume(function, &sum, DIRECTION_D2D, &copy->extent, copy->source.array,
+               copy->destination.array);
     sum_describe(invocation->call, sum);
 }
 
-static uint64_t array_of(const struct operand *operand)
+static uint64_t array_of(const struct cuda_operand *operand)
 {
-    return operand->type == OPERAND_ARRAY ? operand->address_or_array : 0;
+    return operand->type == CUDA_OPERAND_ARRAY ? operand->handle : 0;
 }
 
-static uint64_t place_of(const struct operand *operand)
+static uint64_t place_of(const struct cuda_operand *operand)
 {
-    return operand->type == OPERAND_ARRAY ? ON_DEVICE : operand->address_or_array;
+    return operand->type == CUDA_OPERAND_ARRAY ? ON_DEVICE : operand->handle;
 }
 
 DECODER(gpu_copy_volume_list)
 {
-    const struct listed_copy *copy = argument_pointer(invocation, function->at[0]);
+    const struct cuda_batch_copy *copy = argument_pointer(invocation, function->at[0]);
     if (!copy)
         return;
     struct sum sum = {0};
     for (uint64_t left = function->at[1] ? argument(invocation, function->at[1]) : 1; left;
          left--, copy++)
-        add_volume(&sum,
+        add_volume(function, &sum,
                    allocations_direction(place_of(&copy->destination), place_of(&copy->source)),
                    &copy->extent, array_of(&copy->source), array_of(&copy->destination));
     sum_describe(invocation->call, sum);
@@ -108,6 +92,6 @@ DECODER(gpu_copy_volume_list)
 DECODER(gpu_prefetch)
 {
     int32_t target = (int32_t)argument(invocation, 3);
-    bool to_device = function->at[0] ? target == LOCATION_DEVICE : target >= 0;
+    bool to_device = function->at[0] ? target == CUDA_LOCATION_DEVICE : target >= 0;
     call_set(invocation->call, FIELD_DIRECTION, to_device ? DIRECTION_H2D : DIRECTION_D2H);
 }

@@ -1,13 +1,5 @@
-/* The launches that the CUDA runtime and HIP take in structures. */
+/* The launches that CUDA and HIP take in structures. */
 #include "hooks/gpu/runtime_api.h"
-
-/* The start of cudaLaunchConfig_t, hipLaunchConfig_t and HIP_LAUNCH_CONFIG. */
-struct launch_config {
-    uint32_t grid[3];
-    uint32_t block[3];
-    uint64_t shared_bytes;
-    uint64_t stream;
-};
 
 /* The start of cudaLaunchParams, hipLaunchParams and hipFunctionLaunchParams. */
 struct listed_launch {
@@ -18,7 +10,7 @@ struct listed_launch {
 
 DECODER(gpu_launch_configured)
 {
-    const struct launch_config *config = argument_pointer(invocation, 1);
+    const struct cuda_launch_config *config = argument_pointer(invocation, 1);
     if (!config)
         return;
     gpu_set_stream(invocation->call, function, config->stream);

@@ -15,7 +15,6 @@ DECODER(hip_launch_work_items);   /* before */
 DECODER(hip_launch_by_reference); /* before */
 
 /* memory.c */
-DECODER(hip_array_created);    /* after; at: the number of sizes that its descriptor starts with */
 DECODER(hip_physical_created); /* after */
 DECODER(hip_copied_2d);        /* after */
 DECODER(hip_copied_3d);        /* after */

@@ -1,5 +1,5 @@
 /*
- * Arrays and copies in the style of the CUDA driver. ROCm 6 renumbered the memory types and widened
+ * Copies in the style of the CUDA driver. ROCm 6 renumbered the memory types and widened
  * HIP_MEMCPY3D under the same symbol versions, so these copies are read only after the call, when
  * the library can be told apart.
  */
@@ -14,30 +14,12 @@ static const struct {
     uint32_t array;
 } memory_types[] = {[ROCM_5] = {0, 1, 2}, [ROCM_6_OR_LATER] = {1, 2, 10}};
 
-struct memory {
-    uint32_t type;
-    uint64_t host;
-    uint64_t device;
-    uint64_t array;
-};
-
-/* hip_Memcpy2D */
-struct copy_2d {
-    struct {
-        uint64_t position[2];
-        struct memory memory;
-        uint64_t pitch;
-    } source, destination;
-    uint64_t width;
-    uint64_t height;
-};
-
 /* HIP_MEMCPY3D */
 #define COPY_3D(size)                                                                              \
     struct {                                                                                       \
         struct {                                                                                   \
             size position[4];                                                                      \
-            struct memory memory;                                                                  \
+            struct cuda_copy_end memory;                                                           \
             size pitch_and_height[2];                                                              \
         } source, destination;                                                                     \
         size extent[3];                                                                            \
@@ -64,15 +46,15 @@ static uint64_t release_of(const struct invocation *invocation, const struct fun
 }
 
 /* Unified memory has its address where device memory does. */
-static uint64_t address_of(const struct memory *memory, uint64_t release)
+static uint64_t address_of(const struct cuda_copy_end *memory, uint64_t release)
 {
     if (memory->type == memory_types[release].device || memory->type == memory_types[release].array)
         return ON_DEVICE;
     return memory->type == memory_types[release].host ? memory->host : memory->device;
 }
 
-static void describe(struct call *call, uint64_t release, const struct memory *destination,
-                     const struct memory *source, uint64_t bytes)
+static void describe(struct call *call, uint64_t release, const struct cuda_copy_end *destination,
+                     const struct cuda_copy_end *source, uint64_t bytes)
 {
     call_set(call, FIELD_BYTES, bytes);
     call_set(call, FIELD_DIRECTION,
@@ -81,7 +63,7 @@ static void describe(struct call *call, uint64_t release, const struct memory *d
 
 DECODER(hip_copied_2d)
 {
-    const struct copy_2d *copy = argument_pointer(invocation, 1);
+    const struct cuda_copy_2d *copy = argument_pointer(invocation, 1);
     if (copy)
         describe(invocation->call, release_of(invocation, function), &copy->destination.memory,
                  &copy->source.memory, copy->width * copy->height);
@@ -101,27 +83,15 @@ DECODER(hip_copied_3d)
                  wide->extent[0] * wide->extent[1] * wide->extent[2]);
 }
 
-/* HIP_ARRAY_DESCRIPTOR or HIP_ARRAY3D_DESCRIPTOR: the sizes, a format, a number of channels. */
-DECODER(hip_array_created)
-{
-    static const uint8_t channel_sizes[] = {[0x01] = 1, [0x02] = 2, [0x03] = 4, [0x08] = 1,
-                                            [0x09] = 2, [0x0a] = 4, [0x10] = 2, [0x20] = 4};
-    const uint64_t *sizes = argument_pointer(invocation, 2);
-    if (!sizes)
-        return;
-    const uint32_t *format = (const void *)(sizes + function->at[0]);
-    uint64_t size = format[0] < COUNT_OF(channel_sizes) ? channel_sizes[format[0]] : 0;
-    gpu_note_array(invocation, function, size * format[1],
-                   (struct extent){sizes[0], sizes[1], function->at[0] == 3 ? sizes[2] : 1});
-}
-
 /* hipMemAllocationProp has had its location in this place since ROCm 6. */
 DECODER(hip_physical_created)
 {
-    enum { LOCATION_TYPE = 2, LOCATION_ID, TYPE_DEVICE = 1 };
-    const uint32_t *properties = argument_pointer(invocation, 3);
+    const char *properties = argument_pointer(invocation, 3);
     uint64_t device = gpu_device(function->runtime);
-    if (properties && release_of(invocation, function) == ROCM_6_OR_LATER)
-        device = properties[LOCATION_TYPE] == TYPE_DEVICE ? properties[LOCATION_ID] : NO_DEVICE;
+    if (properties && release_of(invocation, function) == ROCM_6_OR_LATER) {
+        const struct cuda_location *location =
+            (const void *)(properties + CUDA_LOCATION_IN_PROPERTIES);
+        device = location->type == CUDA_LOCATION_DEVICE ? (uint32_t)location->id : NO_DEVICE;
+    }
     owned_gain_on(invocation->call, function, argument_written(invocation, 1), device, 0);
 }

@@ -4,7 +4,6 @@
 #include "hooks/gpu/timer.h"
 #include "hooks/hip/decoders.h"
 
-#define ERROR_NOT_READY 600
 #define LONGEST_NAME 120
 
 static const char *const patterns[] = {"hip[A-Z]*", NULL};
@@ -13,7 +12,7 @@ const struct runtime hip_runtime = {.api = "hip",
                                     .locate = gpu_locate,
                                     .patterns = patterns,
                                     .deferred_word = "captured",
-                                    .not_ready = ERROR_NOT_READY,
+                                    .not_ready = CUDA_NOT_READY,
                                     .timer = &gpu_timer,
                                     .vendor = VENDOR_AMD,
                                     .starts_on_device_0 = true,

@@ -24,6 +24,7 @@ PARTS = {
         "MallocMipmappedArray memory 0 148",
         "MallocMipmappedArray memory 0 160",
         "FreeMipmappedArray memory 0 160",
+        "Malloc3DArray memory 0",
     ],
     "copies": [
         "Memcpy memcpy 0/0 11 h2d",

@@ -1,6 +1,6 @@
 /* Compiles only if the decoders' structures and constants agree with the toolkit's. */
 /* lint: -I$CUDA/include */
-#include "hooks/cuda_driver/structures.h"
+#include "hooks/gpu/cuda_structures.h"
 #include "tests/mocks/cuda_driver.h"
 
 #define EQUAL(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #theirs);
@@ -39,7 +39,7 @@ EQUAL(CUDA_ARRAY_IS_LAYERED, CUDA_ARRAY3D_LAYERED)
 EQUAL(CUDA_ARRAY_IS_CUBEMAP, CUDA_ARRAY3D_CUBEMAP)
 EQUAL(CUDA_ARRAY_IS_SPARSE, CUDA_ARRAY3D_SPARSE)
 EQUAL(CUDA_ARRAY_IS_MAPPED_LATER, CUDA_ARRAY3D_DEFERRED_MAPPING)
-EQUAL(CUDA_DEVICE_CPU, CU_DEVICE_CPU)
+EQUAL(CUDA_LOCATION_DEVICE, CU_MEM_LOCATION_TYPE_DEVICE)
 EQUAL(CUDA_RESOLVE_PER_THREAD, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
 EQUAL(CUDA_NOT_INITIALIZED, CUDA_ERROR_NOT_INITIALIZED)
 EQUAL(CUDA_NOT_READY, CUDA_ERROR_NOT_READY)

@@ -30,6 +30,7 @@ static void allocations(void)
     API(MallocMipmappedArray)(&mipmap, &two_bytes, (extent){8, 4, 2}, 3, 0);
     API(MallocMipmappedArray)(&mipmap, &two_bytes, (extent){8, 4, 2}, 2, API(ArrayLayered));
     API(FreeMipmappedArray)(mipmap);
+    API(Malloc3DArray)(&array, &two_bytes, (extent){3, 5, 7}, 0x40); /* sparse */
 }
 
 static void copies(void)

@@ -1,4 +1,7 @@
-/* The driver's structures and constants that decoders read. The tests hold them against cuda.h. */
+/*
+ * The CUDA driver's structures and constants that decoders read. The CUDA runtime and HIP have many
+ * with the same layouts. The tests hold them against cuda.h.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -41,6 +44,13 @@ struct cuda_copy_3d {
     uint64_t depth;
 };
 
+/* cudaExtent. The width counts elements where an array takes part, and bytes otherwise. */
+struct extent {
+    uint64_t width;
+    uint64_t height;
+    uint64_t depth;
+};
+
 /* CUmemcpy3DOperandType */
 enum { CUDA_OPERAND_ARRAY = 2 };
 
@@ -51,7 +61,7 @@ struct cuda_batch_copy {
         uint64_t handle; /* an address or an array */
         uint64_t layout[3];
     } source, destination;
-    uint64_t extent[3]; /* in elements, which are bytes unless an end is an array */
+    struct extent extent;
     uint32_t order;
     uint32_t flags;
 };
@@ -71,7 +81,12 @@ struct cuda_listed_launch {
 };
 
 /* CUmemLocationType */
-enum { CUDA_LOCATION_HOST = 2, CUDA_LOCATION_HOST_NUMA, CUDA_LOCATION_HOST_NUMA_CURRENT };
+enum {
+    CUDA_LOCATION_DEVICE = 1,
+    CUDA_LOCATION_HOST,
+    CUDA_LOCATION_HOST_NUMA,
+    CUDA_LOCATION_HOST_NUMA_CURRENT
+};
 
 /* CUmemLocation */
 struct cuda_location {
@@ -107,7 +122,7 @@ enum {
     CUDA_ARRAY_IS_MAPPED_LATER = 0x80,
 };
 
-enum { CUDA_DEVICE_CPU = -1, CUDA_RESOLVE_PER_THREAD = 2 };
+enum { CUDA_RESOLVE_PER_THREAD = 2 };
 
 /* CUresult */
 enum { CUDA_NOT_INITIALIZED = 3, CUDA_NOT_READY = 600 };
