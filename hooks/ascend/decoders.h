@@ -3,6 +3,7 @@
 
 #include "hooks/gpu/collectives.h"
 #include "hooks/gpu/gpu.h"
+#include "hooks/gpu/lists.h"
 
 extern const struct runtime ascend_runtime;
 

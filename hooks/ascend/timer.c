@@ -49,6 +49,8 @@ static const struct timed_function functions[] = {
     {"aclrtCreateContext", &binding},
     {"aclrtMemcpy", &timing_of_blocking_work},
     {"aclrtMemcpy2d", &timing_of_blocking_work},
+    {"aclrtMemcpyBatch", &timing_of_blocking_work},
+    {"aclrtMemcpyBatchV2", &timing_of_blocking_work},
     {"aclrtMemset", &timing_of_blocking_work},
     {"aclmdlExecute", &timing_of_blocking_work},
     {"aclmdlExecuteV2", &timing_of_blocking_work},

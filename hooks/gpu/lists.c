@@ -13,13 +13,14 @@ void sum_describe(struct call *call, struct sum sum)
 
 DECODER(gpu_copy_list)
 {
+    unsigned skipped = function->at[0];
     const uint64_t *destinations = argument_pointer(invocation, 1);
-    const uint64_t *sources = argument_pointer(invocation, 2);
-    const uint64_t *sizes = argument_pointer(invocation, 3);
+    const uint64_t *sources = argument_pointer(invocation, 2 + skipped);
+    const uint64_t *sizes = argument_pointer(invocation, 3 + skipped);
     if (!destinations || !sources || !sizes)
         return;
     struct sum sum = {0};
-    for (uint64_t i = 0; i < argument(invocation, 4); i++)
+    for (uint64_t i = 0; i < argument(invocation, 4 + skipped); i++)
         sum_add(&sum, allocations_direction(destinations[i], sources[i]), sizes[i]);
     sum_describe(invocation->call, sum);
 }

@@ -1,5 +1,4 @@
-/* Calls that take a list. It is read after the call, whose success shows that it is as long as
- * said. */
+/* Calls that take a list. It is read afterwards, when success has shown that it is whole. */
 #pragma once
 
 #include "hooks/hook.h"
@@ -20,5 +19,7 @@ static inline void sum_add(struct sum *sum, enum direction direction, uint64_t b
 /* Copies that go several ways have no direction. */
 void sum_describe(struct call *call, struct sum sum);
 
-DECODER(gpu_copy_list); /* after; the arguments are destinations, sources, sizes and count */
+/* after; it takes destinations, sources, sizes and count; at: 1 if capacities come second */
+DECODER(gpu_copy_list);
+
 DECODER(gpu_sum_sizes); /* after; at: the sizes, their number */

@@ -4,6 +4,7 @@
 #include "tests/mocks/log_arguments.h"
 
 #define OPERAND_NAMES inputs, in_shapes, in, outputs, out_shapes, out, attributes
+#define BATCH_VALUES *to, *rooms, *from, *sizes, count, attributes, firsts, attribute_count
 
 static _Thread_local int32_t current = 6;
 static void *freed_stream;
@@ -158,6 +159,26 @@ int aclrtMemcpy2dAsync(void *to, size_t to_pitch, const void *from, size_t from_
                        size_t height, int kind, void *stream)
 {
     return LOG(to, to_pitch, from, from_pitch, width, height, kind, stream);
+}
+
+int aclrtMemcpyBatch(BATCH, size_t *failed)
+{
+    return LOG(BATCH_VALUES, failed);
+}
+
+int aclrtMemcpyBatchV2(BATCH)
+{
+    return LOG(BATCH_VALUES);
+}
+
+int aclrtMemcpyBatchAsync(BATCH, size_t *failed, void *stream)
+{
+    return LOG(BATCH_VALUES, failed, stream);
+}
+
+int aclrtMemcpyBatchAsyncV2(BATCH, void *stream)
+{
+    return LOG(BATCH_VALUES, stream);
 }
 
 int aclrtMemset(void *to, size_t room, int32_t value, size_t size)

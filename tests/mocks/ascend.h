@@ -18,6 +18,10 @@ struct hccl_item {
     int inputs, void *in_shapes, void *in, int outputs, void *out_shapes, void *out,               \
         void *attributes
 
+#define BATCH                                                                                      \
+    void **to, size_t *rooms, void **from, size_t *sizes, size_t count, void *attributes,          \
+        size_t *firsts, size_t attribute_count
+
 int aclInit(const char *path);
 int aclFinalize(void);
 int aclrtSetDevice(int32_t device);
@@ -45,6 +49,10 @@ int aclrtMemcpy2d(void *to, size_t to_pitch, const void *from, size_t from_pitch
                   size_t height, int kind);
 int aclrtMemcpy2dAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
                        size_t height, int kind, void *stream);
+int aclrtMemcpyBatch(BATCH, size_t *failed);
+int aclrtMemcpyBatchV2(BATCH);
+int aclrtMemcpyBatchAsync(BATCH, size_t *failed, void *stream);
+int aclrtMemcpyBatchAsyncV2(BATCH, void *stream);
 int aclrtMemset(void *to, size_t room, int32_t value, size_t size);
 int aclrtMemsetAsync(void *to, size_t room, int32_t value, size_t size, void *stream);
 

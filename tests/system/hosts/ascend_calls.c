@@ -24,6 +24,14 @@ static void memory(void)
     aclrtMemcpy2dAsync(device, 64, device, 128, 11, 3, 4, stream);
     aclrtMemset(device, 999, 255, 20);
     aclrtMemsetAsync(device, 999, 255, 21, NULL);
+    void *ends[] = {device, device, host};
+    void *hosts[] = {host, host};
+    size_t rooms[] = {999, 999};
+    size_t sizes[] = {100, 23};
+    aclrtMemcpyBatch(ends, rooms, hosts, sizes, 2, AT(1), AT(2), 1, AT(3));
+    aclrtMemcpyBatchV2(hosts, rooms, ends, sizes, 1, AT(1), AT(2), 1);
+    aclrtMemcpyBatchAsync(hosts, rooms, ends, sizes, 2, AT(1), AT(2), 1, AT(3), stream);
+    aclrtMemcpyBatchAsyncV2(ends + 1, rooms, hosts, sizes, 2, AT(1), AT(2), 1, stream);
     aclrtMapMem(AT(9), 512, 0, AT(8), 0);
     aclrtMemcpy(AT(9), 999, host, 22, 4);
     aclrtUnmapMem(AT(9));
