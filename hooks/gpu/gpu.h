@@ -17,7 +17,7 @@ struct vendor {
     struct handle_map contexts;   /* {device, the number of a created one, or a mark or 0} */
     struct family_map kernels;    /* {the id of its name, the module that it dies with} */
     struct family_map registered; /* a kernel's function on the host: {its name, its binary} */
-    struct handle_map captured;   /* a stream's key or an event: {the capture that it has joined} */
+    struct family_map captured;   /* a stream's key or an event: {the capture that it has joined} */
     struct handle_map captures;   /* those under way */
     struct family_map models;     /* {the id of its name, its serial number} */
     _Atomic uint64_t capture_count;

@@ -44,8 +44,7 @@ static uint64_t capture_of(struct vendor *vendor, uint64_t key)
 {
     if (LIKELY(!atomic_load_explicit(&vendor->capture_count, memory_order_relaxed)))
         return 0;
-    uint64_t capture = handle_map_first(&vendor->captured, key);
-    return capture ? handle_map_first(&vendor->captures, capture) : 0;
+    return handle_map_first(&vendor->captured.members, key);
 }
 
 static NEVER_INLINE uint64_t defer_if_captured(struct call *call, const struct function *function,
@@ -103,12 +102,12 @@ DECODER(gpu_stream_destroyed)
     /* Another thread may have got the same handle, and a new number, already. */
     if (work_place(&work, FIELD_STREAM) == work_place(&invocation->call->work, FIELD_STREAM))
         handle_map_forget(&vendor->streams, handle);
-    handle_map_forget(&vendor->captured, key_of_call(invocation->call));
+    family_map_forget(&vendor->captured, key_of_call(invocation->call));
 }
 
 static void join(struct vendor *vendor, uint64_t key, uint64_t capture)
 {
-    handle_map_create(&vendor->captured, key, (struct handle_value){capture, 0});
+    family_map_create(&vendor->captured, key, (struct handle_value){capture, capture});
 }
 
 DECODER(gpu_capture_begun)
@@ -130,8 +129,10 @@ DECODER(gpu_capture_end)
     struct vendor *vendor = vendor_of(function);
     uint64_t capture = capture_of(vendor, key_of_call(invocation->call));
     struct handle_value ended;
-    if (capture && handle_map_release(&vendor->captures, capture, &ended))
-        atomic_fetch_sub(&vendor->capture_count, 1);
+    if (!capture || !handle_map_release(&vendor->captures, capture, &ended))
+        return;
+    family_map_end(&vendor->captured, capture);
+    atomic_fetch_sub(&vendor->capture_count, 1);
 }
 
 DECODER(gpu_event_recorded)
@@ -139,8 +140,10 @@ DECODER(gpu_event_recorded)
     struct vendor *vendor = vendor_of(function);
     uint64_t event = argument(invocation, function->at[0]) << 1;
     uint64_t capture = capture_of(vendor, key_of_call(invocation->call));
-    if (capture || capture_of(vendor, event))
+    if (capture)
         join(vendor, event, capture);
+    else if (capture_of(vendor, event))
+        family_map_forget(&vendor->captured, event);
 }
 
 DECODER(gpu_event_awaited)

@@ -16,6 +16,7 @@ DECODER(level_zero_default_context_told);
 DECODER(level_zero_queue_created); /* at: where it was written. Also for an immediate list. */
 DECODER(level_zero_list_created);  /* at: where it was written */
 DECODER(level_zero_fence_created);
+DECODER(level_zero_place_destroy); /* a queue, list or fence */
 DECODER(level_zero_capture_begun);
 DECODER(level_zero_capture_ended);
 

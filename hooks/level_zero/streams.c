@@ -7,10 +7,7 @@ enum { RESULT_NOT_READY = 1, MAX_DEVICES = 256 };
 /* Beside the bits from hook_new_stream(): what is appended does not run yet. */
 #define RECORDS ((uint64_t)1)
 
-/*
- * Devices, queues, lists and fences: {the stream and device that a call on it gets, the device}.
- * None is forgotten; a new object at the same address replaces the old.
- */
+/* Devices, queues, lists and fences: {the stream and device that a call gets, the device}. */
 static struct handle_map places;
 
 static _Atomic uint64_t listed[MAX_DEVICES]; /* the handle of each device */
@@ -122,6 +119,12 @@ DECODER(level_zero_list_created)
 DECODER(level_zero_fence_created)
 {
     handle_map_create(&places, argument_written(invocation, 3), place_of(argument(invocation, 1)));
+}
+
+/* Before the call, since another thread may get the same handle as soon as it is free. */
+DECODER(level_zero_place_destroy)
+{
+    handle_map_forget(&places, argument(invocation, 1));
 }
 
 static void set_recording(uint64_t list, uint64_t records)

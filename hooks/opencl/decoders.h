@@ -26,7 +26,9 @@ DECODER(opencl_launch_task);
 DECODER(opencl_program_from_parts); /* at: the sources or binaries */
 DECODER(opencl_program_from_block);
 DECODER(opencl_program_unknown); /* for one that is made or changed in another way */
-DECODER(opencl_program_built);   /* at: the number of headers, if it takes any */
+DECODER(opencl_program_retain);
+DECODER(opencl_program_release);
+DECODER(opencl_program_built); /* at: the number of headers, if it takes any */
 
 /* memory.c */
 DECODER(opencl_allocate); /* at: flags, if it has them */

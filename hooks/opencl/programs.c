@@ -50,6 +50,17 @@ DECODER(opencl_program_unknown)
         call_set(invocation->call, FIELD_FINGERPRINT, 0);
 }
 
+DECODER(opencl_program_retain)
+{
+    handle_map_retain(&programs, argument(invocation, 1));
+}
+
+DECODER(opencl_program_release)
+{
+    struct handle_value ignored;
+    handle_map_release(&programs, argument(invocation, 1), &ignored);
+}
+
 DECODER(opencl_program_built)
 {
     const char *options = argument_pointer(invocation, 4);
