@@ -18,6 +18,11 @@ int table_add(struct table *table, const struct cell *cells)
     return vector_append(&table->cells, cells, table->column_count * sizeof(*cells));
 }
 
+void table_keep_first(struct table *table, size_t rows)
+{
+    table->cells.size = LESSER(table->cells.size, rows * table->column_count * sizeof(struct cell));
+}
+
 size_t table_row_count(const struct table *table)
 {
     return VECTOR_COUNT(table->cells, struct cell) / GREATER(table->column_count, 1);

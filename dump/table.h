@@ -55,6 +55,7 @@ struct cell cell_rate(uint64_t bytes, uint64_t ns);
 
 /* Copies one cell for each column. The texts must outlive the table. */
 int table_add(struct table *table, const struct cell *cells);
+void table_keep_first(struct table *table, size_t rows);
 size_t table_row_count(const struct table *table);
 const struct cell *table_row(const struct table *table, size_t row);
 
