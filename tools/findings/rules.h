@@ -18,6 +18,9 @@ struct finding {
 /* Appends a struct finding for each, largest saving first. Returns an error in reading. */
 int rules_apply(const struct inputs *inputs, struct vector *findings);
 
+/* The table of `--by finding`. */
+int findings_table(const struct vector *findings, struct table *table);
+
 struct rules_job {
     const struct inputs *inputs;
     struct vector *findings;

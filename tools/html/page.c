@@ -1,7 +1,6 @@
 /* Puts the data, as one JSON object, into the page. tools/html/data.d.ts describes that object. */
 #include "tools/html/page.h"
 
-#include "tools/analysis/activity.h"
 #include "tools/html/json.h"
 #include "tools/html/series.h"
 #include "tools/html/shapes.h"
@@ -19,25 +18,21 @@ static const char *json_bool(bool value)
     return value ? "true" : "false";
 }
 
-static void write_run(struct out *out, const struct inputs *inputs, const struct totals *totals)
+static void write_run(struct out *out, const struct evidence *evidence)
 {
+    const struct inputs *inputs = evidence->inputs;
     const struct process *first = &inputs->traces[0].process;
-    uint64_t calls = 0;
     uint64_t rows = 0;
-    uint64_t failed = 0;
     uint64_t untimed = 0;
     bool knows_wall = true;
     bool has_one_host = true;
     for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
          trace++) {
-        calls += trace->calls;
         rows += LESSER(trace->rows, trace->calls);
         untimed += trace_uncollected(trace);
         knows_wall &= trace_knows_wall(trace);
         has_one_host &= strcmp(trace->process.host, first->host) == 0;
     }
-    VECTOR_EACH (struct total, total, totals->items)
-        failed += total->errors;
     out_text(out, "\"version\":\"" ACCELTAP_VERSION "\",\"program\":");
     json_name(out, first->program);
     out_text(out, ",\"host\":");
@@ -46,30 +41,24 @@ static void write_run(struct out *out, const struct inputs *inputs, const struct
                json_bool(has_one_host), inputs->count,
                traces_origin_unix_ns(inputs->traces, inputs->count) / 1000000);
     out_format(out, "\"wall_ns\":%lu,\"knows_wall\":%s,\"has_device_time\":%s,\n",
-               activity_wall_ns(inputs), json_bool(knows_wall), json_bool(totals->has_device_time));
-    out_format(out, "\"calls\":%lu,\"rows\":%lu,\"failed\":%lu,\"untimed\":%lu,\n", calls, rows,
-               failed, untimed);
+               activity_wall_ns(inputs), json_bool(knows_wall),
+               json_bool(evidence->totals.has_device_time));
+    out_format(out, "\"calls\":%lu,\"rows\":%lu,\"failed\":%lu,\"untimed\":%lu,\n", evidence->calls,
+               rows, evidence->failed, untimed);
 }
 
-static int write_summary(struct out *out, const struct inputs *inputs,
-                         const struct subject *subject)
+static void write_summary(struct out *out, const struct evidence *evidence,
+                          const struct subject *subject)
 {
     OUT_STRING(summary, SUMMARY_ROOM + 2);
-    int error = summary_write(&summary, inputs, subject);
+    summary_write_evidence(&summary, evidence, subject);
     out_text(out, "\"summary\":");
     json_text(out, out_string(&summary), SUMMARY_ROOM);
     out_text(out, ",\n");
-    return error;
 }
 
-/* As in the summary, the parts are known only if every call has its row. */
-static void write_wall(struct out *out, const struct inputs *inputs,
-                       const struct activity *activity)
+static void write_wall(struct out *out, const struct activity *activity)
 {
-    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
-         trace++)
-        if (trace->rows != trace->calls || trace->span_rows != trace->spans)
-            return;
     out_text(out, "\"wall\":{");
     if (activity->has_launch)
         out_format(out, "\"first_launch_ns\":%lu,", activity->first_launch_ns);
@@ -115,22 +104,23 @@ int html_write(struct out *out, const struct inputs *inputs, const struct subjec
     out_bytes(out, html_template, (size_t)(mark - html_template));
     out_text(out, "{");
 
-    struct totals totals;
+    struct evidence evidence;
     bool saw_model = false;
-    int error = totals_merge(&totals, inputs->traces, inputs->count);
-    struct activity activity = {0};
-    if (!error)
-        error = activity_measure(&activity, inputs);
+    int error = evidence_gather(&evidence, inputs);
     if (!error) {
-        write_run(out, inputs, &totals);
-        shapes_write_histograms(out, &totals);
-        write_wall(out, inputs, &activity);
+        write_run(out, &evidence);
+        shapes_write_histograms(out, &evidence.totals);
+        write_summary(out, &evidence, subject);
+        /* Where rows are missing, the parts of wall time are not known, but the tables can be made.
+         */
+        if (evidence.has_activity)
+            write_wall(out, &evidence.activity);
+        else
+            error = activity_measure(&evidence.activity, inputs);
     }
-    error = error ? error : write_summary(out, inputs, subject);
     error = error ? error : write_series(out, inputs, &saw_model);
-    error = error ? error : tables_write(out, inputs, &totals, &activity, saw_model, limit);
-    activity_free(&activity);
-    totals_free(&totals);
+    error = error ? error : tables_write(out, &evidence, saw_model, limit);
+    evidence_free(&evidence);
 
     out_text(out, "}");
     out_text(out, rest);

@@ -43,8 +43,8 @@ static void add_call(struct series *series, const struct row *row, enum category
 {
     const struct trace *trace = row->trace;
     uint64_t end_ns = row->start_ns + row->duration_ns;
-    if (UNLIKELY(call_is(&row->call, FLAG_UNFINISHED) && !call_is(&row->call, FLAG_ABANDONED)))
-        end_ns = trace->process.origin.unix_ns - series->origin_unix_ns + trace->wall_ns;
+    if (UNLIKELY(row_is_running(row)))
+        end_ns = trace_offset_ns(trace, series->origin_unix_ns) + trace->wall_ns;
     bins_cover(series->call_ns[category], series->axis, &series->covered_ns[trace - series->traces],
                row->start_ns, end_ns);
 }

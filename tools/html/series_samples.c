@@ -82,7 +82,7 @@ void series_write_samples(struct out *out, const struct inputs *inputs, struct a
     uint64_t origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count);
     for (size_t i = 0; i < inputs->count && !sampling->has_more; i++) {
         sampling->trace = &inputs->traces[i];
-        sampling->offset_ns = sampling->trace->process.origin.unix_ns - origin_unix_ns;
+        sampling->offset_ns = trace_offset_ns(sampling->trace, origin_unix_ns);
         samples_each(sampling->trace, add_sample, sampling);
     }
     out_text(out, "\"gauges\":[");

@@ -3,6 +3,7 @@
 
 #include "tools/analysis/views.h"
 #include "tools/command.h"
+#include "tools/findings/rules.h"
 #include "tools/html/json.h"
 #include "tools/html/shapes.h"
 
@@ -19,7 +20,6 @@ static const struct {
 
 static void choose(bool wanted[VIEW_COUNT], const struct inputs *inputs)
 {
-    wanted[VIEW_FINDING] = true;
     for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
          trace++) {
         struct annotation_counts counts = annotations_count(trace);
@@ -34,13 +34,15 @@ static void choose(bool wanted[VIEW_COUNT], const struct inputs *inputs)
     }
 }
 
-int tables_write(struct out *out, const struct inputs *inputs, const struct totals *totals,
-                 const struct activity *activity, bool saw_model, uint64_t limit)
+int tables_write(struct out *out, const struct evidence *evidence, bool saw_model, uint64_t limit)
 {
+    const struct inputs *inputs = evidence->inputs;
+    const struct activity *activity = &evidence->activity;
     bool wanted[VIEW_COUNT] = {[VIEW_MODEL] = saw_model};
     choose(wanted, inputs);
     struct table tables[VIEW_COUNT] = {{0}};
-    must(totals_table(totals, &tables[VIEW_FUNCTION]));
+    must(findings_table(&evidence->findings, &tables[VIEW_FINDING]));
+    must(totals_table(&evidence->totals, &tables[VIEW_FUNCTION]));
     must(kernel_table(activity, &tables[VIEW_KERNEL]));
     must(copy_table(activity, &tables[VIEW_COPY]));
     must(device_table(activity, &tables[VIEW_DEVICE]));
