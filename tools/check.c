@@ -77,12 +77,7 @@ static void write_data(struct out *out, const struct vector *budgets, enum forma
         };
         must(table_add(&table, cells));
     }
-    if (format == FORMAT_CSV) {
-        table_write_csv(out, &table);
-    } else {
-        render_json(out, &table);
-        out_text(out, "\n");
-    }
+    render_data(out, &table, format == FORMAT_JSON);
     vector_free(&table.cells);
 }
 
@@ -109,7 +104,8 @@ static int check_main(const struct command *command, int count, char **arguments
         {"max", 0, "BUDGET...",
          "SELECTOR.METRIC[@RANGE]=LIMIT, as in 'sync.calls@decode=0' or 'memcpy.bytes=2G'. A "
          "selector is a function glob or a category: launch, memcpy, memset, memory, sync, "
-         "collective, build or other. A metric is calls, bytes, errors, time or device_time.",
+         "collective, build or other. A metric is calls, bytes, errors, time or device_time. "
+         "'wall=2s' limits the whole run's time.",
          &max},
         {"partial", 0, NULL,
          "Judges what was recorded, although the run was paused, filtered or killed, or had "

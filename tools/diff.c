@@ -30,6 +30,18 @@ static unsigned parse_metrics(const char *text)
     return metrics ? metrics : (1U << METRIC_COUNT) - 1;
 }
 
+/* As for any diff, two paths without flags are the one before and the one after. */
+static void take_bare_pair(struct vector paths[SIDE_COUNT + 1])
+{
+    struct vector *bare = &paths[SIDE_COUNT];
+    if (paths[SIDE_BEFORE].size || paths[SIDE_AFTER].size ||
+        VECTOR_COUNT(*bare, char *) != SIDE_COUNT)
+        return;
+    for (int side = 0; side < SIDE_COUNT; side++)
+        must(vector_append(&paths[side], VECTOR_ITEMS(*bare, char *) + side, sizeof(char *)));
+    vector_free(bare);
+}
+
 static int diff_main(const struct command *command, int count, char **arguments)
 {
     static const char *const formats[] = {"table", "csv", "json", NULL};
@@ -56,6 +68,7 @@ static int diff_main(const struct command *command, int count, char **arguments)
     };
     struct vector paths[SIDE_COUNT + 1] = {{0}};
     command_parse_lists(command, flags, COUNT_OF(flags), paths, SIDE_COUNT, count, arguments);
+    take_bare_pair(paths);
     if (!paths[SIDE_BEFORE].size || !paths[SIDE_AFTER].size || paths[SIDE_COUNT].size)
         die("usage: acceltap %s %s", command->name, command->usage);
     enum format format = (enum format)command_choice("format", format_name, formats, FORMAT_TABLE);
@@ -94,5 +107,5 @@ static int diff_main(const struct command *command, int count, char **arguments)
 const struct command command_diff = {
     "diff", "[options] --before PATH... --after PATH... [--fail-over 5%]",
     "Compares runs, and says which changes exceed the noise.\nEach PATH is one run: a trace, or a "
-    "folder with the traces of its processes.",
+    "folder with the traces of its processes.\nWith one run a side, the two flags can be left out.",
     diff_main};

@@ -76,6 +76,19 @@ def test_each_verdict_has_its_measured_value_and_one_failure_fails_all(tap, reco
     assert tap.acceltap("check", "--max", "sync.calls=2", ".").returncode == 0
 
 
+def test_wall_time_has_a_budget_in_a_paused_run_but_not_in_a_killed_one(tap, record):
+    MadeUp(LAYERS, windows=[(100, 200)]).write(tap.folder / "t", 1000)
+    assert measured(tap, "wall", "Wall.time") == [1000, 1000]
+    assert [check(tap, f"wall={ns}ns").returncode for ns in (1000, 999)] == [0, 1]
+    record("kill")
+    assert "did not exit cleanly" in refusal(tap, "wall=1h")
+
+
+@pytest.mark.parametrize("budget", ["sync.calls<10", "sync.calls<=10"])
+def test_a_comparison_sign_gets_the_right_spelling(tap, budget):
+    assert "= means at most" in refusal(tap, budget)
+
+
 @pytest.mark.parametrize("faults, waits", [((), 0), (("wait",), 20), (("thread",), 0)])
 def test_a_range_counts_the_calls_of_its_own_thread(tap, record, faults, waits):
     record(*faults)

@@ -162,6 +162,12 @@ def test_a_folder_of_runs_is_not_silently_taken_for_one(tap, details, note):
     assert result.returncode == 2 and note in result.stderr
 
 
+def test_two_bare_paths_are_before_and_after(tap):
+    before, after = side(tap, [100]), side(tap, [200])
+    result = tap.acceltap("diff", *before, *after)
+    assert result.stdout == diff(tap, before, after).stdout and "+100 ms" in result.stdout
+
+
 def test_a_run_cannot_count_twice_on_a_side(tap):
     runs = side(tap)
     result = diff(tap, runs[:1] * 2, runs[1:])
@@ -183,6 +189,7 @@ def test_what_only_some_runs_recorded_is_left_out_with_a_warning(tap):
 @pytest.mark.parametrize(
     "words, cause",
     [
+        ("a a a", "usage:"),
         ("--before a", "usage:"),
         ("--before --after a", "usage:"),
         ("a --before a --after a", "usage:"),

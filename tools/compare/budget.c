@@ -1,5 +1,4 @@
-/* Reads a budget. A range may have any character in its name, so the text is taken from both ends.
- */
+/* Reads a budget from both ends, since a range may have any character in its name. */
 #include "tools/compare/budget.h"
 
 #include <stdlib.h>
@@ -46,26 +45,34 @@ static char *copy_trimmed(const char *text, size_t length)
     return copy;
 }
 
-void budget_parse(struct budget *budget, const char *text)
+static void parse_selection(struct budget *budget, const char *text)
 {
-    const char *equals = strrchr(text, '=');
-    char *name = copy_trimmed(text, equals ? (size_t)(equals - text) : 0);
+    const char *name = budget->name;
     const char *at = strchrnul(name, '@');
     const char *dot = memrchr(name, '.', (size_t)(at - name));
-    if (!dot || dot == name || (*at && !at[1]))
+    if (!dot || dot == name || (*at && !at[1]) || memchr(name, '<', (size_t)(at - name)))
         die("'%.200s' is no budget: write SELECTOR.METRIC=LIMIT or SELECTOR.METRIC@RANGE=LIMIT, "
-            "as in 'sync.calls@decode=0'",
+            "as in 'sync.calls@decode=0', or wall=LIMIT; = means at most",
             text);
-    *budget = (struct budget){
-        .name = name,
-        .selector = copy_trimmed(name, (size_t)(dot - name)),
-        .metric = metric_parse(value_trimmed(dot + 1, (size_t)(at - dot - 1)), text),
-        .range = *at ? at + 1 : NULL,
-    };
+    budget->selector = copy_trimmed(name, (size_t)(dot - name));
+    budget->metric = metric_parse(value_trimmed(dot + 1, (size_t)(at - dot - 1)), text);
+    budget->range = *at ? at + 1 : NULL;
     struct value selector = {budget->selector, strlen(budget->selector)};
     if (!value_is_glob(selector))
         die("%.200s: in the selector, a [ has no ], or there is a control character", text);
     budget->category = value_word(selector, category_words);
+}
+
+void budget_parse(struct budget *budget, const char *text)
+{
+    static const char *const wall_words[] = {"wall", "wall.time", "run.wall", NULL};
+    const char *equals = strrchr(text, '=');
+    *budget = (struct budget){.name = copy_trimmed(text, equals ? (size_t)(equals - text) : 0)};
+    budget->is_wall = word_index(wall_words, budget->name, strlen(budget->name)) >= 0;
+    if (budget->is_wall)
+        budget->selector = must_have(strdup(wall_words[0]));
+    else
+        parse_selection(budget, text);
     parse_limit(budget, strrchr(text, '=') + 1, text);
 }
 

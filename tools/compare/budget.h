@@ -9,6 +9,7 @@ struct budget {
     char *name; /* as it was typed, up to the limit */
     char *selector;
     int category; /* or -1 if the selector is a glob */
+    bool is_wall; /* the run's own time, and no call's */
     enum metric metric;
     const char *range; /* or null */
     uint64_t limit;

@@ -1,6 +1,7 @@
 /* Decides whether the traces can answer each budget, and answers from the totals where they do. */
 #include <stdlib.h>
 
+#include "tools/analysis/activity.h"
 #include "tools/command.h"
 #include "tools/compare/budget.h"
 #include "tools/compare/gaps.h"
@@ -118,6 +119,8 @@ static void doubt_gaps(struct out *problem, const struct budget *budget,
                 (budget->needs_rows ? GAP_DROPPED_SPANS : 0);
     if (!may_be_filtered(budget, grounds))
         gaps &= ~GAP_FILTERED;
+    if (budget->is_wall)
+        gaps &= ~(GAP_PAUSED | GAP_UNSEEN | GAP_FILTERED);
     if (!(gaps &= grounds->gaps))
         return;
     out_text(problem, "the run ");
@@ -180,6 +183,15 @@ static void judge_by_totals(struct budget *budget, const struct grounds *grounds
     budget_refuse(budget, &problem);
 }
 
+static void judge_wall(struct budget *budget, const struct grounds *grounds)
+{
+    budget->was_called = true;
+    budget->measured = activity_wall_ns(grounds->inputs);
+    OUT_STRING(problem, MESSAGE_SIZE);
+    doubt_gaps(&problem, budget, grounds);
+    budget_refuse(budget, &problem);
+}
+
 /* Nothing but the trace can vouch for a range's name, so one that never occurred is a mistake. */
 static void doubt_range(struct budget *budget, const struct inputs *inputs)
 {
@@ -201,7 +213,7 @@ int budgets_judge(struct budget *budgets, size_t count, const struct inputs *inp
     struct grounds grounds = {inputs, .gaps = gaps_find(inputs), .accepts_part = accepts_part};
     must(totals_merge(&grounds.totals, inputs->traces, inputs->count));
     for (size_t i = 0; i < count; i++)
-        judge_by_totals(&budgets[i], &grounds);
+        (budgets[i].is_wall ? judge_wall : judge_by_totals)(&budgets[i], &grounds);
     totals_free(&grounds.totals);
     int error = budgets_sweep(budgets, count, inputs);
     for (struct budget *budget = budgets; budget < budgets + count; budget++) {

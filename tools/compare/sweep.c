@@ -25,7 +25,7 @@ static struct meter meter_make(struct budget *budget, const struct inputs *input
     for (size_t i = 0; i < inputs->count; i++) {
         const struct trace *trace = &inputs->traces[i];
         meter.selects[i] = must_have(calloc(FUNCTION_LIMIT, sizeof(bool)));
-        for (size_t id = 0; id < FUNCTION_LIMIT; id++) {
+        for (size_t id = 0; id < VECTOR_COUNT(trace->functions, struct trace_function); id++) {
             struct trace_function function = trace_function(trace, id);
             meter.selects[i][id] = budget_selects(budget, trace_text(trace, function.name),
                                                   (enum category)function.category);
