@@ -13,7 +13,7 @@
 #define PACKET_ROOM (12 * KIB)
 
 /* Past this we forget which texts were written, and write them again when they come up. */
-#define REMEMBERED_TEXTS (1U << 18)
+#define REMEMBERED_WORDS (1U << 18)
 
 struct sequence {
     uint64_t clock_ns;
@@ -23,7 +23,7 @@ struct sequence {
 struct perfetto {
     struct encoder encoder;
     struct vector sequences; /* by lane, from 1 */
-    struct map written;      /* the texts with larger ids */
+    struct map written;      /* the same for all ids, 64 to a word */
 };
 
 ALWAYS_INLINE struct sequence *sequence_of(struct encoder *encoder, const struct lane *lane)
@@ -107,10 +107,12 @@ static void add_lane(struct encoder *encoder, const struct lane *lane)
 static NEVER_INLINE void write_text(struct perfetto *perfetto, const struct lane *lane,
                                     unsigned table, struct text text)
 {
-    if (perfetto->written.count == REMEMBERED_TEXTS)
+    if (perfetto->written.count == REMEMBERED_WORDS)
         map_free(&perfetto->written);
-    if ((*map_at(&perfetto->written, (uint64_t)lane->number << 8 | table, text.id))++)
+    uint64_t *word = map_at(&perfetto->written, (uint64_t)lane->number << 8 | table, text.id / 64);
+    if (*word >> text.id % 64 & 1)
         return;
+    *word |= 1UL << text.id % 64;
     char *packet = open_packet(perfetto->encoder.out);
     char *interned = proto_open(packet, PACKET_INTERNED);
     char *entry = proto_open(interned, table);

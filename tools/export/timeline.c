@@ -89,10 +89,9 @@ static void add_execution(struct walk *walk, const struct timed_row *timed, bool
 ALWAYS_INLINE uint64_t end_of(const struct tracks *tracks, const struct row *row)
 {
     const struct call *call = &row->call;
-    bool is_running = call_is(call, FLAG_UNFINISHED) && !call_is(call, FLAG_ABANDONED);
     return tracks_offset_ns(tracks, row->trace) +
-           (is_running ? row->trace->wall_ns
-                       : trace_time(row->trace, call->start + call->duration));
+           (row_is_running(row) ? row->trace->wall_ns
+                                : trace_time(row->trace, call->start + call->duration));
 }
 
 ALWAYS_INLINE struct track *thread_of(struct walk *walk, const struct trace *trace, uint64_t tid)

@@ -48,7 +48,7 @@ ALWAYS_INLINE struct track *tracks_process(const struct tracks *tracks, const st
 /* When a trace's time zero is. */
 ALWAYS_INLINE uint64_t tracks_offset_ns(const struct tracks *tracks, const struct trace *trace)
 {
-    return trace->process.origin.unix_ns - tracks->origin_unix_ns;
+    return trace_offset_ns(trace, tracks->origin_unix_ns);
 }
 
 /* Each adds its track if it is new. An ordinal, a stream or a die may be NOT_KNOWN. */
