@@ -357,6 +357,26 @@ def test_many_threads_and_places_lose_no_failure(tap):
     assert sum(int(count.replace(",", "")) for count in counts) == 40_000
 
 
+def test_a_rule_with_countless_places_does_not_crowd_out_the_others(tap):
+    program = Program()
+    for kernel in range(34_000):
+        program.launch(US, f"k{kernel}")
+    program.wait()
+    program.call("allocate", US, flags=FAILED, status=4)
+    bound, failed = findings(tap, program.write(tap))
+    assert bound["where"].startswith("cudaLaunchKernel") and "33,996" in bound["evidence"]
+    assert failed["evidence"] == "cudaMalloc failed 1 time with cudaErrorMemoryAllocation (2)"
+
+
+def test_a_stack_without_lines_adds_to_the_place_and_takes_nothing_away(tap):
+    program = Program(level="stacks")
+    for _ in range(1000):
+        program.launch(US, stack=1)
+    with open(program.write(tap) / "trace.msgpack", "ab") as file:
+        file.write(made_up.frame({"kind": "names", "stacks": [[1, "0:1a2b"]]}))
+    assert findings(tap)[0]["where"] == "step from 0x1a2b"
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_calls_in_any_order_and_of_any_size_save_no_more_than_wall_time(tap, seed):
     pick = random.Random(seed).choice

@@ -1,5 +1,4 @@
-/* allocation-churn: an allocation of a size that was freed before, which a pool would have served.
- */
+/* allocation-churn: an allocation of a size that was freed before, which a pool would serve. */
 #include "tools/findings/rule.h"
 
 #define SIZE_BITS 8
@@ -69,11 +68,13 @@ static void see(const struct event *event, void *of_thread, void *of_process)
 
 static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
 {
-    out_format(out, "%s allocations of %s on average follow a free of the same size; both take %s",
+    out_format(out,
+               "%s allocations of %s on average follow a free of the same size; the calls take %s",
                readable_count(sum->count).text, readable_bytes(sum->bytes / sum->count).text,
                readable_time(sum->involved_ns - sum->other).text);
     if (sum->other > sum->involved_ns / 10)
-        out_text(out, ", and fresh pages cost more");
+        out_format(out, ", and faults in fresh pages an estimated %s",
+                   readable_time(sum->other).text);
 }
 
 const struct rule rule_allocation_churn = {

@@ -1,42 +1,43 @@
-/* Keeps the rules' claims, of which there are never many more than CLAIM_LIMIT. */
-#include <search.h>
-#include <stdlib.h>
-
-#include "tools/command.h"
+/* Keeps the rules' claims, in bounded memory. */
 #include "tools/findings/rule.h"
 
+/*
+ * Past this many, a new place keeps only its function and stack; past twice as many, not even its
+ * thread. A rule that has few goes on as before, so that a busy one cannot crowd it out.
+ */
 #define CLAIM_LIMIT 32768
+#define FEW_CLAIMS 1024
 
-static int by_identity(const void *one, const void *other)
+#define KEY_SIZE offsetof(struct claim, amounts)
+
+static bool has_room(const struct sweep *sweep, size_t rule, size_t times)
 {
-    const struct claim *a = one;
-    const struct claim *b = other;
-    const uint64_t pairs[][2] = {{a->thread, b->thread},
-                                 {a->rule, b->rule},
-                                 {a->key, b->key},
-                                 {(uintptr_t)a->process, (uintptr_t)b->process}};
-    for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        if (pairs[i][0] != pairs[i][1])
-            return pairs[i][0] < pairs[i][1] ? -1 : 1;
-    return memcmp(&a->place, &b->place, sizeof(a->place));
+    return VECTOR_COUNT(sweep->claims.items, void *) < times * CLAIM_LIMIT ||
+           sweep->claim_counts[rule] < times * FEW_CLAIMS;
 }
 
 struct claim *claim_find(struct sweep *sweep, const struct claim *wanted)
 {
-    struct claim **node = tfind(wanted, &sweep->claim_tree, by_identity);
-    if (node)
-        return *node;
-    struct claim claim = *wanted;
-    if (VECTOR_COUNT(sweep->claims, struct claim *) >= CLAIM_LIMIT)
-        claim = (struct claim){wanted->rule, .process = wanted->process,
-                               .place.function = "other places"};
-    node = must_have(tsearch(&claim, &sweep->claim_tree, by_identity));
-    if (*node == &claim) {
-        claim.first_ns = NEVER;
-        *node = memcpy(must_have(malloc(sizeof(claim))), &claim, sizeof(claim));
-        must(vector_append(&sweep->claims, node, sizeof(struct claim *)));
+    struct claim *claim = set_find(&sweep->claims, wanted, KEY_SIZE);
+    if (claim)
+        return claim;
+    struct claim key = *wanted;
+    if (!has_room(sweep, key.rule, 1)) {
+        key.place = (struct spot){.stack = key.place.stack, .function = key.place.function};
+        claim = set_find(&sweep->claims, &key, KEY_SIZE);
+        if (!claim && !has_room(sweep, key.rule, 2))
+            key =
+                (struct claim){key.rule, .process = key.process, .place.function = "other places"};
     }
-    return *node;
+    claim = claim ? claim : set_at(&sweep->claims, &key, KEY_SIZE, sizeof(key));
+    if (!claim->is_listed) {
+        claim->is_listed = true;
+        claim->first_ns = NEVER;
+        claim->next = claim->process->claims;
+        claim->process->claims = claim;
+        sweep->claim_counts[claim->rule]++;
+    }
+    return claim;
 }
 
 struct claim *claim_at(const struct event *event, enum rule_number rule, uint64_t key,

@@ -58,22 +58,18 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     claim_add_host(claim, event, (struct amounts){1, 0, event_ns(event), event_ns(event), 0});
 }
 
-static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
+static void finish(struct process_state *process, void *of_process)
 {
-    VECTOR_EACH (struct claim *, each, sweep->claims) {
-        struct claim *claim = *each;
-        if (claim->rule == FAILED_CALLS && claim->process == process && claim->note &&
+    for (struct claim *claim = process->claims; claim; claim = claim->next)
+        if (claim->rule == FAILED_CALLS && claim->note &&
             (int64_t)claim->amounts.count <= times_excused(claim->place.function, claim->note))
             claim->amounts = (struct amounts){0};
-    }
 }
 
-static bool has_claim(const struct sweep *sweep, const struct process_state *process,
-                      const char *function)
+static bool has_claim(const struct process_state *process, const char *function)
 {
-    VECTOR_EACH (struct claim *, claim, sweep->claims)
-        if ((*claim)->rule == FAILED_CALLS && (*claim)->process == process &&
-            strcmp((*claim)->place.function, function) == 0)
+    for (struct claim *claim = process->claims; claim; claim = claim->next)
+        if (claim->rule == FAILED_CALLS && strcmp(claim->place.function, function) == 0)
             return true;
     return false;
 }
@@ -83,7 +79,7 @@ static void see_totals(struct sweep *sweep, struct process_state *process,
 {
     VECTOR_EACH (struct total, total, totals->items) {
         if ((int64_t)total->errors <= times_excused(total->name, NULL) ||
-            has_claim(sweep, process, total->name))
+            has_claim(process, total->name))
             continue;
         uint64_t ns = total->timed ? LESSER(total->errors * total->min_ns, total->self_ns) : 0;
         claim_total(sweep, process, FAILED_CALLS, key_of(total->name, 0), total,

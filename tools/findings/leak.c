@@ -91,7 +91,7 @@ static uint64_t repeated_bytes(const struct size *size)
     return less_or_zero(size->live, 1) * size->bytes;
 }
 
-static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
+static void finish(struct process_state *process, void *of_process)
 {
     struct usages *usages = of_process;
     for (struct usage *usage = usages->each; usage < usages->each + DEVICES; usage++) {

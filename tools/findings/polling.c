@@ -45,15 +45,14 @@ static void see(const struct event *event, void *of_thread, void *of_process)
 }
 
 /* Where the processor is the device, the spinning thread takes one of its cores. */
-static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
+static void finish(struct process_state *process, void *of_process)
 {
     if (!process->has_cpu_device)
         return;
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    VECTOR_EACH (struct claim *, claim, sweep->claims)
-        if ((*claim)->rule == POLLING && (*claim)->process == process)
-            (*claim)->amounts.saving_ns =
-                (*claim)->amounts.involved_ns / (uint64_t)GREATER(cores, 1);
+    for (struct claim *claim = process->claims; claim; claim = claim->next)
+        if (claim->rule == POLLING)
+            claim->amounts.saving_ns = claim->amounts.involved_ns / (uint64_t)GREATER(cores, 1);
 }
 
 static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)

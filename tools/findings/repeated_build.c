@@ -115,7 +115,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
         builds->holds += event->role == ROLE_HOLD ? 1 : -1;
 }
 
-static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
+static void finish(struct process_state *process, void *of_process)
 {
     judge(of_process);
 }

@@ -49,9 +49,9 @@ static inline void amounts_add(struct amounts *sum, struct amounts amounts)
     sum->other += amounts.other;
 }
 
-/* What one rule holds against one place, on one thread. */
+/* What one rule holds against one place, on one thread. Up to `amounts` it is a set's key. */
 struct claim {
-    enum rule_number rule;
+    size_t rule;
     uint64_t key; /* a rule has one finding for each */
     struct process_state *process;
     uint64_t thread;
@@ -65,6 +65,8 @@ struct claim {
 
     uint64_t unsettled_ns; /* saved only if the device does not hide it */
     struct claim *next_unsettled;
+    struct claim *next; /* of its process */
+    bool is_listed;
 };
 
 struct rule {
@@ -77,7 +79,7 @@ struct rule {
     void (*see)(const struct event *event, void *of_thread, void *of_process);
 
     /* These two may be null. The second is for a trace that lacks some or all of its rows. */
-    void (*finish)(struct sweep *sweep, struct process_state *process, void *of_process);
+    void (*finish)(struct process_state *process, void *of_process);
     void (*see_totals)(struct sweep *sweep, struct process_state *process,
                        const struct totals *totals);
 

@@ -54,7 +54,6 @@ static void judge(struct claims claims, uint64_t whole_ns, struct vector *findin
 {
     const struct rule *rule = rules[claims.items[0]->rule];
     struct weight weight = claims_weigh(claims);
-
     uint64_t weighed_ns = rule->weighs_time_involved ? weight.involved_ns : weight.saving_ns;
     if (weight.sum.count < rule->least_count ||
         (rule->least_percent &&
@@ -83,8 +82,8 @@ static int apply(const struct inputs *inputs, struct vector *findings, progress_
     struct sweep sweep;
     int error = sweep_run(&sweep, inputs, progress);
     uint64_t whole_ns = activity_recorded_ns(inputs);
-    struct claim **claims = VECTOR_ITEMS(sweep.claims, struct claim *);
-    size_t count = error ? 0 : VECTOR_COUNT(sweep.claims, struct claim *);
+    struct claim **claims = VECTOR_ITEMS(sweep.claims.items, struct claim *);
+    size_t count = error ? 0 : VECTOR_COUNT(sweep.claims.items, struct claim *);
     if (count)
         qsort(claims, count, sizeof(struct claim *), by_finding_and_thread);
     size_t before = VECTOR_COUNT(*findings, struct finding);

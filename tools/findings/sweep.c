@@ -1,5 +1,4 @@
 /* Starts and ends the pass, and the rules' states for each process. */
-#include <search.h>
 #include <stdlib.h>
 
 #include "tools/command.h"
@@ -20,7 +19,7 @@ static void start_process(struct process_state *process, const struct trace *tra
     size_t count = VECTOR_COUNT(trace->functions, struct trace_function);
     process->trace = trace;
     process->has_cpu_device = has_cpu_device(trace);
-    process->offset_ns = trace->process.origin.unix_ns - origin_unix_ns;
+    process->offset_ns = trace_offset_ns(trace, origin_unix_ns);
     process->traits = state_new(count * sizeof(struct traits));
     for (size_t id = 0; id < count; id++) {
         struct trace_function function = trace_function(trace, id);
@@ -39,14 +38,14 @@ static void end_process(struct sweep *sweep, struct process_state *process)
         must(totals_merge(&totals, process->trace, 1));
     for (size_t rule = 0; rule < RULE_COUNT; rule++) {
         if (rules[rule]->finish)
-            rules[rule]->finish(sweep, process, process->of_rule[rule]);
+            rules[rule]->finish(process, process->of_rule[rule]);
         if (rules[rule]->see_totals && lacks_rows)
             rules[rule]->see_totals(sweep, process, &totals);
         free(process->of_rule[rule]);
     }
-    VECTOR_EACH (struct claim *, claim, sweep->claims)
-        if ((*claim)->process == process && rules[(*claim)->rule]->needs & process->trace->narrowed)
-            (*claim)->amounts = (struct amounts){0};
+    for (struct claim *claim = process->claims; claim; claim = claim->next)
+        if (rules[claim->rule]->needs & process->trace->narrowed)
+            claim->amounts = (struct amounts){0};
     totals_free(&totals);
     free(process->traits);
 }
@@ -70,8 +69,7 @@ int sweep_run(struct sweep *sweep, const struct inputs *inputs, progress_functio
 
 void sweep_free(struct sweep *sweep)
 {
-    tdestroy(sweep->claim_tree, free);
-    vector_free(&sweep->claims);
+    set_free(&sweep->claims);
     busy_free(&sweep->devices);
     free(sweep->processes);
 }

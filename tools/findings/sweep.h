@@ -4,6 +4,7 @@
 #include "dump/map.h"
 #include "dump/totals.h"
 #include "tools/analysis/busy.h"
+#include "tools/analysis/set.h"
 #include "tools/findings/roles.h"
 
 #define RULE_COUNT 11
@@ -96,6 +97,7 @@ struct process_state {
         uint64_t from_ns, to_ns, device;
     } cover;                /* the latest long work, of any thread and stream */
     struct device_use *use; /* the device of the last of it, which other processes may share */
+    struct claim *claims;
     void *of_rule[RULE_COUNT];
 };
 
@@ -106,8 +108,8 @@ struct sweep {
     struct map threads;
     uint64_t thread_serial;
     struct devices_busy devices;
-    void *claim_tree;
-    struct vector claims; /* struct claim * */
+    struct set claims;
+    size_t claim_counts[RULE_COUNT];
     struct claim *recent[1 << RECENT_CLAIM_BITS];
     uint32_t listeners[ROLE_FAILURE + 1]; /* for each role, a mask of rules */
 };

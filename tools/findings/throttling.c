@@ -123,7 +123,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     }
 }
 
-static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
+static void finish(struct process_state *process, void *of_process)
 {
     struct clocks *clocks = of_process;
     for (size_t i = 0; i < COUNT_OF(clocks->shapes) && clocks->steps.size; i++)

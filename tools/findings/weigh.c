@@ -32,7 +32,6 @@ struct weight claims_weigh(struct claims claims)
     struct pair period = {NEVER, 0};
     for (size_t i = 0; i < claims.count; i++) {
         const struct claim *claim = claims.items[i];
-
         amounts_add(&sum, claim->amounts);
         period = (struct pair){LESSER(period.key, claim->first_ns),
                                GREATER(period.value, claim->last_ns)};
@@ -54,7 +53,7 @@ static const char *place_name(const struct spot *place, struct sources *sources)
 {
     OUT_STRING(name, 1024);
     struct source caller = sources_caller(sources, place->stack);
-    if (caller.function) {
+    if (caller.line) {
         out_source(&name, &caller);
         return text_keep(out_string(&name));
     }
@@ -66,6 +65,10 @@ static const char *place_name(const struct spot *place, struct sources *sources)
     if (place->range) {
         out_text(&name, " in ");
         out_name(&name, place->range, NAME_WIDTH);
+    }
+    if (caller.function) {
+        out_text(&name, " from ");
+        out_source(&name, &caller);
     }
     return text_keep(out_string(&name));
 }

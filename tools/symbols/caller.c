@@ -97,6 +97,21 @@ enum owner source_owner(const struct source *source)
     return is_compiled_in ? OWNER_LIBRARY : OWNER_USER;
 }
 
+/* A bare address says little, so the library function that it called is named with it. */
+static struct source with_callee(const struct source *innermost, const struct source *caller)
+{
+    struct source source = *caller;
+    const struct source *callee = caller;
+    while (callee > innermost && !callee->is_named)
+        callee--;
+    if (callee == caller || !callee->is_named || callee->owner == OWNER_PLATFORM)
+        return source;
+    OUT_STRING(label, NAME_MAX_LENGTH);
+    out_format(&label, "%s (%s)", callee->function, caller->function);
+    source.label = text_keep(out_string(&label));
+    return source;
+}
+
 struct source sources_caller(struct sources *sources, uint64_t stack)
 {
     const struct vector *all = sources_of_stack(sources, stack);
@@ -109,7 +124,7 @@ struct source sources_caller(struct sources *sources, uint64_t stack)
         best = best ? best : source;
     }
     if (best)
-        return *best;
+        return with_callee(VECTOR_ITEMS(*all, const struct source), best);
     /* As under an interpreter: the way into the libraries says the most. */
     VECTOR_EACH (const struct source, source, *all) {
         if (best && source->owner == OWNER_PLATFORM)

@@ -32,6 +32,7 @@ static void complete(struct source *source, const char *symbol, const char *path
         out_format(&address, "%s%s0x%lx", basename(path), *path ? "+" : "", offset);
         source->function = text_keep(*symbol ? symbol : out_string(&address));
     }
+    source->label = source->function;
     source->owner = source_owner(source);
 }
 
@@ -85,7 +86,7 @@ void sources_free(struct sources *sources)
 
 void out_source(struct out *out, const struct source *source)
 {
-    out_name(out, source->line ? basename(source->file) : source->function, NAME_WIDTH);
+    out_name(out, source->line ? basename(source->file) : source->label, NAME_WIDTH);
     if (source->line)
         out_format(out, ":%u", source->line);
 }

@@ -13,6 +13,7 @@ enum owner {
 /* One function on a stack, which may have been inlined. Equal texts have equal addresses. */
 struct source {
     const char *function; /* "module+0x1a2b" if it has no name */
+    const char *label;    /* the function as people are shown it, which may say more */
     const char *file;     /* empty if it is not known */
     const char *module;   /* its path, or empty */
     uint32_t line;        /* 0 if it is not known */
@@ -39,7 +40,7 @@ void sources_free(struct sources *sources);
 /* By its texts. */
 enum owner source_owner(const struct source *source);
 
-/* For people: "main.c:12", or the function if there is no line. */
+/* For people: "main.c:12", or the label if there is no line. */
 void out_source(struct out *out, const struct source *source);
 
 /* The one lasting copy of a text, made valid UTF-8. */
