@@ -1,3 +1,3 @@
-acceltap_part(buffer clock.c lock.c names.c pages.c ring.c snapshot.c switches.c tally.c
-              tally_fold.c tally_shares.c)
+acceltap_part(buffer clock.c lock.c name_index.c names.c pages.c ring.c snapshot.c switches.c
+              tally.c tally_fold.c tally_shares.c)
 set_source_files_properties(clock.c lock.c names.c ring.c PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "buffer/lock.h"
+#include "buffer/name_index.h"
 #include "buffer/pages.h"
 
 /* Kept free of strings and stacks, for functions and for the notes that say what did not fit. */
@@ -13,16 +14,11 @@
 /* Kept free of labels, so that a program that names everything anew leaves room for kernels. */
 #define RESERVE_FROM_LABELS (16 * MIB)
 
-/* Each slot is a name's offset plus one. Replaced whole, so that a fork never sees half of one. */
-struct index {
-    unsigned bits;
-    uint32_t used;
-    uint32_t slots[];
-};
+/* Once only that room is left, strings are cut to this length, so that 100,000 more fit. */
+#define CROWDED_LENGTH 128
 
 static char *storage;
 static _Atomic size_t storage_size;
-static struct index *index_now;
 static uint32_t *string_offsets; /* by id, plus one */
 static uint32_t last_id[NAME_KIND_COUNT];
 
@@ -53,92 +49,23 @@ const struct name *name_list_next(struct name_list *list)
     return name;
 }
 
-/* What tells one name from another. */
-struct key {
-    const char *text;
-    size_t length;
-    unsigned kind;
-    unsigned category;
-};
-
-/* Eight bytes at a time: a program that builds its ranges' names pays for this at every push. */
-static uint64_t key_hash(const struct key *key)
+ALWAYS_INLINE const struct name *find(enum name_kind kind, unsigned category, const char *text)
 {
-    uint64_t hash = key->length;
-    uint64_t word = 0;
-    for (size_t i = 0; key->length < sizeof(word) && i < key->length; i++)
-        hash = hash << 8 | (unsigned char)key->text[i];
-    for (size_t i = 0; key->length >= sizeof(word) && i < key->length; i += sizeof(word)) {
-        memcpy(&word, key->text + LESSER(i, key->length - sizeof(word)), sizeof(word));
-        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-        hash ^= hash >> 32;
-    }
-    return hash;
-}
-
-/* Returns the name, or null; `slot` is where it is or would go. */
-ALWAYS_INLINE const struct name *index_find(struct index *index, const struct key *key,
-                                            uint32_t **slot)
-{
-    size_t mask = ((size_t)1 << index->bits) - 1;
-    for (size_t i = slot_of(key_hash(key), index->bits);; i = (i + 1) & mask) {
-        *slot = &index->slots[i];
-        /* Acquire: the name is whole. Pairs with add_locked(). */
-        uint32_t offset = __atomic_load_n(*slot, __ATOMIC_ACQUIRE);
-        if (!offset)
-            return NULL;
-        const struct name *name = (const void *)(storage + offset - 1);
-        if (name->length == key->length && name->kind == key->kind &&
-            !((name->category ^ key->category) & NAME_WITHOUT_STATUS) &&
-            memcmp(name->text, key->text, key->length) == 0)
-            return name;
-    }
-}
-
-static struct key key_of(const struct name *name)
-{
-    return (struct key){name->text, name->length, name->kind, name->category};
+    struct name_list list = names_list();
+    struct name_key key = {text, strnlen(text, NAME_MAX_LENGTH), kind, category};
+    bool needs_mark = kind == NAME_STRING && text[key.length];
+    return list.size && !needs_mark ? name_index_find(list.data, &key) : NULL;
 }
 
 const struct name *names_find_label(const char *text)
 {
-    struct index *index = __atomic_load_n(&index_now, __ATOMIC_ACQUIRE);
-    struct key key = {text, strnlen(text, NAME_MAX_LENGTH), NAME_LABEL, CATEGORY_OTHER};
-    uint32_t *slot = NULL;
-    return index ? index_find(index, &key, &slot) : NULL;
+    return find(NAME_LABEL, CATEGORY_OTHER, text);
 }
 
 bool names_hold(const void *address)
 {
     struct name_list list = names_list();
     return (uintptr_t)address - (uintptr_t)list.data < list.size;
-}
-
-static size_t index_size(unsigned bits)
-{
-    return sizeof(struct index) + (sizeof(uint32_t) << bits);
-}
-
-static bool index_make_room(void)
-{
-    struct index *old = index_now;
-    if (old && old->used < (1U << old->bits) / 2)
-        return true;
-    unsigned bits = old ? old->bits + 1 : 9;
-    struct index *index = pages_map(index_size(bits));
-    if (!index)
-        return false;
-    index->bits = bits;
-    struct name_list list = names_list();
-    for (const struct name *name; (name = name_list_next(&list)); index->used++) {
-        struct key key = key_of(name);
-        uint32_t *slot = NULL;
-        index_find(index, &key, &slot);
-        *slot = (uint32_t)((const char *)name - storage) + 1;
-    }
-    /* The old one stays, for those who are searching it. All of them are smaller than the new. */
-    __atomic_store_n(&index_now, index, __ATOMIC_RELEASE);
-    return true;
 }
 
 static bool storage_make_room(size_t size)
@@ -151,44 +78,61 @@ static bool storage_make_room(size_t size)
     return size <= committed;
 }
 
+/* Templates often differ only near their end, so a string that is cut ends with its whole hash. */
+static struct name_key draft(struct name *name, enum name_kind kind, unsigned category,
+                             const char *text, size_t longest)
+{
+    enum { DIGITS = 16, DOTS = 3 };
+    size_t length = strnlen(text, longest);
+    memset(name, 0, name_size(length));
+    *name = (struct name){0, (uint16_t)length, (uint8_t)kind, (uint8_t)category};
+    memcpy(name->text, text, length);
+    if (kind == NAME_STRING && text[length]) {
+        uint64_t hash = name_hash(text, strlen(text));
+        memset(name->text + length - DIGITS - DOTS, '.', DOTS);
+        for (size_t i = 1; i <= DIGITS; i++, hash /= 16)
+            name->text[length - i] = "0123456789abcdef"[hash % 16];
+    }
+    return (struct name_key){name->text, length, kind, category};
+}
+
 static const struct name *add_locked(enum name_kind kind, unsigned category, const char *text)
 {
     /* The name is drafted past the end of the list, which always has room for one. */
     size_t size = names_list().size;
-    if (!storage_make_room(size + name_size(NAME_MAX_LENGTH)) || !index_make_room())
+    if (!storage_make_room(size + name_size(NAME_MAX_LENGTH)) || !name_index_make_room())
         return NULL;
     struct name *name = (void *)(storage + size);
-    size_t length = strnlen(text, NAME_MAX_LENGTH);
-    memset(name, 0, name_size(length));
-    *name = (struct name){0, (uint16_t)length, (uint8_t)kind, (uint8_t)category};
-    memcpy(name->text, text, length);
-
-    struct key key = key_of(name);
-    uint32_t *slot = NULL;
-    const struct name *known = index_find(index_now, &key, &slot);
+    struct name_key key = draft(name, kind, category, text, NAME_MAX_LENGTH);
+    const struct name *known = name_index_find(storage, &key);
+    if (!known && kind == NAME_STRING && size > NAMES_MAX_SIZE - RESERVE_FROM_LABELS) {
+        key = draft(name, kind, category, text, CROWDED_LENGTH);
+        known = name_index_find(storage, &key);
+    }
     if (known)
         return known;
+    size_t end = size + name_size(key.length);
     size_t room = NAMES_MAX_SIZE - (kind == NAME_STRING || kind == NAME_STACK ? RESERVE
                                     : kind == NAME_LABEL                      ? RESERVE_FROM_LABELS
                                                                               : 0);
-    if (last_id[kind] + 1 >= id_limit[kind] || size + name_size(length) > room)
+    if (last_id[kind] + 1 >= id_limit[kind] || end > room)
         return NULL;
     name->id = ++last_id[kind];
     if (kind == NAME_STRING &&
         (string_offsets || (string_offsets = pages_map(STRING_LIMIT * sizeof(*string_offsets)))))
         __atomic_store_n(&string_offsets[name->id], (uint32_t)size + 1, __ATOMIC_RELEASE);
-    atomic_store_explicit(&storage_size, size + name_size(length), memory_order_release);
-    __atomic_store_n(slot, (uint32_t)size + 1, __ATOMIC_RELEASE);
-    index_now->used++;
+    atomic_store_explicit(&storage_size, end, memory_order_release);
+    name_index_add(&key, size);
     return name;
 }
 
 const struct name *names_keep(enum name_kind kind, unsigned category, const char *text)
 {
-    if (!tables_lock())
-        return NULL;
+    const struct name *name = find(kind, category, text);
+    if (name || !tables_lock())
+        return name;
     int saved_errno = errno;
-    const struct name *name = add_locked(kind, category, text);
+    name = add_locked(kind, category, text);
     if (!name && kind == NAME_STRING)
         add_locked(NAME_UNSEEN, CATEGORY_OTHER,
                    "some kernels have no name: there are more distinct names than fit in 63 MiB");

@@ -8,7 +8,7 @@
 
 #include "buffer/call.h"
 
-/* Longer texts are cut. */
+/* Longer texts are cut. Strings that differ only past the cut are still told apart. */
 #define NAME_MAX_LENGTH 4096
 #define NAMES_MAX_SIZE (64 * MIB)
 #define STRING_LIMIT (1U << 21)

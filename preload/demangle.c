@@ -20,15 +20,18 @@ struct naming {
 
 static void add_piece(const char *piece, size_t length, void *out)
 {
-    out_bytes(out, piece, length);
+    out_bytes(out, piece, LESSER(length, NAME_MAX_LENGTH + 1 - ((struct out *)out)->size));
 }
 
 static void demangle_backstage(void *argument)
 {
     struct naming *naming = argument;
-    OUT_STRING(readable, NAME_MAX_LENGTH + 1);
+    OUT_STRING(readable, NAME_MAX_LENGTH + 1 + LONGEST_MANGLED);
     bool is_demangled = cplus_demangle_v3_callback(
         naming->name, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, add_piece, &readable);
+    /* This is cut off again, but tells apart names that begin alike. */
+    if (readable.size > NAME_MAX_LENGTH)
+        out_text(&readable, naming->name);
     naming->id =
         names_add(NAME_STRING, CATEGORY_OTHER, is_demangled ? out_string(&readable) : naming->name);
 }

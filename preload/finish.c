@@ -110,8 +110,10 @@ static void finish(const struct ending *ending)
     if (session->has_live)
         live_release_reserve(&session->live);
     int append_error = error ? error : writer_add_essential(&session->writer, &seal.objects);
-    if (!append_error)
+    if (!append_error) {
         atomic_store(&session->names_sealed, seal.names.size);
+        vector_free(&seal.objects);
+    }
     pthread_mutex_unlock(&session->lock);
 
     if (append_error && session_first_warning())

@@ -17,6 +17,7 @@
 #include "preload/timing.h"
 
 #define NAME_ATTEMPTS 10000
+#define NAMES_PER_WRITE (8 * KIB)
 
 /* Holds a whole unit of pages wherever it lies, and cannot fail to exist as a mapping could. */
 static char storage[2 * PAGES_UNIT];
@@ -191,6 +192,21 @@ bool session_is_behind(void)
                atomic_load_explicit(&hook_contexts, memory_order_relaxed);
 }
 
+static bool takes_rows(void)
+{
+    return session->process.level >= LEVEL_CALLS && !atomic_load(&session_control()->is_full);
+}
+
+/* Names are due only before the next chunk, but by then there may be megabytes of them. */
+static void write_names_early(struct name_list names)
+{
+    if (names.size < session->writer.names_written + NAMES_PER_WRITE || !takes_rows() ||
+        session->files_error || session->has_refused_names)
+        return;
+    struct vector no_chunk = {.data = &(char){0}};
+    session->has_refused_names = writer_add_chunk(&session->writer, &no_chunk, names) != 0;
+}
+
 void session_catch_up(void)
 {
     if (!session_is_behind())
@@ -205,6 +221,7 @@ void session_catch_up(void)
     /* Release: the names are whole. Pairs with live_names(). */
     atomic_store_explicit(&control->names_size, names.size, memory_order_release);
     atomic_store(&control->contexts, atomic_load(&hook_contexts));
+    write_names_early(names);
     pthread_mutex_unlock(&session->lock);
 }
 
@@ -258,8 +275,7 @@ static int store_chunk(struct chunk *chunk, struct records records)
 
 void session_store(struct chunk chunk, struct records records)
 {
-    chunk.has_rows =
-        session->process.level >= LEVEL_CALLS && !atomic_load(&session_control()->is_full);
+    chunk.has_rows = takes_rows();
     if (chunk.has_rows && store_chunk(&chunk, records) == 0)
         return;
     /* Once the totals are sealed, a call can only be counted by being written. */

@@ -30,6 +30,7 @@ struct session {
     int files_error; /* 0 while `folder` and `writer` are usable */
     struct folder folder;
     struct writer writer;
+    bool has_refused_names;
     bool has_live;
     struct folder live;
     struct recorder *recorders;

@@ -48,6 +48,15 @@ static void a_long_text_is_cut(void **state)
     assert_int_equal(names_add(NAME_STRING, CATEGORY_OTHER, text), id);
 }
 
+static void a_text_is_found_at_every_size_of_the_index(void **state)
+{
+    uint32_t first = add_numbered(NAME_MODULE, 0);
+    for (unsigned i = 1; i < 20000; i++) {
+        assert_int_equal(add_numbered(NAME_MODULE, i), first + i);
+        assert_int_equal(add_numbered(NAME_MODULE, i / 3), first + i / 3);
+    }
+}
+
 static void past_the_limit_only_known_texts_have_a_number(void **state)
 {
     for (unsigned i = 1; i < UNSEEN_LIMIT; i++)
@@ -73,6 +82,7 @@ int main(void)
         cmocka_unit_test(a_text_keeps_its_number_as_the_index_grows),
         cmocka_unit_test(kinds_do_not_share_names),
         cmocka_unit_test(a_long_text_is_cut),
+        cmocka_unit_test(a_text_is_found_at_every_size_of_the_index),
         cmocka_unit_test(past_the_limit_only_known_texts_have_a_number),
         cmocka_unit_test(a_list_ends_at_damage),
     };
