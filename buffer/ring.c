@@ -140,23 +140,35 @@ static void mark_thread(struct ring *ring)
     ring_publish(ring, state + record_write_thread(record, clock_now(), (uint32_t)ring->tid));
 }
 
+static struct records unfolded(const struct ring_writer *writer)
+{
+    return (struct records){writer->ring->words + writer->folded_words,
+                            state_words(ring_state(writer->ring)) - writer->folded_words};
+}
+
+/* It stops at the first record past its limit, which is where the recent ones start. */
+void ring_fold_ahead(struct ring_writer *writer)
+{
+    struct records rest = unfolded(writer);
+    writer->tally.generation = (uint64_t)state_generation(ring_state(writer->ring)) + 1;
+    writer->folded_calls +=
+        tally_fold_some(&writer->tally, &rest, rest.count - LESSER(rest.count, RECENT_WORDS));
+    writer->folded_words = (size_t)(rest.words - writer->ring->words);
+}
+
 void ring_spill(struct ring_writer *writer)
 {
     struct ring *ring = writer->ring;
     uint64_t state = ring_state(ring);
     uint32_t generation = state_generation(state);
     uint64_t sequence = ring->fills[generation % 2].sequence;
-    struct records records = {ring->words, state_words(state)};
 
-    writer->sink(writer, sequence, records);
+    writer->sink(writer, sequence, (struct records){ring->words, state_words(state)});
 
-    /* The fold stops at the first record past its limit, which is where the recent ones start. */
-    writer->tally.generation = (uint64_t)generation + 1;
-    struct records rest = records;
-    sequence +=
-        tally_fold_some(&writer->tally, &rest, records.count - LESSER(records.count, RECENT_WORDS));
-    struct ring_fill next = {0, records.count - rest.count, records.count};
-    next.sequence = sequence + tally_fold(&writer->tally, rest);
+    ring_fold_ahead(writer);
+    struct ring_fill next = {0, writer->folded_words, state_words(state)};
+    next.sequence = sequence + writer->folded_calls + tally_fold(&writer->tally, unfolded(writer));
+    writer->folded_words = writer->folded_calls = 0;
     shared_copy(&ring->fills[(generation + 1) % 2], &next, sizeof(next));
 
     ring_publish(ring, ((uint64_t)generation + 1) << 32 | state_open(state) * STATE_ONE_OPEN);

@@ -155,8 +155,13 @@ void ring_note_clock(struct ring *ring, struct clock_pair pair);
 struct ring_writer {
     struct ring *ring;
     struct tally tally;
+    size_t folded_words; /* since the last spill */
+    uint64_t folded_calls;
     void (*sink)(struct ring_writer *writer, uint64_t sequence, struct records records);
 };
+
+/* Does the folding of the next spill for the records so far. Nobody sees it before that spill. */
+void ring_fold_ahead(struct ring_writer *writer);
 
 /* Hands the records to the sink, folds them into the totals and empties the ring. */
 void ring_spill(struct ring_writer *writer);

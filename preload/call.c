@@ -205,11 +205,14 @@ static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recor
         admission_count_step_late(frame->site, &open->call);
     struct ring *ring = recorder->writer.ring;
     uint64_t state = ring_state(ring);
+    recorder->surcharge +=
+        open->call.present && !call_is(&open->call, FLAG_HIDDEN) ? FIELDS_SURCHARGE : 0;
     uint32_t words =
         state_open(state) == 1 && !(open->call.present | duration >> RECORD_DURATION_BITS)
             ? ring_close_simply(ring, ring->open, state, duration, !work_is_empty(&open->call.work))
             : ring_close(ring, open, duration);
-    finish(recorder, recorder_needs_service(recorder, words, end) || is_behind);
+    finish(recorder,
+           recorder_needs_service(recorder, words + recorder->surcharge, end) || is_behind);
 }
 
 NEVER_INLINE void call_leave_here(struct frame *frame, struct recorder *recorder)

@@ -18,6 +18,10 @@
 /* A signal handler runs at least this far below the code that it interrupted. */
 #define SIGNAL_FRAME_SIZE 1024
 
+/* The time to aim at for one fold. Its words vary, since one of many names costs fifty of few. */
+#define FOLD_NS 50000
+#define SMALLEST_FOLD_STEP 512
+
 THREAD_LOCAL struct recorder *thread_recorder;
 THREAD_LOCAL struct recorder *thread_annotations;
 
@@ -60,7 +64,7 @@ static struct recorder *recorder_create(enum holding holding)
     SHARED_STORE(writer->ring->holding, holding);
     writer->sink = store_records;
     writer->tally.provide = provide_cells;
-    recorder->limit = writer_ring_limit(&session->process);
+    recorder->spill_limit = writer_ring_limit(&session->process);
     recorder->number = session->recorder_count++;
     session->writer.rings = session->recorder_count;
     recorder->next = session->recorders;
@@ -157,6 +161,33 @@ struct recorder *recorder_for_annotations(uintptr_t frame)
     return find_open(&thread_annotations, HOLDS_ANNOTATIONS, frame);
 }
 
+static void fold_ahead(struct recorder *recorder)
+{
+    uint64_t start_ns = clock_monotonic_ns();
+    size_t before = recorder->writer.folded_words;
+    ring_fold_ahead(&recorder->writer);
+    uint64_t affordable =
+        (recorder->writer.folded_words - before) * FOLD_NS / (clock_monotonic_ns() - start_ns + 1);
+    /* By halves and doubles, because any one time may include another thread's turn. */
+    uint32_t step = recorder->fold_step;
+    step = (uint32_t)LESSER(GREATER(affordable, step / 2), 2 * step);
+    recorder->fold_step = LESSER(GREATER(step, SMALLEST_FOLD_STEP), RING_WORDS);
+}
+
+/* No one call pays for a whole spill: the totals are folded on the way, in steps. */
+static void fold_or_spill(struct recorder *recorder, bool must_spill)
+{
+    uint32_t load = state_words(ring_state(recorder->writer.ring)) + recorder->surcharge;
+    if (load < recorder->limit && !must_spill)
+        return;
+    fold_ahead(recorder);
+    if (load >= recorder->spill_limit || must_spill) {
+        ring_spill(&recorder->writer);
+        load = recorder->surcharge = 0;
+    }
+    recorder->limit = LESSER(load + recorder->fold_step, recorder->spill_limit);
+}
+
 void recorder_service(struct recorder *recorder)
 {
     struct ring *ring = recorder->writer.ring;
@@ -171,8 +202,7 @@ void recorder_service(struct recorder *recorder)
     bool is_closing = atomic_load(&session->is_closing);
     if (is_closing)
         atomic_store(&recorder->due, 0);
-    if (is_closing || state_words(ring_state(ring)) >= recorder->limit)
-        ring_spill(&recorder->writer);
+    fold_or_spill(recorder, is_closing);
     SHARED_STORE(ring->own_ticks, ring->own_ticks + (clock_now() - start));
     /* Without us this thread would have ended: it must not work on throughout the dump. */
     if (is_closing && ring->holding != HOLDS_SPANS) {

@@ -9,11 +9,17 @@
 #define GATE_WIPED 0
 #define GATE_OPEN 1
 
+/* Fields take long to pack, so their record counts as this many more words towards a spill. */
+#define FIELDS_SURCHARGE 8
+
 /* In memory that a fork wipes. Only the owner uses it, except where a member says otherwise. */
 struct recorder {
     _Atomic uintptr_t gate; /* keeps the owner's signal handlers out while the ring changes */
     struct ring_writer writer;
-    uint32_t limit;       /* words at which to spill */
+    uint32_t limit;     /* of words and surcharge, at which to fold or spill */
+    uint32_t surcharge; /* for the ring's records that have fields */
+    uint32_t spill_limit;
+    uint32_t fold_step;
     _Atomic uint64_t due; /* the tick for the next clock pair; the exiting thread sets it to 0 */
     struct recorder *for_handlers; /* takes the calls of a handler that finds the gate shut */
     struct recorder *for_spans;    /* behind this one's gate, and taken over with it */

@@ -57,9 +57,14 @@ static void a_snapshot_within_a_spill_counts_each_call_once(void **state)
     writer->tally.provide = look_from_fold;
     for (unsigned spill = 1; spill <= SPILLS; spill++) {
         /* Ever longer calls need new cells in the middle of changes to old ones. */
-        for (int i = 0; i < 300; i++)
-            make_call(random_wide(&seed, 5 * spill));
         uint64_t looks = made.looks;
+        for (int i = 1; i <= 600; i++) {
+            make_call(random_wide(&seed, 5 * spill));
+            if (spill % 2 && i % 250 == 0) {
+                ring_fold_ahead(writer);
+                assert_each_call_counts_once();
+            }
+        }
         ring_spill(writer);
         assert_true(made.looks > looks + 1);
         assert_each_call_counts_once();

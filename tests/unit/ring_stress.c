@@ -50,6 +50,8 @@ static void *own_ring(void *context)
         uint32_t words =
             number % 3 ? ring_close_simply(ring, ring->open, state, duration_of(number), number % 2)
                        : ring_close(ring, open, duration_of(number));
+        if (number % 701 == 0)
+            ring_fold_ahead(writer);
         if (words >= limit) {
             ring_note_clock(ring, (struct clock_pair){number, 2 * number, 3 * number});
             ring_spill(writer);
