@@ -1,55 +1,63 @@
-/* A search tree of ranges that do not overlap. It is a treap: a hash keeps it balanced. */
+/* Ranges that do not overlap, sorted into small leaves, so that a change moves only a few. */
 #include "hooks/allocations.h"
 
 #include "buffer/lock.h"
 #include "buffer/pages.h"
 #include "hooks/table_guard.h"
 
-/* Far deeper than a whole tree gets. A reader that overlaps a change could go round in a circle. */
-#define DEPTH_LIMIT 256
+#define LEAF_SIZE 255 /* a page */
 
-struct range {
+/* Two leaves side by side hold over half of one, so this is enough for eight million ranges. */
+#define LEAF_LIMIT ((size_t)1 << 17)
+
+/* In a leaf, the value is size << 1 | on the device. In the directory, it is a leaf. */
+struct entry {
     uint64_t address;
-    uint64_t size_and_side; /* size << 1 | on the device */
+    uint64_t value;
 };
 
-enum { BELOW, ABOVE };
-
-/* Used again, but never unmapped. */
-struct node {
-    struct range range;
-    struct node *sides[2];
+/* A leaf or the directory: entries in order of address. It is never unmapped. */
+struct run {
+    uint64_t count;
+    struct run *next_spare;
+    struct entry entries[];
 };
 
 static struct table_guard guard;
-static struct node *root;
-static struct node *spares; /* linked through their lower sides */
+static struct run *directory; /* each leaf, none of which is empty, under its first address */
+static struct run *spares;
 
-static uint64_t range_size(struct range range)
+static uint64_t range_size(struct entry range)
 {
-    return range.size_and_side >> 1;
+    return range.value >> 1;
 }
 
-/* No node lies under one of lower rank. */
-static uint64_t rank_of(const struct node *node)
+/* The last entry at or below `address`, or else the first. No branch depends on the address. */
+ALWAYS_INLINE size_t run_search(const struct run *run, uint64_t address)
 {
-    uint64_t hash = slot_of(node->range.address, 64);
-    return slot_of(hash ^ hash >> 32, 64);
+    size_t place = 0;
+    for (size_t left = SHARED_LOAD(run->count); left > 1; left -= left / 2)
+        place += SHARED_LOAD(run->entries[place + left / 2].address) <= address ? left / 2 : 0;
+    return place;
+}
+
+ALWAYS_INLINE struct run *leaf_at(const struct run *leaves, size_t place)
+{
+    return (struct run *)SHARED_LOAD(leaves->entries[place].value);
 }
 
 /* The highest range that holds any address from `first` to `last`, or an empty one. */
-ALWAYS_INLINE struct range peek(uint64_t first, uint64_t last)
+ALWAYS_INLINE struct entry peek(uint64_t first, uint64_t last)
 {
-    static const struct node none;
-    const struct node *best = &none;
-    const struct node *node = SHARED_LOAD(root);
-    for (unsigned depth = 0; node && depth < DEPTH_LIMIT; depth++) {
-        bool is_above = SHARED_LOAD(node->range.address) <= last;
-        best = is_above ? node : best;
-        node = SHARED_LOAD(node->sides[is_above]);
-    }
-    struct range range = {SHARED_LOAD(best->range.address), SHARED_LOAD(best->range.size_and_side)};
-    return range.address + range_size(range) > first ? range : (struct range){0};
+    const struct run *leaves = SHARED_LOAD(directory);
+    const struct run *leaf =
+        leaves && SHARED_LOAD(leaves->count) ? leaf_at(leaves, run_search(leaves, last)) : NULL;
+    if (!leaf)
+        return (struct entry){0};
+    const struct entry *found = &leaf->entries[run_search(leaf, last)];
+    struct entry range = {SHARED_LOAD(found->address), SHARED_LOAD(found->value)};
+    bool holds = range.address <= last && range.address + range_size(range) > first;
+    return holds ? range : (struct entry){0};
 }
 
 static bool lock(void)
@@ -57,99 +65,123 @@ static bool lock(void)
     if (!tables_lock())
         return false;
     if (guard_is_torn(&guard)) {
-        SHARED_STORE(root, NULL);
+        SHARED_STORE(directory, NULL);
         spares = NULL;
         guard_write_end(&guard);
     }
     return true;
 }
 
-static NEVER_INLINE struct range find_locked(uint64_t address)
+static NEVER_INLINE struct entry find_locked(uint64_t address)
 {
     if (!lock())
-        return (struct range){0};
-    struct range range = peek(address, address);
+        return (struct entry){0};
+    struct entry range = peek(address, address);
     tables_unlock();
     return range;
 }
 
-ALWAYS_INLINE struct range find(uint64_t address)
+ALWAYS_INLINE struct entry find(uint64_t address)
 {
     uint64_t version = guard_read_begin(&guard);
-    struct range range = peek(address, address);
+    struct entry range = peek(address, address);
     return LIKELY(guard_read_end(&guard, version)) ? range : find_locked(address);
 }
 
-static void node_give(struct node *node)
+static void run_insert(struct run *run, size_t place, struct entry entry)
 {
-    SHARED_STORE(node->sides[BELOW], spares);
-    spares = node;
+    for (size_t i = run->count; i > place; i--)
+        shared_copy(&run->entries[i], &run->entries[i - 1], sizeof(entry));
+    shared_copy(&run->entries[place], &entry, sizeof(entry));
+    SHARED_STORE(run->count, run->count + 1);
 }
 
-static struct node *node_take(void)
+static void run_erase(struct run *run, size_t place)
 {
-    static struct node *block;
-    static size_t left;
-    struct node *node = spares;
-    if (node) {
-        spares = node->sides[BELOW];
-        return node;
+    SHARED_STORE(run->count, run->count - 1);
+    for (size_t i = place; i < run->count; i++)
+        shared_copy(&run->entries[i], &run->entries[i + 1], sizeof(struct entry));
+}
+
+/* Moves the entries from `place` on to the end of another leaf. */
+static void run_hand_over(struct run *from, size_t place, struct run *to)
+{
+    for (size_t i = place; i < from->count; i++)
+        run_insert(to, to->count, from->entries[i]);
+    SHARED_STORE(from->count, place);
+}
+
+/* Puts an empty leaf into the directory. */
+static bool add_leaf(size_t place, uint64_t address)
+{
+    struct run *leaf = spares;
+    if (directory->count == LEAF_LIMIT ||
+        !(leaf || (leaf = pages_map(sizeof(*leaf) + LEAF_SIZE * sizeof(struct entry)))))
+        return false;
+    spares = leaf->next_spare;
+    run_insert(directory, place, (struct entry){address, (uintptr_t)leaf});
+    return true;
+}
+
+static void drop_leaf(size_t place)
+{
+    leaf_at(directory, place)->next_spare = spares;
+    spares = leaf_at(directory, place);
+    run_erase(directory, place);
+}
+
+static void merge_if_sparse(size_t place)
+{
+    if (place + 1 >= directory->count ||
+        leaf_at(directory, place)->count + leaf_at(directory, place + 1)->count > LEAF_SIZE / 2)
+        return;
+    run_hand_over(leaf_at(directory, place + 1), 0, leaf_at(directory, place));
+    drop_leaf(place + 1);
+}
+
+static void insert(struct entry range)
+{
+    if (!directory)
+        SHARED_STORE(directory, pages_map(sizeof(*directory) + LEAF_LIMIT * sizeof(range)));
+    if (!directory || (!directory->count && !add_leaf(0, range.address)))
+        return;
+    size_t at = run_search(directory, range.address);
+    struct run *leaf = leaf_at(directory, at);
+    if (leaf->count == LEAF_SIZE) {
+        if (!add_leaf(at + 1, leaf->entries[LEAF_SIZE / 2].address))
+            return;
+        run_hand_over(leaf, LEAF_SIZE / 2, leaf_at(directory, at + 1));
+        at = run_search(directory, range.address);
+        leaf = leaf_at(directory, at);
     }
-    if (!left && (block = pages_map(PAGES_UNIT)))
-        left = PAGES_UNIT / sizeof(*block);
-    return left ? &block[--left] : NULL;
+    bool is_first = range.address <= directory->entries[at].address;
+    run_insert(leaf, is_first ? 0 : run_search(leaf, range.address) + 1, range);
+    SHARED_STORE(directory->entries[at].address, leaf->entries[0].address);
 }
 
-/* The node goes as high as its rank, and what was there is split between its sides. */
-static void insert(struct node *node)
-{
-    uint64_t address = node->range.address;
-    struct node **link = &root;
-    while (*link && rank_of(*link) > rank_of(node))
-        link = &(*link)->sides[(*link)->range.address < address];
-    struct node **ends[] = {&node->sides[BELOW], &node->sides[ABOVE]};
-    for (struct node *rest = *link; rest;) {
-        bool side = rest->range.address > address;
-        SHARED_STORE(*ends[side], rest);
-        ends[side] = &rest->sides[!side];
-        rest = *ends[side];
-    }
-    SHARED_STORE(*ends[BELOW], NULL);
-    SHARED_STORE(*ends[ABOVE], NULL);
-    SHARED_STORE(*link, node);
-}
-
-/* A range must begin at `address`. Its two sides are merged in its place. */
+/* A range must begin at `address`. */
 static void erase(uint64_t address)
 {
-    struct node **link = &root;
-    while ((*link)->range.address != address)
-        link = &(*link)->sides[(*link)->range.address < address];
-    struct node *node = *link;
-    struct node *rests[] = {node->sides[BELOW], node->sides[ABOVE]};
-    while (rests[BELOW] && rests[ABOVE]) {
-        bool side = rank_of(rests[ABOVE]) > rank_of(rests[BELOW]);
-        SHARED_STORE(*link, rests[side]);
-        link = &rests[side]->sides[!side];
-        rests[side] = *link;
-    }
-    SHARED_STORE(*link, rests[BELOW] ? rests[BELOW] : rests[ABOVE]);
-    node_give(node);
+    size_t at = run_search(directory, address);
+    struct run *leaf = leaf_at(directory, at);
+    run_erase(leaf, run_search(leaf, address));
+    if (leaf->count)
+        SHARED_STORE(directory->entries[at].address, leaf->entries[0].address);
+    else
+        drop_leaf(at);
+    merge_if_sparse(at);
+    if (at)
+        merge_if_sparse(at - 1);
 }
 
 void allocations_add(uint64_t address, uint64_t size, bool on_device)
 {
-    if (!size || size > INT64_MAX || size > UINT64_MAX - address || !lock())
+    if (!size || size > UINT64_MAX - address || !lock())
         return;
     guard_write_begin(&guard);
-    for (struct range old; range_size(old = peek(address, address + size - 1));)
+    for (struct entry old; range_size(old = peek(address, address + size - 1));)
         erase(old.address);
-    struct node *node = node_take();
-    if (node) {
-        shared_copy(&node->range, &(struct range){address, size << 1 | on_device},
-                    sizeof(node->range));
-        insert(node);
-    }
+    insert((struct entry){address, size << 1 | on_device});
     guard_write_end(&guard);
     tables_unlock();
 }
@@ -158,7 +190,7 @@ uint64_t allocations_remove(uint64_t address)
 {
     if (!lock())
         return 0;
-    struct range range = peek(address, address);
+    struct entry range = peek(address, address);
     uint64_t size = range.address == address ? range_size(range) : 0;
     if (size) {
         guard_write_begin(&guard);
@@ -176,8 +208,8 @@ uint64_t allocations_size(uint64_t address)
 
 enum direction allocations_direction(uint64_t destination, uint64_t source)
 {
-    bool to_device = destination == ON_DEVICE || find(destination).size_and_side & 1;
-    if (source == ON_DEVICE || find(source).size_and_side & 1)
+    bool to_device = destination == ON_DEVICE || find(destination).value & 1;
+    if (source == ON_DEVICE || find(source).value & 1)
         return to_device ? DIRECTION_D2D : DIRECTION_D2H;
     return to_device ? DIRECTION_H2D : DIRECTION_H2H;
 }

@@ -60,6 +60,24 @@ static void it_agrees_with_a_map_of_every_byte(void **state)
         assert_int_equal(allocations_size(REGION(3) + at), model[at].size);
 }
 
+static void many_ranges_come_and_go_in_any_order(void **state)
+{
+    enum { COUNT = 1 << 14, STRIDES = 3 };
+    static const uint64_t strides[STRIDES] = {1, COUNT - 1, 5021};
+    for (size_t round = 0; round < (size_t)STRIDES * STRIDES; round++) {
+        for (uint64_t i = 0; i < COUNT; i++) {
+            uint64_t slot = i * strides[round / STRIDES] % COUNT;
+            allocations_add(REGION(5) + slot * COUNT, slot + 1, true);
+        }
+        for (uint64_t i = 0; i < COUNT; i++) {
+            uint64_t slot = i * strides[round % STRIDES] % COUNT;
+            assert_int_equal(allocations_size(REGION(5) + slot * COUNT + slot), slot + 1);
+            assert_int_equal(allocations_remove(REGION(5) + slot * COUNT), slot + 1);
+            assert_int_equal(allocations_size(REGION(5) + slot * COUNT), 0);
+        }
+    }
+}
+
 enum { SLOTS = 4096, SPACING = 8192, LASTING_EVERY = 16 };
 
 static bool is_right(uint64_t draw)
@@ -88,6 +106,7 @@ static void readers_find_lasting_ranges_while_others_come_and_go(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(many_ranges_come_and_go_in_any_order),
         cmocka_unit_test(the_direction_follows_both_ends),
         cmocka_unit_test(an_empty_range_replaces_nothing),
         cmocka_unit_test(it_agrees_with_a_map_of_every_byte),
