@@ -2,11 +2,7 @@
 #include "buffer/clock.h"
 #include "hooks/opencl/timed_queue.h"
 
-/* How long a wait lets another thread finish collecting: about 20 ms. */
-#define PATIENCE 200
-
-/* With more pending than this, asking about all of an out-of-order queue is too slow for each wait.
- */
+/* With more pending than this, an out-of-order queue is too slow to go through at each wait. */
 #define DEEP 256
 
 enum { KEPT_QUEUE, KEPT_EVENT, KEPT_EVENT_AT };
@@ -16,7 +12,6 @@ struct collection {
     struct span_sink *sink;
     uint64_t wait_start; /* of a call that waited for all before it, or 0 */
     uint64_t wait_end;
-    bool abandons;   /* what has not finished */
     uint64_t sought; /* an event */
     bool is_found;
     size_t count; /* in the queue's batch */
@@ -47,13 +42,10 @@ static void read_times(struct collection *collection, const struct pending *pend
     uint64_t start_ns = instant(queue, pending->events[0], CL_PROFILING_COMMAND_START);
     if (!start_ns || start_ns > end_ns)
         return;
-    /* The instant of queueing ties the clocks together, and once in a batch is enough. */
-    uint64_t queued_ns =
-        collection->count ? 0 : instant(queue, pending->events[0], CL_PROFILING_COMMAND_QUEUED);
-    if (queued_ns && queued_ns <= start_ns) {
-        device_clock_after(&queue->clock, queued_ns, pending->span.call_start);
-        device_clock_before(&queue->clock, queued_ns, pending->call_end);
-    }
+    /* Once in a batch is enough. */
+    if (!collection->count)
+        timed_queue_tie(&queue->clock, pending,
+                        instant(queue, pending->events[0], CL_PROFILING_COMMAND_QUEUED), start_ns);
     uint64_t deadline = pending->events[1]                            ? pending->call_end
                         : pending->call_end <= collection->wait_start ? collection->wait_end
                                                                       : UINT64_MAX;
@@ -75,7 +67,7 @@ static enum verdict collect_one(const struct pending *pending, void *context)
     if (!end_ns) {
         int32_t status = CL_COMPLETE;
         queue->get_event(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status, NULL);
-        if (status > CL_COMPLETE && !collection->abandons) {
+        if (status > CL_COMPLETE) {
             collection->is_found |= event == collection->sought;
             bool goes_on = !queue->is_in_order || (collection->sought && !collection->is_found);
             return goes_on ? VERDICT_SKIP : VERDICT_STOP;
@@ -112,20 +104,19 @@ static void collect(struct collection *collection, uint32_t patience, const stru
         backlog_collect(&queue->backlog, clock_now(), collect_one, collection);
     add_spans(collection);
     queue->wait_count = 0;
-    if (collection->abandons)
-        backlog_free(&queue->backlog);
     lock_give(&queue->collector);
+    orphans_collect(collection->sink, false);
 }
 
 void timed_queue_collect(struct timed_queue *queue, struct span_sink *sink)
 {
-    collect(&(struct collection){.queue = queue, .sink = sink}, PATIENCE, NULL);
+    collect(&(struct collection){.queue = queue, .sink = sink}, TIMED_QUEUE_PATIENCE, NULL);
 }
 
 bool timed_queue_holds(struct timed_queue *queue, struct span_sink *sink, uint64_t event)
 {
     struct collection collection = {.queue = queue, .sink = sink, .sought = event};
-    collect(&collection, PATIENCE, NULL);
+    collect(&collection, TIMED_QUEUE_PATIENCE, NULL);
     return collection.is_found;
 }
 
@@ -146,7 +137,7 @@ static DECODER(waited)
         collection.wait_start = invocation->call->start;
         collection.wait_end = timing_call_end(invocation);
     }
-    collect(&collection, PATIENCE, NULL);
+    collect(&collection, TIMED_QUEUE_PATIENCE, NULL);
 }
 
 /* The event is a command's last argument. A provisional extension has no known one. */
@@ -202,14 +193,14 @@ static DECODER(events_waited)
         if (!queue || !queue->is_profiled)
             continue;
         if (queue != collection.queue) {
-            collect(&collection, PATIENCE, &latest);
+            collect(&collection, TIMED_QUEUE_PATIENCE, &latest);
             collection.queue = queue;
             latest.device_ns = 0;
         }
         uint64_t end_ns = instant(queue, events[i], CL_PROFILING_COMMAND_END);
         latest.device_ns = GREATER(latest.device_ns, end_ns);
     }
-    collect(&collection, PATIENCE, &latest);
+    collect(&collection, TIMED_QUEUE_PATIENCE, &latest);
 }
 
 static DECODER(queue_retained)
@@ -223,9 +214,14 @@ static DECODER(queue_retained)
 static DECODER(queue_release)
 {
     struct timed_queue *queue = timed_queue_of(argument(invocation, 1));
-    if (queue && queue->references && --queue->references == 0)
-        collect(&(struct collection){.queue = queue, .sink = invocation->sink, .abandons = true},
-                PATIENCE, NULL);
+    if (!queue || !queue->references || --queue->references)
+        return;
+    timed_queue_collect(queue, invocation->sink);
+    if (!lock_try(&queue->collector, TIMED_QUEUE_PATIENCE))
+        return;
+    orphans_adopt(queue, invocation);
+    backlog_free(&queue->backlog);
+    lock_give(&queue->collector);
 }
 
 const struct timing opencl_command_timing = {ask_for_event, keep_event};

@@ -15,6 +15,9 @@ enum change {
     CHANGE_LIST,        /* there was none */
 };
 
+/* How long a wait lets another thread finish collecting: about 20 ms. */
+#define TIMED_QUEUE_PATIENCE 200
+
 typedef int32_t event_function(uint64_t event);
 
 struct finished {
@@ -55,6 +58,16 @@ void timed_queue_create(const struct invocation *invocation, uint64_t handle, ui
 /* All of them, through `next`. */
 struct timed_queue *timed_queues(void);
 
+/* The instant of queueing, or 0 if it is not known, ties the two clocks together. */
+static inline void timed_queue_tie(struct device_clock *clock, const struct pending *pending,
+                                   uint64_t queued_ns, uint64_t start_ns)
+{
+    if (!queued_ns || queued_ns > start_ns)
+        return;
+    device_clock_after(clock, queued_ns, pending->span.call_start);
+    device_clock_before(clock, queued_ns, pending->call_end);
+}
+
 /* collect.c */
 
 /* Turns the events of finished commands into spans. */
@@ -65,6 +78,16 @@ bool timed_queue_holds(struct timed_queue *queue, struct span_sink *sink, uint64
 
 extern const struct timing opencl_command_timing, opencl_wait_timing, opencl_events_wait_timing,
     opencl_queue_retain_timing, opencl_queue_release_timing;
+
+/* orphans.c */
+
+/* Takes over all that is pending, and drops its events. The caller is the queue's collector. */
+void orphans_adopt(struct timed_queue *queue, const struct invocation *invocation);
+
+/* Gives spans to the work of each released queue once it has all ended; at exit, to what has. */
+void orphans_collect(struct span_sink *sink, bool is_exiting);
+
+void orphans_forget(void);
 
 /* disguise.c */
 extern const struct timing opencl_queue_timing, opencl_listed_queue_timing,

@@ -104,6 +104,7 @@ static void drain(struct span_sink *sink, const struct linker *linker)
             linker->sibling(release, "clReleaseEvent") == release)
             timed_queue_collect(queue, sink);
     }
+    orphans_collect(sink, true);
 }
 
 static void forget(void)
@@ -112,6 +113,7 @@ static void forget(void)
         reset(queue);
         lock_give(&queue->collector);
     }
+    orphans_forget();
 }
 
 const struct timer opencl_timer = {timing_for, drain, forget};

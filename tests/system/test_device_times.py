@@ -76,6 +76,22 @@ def test_no_event_of_ours_outlives_the_program_s_queue(tap, host):
     assert counts(tap.trace()) == (10, 0)
 
 
+@pytest.mark.parametrize("scenario", ["release_early", "release_early_and_wait"])
+def test_work_that_outlasts_its_queue_has_its_time_and_keeps_nothing_alive(tap, host, scenario):
+    assert play(tap, host, scenario) == "destroyed 1\n"
+    trace = tap.trace()
+    assert counts(trace) == (30, 0)
+    *_, last_release = (c for c in trace.calls if c["function"] == "clReleaseCommandQueue")
+    for span, _ in joined(trace):
+        assert int(span["start_ns"]) > int(last_release["end_ns"]) and int(span["duration_ns"]) > 0
+
+
+def test_a_loader_that_is_closed_while_such_work_runs_is_not_called(tap, toolchain, host):
+    result = tap.unchanged(toolchain.compile("device_times_closer.c"), env=ON)
+    assert (result.returncode, result.stdout) == (0, "unloaded 1\n")
+    assert counts(tap.trace()) == (0, 7)
+
+
 def test_a_command_behind_a_user_event_holds_up_no_other(tap, host):
     play(tap, host, "out_of_order")
     launch, *fills = [span for span, _ in joined(tap.trace())]

@@ -126,11 +126,19 @@ static void note_destroyed(cl_context gone, void *unused)
     is_destroyed = true;
 }
 
+static void await_destruction(cl_context own)
+{
+    clSetContextDestructorCallback(own, note_destroyed, NULL);
+    clReleaseContext(own);
+    for (int i = 0; i < 10000 && !is_destroyed; i++)
+        usleep(1000);
+    printf("destroyed %d\n", is_destroyed);
+}
+
 /* The context goes only when every event, and through them the queue, has gone. */
 static void ownership(void)
 {
     cl_context own = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-    clSetContextDestructorCallback(own, note_destroyed, NULL);
     cl_command_queue queue = clCreateCommandQueue(own, device, 0, NULL);
     cl_mem memory = clCreateBuffer(own, 0, 64, NULL, NULL);
     cl_event last = NULL;
@@ -143,10 +151,34 @@ static void ownership(void)
     clReleaseEvent(last);
     clReleaseMemObject(memory);
     clReleaseCommandQueue(queue);
-    clReleaseContext(own);
-    for (int i = 0; i < 10000 && !is_destroyed; i++)
-        usleep(1000);
-    printf("destroyed %d\n", is_destroyed);
+    await_destruction(own);
+}
+
+/* Each queue is released before its work can start. */
+static void release_early(void)
+{
+    cl_context own = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    cl_mem memory = clCreateBuffer(own, 0, BYTES, NULL, NULL);
+    cl_event gate = clCreateUserEvent(own, NULL);
+    for (int i = 0; i < 3; i++) {
+        cl_command_queue queue = clCreateCommandQueue(own, device, 0, NULL);
+        for (int j = 0; j < 10; j++)
+            clEnqueueWriteBuffer(queue, memory, CL_FALSE, 0, BYTES, host, 1, &gate, NULL);
+        clReleaseCommandQueue(queue);
+    }
+    usleep(20000);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clReleaseEvent(gate);
+    clReleaseMemObject(memory);
+    await_destruction(own);
+}
+
+static void release_early_and_wait(void)
+{
+    release_early();
+    clFinish(new_queue(0));
+    (void)fflush(stdout);
+    _exit(0);
 }
 
 /* The first launch runs after the fills that follow it. Any wait of acceltap's would hang. */
@@ -263,6 +295,8 @@ int main(int count, char **arguments)
     } scenarios[] = {{"own_events", own_events},
                      {"questions", questions},
                      {"ownership", ownership},
+                     {"release_early", release_early},
+                     {"release_early_and_wait", release_early_and_wait},
                      {"out_of_order", out_of_order},
                      {"never_run", never_run},
                      {"no_wait", no_wait},
