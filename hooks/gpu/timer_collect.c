@@ -122,6 +122,7 @@ static enum verdict collect(const struct pending *pending, void *argument)
         context->anchor_ns = start_ns;
     }
     context_give_events(context, atomic_load(&context->generation), first, pending->events[1]);
+    SHARED_STORE(context->collected, context->collected + 1);
     return VERDICT_DONE;
 }
 

@@ -58,7 +58,8 @@ struct context {
     _Atomic size_t lane_count;
 
     struct lock collector;
-    uint64_t anchor; /* an event that has passed, at `anchor_ns` on the clock */
+    uint64_t collected; /* operations so far; any thread may read it */
+    uint64_t anchor;    /* an event that has passed, at `anchor_ns` on the clock */
     uint64_t anchor_ns;
     struct device_clock clock;
 

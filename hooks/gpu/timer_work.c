@@ -65,6 +65,19 @@ static struct context *context_of(struct visit *visit, uint64_t stream, uint64_t
     return is_known ? context_for(library, handle, device) : NULL;
 }
 
+/* Events run out also when their collector is kept from running, and others may take what it frees.
+ */
+static uint64_t take_event(struct context *context, struct visit *visit)
+{
+    uint64_t event;
+    for (uint64_t collected = UINT64_MAX; !(event = context_take_event(context, visit)) &&
+                                          collected != SHARED_LOAD(context->collected);) {
+        collected = SHARED_LOAD(context->collected);
+        context_collect(context, visit, PATIENCE_AT_WAITS);
+    }
+    return event;
+}
+
 static DECODER(work_begin)
 {
     uint64_t *kept = invocation->kept;
@@ -78,11 +91,8 @@ static DECODER(work_begin)
         context_of(&visit, stream, call_get(invocation->call, FIELD_DEVICE, NO_DEVICE));
     uint64_t generation = context ? atomic_load(&context->generation) : 0;
     if (context && !atomic_load(&context->is_broken)) {
-        kept[KEPT_FIRST] = context_take_event(context, &visit);
-        kept[KEPT_SECOND] = kept[KEPT_FIRST] ? context_take_event(context, &visit) : 0;
-        /* With every event in use nothing is added, which is when collecting is otherwise done. */
-        if (!kept[KEPT_SECOND])
-            context_collect(context, &visit, 0);
+        kept[KEPT_FIRST] = take_event(context, &visit);
+        kept[KEPT_SECOND] = kept[KEPT_FIRST] ? take_event(context, &visit) : 0;
         kept[KEPT_TICK] = clock_now();
         if (kept[KEPT_SECOND] && !visit_call(&visit, EVENT_RECORD, kept[KEPT_FIRST], stream, 0))
             outermost = (struct operation){invocation, context, generation, stream};
@@ -124,14 +134,18 @@ static void finish(struct invocation *invocation, const struct function *functio
     bool blocks = is_synchronous && has_waited(invocation, visit.library->api);
     pending.span.start = kept[KEPT_TICK];
     pending.span.duration = blocks ? timing_call_end(invocation) : 0;
-    struct lane *lane = context_add(context, operation.generation,
-                                    timer_stream_key(invocation->call, function), &pending);
+    uint64_t stream = timer_stream_key(invocation->call, function);
+    struct lane *lane = context_add(context, operation.generation, stream, &pending);
+    if (!lane) {
+        context_collect(context, &visit, PATIENCE_AT_WAITS);
+        lane = context_add(context, operation.generation, stream, &pending);
+    }
     if (!lane)
         context_give_events(context, operation.generation, kept[KEPT_FIRST], kept[KEPT_SECOND]);
     else if (blocks)
         lane_note_wait(context, lane,
                        (struct wait){invocation->call->start, timing_call_end(invocation)});
-    if (!lane || blocks || backlog_is_due(&lane->backlog, pending.call_end))
+    if (lane && (blocks || backlog_is_due(&lane->backlog, pending.call_end)))
         context_collect(context, &visit, blocks ? PATIENCE_AT_WAITS : 0);
     visit_end(&visit);
 }

@@ -7,7 +7,7 @@ prints its last error after each call. So every run also shows that none of this
 import pytest
 
 from device_facts import allocated, described
-from harness import MOCKS
+from harness import HOSTS, MOCKS
 
 APIS = {
     "cuda": ("-DCUDA", "libcuda.so.1"),
@@ -16,6 +16,7 @@ APIS = {
     "ascend": ("-DASCEND", "libascendcl.so"),
 }
 ABOVE = {"cuda": "libcudart.so.13", "ascend": "libhccl.so"}
+PARTS = [HOSTS / f"timed_{name}.c" for name in ("work", "threads", "ends", "memory")]
 WARM_UP = 10
 
 
@@ -36,7 +37,8 @@ def run(tap, toolchain, api):
         if above:
             libraries.append(toolchain.library(MOCKS / "timed_above.c", flag, name=ABOVE[api]))
         env = {"ACCELTAP_DEVICE_TIME": "on", "MOCK_PPM": 300, **variables}
-        result = tap.unchanged(toolchain.compile("timed_work.c", flag), part, *libraries, env=env)
+        host = toolchain.compile("timed_host.c", flag, "-rdynamic", *PARTS)
+        result = tap.unchanged(host, part, *libraries, env=env)
         assert (result.returncode, result.stderr) == (0, "")
         return max(tap.traces(), key=lambda trace: len(trace.calls))
 
@@ -148,8 +150,13 @@ def test_a_host_that_never_waits_gets_its_times_from_a_few_events(run):
 def test_work_past_the_limit_is_counted_and_timing_resumes(run):
     trace = run("flood")
     found = spans(trace)
-    assert (len(found), lost(trace)) == (8192 + 9, 9000 - 8192 + 1)
+    assert (len(found), lost(trace)) == (8192 + 10, 9000 - 8192)
     assert found[-1]["id"] == trace.calls[-2]["id"]
+
+
+@each_vendor
+def test_streams_whose_work_has_ended_make_room_for_another(run):
+    assert_times(run("many_streams"), [1] * 257)
 
 
 @each_vendor
