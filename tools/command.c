@@ -3,13 +3,18 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "dump/trace.h"
 #include "dump/words.h"
 #include "preload/options.h"
+#include "tools/compare/spelling.h"
 #include "tools/help.h"
 #include "tools/progress.h"
+#include "tools/timing.h"
 
 #define FLAG_LIMIT 32
 
@@ -79,6 +84,73 @@ static void describe(struct grammar *grammar, const struct flag *flags, size_t c
     }
 }
 
+void command_suggest(struct out *out, const char *typed, const char *const *names,
+                     const char *otherwise)
+{
+    struct spelling spelling = {.typed = typed};
+    spelling_offer_all(&spelling, names);
+    /* Among words this short, two changes turn one into almost any other. */
+    if (3 * spelling.distance > strlen(typed + strspn(typed, "-")))
+        spelling.nearest = NULL;
+    spelling_suggest(out, &spelling, otherwise);
+}
+
+static _Noreturn void refuse_option(const struct command *command, const struct option *options,
+                                    const char *word)
+{
+    char spelled[2 * FLAG_LIMIT + 1][40];
+    const char *names[COUNT_OF(spelled) + 1] = {NULL};
+    const char *typed = must_have(strndup(word, strcspn(word, "=")));
+    OUT_STRING(longer, 256);
+    size_t matches = 0;
+    for (size_t i = 0; options[i].name; i++) {
+        (void)snprintf(spelled[i], sizeof(spelled[i]), "--%s", options[i].name);
+        names[i] = spelled[i];
+        if (strncmp(names[i], typed, strlen(typed)) == 0)
+            out_format(&longer, "%s%s", matches++ ? " or " : "", names[i]);
+    }
+    if (matches > 1)
+        die("%s could be %s", typed, out_string(&longer));
+    if (matches)
+        die("%s takes no value", typed);
+    OUT_STRING(help, 64);
+    OUT_STRING(hint, 128);
+    out_format(&help, "; see 'acceltap %s --help'", command->name);
+    command_suggest(&hint, typed, names, out_string(&help));
+    die("unknown option %s%s", word, out_string(&hint));
+}
+
+/* The folder in the working directory whose trace was last written, or null. */
+static char *newest_run(void)
+{
+    glob_t found;
+    glob("acceltap-*/" TRACE_FILE, 0, NULL, &found);
+    glob("*/acceltap-*/" TRACE_FILE, GLOB_APPEND, NULL, &found);
+    const char *newest = NULL;
+    uint64_t newest_ns = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct stat status;
+        if (stat(found.gl_pathv[i], &status) == 0 && timespec_ns(status.st_mtim) >= newest_ns) {
+            newest = found.gl_pathv[i];
+            newest_ns = timespec_ns(status.st_mtim);
+        }
+    }
+    char *folder = newest ? must_have(strndup(newest, strcspn(newest, "/"))) : NULL;
+    globfree(&found);
+    return folder;
+}
+
+static char **default_operands(const struct command *command)
+{
+    static char *operands[2];
+    if (!strstr(command->usage, "[PATH"))
+        die("usage: acceltap %s %s", command->name, command->usage);
+    if (!(operands[0] = newest_run()))
+        die("there is no run in this folder: name one, or make one with 'acceltap run -- PROGRAM'");
+    say("reading %s, the newest run in this folder", operands[0]);
+    return operands;
+}
+
 char **command_parse(const struct command *command, const struct flag *flags, size_t flag_count,
                      bool stop_at_operand, int count, char **arguments)
 {
@@ -96,8 +168,7 @@ char **command_parse(const struct command *command, const struct flag *flags, si
         if (key == '?' && optopt && optopt < KEY_FLAG)
             die("unknown option -%c; see 'acceltap %s --help'", optopt, command->name);
         if (key == '?')
-            die("unknown option %s; see 'acceltap %s --help'", arguments[optind - 1],
-                command->name);
+            refuse_option(command, grammar.options, arguments[optind - 1]);
         for (int i = 0; i < (int)flag_count; i++) {
             if (key == KEY_FLAG + i || key == flags[i].letter)
                 *flags[i].value = optarg ? optarg : "on";
@@ -105,9 +176,7 @@ char **command_parse(const struct command *command, const struct flag *flags, si
                 *flags[i].value = "off";
         }
     }
-    if (!arguments[optind])
-        die("usage: acceltap %s %s", command->name, command->usage);
-    return arguments + optind;
+    return arguments[optind] ? arguments + optind : default_operands(command);
 }
 
 int command_choice(const char *flag, const char *value, const char *const *words, int otherwise)
@@ -120,6 +189,22 @@ int command_choice(const char *flag, const char *value, const char *const *words
     for (size_t i = 0; words[i]; i++)
         out_format(&list, "%s%s", !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
     die("--%s cannot be '%.60s': it accepts %s", flag, value, out_string(&list));
+}
+
+int command_format(const char *value, const char *output, const char *const *formats)
+{
+    static const char *const aliases[][2] = {{"htm", "html"},
+                                             {"json", "chrome"},
+                                             {"json", "jsonl"},
+                                             {"pftrace", "perfetto"},
+                                             {"perfetto-trace", "perfetto"},
+                                             {"prom", "prometheus"}};
+    const char *dot = output ? strrchr(output, '.') : NULL;
+    int implied = dot ? word_index(formats, dot + 1, strlen(dot + 1)) : 0;
+    for (size_t i = 0; implied < 0 && i < COUNT_OF(aliases); i++)
+        if (strcasecmp(dot + 1, aliases[i][0]) == 0)
+            implied = word_index(formats, aliases[i][1], strlen(aliases[i][1]));
+    return command_choice("format", value, formats, GREATER(implied, 0));
 }
 
 bool command_switch(const char *flag, const char *value)

@@ -25,7 +25,8 @@ extern const struct command command_run, command_report, command_export, command
 
 /*
  * Fills in the flags, and returns the operands, which end with null. Handles --help and mistakes
- * by exiting. With `stop_at_operand`, all from the first operand on is left as it is.
+ * by exiting. With `stop_at_operand`, all from the first operand on is left as it is. If the usage
+ * has PATH in brackets and none is given, the operand is the newest run in the working directory.
  */
 char **command_parse(const struct command *command, const struct flag *flags, size_t flag_count,
                      bool stop_at_operand, int count, char **arguments);
@@ -34,10 +35,17 @@ char **command_parse(const struct command *command, const struct flag *flags, si
  */
 int command_choice(const char *flag, const char *value, const char *const *words, int otherwise);
 
+/* The position of --format among `formats`; without it, of the one that `output` ends in, or 0. */
+int command_format(const char *value, const char *output, const char *const *formats);
+
 bool command_switch(const char *flag, const char *value);
 
 /* A flag's value in nanoseconds, or `otherwise` if it has none. Exits if it is bad. */
 uint64_t command_duration(const char *flag, const char *value, uint64_t otherwise);
+
+/* Writes "; did you mean 'NAME'?" or, if none of `names` is near, `otherwise`. */
+void command_suggest(struct out *out, const char *typed, const char *const *names,
+                     const char *otherwise);
 
 /* One line on standard error. */
 PRINTF_LIKE(1) void say(const char *format, ...);

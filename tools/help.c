@@ -24,6 +24,8 @@ static void print_flag(const struct flag *flag)
     OUT_STRING(spelling, 256);
     spell_flag(&spelling, flag);
     int column = printf("%*s%s", flag->letter ? 2 : 6, "", out_string(&spelling));
+    if (column >= HELP_INDENT)
+        column = printf("\n") - 1;
     for (const char *word = flag->help; *word; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
         if (column + 1 + length > HELP_WIDTH)

@@ -1,6 +1,7 @@
 /* The acceltap command: finds the subcommand and runs it. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "tools/help.h"
 
@@ -21,6 +22,26 @@ static int print_help(FILE *stream, int status)
     return status;
 }
 
+static _Noreturn void refuse_command(const char *word)
+{
+    const char *names[COUNT_OF(commands) + 1] = {NULL};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        names[i] = commands[i]->name;
+    OUT_STRING(otherwise, MESSAGE_SIZE);
+    OUT_STRING(hint, MESSAGE_SIZE);
+    struct stat status;
+    bool is_there = stat(word, &status) == 0;
+    if (is_there && S_ISDIR(status.st_mode))
+        out_format(&otherwise, "; to read that folder: acceltap report %s", word);
+    else if (is_there || strchr(word, '/'))
+        out_format(&otherwise, "; to profile it: acceltap run -- %s%s",
+                   strchr(word, '/') ? "" : "./", word);
+    else
+        out_text(&otherwise, "; start with 'acceltap run -- PROGRAM', or see 'acceltap --help'");
+    command_suggest(&hint, word, names, out_string(&otherwise));
+    die("unknown command '%s'%s", word, out_string(&hint));
+}
+
 int main(int count, char **arguments)
 {
     if (count < 2)
@@ -37,12 +58,13 @@ int main(int count, char **arguments)
         help_print_main_man(commands, COUNT_OF(commands));
         return EXIT_SUCCESS;
     }
-    if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0) {
+    if (strcmp(name, "--version") == 0 || strcasecmp(name, "-V") == 0 ||
+        strcmp(name, "version") == 0) {
         printf("acceltap %s\n", ACCELTAP_VERSION);
         return EXIT_SUCCESS;
     }
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(name, commands[i]->name) == 0)
+        if (strcasecmp(name, commands[i]->name) == 0)
             return commands[i]->main(commands[i], count - 1, arguments + 1);
-    die("unknown command '%s'; see 'acceltap --help'", name);
+    refuse_command(name);
 }

@@ -1,4 +1,5 @@
 /* acceltap run */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,6 +11,17 @@
 #include "tools/run/conclude.h"
 #include "tools/run/setup.h"
 #include "tools/run/watch.h"
+
+/* For a command that was not found: what a shell, or another profiler, would have made of it. */
+static const char *hint_for(const char *command)
+{
+    if (access(command, F_OK) == 0)
+        return strchr(command, '/') ? "; it is there, but its interpreter or loader is not"
+                                    : "; for the file in this folder, put ./ before its name";
+    if (command[strcspn(command, "=/ ")] == '=')
+        return "; set variables before 'acceltap run'";
+    return strchr(command, ' ') ? "; give the program and its arguments as separate words" : "";
+}
 
 static int run_main(const struct command *command, int count, char **arguments)
 {
@@ -38,7 +50,8 @@ static int run_main(const struct command *command, int count, char **arguments)
 
     struct child child = child_run(words, watch_look, &watch);
     if (child.exec_error)
-        say("cannot run %s: %s", words[0], strerror(child.exec_error));
+        say("cannot run %s: %s%s", words[0], strerror(child.exec_error),
+            child.exec_error == ENOENT ? hint_for(words[0]) : "");
     else if (setup.is_recording)
         conclude(&watch, &child, words[0]);
     metrics_finish(&metrics);
@@ -51,6 +64,5 @@ const struct command command_run = {
     "run", "[options] [--] COMMAND...",
     "Runs a program under the profiler and prints its summary.\nTraces go into a new folder unless "
     "-o names one. Each option except\n--sample-interval, --metrics and --interval is also a "
-    "variable: "
-    "--max-size is\nACCELTAP_MAX_SIZE. The exit status is the program's.",
+    "variable: --max-size is\nACCELTAP_MAX_SIZE. The exit status is the program's.",
     run_main};

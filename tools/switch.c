@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "preload/options.h"
 #include "tools/command.h"
@@ -67,8 +68,12 @@ static int switch_main(const struct command *command, int count, char **argument
     }
 
     struct inputs inputs = {0};
-    for (char **path = paths; *path; path++)
+    for (char **path = paths; *path; path++) {
+        if (**path && !(*path)[strspn(*path, "0123456789")] && access(*path, F_OK) < 0)
+            die("cannot %s %s: name the run's folder, or the process's folder in it, not a pid",
+                command->name, *path);
         inputs_find(&inputs, *path, true);
+    }
     size_t running = 0;
     bool has_failed = false;
     for (const struct trace *trace = inputs.traces; trace < inputs.traces + inputs.count; trace++) {

@@ -11,6 +11,7 @@
 
 #include "buffer/clock.h"
 #include "tools/command.h"
+#include "tools/timing.h"
 
 /* How long a signal to the whole group may take to reach the witness after it has reached us. */
 #define WITNESS_PATIENCE_NS 20000000
@@ -138,7 +139,7 @@ struct child child_run(char **command, void (*look)(void *context), void *contex
     uint64_t pause_ns = FIRST_LOOK_NS;
     while (waitpid(child.pid, &child.status, WNOHANG) == 0) {
         siginfo_t info;
-        struct timespec pause = {(time_t)(pause_ns / 1000000000), (long)(pause_ns % 1000000000)};
+        struct timespec pause = timespec_from_ns(pause_ns);
         int number = sigtimedwait(&handled, &info, &pause);
         if (number < 0) {
             uint64_t start_ns = clock_monotonic_ns();

@@ -23,11 +23,15 @@ static void print_summary(struct inputs *inputs, const struct setup *setup,
     utf8_repair(name, basename(command), strnlen(basename(command), NAME_MAX));
     struct out out;
     if (!inputs->count) {
-        say("nothing was recorded: %s", silence_cause(&setup->options, command));
+        OUT_STRING(cause, MESSAGE_SIZE);
+        silence_explain(&cause, &setup->options, command);
+        say("nothing was recorded: %s", out_string(&cause));
         return;
     }
     if (!inputs_load(inputs) || out_open(&out, STDERR_FILENO) != 0)
         return;
+    /* The program's last line may be unfinished, as after ^C. */
+    out_text(&out, isatty(STDERR_FILENO) ? "\n" : "");
     int error = summary_write(&out, inputs, &(struct subject){setup->base, name, ending});
     out_close(&out);
     if (error)

@@ -48,34 +48,58 @@ static const char *cause_in_file(int fd)
     return "the program is statically linked, so nothing can be preloaded into it";
 }
 
-static const char *cause_in_options(const struct options *options)
+static bool explain_filters(struct out *out, const struct options *options)
 {
     static const struct interest everything;
-    if (options->steps.count)
-        return "the program never reached those --steps; they are counted by --step-mark, "
-               "acceltap_step() or executions of a model";
-    if (options->delay_ns || options->duration_ns)
-        return "the program made no call in the time that --delay and --duration select";
-    if (options->starts_paused)
-        return "recording was paused, and the program made no call after any start";
-    if (*options->include || *options->exclude ||
-        memcmp(&options->interest.devices, &everything.devices, sizeof(everything.devices)) != 0 ||
-        options->interest.categories || *options->interest.models)
-        return "no call passed --include, --exclude, --categories, --devices and --models";
-    return NULL;
+    const struct interest *interest = &options->interest;
+    const char *const given[] = {
+        *options->include ? "--include" : NULL, *options->exclude ? "--exclude" : NULL,
+        interest->categories ? "--categories" : NULL,
+        memcmp(&interest->devices, &everything.devices, sizeof(everything.devices)) != 0
+            ? "--devices"
+            : NULL,
+        *interest->models ? "--models" : NULL};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(given); i++)
+        if (given[i])
+            out_format(out, "%s%s", count++ ? " and " : "no call passed ", given[i]);
+    return count;
 }
 
-const char *silence_cause(const struct options *options, const char *command)
+static bool explain_options(struct out *out, const struct options *options)
 {
-    if (options->level == LEVEL_OFF)
-        return "the level is off";
+    if (options->steps.count && *options->step_mark)
+        out_format(out,
+                   "the program never reached those --steps, counted by the starts of '%s' "
+                   "(after a run without --steps, 'acceltap report --by step' lists them)",
+                   options->step_mark);
+    else if (options->steps.count)
+        out_text(out, "the program never reached those --steps (they are counted by --step-mark, "
+                      "acceltap_step() or executions of a model)");
+    else if (options->delay_ns || options->duration_ns)
+        out_text(out, "the program made no call in the time that --delay and --duration select");
+    else if (options->starts_paused)
+        out_text(out, "recording was paused, and the program made no call after any start");
+    else
+        return explain_filters(out, options);
+    return true;
+}
+
+void silence_explain(struct out *out, const struct options *options, const char *command)
+{
     int fd = open_command(command);
-    const char *cause = fd < 0 ? NULL : cause_in_file(fd);
+    const char *cause = options->level == LEVEL_OFF ? "the level is off"
+                        : fd < 0                    ? NULL
+                                                    : cause_in_file(fd);
     if (fd >= 0)
         close(fd);
-    cause = cause ? cause : cause_in_options(options);
-    return cause ? cause
-                 : "the program called no supported runtime and nothing that --hook names, or did "
-                   "so in a process without "
-                   "LD_PRELOAD (as after sudo, env -i, ssh or docker)";
+    if (cause)
+        out_text(out, cause);
+    else if (explain_options(out, options))
+        out_text(out, ", or the program called no supported runtime");
+    else
+        out_text(
+            out,
+            "the program called no supported runtime and nothing that --hook names, or did so in a "
+            "process without LD_PRELOAD (as after sudo, env -i, ssh or docker)");
 }

@@ -3,5 +3,5 @@
 
 #include "preload/options.h"
 
-/* The likely cause, as a clause. */
-const char *silence_cause(const struct options *options, const char *command);
+/* Writes the likely cause, as a clause. */
+void silence_explain(struct out *out, const struct options *options, const char *command);
