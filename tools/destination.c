@@ -29,12 +29,10 @@ static void discard_and_die(int number)
     (void)raise(number);
 }
 
-/* An export can take gigabytes, which an interruption must not leave behind. */
-static void discard_at_any_end(void)
+void destination_catch_signals(void (*handler)(int number))
 {
-    must(atexit(discard) ? -ENOMEM : 0);
     static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
-    struct sigaction action = {.sa_handler = discard_and_die, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)SA_RESETHAND};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         struct sigaction before;
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
@@ -42,13 +40,13 @@ static void discard_at_any_end(void)
     }
 }
 
-static bool is_trace_file(const char *path)
+void destination_spare_trace(const char *path)
 {
     struct trace trace;
     struct stat status;
     OUT_STRING(why, 2);
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           trace_peek(&trace, path, &why) == 0;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && trace_peek(&trace, path, &why) == 0)
+        die("cannot write %s: it is a trace, and would be lost", path);
 }
 
 void destination_open(struct destination *destination, const char *path)
@@ -57,15 +55,17 @@ void destination_open(struct destination *destination, const char *path)
     if (path && (!*path || strcmp(path, "-") == 0))
         path = NULL;
     *destination = (struct destination){.path = path};
-    if (path && is_trace_file(path))
-        die("cannot write %s: it is a trace, and would be lost", path);
+    if (path)
+        destination_spare_trace(path);
     int fd = STDOUT_FILENO;
     struct stat status;
     if (path && lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     } else if (path) {
         (void)snprintf(partial, sizeof(partial), "%s.%d.partial", path, getpid());
-        discard_at_any_end();
+        /* An export can take gigabytes, which an interruption must not leave behind. */
+        must(atexit(discard) ? -ENOMEM : 0);
+        destination_catch_signals(discard_and_die);
         fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
     if (fd < 0)

@@ -13,3 +13,9 @@ void destination_open(struct destination *destination, const char *path);
 
 /* After a `read_error` in the traces at `source`, the unfinished file is removed instead. */
 void destination_close(struct destination *destination, const char *source, int read_error);
+
+/* For a command that writes by itself. This exits if writing to `path` would destroy a trace. */
+void destination_spare_trace(const char *path);
+
+/* Has `handler` called at the first SIGHUP, SIGINT or SIGTERM, unless that is ignored. */
+void destination_catch_signals(void (*handler)(int number));

@@ -6,6 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/destination.h"
+
+#define REMOTE_TIMEOUT_NS (600 * (uint64_t)SECOND_NS)
+
 /* The path need not exist yet. */
 static void check_path(const char *path)
 {
@@ -19,14 +23,6 @@ static void check_path(const char *path)
         die("cannot watch %s: %s", path, error_words(error));
 }
 
-static enum format default_format(const char *output)
-{
-    const char *suffix = output ? strrchr(output, '.') : NULL;
-    if (suffix && strcmp(suffix, ".prom") == 0)
-        return FORMAT_PROMETHEUS;
-    return !output && isatty(STDOUT_FILENO) ? FORMAT_TOP : FORMAT_JSONL;
-}
-
 /* -1 for a file that is replaced each time. */
 static int open_output(const char *output, enum format format)
 {
@@ -35,13 +31,13 @@ static int open_output(const char *output, enum format format)
         return STDOUT_FILENO;
     if (format != FORMAT_PROMETHEUS || (lstat(output, &status) == 0 && !S_ISREG(status.st_mode)))
         return monitor_open_output(output, true);
-    monitor_spare_trace(output);
+    destination_spare_trace(output);
     return -1;
 }
 
 static int monitor_main(const struct command *command, int count, char **arguments)
 {
-    static const char *const formats[] = {"top", "jsonl", "prometheus", NULL};
+    static const char *const formats[] = {"jsonl", "top", "prometheus", NULL};
     const char *format = NULL;
     const char *output = NULL;
     const char *interval = NULL;
@@ -60,8 +56,8 @@ static int monitor_main(const struct command *command, int count, char **argumen
         monitor_interval_flag(&interval),
         sampler_flag(&sample_interval),
         {"remote-timeout", 0, "TIME",
-         "Ends when only processes on other nodes are left, and none has spilled for this long. "
-         "From here, one that was killed looks like one that is idle.",
+         "Ends when only processes on other nodes are left, and none has shown a sign of life for "
+         "this long, as after a kill. The default is 10m; 0 waits for ever.",
          &remote_timeout},
         {"all", 0, NULL, "Also counts the older runs in the folder, which have ended.", &all},
     };
@@ -71,13 +67,15 @@ static int monitor_main(const struct command *command, int count, char **argumen
     check_path(paths[0]);
     if (output && (!*output || strcmp(output, "-") == 0))
         output = NULL;
+    if ((!format || !*format) && !output && isatty(STDOUT_FILENO))
+        format = formats[FORMAT_TOP];
     struct monitor monitor = {
-        (enum format)command_choice("format", format, formats, (int)default_format(output)),
+        (enum format)command_format(format, output, formats),
         monitor_interval(interval),
         output,
         .stop_fd = -1,
         .all_runs = command_switch("all", all),
-        .remote_timeout_ns = command_duration("remote-timeout", remote_timeout, 0),
+        .remote_timeout_ns = command_duration("remote-timeout", remote_timeout, REMOTE_TIMEOUT_NS),
         .search = {.path = paths[0]},
         .watching = {.sampler = sampler_make(sample_interval)},
     };
@@ -89,7 +87,7 @@ static int monitor_main(const struct command *command, int count, char **argumen
 }
 
 const struct command command_monitor = {
-    "monitor", "[options] PATH",
+    "monitor", "[options] [PATH]",
     "Shows the live figures of running processes, until they have ended.\nPATH is a trace or a "
-    "folder of traces, and need not exist yet.",
+    "folder of traces, and need not exist yet. The default is\nthe newest run in this folder.",
     monitor_main};

@@ -257,6 +257,29 @@ def test_a_process_killed_on_another_node_is_given_up_only_after_the_last_one_he
     assert 'acceltap_processes{state="ended"} 2' in file.read_text()
 
 
+def test_an_idle_process_on_another_node_is_waited_for_while_its_run_touches_it(tap, scene):
+    scene.host("write 30000", output="local").kill()
+    (tap.folder / "out").mkdir()
+    remote = tap.folder / "out/trace.msgpack"
+    remote.write_bytes(rewritten(tap.trace("local"), host="far-away", live_is_elsewhere=True))
+    monitor = scene.monitor("-o", scene.file, "--remote-timeout", "1s")
+    assert "out of reach" in monitor.stderr.readline()
+    for _ in range(30):
+        remote.touch()
+        time.sleep(0.05)
+    assert monitor.poll() is None
+    assert "gave up on 1 process on other nodes after 1.00 s" in end(monitor)
+
+
+def test_run_touches_the_trace_of_an_idle_process(tap, scene):
+    run = scene.acceltap("run", scene.program)
+    tell(run, "write 1")
+    file = tap.trace().path / "trace.msgpack"
+    os.utime(file, (0, 0))
+    wait_for(lambda: file.stat().st_mtime > 0)
+    end(run)
+
+
 def test_a_stranger_with_a_dead_process_s_pid_does_not_keep_it_going(tap, scene):
     host = scene.host("write 30000", output="local")
     host.kill()
@@ -334,7 +357,7 @@ def test_more_processes_than_descriptors(tap, scene, count):
     "words, cause",
     [
         (["monitor", "out", "--interval", "0"], "--interval cannot be '0'"),
-        (["monitor", "out", "--format", "xml"], "top, jsonl or prometheus"),
+        (["monitor", "out", "--format", "xml"], "jsonl, top or prometheus"),
         (["monitor", "out", "more"], "usage: acceltap monitor"),
         (["monitor", "/dev/null"], "name a trace's folder"),
         (["monitor", "out", "-o", "missing/a.jsonl"], "cannot write missing/a.jsonl"),

@@ -4,17 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <search.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/monitor/pids.h"
-#include "tools/monitor/runs.h"
+#include "tools/destination.h"
+#include "tools/monitor/roster.h"
 #include "tools/units.h"
 
-#define SECOND_NS 1000000000U
 #define LEAST_INTERVAL_NS 1000000
 
 /* However long the interval, new and ended processes are noticed this soon. */
@@ -38,111 +35,14 @@ uint64_t monitor_interval(const char *value)
     return LESSER(interval_ns, INT64_MAX / 2);
 }
 
-void monitor_spare_trace(const char *path)
-{
-    struct trace trace;
-    struct stat status;
-    OUT_STRING(why, 2);
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && trace_peek(&trace, path, &why) == 0)
-        die("cannot write %s: it is a trace, and would be lost", path);
-}
-
 int monitor_open_output(const char *path, bool truncates)
 {
-    monitor_spare_trace(path);
+    destination_spare_trace(path);
     int fd =
         open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (truncates ? O_TRUNC : 0), 0666);
     if (fd < 0)
         die("cannot write %s: %s", path, error_words(-errno));
     return fd;
-}
-
-struct identity {
-    uint64_t id;
-    uint64_t pid;
-    uint64_t origin_ns;
-};
-
-static int by_identity(const void *one, const void *other)
-{
-    return memcmp(one, other, sizeof(struct identity));
-}
-
-static struct identity identity_of(const struct process *process)
-{
-    return (struct identity){process->id, process->pid, process->origin.unix_ns};
-}
-
-/* A process is met again if its folder is copied or renamed, or removed and made anew at exit. */
-static void note_found(void *context, const struct trace *peeked)
-{
-    struct monitor *monitor = context;
-    if (monitor->accepts && !monitor->accepts(&peeked->process))
-        return;
-    struct identity identity = identity_of(&peeked->process);
-    struct identity **node = must_have(tsearch(&identity, &monitor->ids, by_identity));
-    if (*node == &identity) {
-        *node = memcpy(must_have(malloc(sizeof(identity))), &identity, sizeof(identity));
-        *monitor->last = watched_open(&monitor->watching, peeked);
-        monitor->last = &(*monitor->last)->next;
-        monitor->active_ns = clock_monotonic_ns(); /* it may have run between two looks */
-        return;
-    }
-    for (struct watched *watched = monitor->watched; watched; watched = watched->next) {
-        struct identity known = identity_of(&watched->process);
-        if (by_identity(&known, &identity) == 0 &&
-            folder_file_size(&watched->folder, TRACE_FILE) < 0)
-            watched->folder = peeked->folder;
-    }
-}
-
-/* Takes out the processes for which `leaves` holds, and returns their number. */
-static uint64_t drop_if(struct monitor *monitor, bool (*leaves)(const struct watched *, void *),
-                        void *context)
-{
-    uint64_t count = 0;
-    for (monitor->last = &monitor->watched; *monitor->last;) {
-        struct watched *watched = *monitor->last;
-        if (!leaves(watched, context)) {
-            monitor->last = &watched->next;
-            continue;
-        }
-        *monitor->last = watched->next;
-        watched_close(watched);
-        count++;
-    }
-    return count;
-}
-
-static bool is_of_other_run(const struct watched *watched, void *runs)
-{
-    return !runs_include(runs, &watched->process);
-}
-
-static void drop_old_runs(struct monitor *monitor)
-{
-    struct vector runs = runs_choose(monitor->watched);
-    uint64_t count = drop_if(monitor, is_of_other_run, &runs);
-    if (count)
-        say("%s holds several runs: watching the newest, and leaving out %lu older trace%s; --all "
-            "merges them",
-            monitor->search.path, count, plural(count));
-    vector_free(&runs);
-}
-
-/* After exec() a process lives on, and may yet begin another trace. */
-static bool has_left(const struct watched *watched, void *monitor)
-{
-    return watched->state == STATE_ENDED &&
-           (((struct monitor *)monitor)->search.is_one_trace || !process_lives(&watched->process));
-}
-
-static bool have_all_left(struct monitor *monitor)
-{
-    for (struct watched *watched = monitor->watched; watched; watched = watched->next)
-        if (!has_left(watched, monitor))
-            return false;
-    return true;
 }
 
 static void look_at_all(struct monitor *monitor)
@@ -168,11 +68,11 @@ static bool look(struct monitor *monitor, bool is_final)
     bool lingers = !search->is_one_trace && monitor->active_ns &&
                    clock_monotonic_ns() - monitor->active_ns < LINGER_NS;
     if (monitor->stop_fd >= 0 || lingers || !(monitor->ids || search->unreadable) ||
-        !have_all_left(monitor))
+        !roster_has_left(monitor))
         return false;
     search_pass(search, true);
     look_at_all(monitor);
-    return !search->is_pending && have_all_left(monitor);
+    return !search->is_pending && roster_has_left(monitor);
 }
 
 static int publish(struct monitor *monitor, bool is_last)
@@ -192,12 +92,11 @@ static int publish(struct monitor *monitor, bool is_last)
         top_write(monitor, unix_ns, is_last);
     int error = monitor->format == FORMAT_PROMETHEUS ? prometheus_write(monitor, unix_ns) : 0;
     monitor->frames++;
-    monitor->gone += drop_if(monitor, has_left, monitor);
+    roster_drop_left(monitor);
     out_flush(&monitor->out);
     return error ? error : monitor->out.error;
 }
 
-static const int fatal_signals[] = {SIGHUP, SIGINT, SIGTERM};
 static volatile sig_atomic_t caught_signal;
 
 /* A second signal ends a monitor that is stuck on its output. */
@@ -206,26 +105,14 @@ static void note_signal(int number)
     caught_signal = number;
 }
 
-static void catch_signals(void)
-{
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
-    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
-        struct sigaction before;
-        if (sigaction(fatal_signals[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-            sigaction(fatal_signals[i], &action, NULL);
-    }
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
-}
-
 /* -EPIPE as soon as nobody reads the output, even while there is nothing to write. */
 static int wait_until(struct monitor *monitor, uint64_t due_ns)
 {
     struct pollfd events[] = {{monitor->stop_fd, POLLIN, 0}, {monitor->fd, 0, 0}};
     uint64_t now_ns = clock_monotonic_ns();
     uint64_t pause_ns = caught_signal ? 0 : LESSER(due_ns - LESSER(due_ns, now_ns), LOOK_NS);
-    ppoll(events, COUNT_OF(events),
-          &(struct timespec){(time_t)(pause_ns / SECOND_NS), (long)(pause_ns % SECOND_NS)}, NULL);
+    struct timespec pause = timespec_from_ns(pause_ns);
+    ppoll(events, COUNT_OF(events), &pause, NULL);
     monitor->watching.is_over |= events[0].revents != 0;
     return events[1].revents ? -EPIPE : 0;
 }
@@ -246,11 +133,6 @@ static int watch(struct monitor *monitor)
         due_ns += ((now_ns - due_ns) / monitor->interval_ns + 1) * monitor->interval_ns;
     }
     return error;
-}
-
-static bool always(const struct watched *watched, void *unused)
-{
-    return true;
 }
 
 /* A job that was started together with us may not have joined the folder's ended runs yet. */
@@ -274,30 +156,34 @@ int monitor_run(struct monitor *monitor)
 {
     struct watching *watching = &monitor->watching;
     struct search *search = &monitor->search;
-    monitor->last = &monitor->watched;
-    search->found = note_found;
-    search->context = monitor;
+    roster_begin(monitor);
     watching->board.has_functions = monitor->format != FORMAT_JSONL;
     must(out_open(&monitor->out, monitor->fd));
-    catch_signals();
+    destination_catch_signals(note_signal);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
     search_pass(search, true);
     monitor->active_ns = 0;
     await_first_process(monitor);
     if (!monitor->all_runs)
-        drop_old_runs(monitor);
+        roster_drop_old_runs(monitor);
     if (monitor->stop_fd < 0 && !monitor->ids && !search->unreadable && !search->is_pending)
         say("waiting for a trace in %s", search->path);
 
     int error = watch(monitor);
     if (monitor->stop_fd < 0 && monitor->ids && !monitor->active_ns)
         say("no process in %s was running: the figures are of a run that has ended", search->path);
+    if (watching->given_up)
+        say("gave up on %lu process%s on other nodes after %s of silence; --remote-timeout sets "
+            "that time",
+            watching->given_up, watching->given_up == 1 ? "" : "es",
+            readable_time(monitor->remote_timeout_ns).text);
     sampler_stop(&watching->sampler, !watching->is_quiet);
     if (error && error != -EPIPE)
         say("cannot write %s: %s", monitor->output ? monitor->output : "standard output",
             error_words(error));
     out_close(&monitor->out);
-    drop_if(monitor, always, NULL);
-    tdestroy(monitor->ids, free);
+    roster_free(monitor);
     search_free(search);
     board_free(&watching->board);
     snapshot_free(&watching->snapshot);

@@ -3,8 +3,9 @@
 
 #include "tools/monitor/search.h"
 #include "tools/monitor/watched.h"
+#include "tools/timing.h"
 
-enum format { FORMAT_TOP, FORMAT_JSONL, FORMAT_PROMETHEUS };
+enum format { FORMAT_JSONL, FORMAT_TOP, FORMAT_PROMETHEUS };
 
 struct monitor {
     enum format format;
@@ -35,7 +36,6 @@ uint64_t monitor_interval(const char *value);
 
 /* Opens a file for lines or frames. Exits if it cannot, or if that would destroy a trace. */
 int monitor_open_output(const char *path, bool truncates);
-void monitor_spare_trace(const char *path);
 
 /* Returns an exit status, or minus the signal that ended it. */
 int monitor_run(struct monitor *monitor);

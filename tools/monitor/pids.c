@@ -6,10 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
-#define SECOND_NS 1000000000U
+#include "tools/timing.h"
 
 /* Fields of /proc/PID/stat, counted from the one after the name. */
 enum { STAT_STATE, STAT_START = 19, STAT_FIELDS };
@@ -61,10 +60,8 @@ bool process_lives(const struct process *process)
     if (!process_is_on_this_host(process) || !read_stat(process->pid, fields) ||
         fields[STAT_STATE] == 'Z' || fields[STAT_STATE] == 'X')
         return false;
-    struct timespec uptime;
-    clock_gettime(CLOCK_BOOTTIME, &uptime);
-    uint64_t boot_ns =
-        clock_unix_ns() - (uint64_t)uptime.tv_sec * SECOND_NS - (uint64_t)uptime.tv_nsec;
+    uint64_t uptime_ns = timing_read_ns(CLOCK_BOOTTIME);
+    uint64_t boot_ns = clock_unix_ns() - uptime_ns;
     uint64_t start_ns = boot_ns + fields[STAT_START] * (SECOND_NS / (uint64_t)sysconf(_SC_CLK_TCK));
     return start_ns <= process->origin.unix_ns + SECOND_NS / 100 && has_library(process->pid);
 }

@@ -6,8 +6,6 @@
 
 #include "tools/monitor/monitor.h"
 
-#define SECOND_NS 1000000000U
-
 static void out_family(struct out *out, const char *name, const char *type, const char *help)
 {
     out_format(out, "# HELP acceltap_%s %s\n# TYPE acceltap_%s %s\n", name, help, name, type);

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "tools/command.h"
+#include "tools/timing.h"
 
 #define SEARCH_DEPTH 3
 #define THRIFT 400
@@ -17,13 +17,6 @@
 
 /* A trace file that has no process in it for this long never will. */
 #define YOUTH_S 2
-
-static uint64_t cpu_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
 
 static int by_text(const void *one, const void *other)
 {
@@ -35,7 +28,7 @@ static bool take_trace(struct search *search, const char *path, const struct sta
 {
     struct trace trace;
     OUT_STRING(why, MESSAGE_SIZE);
-    uint64_t start_ns = cpu_ns();
+    uint64_t start_ns = timing_read_ns(CLOCK_THREAD_CPUTIME_ID);
     bool is_read = trace_peek(&trace, path, &why) == 0;
     bool is_young =
         labs(time(NULL) - file->st_mtime) <= YOUTH_S && (!is_read || !trace.process.pid);
@@ -45,7 +38,7 @@ static bool take_trace(struct search *search, const char *path, const struct sta
         say("skipping %s: %s", path, out_string(&why));
     search->unreadable += !is_read && !is_young;
     search->is_pending |= is_young;
-    search->peeking_ns += cpu_ns() - start_ns;
+    search->peeking_ns += timing_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
     return !is_young;
 }
 
@@ -85,7 +78,7 @@ void search_pass(struct search *search, bool insists)
 {
     if (!insists && clock_monotonic_ns() < search->due_ns)
         return;
-    uint64_t start_ns = cpu_ns();
+    uint64_t start_ns = timing_read_ns(CLOCK_THREAD_CPUTIME_ID);
     search->peeking_ns = 0;
     search->is_pending = false;
     if (search->path && !(search->is_one_trace = visit_if_trace(search, search->path, 0)))
@@ -98,7 +91,7 @@ void search_pass(struct search *search, bool insists)
     tdestroy(search->known, free);
     search->known = search->seen;
     search->seen = NULL;
-    uint64_t cost_ns = cpu_ns() - start_ns - search->peeking_ns;
+    uint64_t cost_ns = timing_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns - search->peeking_ns;
     search->due_ns = clock_monotonic_ns() + LESSER(THRIFT * cost_ns, LONGEST_PAUSE_NS);
 }
 

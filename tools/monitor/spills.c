@@ -3,10 +3,12 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "dump/sort.h"
 #include "tools/command.h"
+#include "tools/timing.h"
 
 #define WINDOW_SIZE (2 * OBJECT_MAX_SIZE)
 
@@ -15,7 +17,7 @@ struct pass {
     struct ledger *ledger;
     struct spills_scratch *scratch;
     uint64_t whole_bytes;
-    bool has_read;
+    bool has_changed;
 };
 
 /* Sealing may write a ring's last chunk twice. What is passed over here, the end makes up for. */
@@ -40,7 +42,7 @@ static int visit(void *context, const msgpack_object *map, struct location locat
     struct pass *pass = context;
     const msgpack_object *kind = object_get(map, "kind");
     pass->whole_bytes = location.offset + location.size;
-    pass->has_read = true;
+    pass->has_changed = true;
     pass->spills->has_end |= object_is(kind, "end");
     ledger_note_clock(pass->ledger, object_clock(map));
     if (format_chunk_holding(map) >= 0)
@@ -61,6 +63,11 @@ static void read_segment(struct pass *pass, const struct folder *trace, uint64_t
     int fd = folder_open_file(trace, out_string(&name), O_RDONLY);
     if (fd < 0)
         return;
+    struct stat status;
+    if (!segment && fstat(fd, &status) == 0) {
+        pass->has_changed |= timespec_ns(status.st_mtim) != pass->spills->changed_ns;
+        pass->spills->changed_ns = timespec_ns(status.st_mtim);
+    }
     uint64_t *offset = &pass->spills->offsets[segment > 0];
     struct vector window = pass->scratch->bytes;
     for (ssize_t size = WINDOW_SIZE; size == WINDOW_SIZE;) {
@@ -113,7 +120,7 @@ bool spills_read(struct spills *spills, const struct folder *trace, struct ledge
             ledger_enter(ledger, &spills->entries[holding], holding, totals, true);
         tally_clear(totals);
     }
-    return pass.has_read;
+    return pass.has_changed;
 }
 
 void spills_close(struct spills *spills, struct ledger *ledger, bool withdraws)

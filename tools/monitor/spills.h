@@ -10,6 +10,7 @@ struct spills {
     uint64_t *positions; /* for each ring, the calls that are counted */
     size_t ring_count;
     struct ledger_entry entries[HOLDING_COUNT];
+    uint64_t changed_ns; /* the time of segment 0 */
     bool has_end;
 };
 
@@ -21,7 +22,7 @@ struct spills_scratch {
     struct tally totals[HOLDING_COUNT];
 };
 
-/* Enters the chunks that are new. Returns whether the trace has grown. */
+/* Enters the chunks that are new. Returns whether the trace has grown, or its `run` touched it. */
 bool spills_read(struct spills *spills, const struct folder *trace, struct ledger *ledger,
                  struct spills_scratch *scratch);
 

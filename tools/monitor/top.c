@@ -8,7 +8,6 @@
 #include "tools/render.h"
 #include "tools/units.h"
 
-#define SECOND_NS 1000000000U
 #define FRAME_SIZE (256 * KIB)
 #define LABEL_SIZE 320
 #define TABLE_LINES 2 /* a blank one and the heading */

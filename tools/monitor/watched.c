@@ -133,14 +133,16 @@ static void look_at_spills(struct watched *watched, struct watching *watching)
     bool may_run = process_is_on_this_host(&watched->process)
                        ? process_lives(&watched->process)
                        : folder_file_size(&watched->folder, TRACE_FILE) >= 0;
-    bool has_grown = may_run && spills_read(&watched->spills, &watched->folder, &watched->ledger,
-                                            &watching->scratch);
-    if (has_grown || (may_run && process_is_on_this_host(&watched->process))) {
+    bool has_changed = may_run && spills_read(&watched->spills, &watched->folder, &watched->ledger,
+                                              &watching->scratch);
+    if (has_changed || (may_run && process_is_on_this_host(&watched->process))) {
         watching->heard_ns = clock_monotonic_ns();
         watching->gives_up = false;
     }
-    if (!may_run || watched->spills.has_end || watching->gives_up) {
+    bool has_ended = !may_run || watched->spills.has_end;
+    if (has_ended || watching->gives_up) {
         finish(watched, watching);
+        watching->given_up += !has_ended && watched->state == STATE_ENDED;
         return;
     }
     watched->state = STATE_SPILLED;

@@ -27,9 +27,10 @@ struct watching {
     struct snapshot snapshot;
     struct spills_scratch scratch;
     bool is_quiet;
-    bool is_over;        /* the command that started them has ended: nothing is worth waiting for */
-    uint64_t heard_ns;   /* when a process last ran here, or was found or spilled elsewhere */
-    bool gives_up;       /* on the processes of other nodes, which may have been killed */
+    bool is_over;      /* the command that started them has ended: nothing is worth waiting for */
+    uint64_t heard_ns; /* when a process last ran here, or showed a sign of life elsewhere */
+    bool gives_up;     /* on the processes of other nodes, which may have been killed */
+    uint64_t given_up;
     uint64_t unreadable; /* traces that could not be read to their end */
     uint64_t spilling;   /* processes that were ever of STATE_SPILLED */
 };

@@ -2,14 +2,19 @@
 #include "tools/run/watch.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <glob.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "tools/recovery.h"
+#include "tools/timing.h"
 
 /* A wrapper script dies of a signal to the group sooner than the large program under it. */
 #define DYING_PATIENCE_NS 2000000000
+
+#define LONGEST_TOUCH_GAP_NS (30 * (uint64_t)SECOND_NS)
 
 void watch_find(struct inputs *inputs, const struct setup *setup, const char *host)
 {
@@ -63,6 +68,16 @@ static bool note_if_alive(struct trace *trace)
     return is_alive;
 }
 
+/* A monitor on another node has nothing else to tell an idle process from a killed one. */
+static void touch(const struct trace *trace)
+{
+    int fd = folder_open_file(&trace->folder, TRACE_FILE, O_RDONLY);
+    if (fd < 0)
+        return;
+    futimens(fd, NULL);
+    close(fd);
+}
+
 void watch_look(void *context)
 {
     struct watch *watch = context;
@@ -72,9 +87,21 @@ void watch_look(void *context)
     while (watch->is_sampled.size < watch->inputs.count)
         must(vector_append(&watch->is_sampled, &(bool){false}, sizeof(bool)));
     bool *is_sampled = VECTOR_ITEMS(watch->is_sampled, bool);
-    for (size_t i = 0; i < watch->inputs.count; i++)
-        if (note_if_alive(&watch->inputs.traces[i]) && !is_sampled[i])
-            is_sampled[i] = sampler_follow(&watch->sampler, &watch->inputs.traces[i]);
+    uint64_t now_ns = clock_monotonic_ns();
+    bool touches = now_ns >= watch->touch_ns;
+    if (touches) {
+        watch->touch_gap_ns = LESSER(2 * watch->touch_gap_ns + SECOND_NS / 4, LONGEST_TOUCH_GAP_NS);
+        watch->touch_ns = now_ns + watch->touch_gap_ns;
+    }
+    for (size_t i = 0; i < watch->inputs.count; i++) {
+        struct trace *trace = &watch->inputs.traces[i];
+        if (!note_if_alive(trace))
+            continue;
+        if (touches)
+            touch(trace);
+        if (!is_sampled[i])
+            is_sampled[i] = sampler_follow(&watch->sampler, trace);
+    }
 }
 
 /* After exec() several traces share the command's pid, and only the last can have seen its death.

@@ -11,6 +11,8 @@ struct watch {
     struct inputs inputs; /* each trace's `ending.wall_ns` is when it was last seen alive */
     struct sampler sampler;
     struct vector is_sampled; /* bool, for each trace */
+    uint64_t touch_ns;        /* when the traces are next touched */
+    uint64_t touch_gap_ns;
 };
 
 /* Adds the run's traces, as inputs_find_run_on() does. */

@@ -3,9 +3,9 @@
 
 #include <poll.h>
 #include <sys/socket.h>
-#include <time.h>
 
 #include "tools/sample/follower.h"
+#include "tools/timing.h"
 
 /* How often new devices are looked for: a process tends to name its first right at its start. */
 #define LOOK_NS 100000000
@@ -24,13 +24,6 @@ struct rounds {
     uint64_t earned_ns; /* the interval that the latest round's cost calls for */
     unsigned eager_looks;
 };
-
-static uint64_t cpu_time_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
 
 static void drop_ended(struct rounds *rounds)
 {
@@ -51,14 +44,14 @@ static void make_round(struct rounds *rounds)
     for (struct gauge *gauge = rounds->gauges; gauge; gauge = gauge->next)
         gauge_prepare(gauge);
     uint64_t start_ns = clock_monotonic_ns();
-    uint64_t start_cpu_ns = cpu_time_ns();
+    uint64_t start_cpu_ns = timing_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     for (struct gauge *gauge = rounds->gauges; gauge; gauge = gauge->next)
         gauge_read(gauge);
     /* After the reading, so that no row is later than its process. */
     drop_ended(rounds);
     for (struct follower *follower = rounds->followers; follower; follower = follower->next)
         follower_write(follower, rounds->gauges, sampler->interval_ns);
-    uint64_t cpu_ns = cpu_time_ns() - start_cpu_ns;
+    uint64_t cpu_ns = timing_read_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns;
     uint64_t wall_ns = clock_monotonic_ns() - start_ns;
     uint64_t earned_ns = GREATER(CPU_THRIFT * cpu_ns, WALL_THRIFT * wall_ns);
     /* One costly round, such as the first, leaves no gap. */
