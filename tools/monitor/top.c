@@ -28,7 +28,7 @@ static void draw_table(struct frame *frame, struct table *table, size_t lines)
     if (count && lines > TABLE_LINES) {
         size_t room = lines - TABLE_LINES;
         size_t shown = count <= room ? count : GREATER(room - 1, 1);
-        table->cells.size = shown * table->column_count * sizeof(struct cell);
+        table_keep_first(table, shown);
         out_text(&frame->out, "\n");
         render_text_within(&frame->out, table, frame->columns);
         if (shown < count && shown < room)
