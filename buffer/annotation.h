@@ -14,15 +14,13 @@ enum annotation_kind {
     ANNOTATION_ENDED,           /* that range, whole, with the same start and number */
     ANNOTATION_STRAY_END,       /* an instant: a pop or an end that had no range */
     ANNOTATION_STEP,            /* the instant at which the step with this number began */
-    ANNOTATION_EXECUTION_STEP,  /* the same by a model's execution; void if there is any other step
-                                 */
+    ANNOTATION_EXECUTION_STEP,  /* the same by a model's execution; void beside other steps */
     ANNOTATION_STEP_END,        /* an instant, where the program tells it */
     ANNOTATION_MODEL_LOAD,      /* a scope */
     ANNOTATION_MODEL_EXECUTION, /* a scope */
     ANNOTATION_OPERATOR,        /* a scope, or the time of the call that ran it */
 
-    /* From here on, a range outside any domain whose label is the kind less this. It has no words.
-     */
+    /* From here on, a range with no domain and no words, whose label is the kind less this. */
     ANNOTATION_SHORT = 16,
 };
 

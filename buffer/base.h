@@ -17,6 +17,7 @@ __extension__ typedef unsigned __int128 uint128;
 #define COLD __attribute__((cold, noinline))
 #define NEVER_INLINE __attribute__((noinline))
 #define HIDDEN __attribute__((visibility("hidden")))
+#define EXPORT __attribute__((visibility("default")))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Dynamic TLS may allocate on first use, which a signal handler cannot afford. */

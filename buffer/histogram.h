@@ -1,5 +1,4 @@
-/* Buckets for durations: exact below 256, then 64 to each doubling, so the middle is within 0.8%.
- */
+/* Buckets for durations: exact below 256, then 64 to a doubling, so the middle is within 0.8%. */
 #pragma once
 
 #include "buffer/base.h"

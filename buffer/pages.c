@@ -12,8 +12,7 @@ void *pages_reserve(size_t size)
     void *pages = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED)
         return NULL;
-    /* Most of our tables are sparse: neither a huge page nor the host's mlockall() may fill them.
-     */
+    /* Our tables are sparse: neither a huge page nor the host's mlockall() may fill them. */
     syscall(SYS_munlock, pages, size);
     madvise(pages, size, MADV_NOHUGEPAGE);
     return pages;

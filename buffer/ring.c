@@ -81,7 +81,7 @@ ALWAYS_INLINE void record_and_strike(struct ring *ring, struct open_call *open, 
         return;
     }
     ring_publish(ring, state);
-    /* Release: the record exists before the open call is gone. Pairs with ring_snapshot(). */
+    /* Release: the record exists before the open call is gone. Pairs with copy_open_calls(). */
     __atomic_store_n(&open->frame, 0, __ATOMIC_RELEASE);
 }
 
@@ -128,7 +128,7 @@ void ring_note_clock(struct ring *ring, struct clock_pair pair)
 {
     uint64_t version = atomic_load_explicit(&ring->clock_version, memory_order_relaxed) + 1;
     shared_copy(&ring->clocks[version % 2], &pair, sizeof(pair));
-    /* Release: the pair is whole before it is chosen. Pairs with ring_snapshot(). */
+    /* Release: the pair is whole before it is chosen. Pairs with copy_clock(). */
     atomic_store_explicit(&ring->clock_version, version, memory_order_release);
     atomic_thread_fence(memory_order_release);
 }
@@ -172,7 +172,7 @@ void ring_spill(struct ring_writer *writer)
     shared_copy(&ring->fills[(generation + 1) % 2], &next, sizeof(next));
 
     ring_publish(ring, ((uint64_t)generation + 1) << 32 | state_open(state) * STATE_ONE_OPEN);
-    /* Whoever sees a word overwritten also sees the new generation. Pairs with ring_snapshot(). */
+    /* Whoever sees a word overwritten also sees the new generation. Pairs with copy_once(). */
     atomic_thread_fence(memory_order_release);
     mark_thread(ring);
 }

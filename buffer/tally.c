@@ -65,7 +65,7 @@ static struct tally_cell *cell_create(struct tally *tally, uint32_t function, ui
     struct tally_cell *cell = &tally->cells->cell[number];
     SHARED_STORE(cell->key, cell_key(function, part));
     SHARED_STORE(cell->words[SUM_MIN], part ? 0 : UINT64_MAX);
-    /* Release: whoever counts this cell also sees its key. Pairs with ring_snapshot(). */
+    /* Release: whoever counts this cell also sees its key. Pairs with copy_cells(). */
     __atomic_store_n(&tally->cells->last, number, __ATOMIC_RELEASE);
     *cell_entry(tally, function, part) = (uint16_t)number;
     return cell;

@@ -1,4 +1,4 @@
-set(option_sources glob.c options.c options_control.c output_pattern.c values.c)
+set(option_sources glob.c launcher.c options.c options_control.c output_pattern.c values.c)
 acceltap_part(options ${option_sources})
 target_link_libraries(options PUBLIC dump)
 

@@ -10,29 +10,25 @@
 
 THREAD_LOCAL uint64_t latest_start;
 
-struct search {
-    struct recorder *recorder;
-};
-
 static void find_recorder_backstage(void *argument)
 {
-    struct search *search = argument;
+    struct recorder **found = argument;
     lifecycle_ensure_started();
     log_complaint();
     if (config.options.level == LEVEL_OFF)
         return;
-    if ((search->recorder = recorder_for_annotations((uintptr_t)search)))
-        recorder_service(search->recorder);
+    if ((*found = recorder_for_annotations((uintptr_t)found)))
+        recorder_service(*found);
     else
         atomic_fetch_add(&session->lost_annotations, 1);
 }
 
 struct recorder *annotation_recorder_find(void)
 {
-    struct search search = {NULL};
+    struct recorder *found = NULL;
     if (!annotation_is_off())
-        backstage_run(find_recorder_backstage, &search);
-    return search.recorder;
+        backstage_run(find_recorder_backstage, &found);
+    return found;
 }
 
 void annotation_add(enum annotation_kind kind, uint64_t start, uint64_t end, struct work work)

@@ -9,6 +9,8 @@
 #include "preload/catalog_index.h"
 #include "preload/config.h"
 #include "preload/imports.h"
+#include "preload/next.h"
+#include "preload/search.h"
 #include "preload/targets.h"
 
 #define PROBE_LIMIT 32
@@ -17,23 +19,6 @@
 /* The value of modules->loads when every object was last looked at. */
 static _Atomic uint64_t loads_seen;
 static bool is_runtime_loaded;
-
-/*
- * dlvsym(RTLD_NEXT) would skip another preload's definition, which has no version. A sanitizer may
- * call dlsym() before its interceptors work, and intercepts nothing here.
- */
-uintptr_t binding_next_definition(const char *name)
-{
-    struct symbol_query query = {.name = name, .hash = text_hash(name)};
-    uintptr_t address = 0;
-    for (const struct link_map *map = modules_own_link_map()->l_next; map && !address;
-         map = map->l_next) {
-        struct symbols symbols;
-        symbols_init(&symbols, map->l_addr, map->l_ld);
-        address = symbols_find(&symbols, &query);
-    }
-    return address;
-}
 
 static void patch_from(struct modules *modules, size_t first, size_t end, enum patching patching)
 {
@@ -46,7 +31,7 @@ static void patch_from(struct modules *modules, size_t first, size_t end, enum p
  * us. */
 static void start_locked(struct modules *modules, void *next_exit)
 {
-    struct symbol_query query = {.name = "_exit", .hash = text_hash("_exit")};
+    struct symbol_query query = symbol_query_for("_exit");
     *(uintptr_t *)next_exit = modules_find_startup(modules, modules->self, &query);
     is_runtime_loaded = sites_bind_startup(modules) || config.options.hook_count;
     patch_from(modules, 0, 1, PATCH_UNUSED);
@@ -135,8 +120,8 @@ static void catch_up_backstage(void *survey)
 
 static uintptr_t lookup_global(const char *name)
 {
-    uintptr_t found = binding_real_lookup((void *)(uintptr_t)modules_first_link_map(), name, NULL);
-    return site_of_stub(found) ? binding_real_lookup(RTLD_NEXT, name, NULL) : found;
+    uintptr_t found = next_lookup((void *)(uintptr_t)modules_first_link_map(), name, NULL);
+    return site_of_stub(found) ? next_lookup(RTLD_NEXT, name, NULL) : found;
 }
 
 void binding_catch_up(void)
@@ -179,33 +164,6 @@ void binding_catch_up_gently(void)
     uint64_t loads = modules_loads();
     if (loads != atomic_load(&loads_seen) && loads != atomic_load(&seen))
         modules_visit(catch_up_gently_locked, &seen);
-}
-
-static uintptr_t next_definition_once(_Atomic uintptr_t *known, const char *name)
-{
-    if (!atomic_load(known))
-        atomic_store(known, binding_next_definition(name));
-    return atomic_load(known);
-}
-
-uintptr_t binding_real_function(const char *version)
-{
-    static _Atomic uintptr_t known[2];
-    return next_definition_once(&known[version != NULL], version ? "dlvsym" : "dlsym");
-}
-
-uintptr_t binding_real_close(void)
-{
-    static _Atomic uintptr_t known;
-    return next_definition_once(&known, "dlclose");
-}
-
-uintptr_t binding_real_lookup(void *handle, const char *name, const char *version)
-{
-    typedef void *lookup(void *handle, const char *name, const char *version);
-    /* Through a volatile, so that this is no tail call: RTLD_NEXT must start from our library. */
-    void *volatile found = ((lookup *)binding_real_function(version))(handle, name, version);
-    return (uintptr_t)found;
 }
 
 static THREAD_LOCAL int32_t absent_status;

@@ -19,13 +19,3 @@ void binding_catch_up_gently(void);
 struct site *binding_choose(const struct site *export, uintptr_t caller, uintptr_t *real);
 
 extern const struct linker binding_linker;
-
-/* The first definition after our library's. It takes no lock and allocates nothing. */
-uintptr_t binding_next_definition(const char *name);
-
-/* The real dlvsym(), or dlsym() if `version` is null; and a call to it from our own frame. */
-uintptr_t binding_real_function(const char *version);
-uintptr_t binding_real_lookup(void *handle, const char *name, const char *version);
-
-/* The real dlclose(). */
-uintptr_t binding_real_close(void);

@@ -172,17 +172,28 @@ size_t call_readable_words(struct frame *frame)
     return words >= ABI_STACK_WORDS || call_is_readable(boundary) ? ABI_STACK_WORDS : words;
 }
 
-struct arrival {
-    struct frame *frame;
+struct search {
+    uintptr_t frame;
     struct recorder *recorder;
-    struct call call;
 };
 
 static void find_recorder_backstage(void *argument)
 {
-    struct arrival *arrival = argument;
-    arrival->recorder = recorder_for_thread((uintptr_t)arrival->frame);
+    struct search *search = argument;
+    search->recorder = recorder_for_thread(search->frame);
 }
+
+struct recorder *call_find_recorder(uintptr_t frame)
+{
+    struct search search = {frame, NULL};
+    backstage_run(find_recorder_backstage, &search);
+    return search.recorder;
+}
+
+struct arrival {
+    struct recorder *recorder;
+    struct call call;
+};
 
 static void push_backstage(void *argument)
 {
@@ -196,8 +207,7 @@ void call_leave_elsewhere(struct frame *frame)
     if (!frame->recorder || atomic_load(&frame->recorder->gate) == GATE_WIPED)
         return;
     struct arrival arrival;
-    arrival.frame = frame;
-    backstage_run(find_recorder_backstage, &arrival);
+    arrival.recorder = call_find_recorder((uintptr_t)frame);
     if (arrival.recorder == frame->recorder) {
         call_leave_here(frame, arrival.recorder);
         return;

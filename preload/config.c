@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "dump/files.h"
+#include "preload/module.h"
 
 struct config config;
 
@@ -20,8 +21,7 @@ void config_load(const char *program, char *const *environment)
     struct out why = {.data = config.complaint, .capacity = sizeof(config.complaint) - 1, .fd = -1};
     options_read(&config.options, config.environment, &why);
 
-    const char *slash = strrchr(program, '/');
-    program = slash ? slash + 1 : program;
+    program = file_name_of(program);
     utf8_repair(config.program, program, strnlen(program, sizeof(config.program) - 1));
 
     config.job = launcher_job(config.environment);

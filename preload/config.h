@@ -1,8 +1,8 @@
 /* What the library learns once, as it loads. A forked child keeps it. */
 #pragma once
 
+#include "preload/launcher.h"
 #include "preload/options.h"
-#include "preload/output_pattern.h"
 
 struct config {
     struct options options;

@@ -88,8 +88,7 @@ void control_open(void)
     }
     switches->narrowed = excluded;
     switches_unlock(switches, origin_ns);
-    /* Release: it is whole before a command takes it for this trace's. Pairs with live_switches().
-     */
+    /* Release: it is whole before it is this trace's. Pairs with live_view_switches(). */
     __atomic_store_n(&switches->trace_id, session->process.id, __ATOMIC_RELEASE);
 }
 

@@ -32,6 +32,9 @@ void call_leave(struct frame *frame);
 /* Binds the site and finds a recorder. Returns 0, or where to forward a call without a record. */
 uintptr_t call_prepare(struct frame *frame, uintptr_t caller);
 
+/* recorder_for_thread(), from anywhere. */
+struct recorder *call_find_recorder(uintptr_t frame);
+
 /* A slot in a ring that had none free; or null, and the call has been counted without its times. */
 struct open_call *call_make_slot(struct frame *frame);
 

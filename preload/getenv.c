@@ -6,7 +6,8 @@
 
 #include "hooks/nvtx/abi.h"
 #include "preload/annotations.h"
-#include "preload/binding.h"
+#include "preload/modules.h"
+#include "preload/next.h"
 
 typedef char *getter(const char *name);
 
@@ -18,7 +19,7 @@ static getter *_Atomic *volatile relocated = &next_getenv;
 /* dlsym() would clear a pending dlerror(), and may allocate. */
 static COLD getter *find_next(void)
 {
-    uintptr_t address = binding_next_definition("getenv");
+    uintptr_t address = next_definition("getenv");
     next_getenv = (getter *)address;
     return (getter *)address;
 }
@@ -38,7 +39,7 @@ static COLD char *name_of_tool(char *configured)
     return configured || annotation_is_off() ? configured : modules_own_link_map()->l_name;
 }
 
-__attribute__((visibility("default"))) char *getenv(const char *name)
+EXPORT char *getenv(const char *name)
 {
     /* libc has no environment yet either. */
     if (relocated != &next_getenv)

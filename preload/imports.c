@@ -7,6 +7,7 @@
 #include "buffer/names.h"
 #include "preload/catalog_index.h"
 #include "preload/config.h"
+#include "preload/search.h"
 #include "preload/targets.h"
 
 #if defined(__x86_64__)

@@ -1,8 +1,8 @@
 /*
  * Points a module's import slots at our stubs. This reaches the callers that our exports cannot:
  * those linked against a build without symbol versions, and those opened with RTLD_DEEPBIND,
- * and the functions that the HOOK option names. It
- * also ties each caller to its own copy of a runtime that was loaded late.
+ * and the functions that the HOOK option names. It also ties each caller to its own copy of a
+ * runtime that was loaded late.
  */
 #pragma once
 

@@ -16,12 +16,11 @@
 #include "preload/config.h"
 #include "preload/control.h"
 #include "preload/modules.h"
+#include "preload/next.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
 #include "preload/user_hooks.h"
-
-#define EXPORT __attribute__((visibility("default")))
 
 enum { NOT_STARTED, STARTING, STARTED };
 
@@ -186,7 +185,7 @@ EXPORT void _Exit(int status)
 /* Another object may take the addresses, and stacks are walked without asking the loader. */
 EXPORT int dlclose(void *handle)
 {
-    int (*real)(void *) = (int (*)(void *))binding_real_close();
+    int (*real)(void *) = (int (*)(void *))next_close_function();
     if (config.options.level != LEVEL_STACKS)
         return real(handle);
     atomic_fetch_add(&modules_closings, 1);

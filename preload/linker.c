@@ -54,7 +54,7 @@ static uintptr_t wrap_as(const struct runtime *runtime, const struct function *r
 static void sibling_locked(struct modules *modules, void *argument)
 {
     struct request *request = argument;
-    struct symbol_query query = {.name = request->name, .hash = text_hash(request->name)};
+    struct symbol_query query = symbol_query_for(request->name);
     const struct module *owner = modules_at(modules, request->address);
     request->address = owner ? symbols_find(&owner->symbols, &query) : 0;
     const struct function *row = catalog_named(query.name, query.hash);

@@ -10,6 +10,8 @@
 #include "preload/catalog_index.h"
 #include "preload/config.h"
 #include "preload/lifecycle.h"
+#include "preload/next.h"
+#include "preload/search.h"
 #include "preload/targets.h"
 
 /* The assembly jumps to `forward` if that is set, and otherwise returns `value`. */
@@ -84,25 +86,25 @@ static struct answer answer(struct question *question, struct answer forward)
 {
     const char *name = question->query.name;
     const char *version = question->query.version;
-    question->found = binding_real_lookup(question->handle, name, version);
+    question->found = next_lookup(question->handle, name, version);
     if (site_of_stub(question->found)) {
         question->meets_export = true;
-        question->found = binding_real_lookup(RTLD_NEXT, name, version);
+        question->found = next_lookup(RTLD_NEXT, name, version);
     }
     backstage_run(answer_backstage, question);
     if (!question->answer && !question->meets_export)
         return forward;
     /* The last lookup decides what dlerror() says: none on success, the real cause otherwise. */
     if (!question->answer)
-        return (struct answer){binding_real_lookup(RTLD_NEXT, name, version), 0};
+        return (struct answer){next_lookup(RTLD_NEXT, name, version), 0};
     if (!question->found)
-        binding_real_lookup(RTLD_DEFAULT, "dlerror", NULL);
+        next_lookup(RTLD_DEFAULT, "dlerror", NULL);
     return (struct answer){question->answer, 0};
 }
 
 struct answer lookup_symbol(void *handle, const char *name, const char *version, uintptr_t caller)
 {
-    struct answer forward = {0, binding_real_function(version)};
+    struct answer forward = {0, next_lookup_function(version)};
     if (!lifecycle_has_started() || backstage_is_current())
         return forward;
     int saved_errno = errno;

@@ -1,15 +1,11 @@
-/* Lists the loaded objects, and searches them in the loader's order. */
+/* Keeps the list of loaded objects, and the locks under which it is visited. */
 #include "preload/modules.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "buffer/names.h"
+#include "preload/search.h"
 
 static struct vector storage;
 static struct modules list;
@@ -23,12 +19,6 @@ struct visit {
     void (*work)(struct modules *modules, void *argument);
     void *argument;
 };
-
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 static int add_module(struct dl_phdr_info *info, size_t size, void *context)
 {
@@ -47,7 +37,7 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *context)
         }
     }
     uintptr_t soname = symbols_value(&module.symbols, DT_SONAME);
-    module.soname = soname ? module.symbols.strings + soname : file_name(module.path);
+    module.soname = soname ? module.symbols.strings + soname : file_name_of(module.path);
 
     /* The new list overwrites the old one in place. An object that kept its place keeps its marks.
      */
@@ -64,42 +54,6 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *context)
     if (slot)
         *slot = module;
     return !slot;
-}
-
-static struct module *module_named(const struct modules *modules, const char *name)
-{
-    for (struct module *module = modules->items; module < modules->items + modules->count; module++)
-        if (strcmp(module->soname, name) == 0 ||
-            strcmp(file_name(module->path), file_name(name)) == 0)
-            return module;
-    return NULL;
-}
-
-/* The next object that `module` needs, going by the cursor `entry`, or null after the last. */
-static struct module *next_needed(const struct modules *modules, const struct module *module,
-                                  const ElfW(Dyn) * *entry)
-{
-    while (*entry && (*entry)->d_tag != DT_NULL) {
-        const ElfW(Dyn) *at = (*entry)++;
-        struct module *needed =
-            at->d_tag == DT_NEEDED ? module_named(modules, module->symbols.strings + at->d_un.d_val)
-                                   : NULL;
-        if (needed)
-            return needed;
-    }
-    return NULL;
-}
-
-/* The program and the preloads come first, then all that they need, then what was opened later. */
-static size_t count_startup(const struct modules *modules)
-{
-    const struct module *last = modules->self;
-    for (const struct module *module = modules->items; module <= last; module++) {
-        const ElfW(Dyn) *entry = module->symbols.dynamic;
-        for (const struct module *needed; (needed = next_needed(modules, module, &entry));)
-            last = GREATER(last, needed);
-    }
-    return (size_t)(last - modules->items) + 1;
 }
 
 static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
@@ -119,7 +73,7 @@ static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
         if (!list.self)
             return 1;
         if (!list.startup_count)
-            list.startup_count = count_startup(&list);
+            list.startup_count = modules_count_startup(&list);
     }
     const struct visit *visit = context;
     visit->work(&list, visit->argument);
@@ -245,103 +199,4 @@ struct module *modules_at(const struct modules *modules, uintptr_t address)
             module_has_segment(module, PT_LOAD, 0, address, UINTPTR_MAX))
             return module;
     return NULL;
-}
-
-bool module_has_segment(const struct module *module, uint32_t type, uint32_t flags,
-                        uintptr_t address, uintptr_t page_mask)
-{
-    for (size_t i = 0; i < module->segment_count; i++) {
-        const ElfW(Phdr) *segment = &module->segments[i];
-        uintptr_t start = module->symbols.base + segment->p_vaddr;
-        if (segment->p_type == type && (segment->p_flags & flags) == flags &&
-            address >= (start & page_mask) && address < ((start + segment->p_memsz) & page_mask))
-            return true;
-    }
-    return false;
-}
-
-struct stem module_stem(const struct module *module)
-{
-    struct stem stem = {{0}};
-    const char *name = module->soname;
-    for (size_t i = 0; i + 1 < sizeof(stem.text) && name[i]; i++) {
-        if (strcmp(name + i, ".so") == 0 || strncmp(name + i, ".so.", 4) == 0)
-            break;
-        stem.text[i] = (char)(name[i] == ' ' ? '_' : name[i]);
-    }
-    return stem;
-}
-
-/* The loader's last step makes part of the object read-only, where adding 0 to a word fails. */
-bool module_is_relocated(const struct module *module)
-{
-    for (size_t i = 0; i < module->segment_count; i++) {
-        if (module->segments[i].p_type != PT_GNU_RELRO)
-            continue;
-        uintptr_t word = (module->symbols.base + module->segments[i].p_vaddr + 3) & ~(uintptr_t)3;
-        return syscall(SYS_futex, &(uint32_t){0}, FUTEX_WAKE_OP_PRIVATE, 0, NULL, word,
-                       FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) < 0 &&
-               errno == EFAULT;
-    }
-    return false;
-}
-
-uintptr_t modules_find_startup(const struct modules *modules, const struct module *after,
-                               const struct symbol_query *query)
-{
-    uintptr_t address = 0;
-    for (const struct module *module = after ? after + 1 : modules->items;
-         !address && module_is_startup(modules, module); module++)
-        address = module == modules->self ? 0 : symbols_find(&module->symbols, query);
-    return address;
-}
-
-/* Breadth first, starting with the module itself. */
-uintptr_t modules_find_needed(const struct modules *modules, struct module *module,
-                              const struct symbol_query *query)
-{
-    static uint32_t search;
-    module->queued = ++search;
-    module->next_queued = NULL;
-    for (struct module *last = module; module; module = module->next_queued) {
-        uintptr_t address = module == modules->self ? 0 : symbols_find(&module->symbols, query);
-        if (address)
-            return address;
-        const ElfW(Dyn) *entry = module->symbols.dynamic;
-        for (struct module *needed; (needed = next_needed(modules, module, &entry));) {
-            if (needed->queued == search)
-                continue;
-            needed->queued = search;
-            needed->next_queued = NULL;
-            last = last->next_queued = needed;
-        }
-    }
-    return 0;
-}
-
-uintptr_t modules_find_for(const struct modules *modules, struct module *caller,
-                           const struct symbol_query *query)
-{
-    uintptr_t address = modules_find_startup(modules, NULL, query);
-    if (address)
-        return address;
-
-    uintptr_t first = 0;
-    size_t providers = 0;
-    for (const struct module *module = modules->items + modules->startup_count;
-         module < modules->items + modules->count; module++) {
-        address = symbols_find(&module->symbols, query);
-        if (address && module->scope == SCOPE_GLOBAL && (!caller || module < caller))
-            return address;
-        providers += address != 0;
-        first = first ? first : address;
-    }
-    if (providers < 2)
-        return first;
-    address = caller ? modules_find_needed(modules, caller, query) : 0;
-    if (!address)
-        names_add(NAME_UNSEEN, CATEGORY_OTHER,
-                  "a call could not be traced to one of several loaded copies of its runtime, and "
-                  "went to the copy that was loaded first");
-    return address ? address : first;
 }

@@ -1,5 +1,5 @@
 /*
- * The objects loaded into the process, and which of them provides a function to which.
+ * The objects loaded into the process.
  *
  * The list is valid only inside modules_visit(). That holds the loader's lock on its own list, so
  * no object can be unloaded meanwhile, and it also serialises everything that binds functions.
@@ -7,27 +7,7 @@
 #pragma once
 
 #include "buffer/pages.h"
-#include "preload/symbols.h"
-
-/* Every object searches the global scope first. */
-enum scope { SCOPE_UNKNOWN, SCOPE_LOCAL, SCOPE_GLOBAL };
-
-struct module {
-    struct symbols symbols;
-    const char *path;
-    const char *soname; /* or the file's name */
-    const ElfW(Phdr) * segments;
-    size_t segment_count;
-    uintptr_t start;
-    uintptr_t end;
-    enum scope scope;    /* of a runtime's library that was opened late */
-    bool is_to_be_kept;  /* we have bound to it for an object that does not list it as needed */
-    uint64_t patched_at; /* the value of `loads` when its import slots were last patched, or 0 */
-    bool is_no_runtime;  /* it is known to define no function of the catalog */
-    uint32_t name;       /* its id in the trace, once a stack has led through it */
-    uint32_t queued;     /* for the search of dependencies */
-    struct module *next_queued;
-};
+#include "preload/module.h"
 
 struct modules {
     struct module *items; /* in load order; the program is first */
@@ -77,27 +57,3 @@ static inline bool module_is_startup(const struct modules *modules, const struct
 {
     return module < modules->items + modules->startup_count;
 }
-
-/* Whether a segment of this type and these flags, its ends masked, holds the address. */
-bool module_has_segment(const struct module *module, uint32_t type, uint32_t flags,
-                        uintptr_t address, uintptr_t page_mask);
-
-/* The soname without ".so" and what follows it, as in "libblas". */
-struct stem {
-    char text[128];
-};
-
-struct stem module_stem(const struct module *module);
-
-/* Whether the loader is known to have relocated it. This takes no lock, and so may say no. */
-bool module_is_relocated(const struct module *module);
-
-/* Each returns the first definition outside acceltap, or 0. */
-uintptr_t modules_find_startup(const struct modules *modules, const struct module *after,
-                               const struct symbol_query *query);
-uintptr_t modules_find_needed(const struct modules *modules, struct module *module,
-                              const struct symbol_query *query);
-
-/* What the loader would bind for `caller`, which may be null, had acceltap not been preloaded. */
-uintptr_t modules_find_for(const struct modules *modules, struct module *caller,
-                           const struct symbol_query *query);

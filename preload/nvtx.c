@@ -5,8 +5,6 @@
 #include "hooks/nvtx/abi.h"
 #include "preload/annotations.h"
 
-#define EXPORT __attribute__((visibility("default")))
-
 /* A handle may come from a copy of NVTX that found another tool. */
 static label from_handle(const void *handle)
 {

@@ -64,8 +64,7 @@ const struct option_row *option_named(const char *variable);
 
 void options_init(struct options *options);
 
-/* An empty value leaves the option alone. For a bad one, `why` names `label` and what it accepts.
- */
+/* An empty value leaves the option alone. For a bad one, `why` has `label` and what fits. */
 bool option_set(struct options *options, const struct option_row *row, const char *text,
                 const char *label, struct out *why);
 

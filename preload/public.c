@@ -6,7 +6,7 @@
 #include "preload/annotations.h"
 
 #define PUBLIC(name, ...)                                                                          \
-    __attribute__((visibility("default"))) void acceltap_##name(__VA_ARGS__);                      \
+    EXPORT void acceltap_##name(__VA_ARGS__);                                                      \
     void acceltap_##name(__VA_ARGS__)
 
 PUBLIC(start, void)
@@ -87,7 +87,7 @@ PUBLIC(operator_end, void)
     annotator.operator_leave();
 }
 
-extern __attribute__((visibility("default"))) const struct acceltap_calls_1 acceltap_table_1;
+extern EXPORT const struct acceltap_calls_1 acceltap_table_1;
 
 const struct acceltap_calls_1 acceltap_table_1 = {
     .start = acceltap_start,

@@ -37,8 +37,7 @@ struct recorder {
 extern THREAD_LOCAL struct recorder *thread_recorder;
 extern HIDDEN THREAD_LOCAL struct recorder *thread_annotations;
 
-/* One of this thread's recorders with its gate open, made if need be; or null. Call it backstage.
- */
+/* A recorder of this thread with its gate open, made if need be; or null. Call it backstage. */
 struct recorder *recorder_for_thread(uintptr_t frame);
 struct recorder *recorder_for_annotations(uintptr_t frame);
 

@@ -53,8 +53,7 @@ ALWAYS_INLINE struct rule *rules_find(uintptr_t pc)
     return rule_is_for(rule, pc) ? rule : NULL;
 }
 
-/* Call these inside modules_visit() or modules_visit_for(). This one fails when there is no room.
- */
+/* Call these inside modules_visit() or modules_visit_for(). This one fails without room. */
 bool rules_learn(struct modules *modules, uintptr_t pc, bool is_startup_only);
 
 /* Forgets what an unload may have made untrue. False if another is still under way. */

@@ -1,5 +1,4 @@
-/* A thread's ranges, models and operators, kept open in its ring so that a kill leaves them there.
- */
+/* A thread's ranges, models and operators, kept open in its ring so that they outlast a kill. */
 #include "preload/admission.h"
 #include "preload/annotation_recorder.h"
 #include "preload/annotations.h"

@@ -1,4 +1,4 @@
-/* Creates the process's trace and feeds it. Whatever fails, the host goes on and totals count. */
+/* Creates the process's trace. Whatever fails, the host goes on and totals count. */
 #include "preload/session.h"
 
 #include <errno.h>
@@ -9,7 +9,6 @@
 
 #include "buffer/lock.h"
 #include "hooks/hook.h"
-#include "preload/backstage.h"
 #include "preload/config.h"
 #include "preload/control.h"
 #include "preload/output_pattern.h"
@@ -17,7 +16,6 @@
 #include "preload/timing.h"
 
 #define NAME_ATTEMPTS 10000
-#define NAMES_PER_WRITE (8 * KIB)
 
 /* Holds a whole unit of pages wherever it lies, and cannot fail to exist as a mapping could. */
 static char storage[2 * PAGES_UNIT];
@@ -182,104 +180,4 @@ void session_share(struct area *area, size_t size)
         note_not_shared(area_share(area, &session->live, size));
     else
         area->is_stuck = true;
-}
-
-bool session_is_behind(void)
-{
-    struct control *control = session_control();
-    return atomic_load_explicit(&control->names_size, memory_order_relaxed) != names_list().size ||
-           atomic_load_explicit(&control->contexts, memory_order_relaxed) !=
-               atomic_load_explicit(&hook_contexts, memory_order_relaxed);
-}
-
-static bool takes_rows(void)
-{
-    return session->process.level >= LEVEL_CALLS && !atomic_load(&session_control()->is_full);
-}
-
-/* Names are due only before the next chunk, but by then there may be megabytes of them. */
-static void write_names_early(struct name_list names)
-{
-    if (names.size < session->writer.names_written + NAMES_PER_WRITE || !takes_rows() ||
-        session->files_error || session->has_refused_names)
-        return;
-    struct vector no_chunk = {.data = &(char){0}};
-    session->has_refused_names = writer_add_chunk(&session->writer, &no_chunk, names) != 0;
-}
-
-void session_catch_up(void)
-{
-    if (!session_is_behind())
-        return;
-    pthread_mutex_lock(&session->lock);
-    struct control *control = session_control();
-    struct name_list names = names_list();
-    size_t known = atomic_load(&control->names_size);
-    session_share(&session->control, sizeof(*control) + names.size);
-    if (sizeof(*control) + names.size <= session->control.shared)
-        memcpy(control->names + known, names.data + known, names.size - known);
-    /* Release: the names are whole. Pairs with live_names(). */
-    atomic_store_explicit(&control->names_size, names.size, memory_order_release);
-    atomic_store(&control->contexts, atomic_load(&hook_contexts));
-    write_names_early(names);
-    pthread_mutex_unlock(&session->lock);
-}
-
-void session_note_dropped(int error)
-{
-    if (error == -ERANGE && session->process.keep == KEEP_LAST) {
-        if (session_first_warning())
-            log_line(LOG_WARN, "the names in %s do not fit its bound; its latest rows are dropped",
-                     session->folder.path);
-    } else if (error == -ERANGE)
-        log_line(LOG_INFO, "%s has reached its bound; totals go on counting", session->folder.path);
-    else if (error && session_first_warning())
-        log_line(LOG_WARN, "cannot add to %s: %s; rows are dropped, and totals go on counting",
-                 session->folder.path, error_words(error));
-}
-
-static int store_rows(const struct vector *chunk)
-{
-    /* A host that was out of descriptors at its first call may have one to spare by now. */
-    if (session->files_error == -EMFILE || session->files_error == -ENFILE)
-        session_reopen();
-    if (session->files_error)
-        return session->files_error;
-    int error = writer_add_chunk(&session->writer, chunk, names_list());
-    session_note_dropped(error);
-    /* A smaller chunk might still fit, but it would leave a hole in the first calls. */
-    if ((error == -ERANGE || error == -EFBIG) && !session->writer.segment)
-        atomic_store(&session_control()->is_full, true);
-    return error;
-}
-
-static int store_chunk(struct chunk *chunk, struct records records)
-{
-    struct vector *bytes = backstage_scratch();
-    size_t sealed = atomic_load(&session->names_sealed);
-    struct name_list names = names_list();
-    names = (struct name_list){names.data + sealed, names.size - sealed};
-    int error = chunk->has_rows ? 0 : format_write_names(bytes, names);
-    if (!error)
-        error = format_write_chunk(bytes, chunk, records, clock_pair_now());
-    if (error || !chunk->calls)
-        return error;
-    pthread_mutex_lock(&session->lock);
-    if (chunk->has_rows)
-        error = store_rows(bytes);
-    else if (!session->files_error)
-        error = writer_add_essential(&session->writer, bytes);
-    pthread_mutex_unlock(&session->lock);
-    return error;
-}
-
-void session_store(struct chunk chunk, struct records records)
-{
-    chunk.has_rows = takes_rows();
-    if (chunk.has_rows && store_chunk(&chunk, records) == 0)
-        return;
-    /* Once the totals are sealed, a call can only be counted by being written. */
-    chunk.has_rows = false;
-    if (atomic_load(&session->is_closing))
-        store_chunk(&chunk, records);
 }

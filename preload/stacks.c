@@ -171,8 +171,7 @@ static uint32_t add_stack(uint64_t hash, struct out *text)
     return id;
 }
 
-/* The whole walk is one visit, so that no other thread can forget a rule that it has just learnt.
- */
+/* The whole walk is one visit, so that no other thread can forget a rule just learnt. */
 static void walk_locked(struct modules *modules, void *argument)
 {
     struct walk *walk = argument;

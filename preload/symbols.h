@@ -25,6 +25,11 @@ struct symbol_query {
     bool is_variable;    /* in place of a function */
 };
 
+static inline struct symbol_query symbol_query_for(const char *name)
+{
+    return (struct symbol_query){.name = name, .hash = text_hash(name)};
+}
+
 /* These call nothing in libc: a sanitizer may ask for dlsym() before its interceptors work. */
 void symbols_init(struct symbols *symbols, uintptr_t base, const ElfW(Dyn) * dynamic);
 bool text_equals(const char *one, const char *other);

@@ -34,7 +34,7 @@ static const struct function *row_for(const struct function *first, const struct
 /* A pattern matches symbols of every kind. */
 static bool is_function(const struct module *library, const char *name)
 {
-    struct symbol_query query = {.name = name, .hash = text_hash(name)};
+    struct symbol_query query = symbol_query_for(name);
     return library && symbols_find(&library->symbols, &query);
 }
 

@@ -1,5 +1,4 @@
-/* Decides what a function of some library is to us: a row of a runtime, a user's hook, or nothing.
- */
+/* Decides what a library's function is to us: a row of a runtime, a user's hook, or nothing. */
 #pragma once
 
 #include "preload/sites.h"

@@ -51,18 +51,13 @@ void timing_forget(void)
         atomic_load(&timers[i])->forget();
 }
 
-static void find_recorder_backstage(void *found)
-{
-    *(struct recorder **)found = recorder_for_thread((uintptr_t)found);
-}
-
 static struct span_sink *sink_of(struct recorder *recorder);
 
 static void drain(void)
 {
     struct recorder *recorder = NULL;
     if (atomic_load(&session->is_open))
-        backstage_run(find_recorder_backstage, &recorder);
+        recorder = call_find_recorder((uintptr_t)&recorder);
     if (!recorder)
         return;
     int saved_errno = errno;

@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "preload/binding.h"
 #include "preload/frame.h"
 #include "preload/imports.h"
+#include "preload/next.h"
 
 /* The general library, which reads everything through functions that can be replaced. */
 #if defined(__x86_64__)
@@ -26,7 +26,7 @@
 #endif
 
 #define QUOTED(name) #name
-#define FIND(library, name) ((__typeof__(&(name)))binding_real_lookup(library, QUOTED(name), NULL))
+#define FIND(library, name) ((__typeof__(&(name)))next_lookup(library, QUOTED(name), NULL))
 
 /* Each made-up value lies in the middle of a range of its own, so that sums can be traced to it. */
 enum { FROM_NOWHERE, FROM_SP, FROM_FP, FROM_MEMORY, ORIGIN_LIMIT = 64 };

@@ -77,12 +77,11 @@ static bool is_unsafe(const struct modules *modules, const char *name)
 /* For libblas.so.3, people also write libblas.so and libblas. */
 static bool is_named(const struct module *library, const char *pattern)
 {
-    const char *slash = strrchr(library->path, '/');
     struct stem stem = module_stem(library);
     OUT_STRING(unnumbered, sizeof(stem.text) + sizeof(".so"));
     out_format(&unnumbered, "%s.so", stem.text);
     return glob_matches(pattern, library->soname) || glob_matches(pattern, library->path) ||
-           (slash && glob_matches(pattern, slash + 1)) || glob_matches(pattern, stem.text) ||
+           glob_matches(pattern, file_name_of(library->path)) || glob_matches(pattern, stem.text) ||
            glob_matches(pattern, out_string(&unnumbered));
 }
 
