@@ -183,7 +183,7 @@ int chrome_write(struct out *out, const struct selection *selection)
     for (size_t i = 0; i < KEY_COUNT; i++)
         chrome->keys[i] = piece_of("\"%s\":", key_words[i]);
     for (size_t i = 0; i < SLICE_CATEGORY_COUNT; i++)
-        chrome->categories[i] = piece_of(",\"cat\":\"%s\",\"name\":", *slice_category_word(i));
+        chrome->categories[i] = piece_of(",\"cat\":\"%s\",\"name\":", slice_category_word(i));
 
     out_text(out, "{\"traceEvents\":[");
     int error = timeline_write(&chrome->encoder, selection);

@@ -6,8 +6,7 @@
 #include "dump/heap.h"
 #include "tools/command.h"
 
-/* Perfetto drops slices that are nested 255 or 512 deep, by its version. Ranges leave calls room.
- */
+/* Perfetto drops slices nested 255 or 512 deep, by its version. Ranges leave calls room. */
 #define DEPTH_LIMIT 250
 #define RANGE_DEPTH_LIMIT 200
 

@@ -17,7 +17,8 @@
 
 struct sequence {
     uint64_t clock_ns;
-    uint64_t written[4]; /* for each table of interned texts, a bit for each small id */
+    uint64_t names; /* a bit for each small id that has been written */
+    uint64_t strings;
 };
 
 struct perfetto {
@@ -56,6 +57,25 @@ static void write_clock(struct out *out, uint32_t sequence, unsigned id, uint64_
     close_packet(out, packet, proto_close(snapshot, proto_close(clock, at)), sequence);
 }
 
+static char *put_entry(char *at, unsigned table, uint64_t id, const char *text)
+{
+    char *entry = proto_open(at, table);
+    return proto_close(entry, proto_text(proto_number(entry, ENTRY_ID, id), ENTRY_TEXT, text));
+}
+
+/* These are few, and no slice then has to ask whether they were written. */
+static void write_words(struct out *out, const struct lane *lane)
+{
+    char *packet = open_packet(out);
+    char *interned = proto_open(packet, PACKET_INTERNED);
+    char *at = interned;
+    for (size_t key = 0; key < KEY_COUNT; key++)
+        at = put_entry(at, INTERNED_KEY, key + 1, key_words[key]);
+    for (size_t category = 0; category < SLICE_CATEGORY_COUNT; category++)
+        at = put_entry(at, INTERNED_CATEGORY, category + 1, slice_category_word(category));
+    close_packet(out, packet, proto_close(interned, at), lane->number);
+}
+
 static void start_sequence(struct out *out, const struct lane *lane)
 {
     char *packet = open_packet(out);
@@ -66,6 +86,8 @@ static void start_sequence(struct out *out, const struct lane *lane)
     char *at = proto_close(event, proto_number(event, EVENT_TRACK, lane->number));
     close_packet(out, packet, proto_close(defaults, at), lane->number);
     write_clock(out, lane->number, CLOCK_OF_SEQUENCE, 0);
+    if (lane->kind != LANE_COUNTER)
+        write_words(out, lane);
 }
 
 static char *put_description(char *at, const struct lane *lane)
@@ -115,22 +137,18 @@ static NEVER_INLINE void write_text(struct perfetto *perfetto, const struct lane
     *word |= 1UL << text.id % 64;
     char *packet = open_packet(perfetto->encoder.out);
     char *interned = proto_open(packet, PACKET_INTERNED);
-    char *entry = proto_open(interned, table);
-    char *at = proto_text(proto_number(entry, ENTRY_ID, text.id), ENTRY_TEXT, text.text);
-    close_packet(perfetto->encoder.out, packet, proto_close(interned, proto_close(entry, at)),
-                 lane->number);
+    char *at = proto_close(interned, put_entry(interned, table, text.id, text.text));
+    close_packet(perfetto->encoder.out, packet, at, lane->number);
 }
 
-ALWAYS_INLINE void intern(struct encoder *encoder, const struct lane *lane,
-                          struct sequence *sequence, unsigned table, uint64_t id,
-                          const char *const *text)
+ALWAYS_INLINE void intern(struct encoder *encoder, const struct lane *lane, uint64_t *written,
+                          unsigned table, struct text text)
 {
-    uint64_t *written = &sequence->written[table == INTERNED_STRING ? 0 : table];
-    uint64_t bit = id < 64 ? 1UL << id : 0;
+    uint64_t bit = text.id < 64 ? 1UL << text.id : 0;
     if (LIKELY(*written & bit))
         return;
     *written |= bit;
-    write_text((struct perfetto *)encoder, lane, table, (struct text){id, *text});
+    write_text((struct perfetto *)encoder, lane, table, text);
 }
 
 /* Returns the event, and its packet through `packet`. */
@@ -161,16 +179,10 @@ static void begin(struct encoder *encoder, const struct lane *lane, const struct
 {
     struct sequence *sequence = sequence_of(encoder, lane);
     const struct argument *last = slice->arguments + slice->argument_count;
-    intern(encoder, lane, sequence, INTERNED_NAME, slice->name.id, &slice->name.text);
-    intern(encoder, lane, sequence, INTERNED_CATEGORY, slice->category + 1U,
-           slice_category_word(slice->category));
-    for (const struct argument *argument = slice->arguments; argument < last; argument++) {
-        intern(encoder, lane, sequence, INTERNED_KEY, argument->key + 1U,
-               &key_words[argument->key]);
+    intern(encoder, lane, &sequence->names, INTERNED_NAME, slice->name);
+    for (const struct argument *argument = slice->arguments; argument < last; argument++)
         if (argument->form == FORM_TEXT)
-            intern(encoder, lane, sequence, INTERNED_STRING, argument->text.id,
-                   &argument->text.text);
-    }
+            intern(encoder, lane, &sequence->strings, INTERNED_STRING, argument->text);
 
     char *packet = NULL;
     char *event = open_event(encoder->out, sequence, slice->start_ns, &packet);

@@ -100,10 +100,10 @@ enum {
 
 extern const char *const annotation_category_words[SLICE_CATEGORY_COUNT - CATEGORY_COUNT];
 
-ALWAYS_INLINE const char *const *slice_category_word(size_t category)
+ALWAYS_INLINE const char *slice_category_word(size_t category)
 {
-    return category < CATEGORY_COUNT ? &category_words[category]
-                                     : &annotation_category_words[category - CATEGORY_COUNT];
+    return category < CATEGORY_COUNT ? category_words[category]
+                                     : annotation_category_words[category - CATEGORY_COUNT];
 }
 
 struct slice {
