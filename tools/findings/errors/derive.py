@@ -32,7 +32,7 @@ SOURCES = {
 }
 
 
-def declared(runtime, folder):
+def declared(runtime: str, folder: str) -> list[tuple[int, str]]:
     """Every (code, name) in the headers."""
     headers, pattern = SOURCES[runtime]
     text = "".join((Path(folder) / header).read_text(errors="replace") for header in headers)
@@ -40,7 +40,7 @@ def declared(runtime, folder):
     return [(code, name) for code, name in pairs if code]
 
 
-def main(runtime, folder):
+def main(runtime: str, folder: str) -> None:
     table = Path(__file__).with_name(f"{runtime}.def")
     rows = re.findall(r"ERROR\(\w+, (\S+), (\w+)\)", table.read_text()) if table.exists() else []
     names = {int(code): name for code, name in rows}
