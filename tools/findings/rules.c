@@ -107,23 +107,19 @@ int rules_apply(const struct inputs *inputs, struct vector *findings)
     return apply(inputs, findings, progress_show);
 }
 
-static void *run_job(void *argument)
+static int run_job(void *context)
 {
-    struct rules_job *job = argument;
-    job->error = apply(job->inputs, job->findings, NULL);
-    return NULL;
+    struct rules_job *job = context;
+    return apply(job->inputs, job->findings, NULL);
 }
 
 void rules_start(struct rules_job *job, const struct inputs *inputs, struct vector *findings)
 {
-    *job = (struct rules_job){.inputs = inputs, .findings = findings};
-    job->has_thread = pthread_create(&job->thread, NULL, run_job, job) == 0;
+    *job = (struct rules_job){inputs, findings, .beside = {run_job, job}};
+    beside_start(&job->beside);
 }
 
 int rules_finish(struct rules_job *job)
 {
-    if (!job->has_thread)
-        return rules_apply(job->inputs, job->findings);
-    pthread_join(job->thread, NULL);
-    return job->error;
+    return beside_finish(&job->beside);
 }

@@ -1,9 +1,8 @@
 /* What to fix first, and what it would save. */
 #pragma once
 
-#include <pthread.h>
-
 #include "dump/table.h"
+#include "tools/analysis/beside.h"
 #include "tools/inputs.h"
 
 /* Its texts are valid UTF-8, and last until exit. */
@@ -24,9 +23,7 @@ int findings_table(const struct vector *findings, struct table *table);
 struct rules_job {
     const struct inputs *inputs;
     struct vector *findings;
-    bool has_thread;
-    pthread_t thread;
-    int error;
+    struct beside beside;
 };
 
 /* The same beside a pass of the caller's own, which must leave tools/symbols/ alone meanwhile. */

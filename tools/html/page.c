@@ -96,6 +96,17 @@ static int write_series(struct out *out, const struct inputs *inputs, bool *saw_
     return error;
 }
 
+static int write_views(struct out *out, const struct evidence *evidence, uint64_t limit)
+{
+    struct tables tables;
+    bool saw_model = false;
+    tables_start(&tables, evidence);
+    int series_error = write_series(out, evidence->inputs, &saw_model);
+    int error = tables_finish(&tables, saw_model);
+    tables_write(out, &tables, limit);
+    return error ? error : series_error;
+}
+
 int html_write(struct out *out, const struct inputs *inputs, const struct subject *subject)
 {
     const char *mark = strstr(html_template, DATA_MARK);
@@ -105,7 +116,6 @@ int html_write(struct out *out, const struct inputs *inputs, const struct subjec
     out_text(out, "{");
 
     struct evidence evidence;
-    bool saw_model = false;
     int error = evidence_gather(&evidence, inputs);
     if (!error) {
         write_run(out, &evidence);
@@ -118,8 +128,7 @@ int html_write(struct out *out, const struct inputs *inputs, const struct subjec
         else
             error = activity_measure(&evidence.activity, inputs);
     }
-    error = error ? error : write_series(out, inputs, &saw_model);
-    error = error ? error : tables_write(out, &evidence, saw_model, limit);
+    error = error ? error : write_views(out, &evidence, limit);
     evidence_free(&evidence);
 
     out_text(out, "}");

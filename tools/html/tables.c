@@ -1,7 +1,6 @@
 /* A view that takes a pass of its own over the calls is not asked for if it would be empty. */
 #include "tools/html/tables.h"
 
-#include "tools/analysis/views.h"
 #include "tools/command.h"
 #include "tools/findings/rules.h"
 #include "tools/html/json.h"
@@ -34,30 +33,51 @@ static void choose(bool wanted[VIEW_COUNT], const struct inputs *inputs)
     }
 }
 
-int tables_write(struct out *out, const struct evidence *evidence, bool saw_model, uint64_t limit)
+static int build(struct tables *tables, int view)
 {
-    const struct inputs *inputs = evidence->inputs;
-    const struct activity *activity = &evidence->activity;
-    bool wanted[VIEW_COUNT] = {[VIEW_MODEL] = saw_model};
-    choose(wanted, inputs);
-    struct table tables[VIEW_COUNT] = {{0}};
-    must(findings_table(&evidence->findings, &tables[VIEW_FINDING]));
-    must(totals_table(&evidence->totals, &tables[VIEW_FUNCTION]));
-    must(kernel_table(activity, &tables[VIEW_KERNEL]));
-    must(copy_table(activity, &tables[VIEW_COPY]));
-    must(device_table(activity, &tables[VIEW_DEVICE]));
-    size_t left = 0;
-    int error = 0;
-    for (size_t i = 0; i < COUNT_OF(listed) && !error; i++) {
-        int view = listed[i].view;
-        error = wanted[view] ? view_builders[view](inputs, &tables[view]) : 0;
-        left += tables[view].cells.size > 0;
-    }
+    bool is_wanted = tables->is_wanted[view];
+    return is_wanted ? view_builders[view](tables->evidence->inputs, &tables->each[view]) : 0;
+}
 
-    shapes_write_steps(out, &tables[VIEW_STEP]);
+/* These leave tools/symbols/ alone, and are about half of the work. */
+static int build_beside(void *tables)
+{
+    int error = build(tables, VIEW_RANGE);
+    return error ? error : build(tables, VIEW_STEP);
+}
+
+void tables_start(struct tables *tables, const struct evidence *evidence)
+{
+    *tables = (struct tables){evidence, .beside = {build_beside, tables}};
+    choose(tables->is_wanted, evidence->inputs);
+    beside_start(&tables->beside);
+    must(findings_table(&evidence->findings, &tables->each[VIEW_FINDING]));
+    must(totals_table(&evidence->totals, &tables->each[VIEW_FUNCTION]));
+    must(kernel_table(&evidence->activity, &tables->each[VIEW_KERNEL]));
+    must(copy_table(&evidence->activity, &tables->each[VIEW_COPY]));
+    must(device_table(&evidence->activity, &tables->each[VIEW_DEVICE]));
+}
+
+int tables_finish(struct tables *tables, bool saw_model)
+{
+    static const int views[] = {VIEW_MODEL, VIEW_THREAD, VIEW_CALLER, VIEW_RANK};
+    tables->is_wanted[VIEW_MODEL] |= saw_model;
+    int error = 0;
+    for (size_t i = 0; i < COUNT_OF(views) && !error; i++)
+        error = build(tables, views[i]);
+    int other_error = beside_finish(&tables->beside);
+    return error ? error : other_error;
+}
+
+void tables_write(struct out *out, struct tables *tables, uint64_t limit)
+{
+    size_t left = 0;
+    for (size_t i = 0; i < COUNT_OF(listed); i++)
+        left += tables->each[listed[i].view].cells.size > 0;
+    shapes_write_steps(out, &tables->each[VIEW_STEP]);
     out_text(out, "\"tables\":{");
     for (size_t i = 0; i < COUNT_OF(listed); i++) {
-        struct table *table = &tables[listed[i].view];
+        struct table *table = &tables->each[listed[i].view];
         if (left && table->cells.size) {
             out_format(out, "\n\"%s\":", view_words[listed[i].view]);
             size_t room = limit - LESSER(json_position(out), limit);
@@ -67,5 +87,4 @@ int tables_write(struct out *out, const struct evidence *evidence, bool saw_mode
         vector_free(&table->cells);
     }
     out_text(out, "}");
-    return error;
 }
