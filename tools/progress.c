@@ -2,6 +2,7 @@
 #include "tools/progress.h"
 
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "buffer/clock.h"
@@ -10,10 +11,21 @@
 #define INTERVAL_NS 100000000
 #define BAR "##############################"
 
+static bool is_first_thread(void)
+{
+    static _Thread_local int answer;
+    if (!answer)
+        answer = syscall(SYS_gettid) == getpid() ? 1 : -1;
+    return answer > 0;
+}
+
 void progress_show(const char *label, uint64_t done, uint64_t total)
 {
     static uint64_t next_ns;
     static int width;
+    /* A pass that runs beside another leaves the bar to that one. */
+    if (!is_first_thread())
+        return;
     if (!label) {
         if (width)
             (void)fprintf(stderr, "\r%*s\r", width, "");
