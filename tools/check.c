@@ -119,7 +119,7 @@ static int check_main(const struct command *command, int count, char **arguments
     struct vector *paths = &lists[1];
     struct vector budgets = {0};
     command_parse_lists(command, flags, COUNT_OF(flags), lists, 1, count, arguments);
-    enum format format = (enum format)command_choice("format", format_name, formats, FORMAT_TABLE);
+    enum format format = (enum format)command_format(format_name, output, formats);
     sort_words(&lists[0], &budgets, paths);
     if (!budgets.size || !paths->size)
         die("usage: acceltap %s %s", command->name, command->usage);

@@ -71,7 +71,7 @@ static int diff_main(const struct command *command, int count, char **arguments)
     take_bare_pair(paths);
     if (!paths[SIDE_BEFORE].size || !paths[SIDE_AFTER].size || paths[SIDE_COUNT].size)
         die("usage: acceltap %s %s", command->name, command->usage);
-    enum format format = (enum format)command_choice("format", format_name, formats, FORMAT_TABLE);
+    enum format format = (enum format)command_format(format_name, output, formats);
     struct comparison comparison = {.metrics = parse_metrics(only)};
     char threshold[32];
     if (fail_over) {

@@ -66,8 +66,9 @@ static int export_main(const struct command *command, int count, char **argument
     } given = {.all = "off"};
     const struct flag flags[] = {
         {"format", 0, "FORMAT",
-         "csv (the default); perfetto or chrome, a timeline for ui.perfetto.dev; or folded, the "
-         "call stacks for a flame graph.",
+         "csv; perfetto or chrome, a timeline for ui.perfetto.dev; or folded, the call stacks for "
+         "a flame graph. By default it goes by the output's ending (.pftrace, .json, .folded), or "
+         "is csv.",
          &given.format},
         {"records", 0, "KIND",
          "Which file's columns the CSV has: calls (the default), device, stacks, ranges or "
@@ -82,7 +83,7 @@ static int export_main(const struct command *command, int count, char **argument
         {"all", 0, NULL, "Merges all runs in a folder, not only the newest.", &given.all},
     };
     char **paths = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
-    int format = command_choice("format", given.format, formats, FORMAT_CSV);
+    int format = command_format(given.format, given.output, formats);
     int records = command_choice("records", given.records, files,
                                  format == FORMAT_FOLDED ? RECORDS_STACKS : RECORDS_CALLS);
     struct selection selection = {
@@ -116,7 +117,7 @@ static int export_main(const struct command *command, int count, char **argument
     return EXIT_SUCCESS;
 }
 
-const struct command command_export = {"export", "[options] PATH...",
+const struct command command_export = {"export", "[options] [PATH...]",
                                        "Writes every call on one time axis.\nPATH is a trace or a "
                                        "folder of traces; several are merged.",
                                        export_main};

@@ -90,6 +90,14 @@ def test_what_cannot_be_done_is_refused_with_its_cause(tap, flags, process, reas
     assert reason in refusal(tap, *flags.split())
 
 
+@pytest.mark.parametrize("name, form", [("t.pftrace", "perfetto"), ("t.json", "chrome")])
+def test_the_file_s_ending_chooses_the_format(tap, name, form):
+    store(tap)
+    assert tap.acceltap("export", ".", "-o", name).returncode == 0
+    wanted = tap.acceltap("export", ".", "--format", form, text=False).stdout
+    assert (tap.folder / name).read_bytes() == wanted
+
+
 def test_a_window_past_the_end_is_pointed_out(tap):
     store(tap)
     result = tap.acceltap("export", "trace", "--from", "200")
