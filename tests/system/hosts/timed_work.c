@@ -168,7 +168,7 @@ PART(many_streams)
         launch(new_stream(), 1);
     device->release();
     device->settle();
-    launch(stream, 1);
+    launch_held(stream, 1);
     CALL(STREAM_WAIT, stream);
 }
 
