@@ -63,3 +63,15 @@ def test_an_empty_run_names_only_the_filters_that_were_given(tap, toolchain):
     assert "no call passed --include and --categories, or " in result.stderr
     result = tap.acceltap("run", "--step-mark", "mistyped", "--steps", "2", host)
     assert "the starts of 'mistyped'" in result.stderr
+
+
+@pytest.mark.parametrize("comma, end, lost", [(",", "\r\n", 0), (";", "\n", 2), (",", "\r", 1)])
+def test_samples_that_a_spreadsheet_has_saved_are_not_lost_silently(
+    tap, toolchain, comma, end, lost
+):
+    tap.preloaded(toolchain.host("steady_work.c"))
+    text = "time_ns,device,die,metric,value,api\n5,0,,power_w,20,opencl\n"
+    (tap.trace().path / "samples.csv").write_text(text.replace(",", comma).replace("\n", end))
+    result = tap.acceltap("export", "--format", "chrome", ".")
+    assert ("power" in result.stdout) == (not lost)
+    assert f"leaving out {lost} line" in result.stderr if lost else result.stderr == ""

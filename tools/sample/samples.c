@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tools/command.h"
+#include "tools/units.h"
+
 #define LINE_LIMIT 512
 #define FIELD_LIMIT 16
 #define LATEST_SIZE (64 * KIB)
@@ -13,7 +16,7 @@
 
 const char *const metric_names[METRIC_COUNT] = {"frequency_mhz", "power_w", "temperature_c"};
 
-enum column { TIME, DEVICE, DIE, METRIC, VALUE, API, COLUMN_COUNT };
+enum { TIME, DEVICE, DIE, METRIC, VALUE, API, COLUMN_COUNT };
 
 struct reader {
     void (*visit)(void *context, const struct sample *sample);
@@ -23,6 +26,7 @@ struct reader {
     struct sample held; /* until the next one shows that its time is in order */
     bool holds;
     uint64_t visited_ns;
+    uint64_t damaged_lines;
 };
 
 static size_t split(char *line, const char *fields[FIELD_LIMIT + 1])
@@ -42,15 +46,16 @@ static size_t place_of(const char *word, const char *const *words, size_t count)
     return place;
 }
 
-static void take_header(struct reader *reader, const char *const *fields, size_t count)
+static bool take_header(struct reader *reader, const char *const *fields, size_t count)
 {
     static const char *const columns[] = {"time_ns", "device", "die", "metric", "value", "api"};
     for (size_t i = 0; i < API; i++)
         if (place_of(columns[i], fields, count) == count)
-            return;
+            return false;
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         reader->places[i] = place_of(columns[i], fields, count);
     reader->field_count = count;
+    return true;
 }
 
 static bool parse_whole(const char *text, size_t most_digits, uint64_t *number)
@@ -91,8 +96,7 @@ static void take_line(struct reader *reader, char *line)
     size_t count = split(line, fields);
     struct sample sample;
     if (count != reader->field_count || !parse_sample(reader, fields, &sample)) {
-        if (!reader->holds)
-            take_header(reader, fields, count);
+        reader->damaged_lines += *line && (reader->holds || !take_header(reader, fields, count));
         return;
     }
     if (sample.time_ns < reader->visited_ns)
@@ -118,6 +122,7 @@ static uint64_t read_lines(struct reader *reader, int fd, uint64_t offset, bool 
                 line[length - (length && line[length - 1] == '\r')] = '\0';
                 if (!is_damaged)
                     take_line(reader, line);
+                reader->damaged_lines += is_damaged;
                 whole = offset + (uint64_t)(at + 1 - block);
                 length = 0;
                 is_damaged = false;
@@ -131,12 +136,14 @@ static uint64_t read_lines(struct reader *reader, int fd, uint64_t offset, bool 
     return whole;
 }
 
-static void read_samples(const struct folder *trace, uint64_t *offset, uint64_t most_bytes,
-                         void (*visit)(void *context, const struct sample *sample), void *context)
+/* Returns the number of lines that it could not read. */
+static uint64_t read_samples(const struct folder *trace, uint64_t *offset, uint64_t most_bytes,
+                             void (*visit)(void *context, const struct sample *sample),
+                             void *context)
 {
     int fd = folder_open_file(trace, SAMPLES_FILE, O_RDONLY);
     if (fd < 0)
-        return;
+        return 0;
     /* A file that has dropped its older half is shorter than it was. */
     uint64_t size = (uint64_t)lseek(fd, 0, SEEK_END);
     uint64_t start = GREATER(*offset <= size ? *offset : 0, size - LESSER(size, most_bytes));
@@ -148,6 +155,7 @@ static void read_samples(const struct folder *trace, uint64_t *offset, uint64_t 
     *offset = read_lines(&reader, fd, start, before != '\n');
     visit_held(&reader);
     close(fd);
+    return reader.damaged_lines + (size && !*offset);
 }
 
 void samples_since(const struct folder *trace, uint64_t *offset,
@@ -160,6 +168,12 @@ void samples_each(const struct trace *trace,
                   void (*visit)(void *context, const struct sample *sample), void *context)
 {
     /* The samples beside a file of another name need not be its own. */
-    if (strcmp(trace->file, TRACE_FILE) == 0)
-        read_samples(&trace->folder, &(uint64_t){0}, UINT64_MAX, visit, context);
+    if (strcmp(trace->file, TRACE_FILE) != 0)
+        return;
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    uint64_t count = read_samples(&trace->folder, &(uint64_t){0}, UINT64_MAX, visit, context);
+    if (count && !atomic_flag_test_and_set(&has_warned))
+        say("warning: leaving out %lu line%s of %s/" SAMPLES_FILE
+            ": the file is damaged, or another program has saved it",
+            count, plural(count), trace->folder.path);
 }

@@ -18,7 +18,8 @@ struct sample {
     double value; /* in MHz, watts or degrees Celsius */
 };
 
-/* Visits the samples in order of time. A missing file has none, and a damaged line is skipped. */
+/* Visits the samples in order of time. A missing file has none, and a damaged line is skipped
+ * aloud. */
 void samples_each(const struct trace *trace,
                   void (*visit)(void *context, const struct sample *sample), void *context);
 
