@@ -192,6 +192,17 @@ ALWAYS_INLINE bool unpack_work(struct input *input, struct work *last)
     if (input->at == input->end)
         return false;
     unsigned codes = *input->at++;
+    if (LIKELY(input->end - input->at >= (ptrdiff_t)sizeof(*last))) {
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < WORK_WORDS; i++, codes >>= 2) {
+            static const uint64_t masks[] = {0, UINT16_MAX, UINT32_MAX, UINT64_MAX};
+            uint64_t change = 0;
+            memcpy(&change, input->at, sizeof(change));
+            last->words[i] ^= change & masks[codes & 3];
+            input->at += change_bytes(codes & 3);
+        }
+        return true;
+    }
     for (unsigned i = 0; i < WORK_WORDS; i++) {
         size_t bytes = change_bytes(codes >> 2 * i & 3);
         if ((size_t)(input->end - input->at) < bytes)

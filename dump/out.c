@@ -178,10 +178,11 @@ void out_csv(struct out *out, const char *name)
     out_text(out, quote);
     if (looks_like_formula(name))
         out_text(out, "'");
-    if (out->is_terminal || strchr(name, '"'))
+    const char *stop = strchrnul(name + plain, '"');
+    if (out->is_terminal || *stop)
         out_escaped(out, name, out->is_terminal ? "\\x" : NULL, '"', "\"");
     else
-        out_text(out, name);
+        out_bytes(out, name, (size_t)(stop - name));
     out_text(out, quote);
 }
 

@@ -334,6 +334,19 @@ void inputs_open(struct inputs *inputs, char **paths, bool all_runs)
     say("merging %zu traces: %s", inputs->count, out_string(&names));
 }
 
+int inputs_read_each(const struct inputs *inputs, trace_reader *read, void *context)
+{
+    if (inputs->count == 1)
+        return read(context, inputs->traces, progress_show);
+    int error = 0;
+    for (size_t i = 0; i < inputs->count && !error; i++) {
+        progress_show("reading traces", i, inputs->count);
+        error = read(context, &inputs->traces[i], NULL);
+    }
+    progress_show(NULL, 0, 0);
+    return error;
+}
+
 void inputs_free(struct inputs *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++)

@@ -1,7 +1,7 @@
 /* The traces that a command works on. */
 #pragma once
 
-#include "dump/trace.h"
+#include "dump/rows.h"
 
 struct inputs {
     struct trace *traces; /* by start */
@@ -31,6 +31,11 @@ bool inputs_load(struct inputs *inputs);
 
 /* Both steps, for a command's operands. Says so if several traces are merged. Exits on failure. */
 void inputs_open(struct inputs *inputs, char **paths, bool all_runs);
+
+/* Gives each trace to `read` in turn, up to an error. That is far quicker than merging their rows.
+ */
+typedef int trace_reader(void *context, const struct trace *trace, progress_function *progress);
+int inputs_read_each(const struct inputs *inputs, trace_reader *read, void *context);
 
 void inputs_free(struct inputs *inputs);
 

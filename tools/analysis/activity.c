@@ -38,6 +38,7 @@ struct outer_work {
     uint64_t start_ns;
     uint64_t end_ns;
     uint64_t depth;
+    enum category category;
     struct work_group *group;
 };
 
@@ -55,7 +56,6 @@ struct coverage {
 struct sweep {
     struct outer_work outer[1 << THREAD_BITS];
     struct activity *activity;
-    uint64_t job_origin_unix_ns;
     uint64_t origin_unix_ns; /* of the traces that are being read */
     struct rank_part part;
     struct coverage *walls;    /* by place */
@@ -70,10 +70,8 @@ ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum catego
     uint64_t end_ns = start_ns + row->duration_ns;
     if (UNLIKELY(row_is_running(row)))
         end_ns = end_of(row->trace, sweep->origin_unix_ns);
-    if (UNLIKELY(activity->devices.recorded.has_pauses)) {
-        start_ns = recorded_search(&activity->devices.recorded, start_ns);
-        end_ns = recorded_search(&activity->devices.recorded, end_ns);
-    }
+    start_ns = recorded_until(&activity->devices.recorded, start_ns);
+    end_ns = recorded_until(&activity->devices.recorded, end_ns);
     if (UNLIKELY(category == CATEGORY_LAUNCH && !wall->has_launch)) {
         /* The call that covers this instant lies on both sides of it. */
         uint64_t beyond = wall->covered_ns - LESSER(start_ns, wall->covered_ns);
@@ -81,7 +79,7 @@ ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum catego
         wall->parts_ns[true][wall->covering] += beyond;
         wall->covering_from_ns = GREATER(wall->covering_from_ns, start_ns);
         wall->has_launch = true;
-        wall->first_launch_ns = sweep->origin_unix_ns - sweep->job_origin_unix_ns + start_ns;
+        wall->first_launch_ns = start_ns;
     }
     if (end_ns <= wall->covered_ns)
         return;
@@ -122,19 +120,19 @@ static struct outer_work count_call(struct sweep *sweep, const struct timed_row 
     uint64_t depth = call_get(call, FIELD_DEPTH, 0);
     bool is_inside = depth > outer->depth && outer->trace == row->trace && outer->tid == row->tid &&
                      row->start_ns <= outer->end_ns;
-    if (is_inside && outer->group->category == category)
+    if (is_inside && outer->category == category)
         return *outer;
     struct outer_work own = {row->trace, row->tid, row->start_ns, row->start_ns + row->duration_ns,
-                             depth,      NULL};
+                             depth,      category, NULL};
     /* What only the layer beneath describes is counted there. */
     bool hands_on = call_has(call, FIELD_NESTED);
     if (hands_on && !timed->has_span && !call_has(call, FIELD_KERNEL) &&
         !call_has(call, FIELD_BYTES))
         return own;
     own.group = work_group_of(&sweep->activity->groups, row, category);
-    own.group->calls++;
-    own.group->bytes += call_get(call, FIELD_BYTES, 0);
-    own.group->host_ns += row->duration_ns;
+    work_groups_add(&sweep->activity->groups,
+                    (struct work_share){own.group, .bytes = call_get(call, FIELD_BYTES, 0),
+                                        .ns = row->duration_ns});
     if (hands_on && !is_inside)
         *outer = own;
     return own;
@@ -162,7 +160,7 @@ static void count_device(struct sweep *sweep, const struct timed_row *timed,
     struct work_group *group = counted.group;
     struct device_queue *queue = busy_queue_of(&sweep->activity->devices, row);
     uint64_t waiting_ns =
-        queue && group->category != CATEGORY_LAUNCH ? time_waiting(timed, queue) : 0;
+        queue && counted.category != CATEGORY_LAUNCH ? time_waiting(timed, queue) : 0;
     if (waiting_ns) {
         group->waiting_ns += waiting_ns;
         vote_cast(&group->waited_for, queue->longest, 0, waiting_ns);
@@ -172,12 +170,11 @@ static void count_device(struct sweep *sweep, const struct timed_row *timed,
     if (!timed->has_span)
         return;
     sweep->activity->has_spans = true;
-    group->timed_bytes += call_get(&row->call, FIELD_BYTES, 0);
-    distribution_add(&group->spans, timed->span_ns);
-    if (group->category == CATEGORY_LAUNCH)
-        distribution_add(&group->delays, timed->span_start_ns - counted.start_ns);
+    work_groups_add(&sweep->activity->groups,
+                    (struct work_share){group, true, call_get(&row->call, FIELD_BYTES, 0),
+                                        timed->span_ns, timed->span_start_ns - counted.start_ns});
     if (queue)
-        busy_add(queue, timed, group->name);
+        busy_add(queue, timed, group);
 }
 
 ALWAYS_INLINE void count_work(struct sweep *sweep, const struct timed_row *timed,
@@ -270,20 +267,19 @@ int activity_measure(struct activity *activity, const struct inputs *inputs)
     work_groups_init(&activity->groups, &parts.inputs);
     busy_init(&activity->devices, &parts.inputs);
 
-    struct sweep sweep = {.activity = activity,
-                          .job_origin_unix_ns =
-                              traces_origin_unix_ns(inputs->traces, inputs->count)};
+    struct sweep sweep = {.activity = activity};
+    uint64_t job_origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count);
     sweep.walls = must_have(calloc(inputs->count + 1, sizeof(struct coverage)));
     bool has_steps = steps_were_recorded(inputs->traces, inputs->count);
-    /* Both are reckoned on the whole job's axis. */
-    parts.stays_whole = has_steps || activity->devices.recorded.has_pauses;
     int error = 0;
     while (!error && rank_parts_next(&parts, &sweep.part)) {
         sweep.origin_unix_ns = traces_origin_unix_ns(sweep.part.traces, sweep.part.count);
+        activity->devices.recorded.shift_ns = sweep.origin_unix_ns - job_origin_unix_ns;
         error = (has_steps ? sweep_calls_and_steps : sweep_calls)(&sweep, &sweep.part);
     }
+    activity->devices.recorded.shift_ns = 0;
     take_mean(activity, sweep.walls, GREATER(parts.ranks, 1));
-    work_groups_sort(&activity->groups);
+    work_groups_finish(&activity->groups);
     busy_finish(&activity->devices);
     free(sweep.walls);
     rank_parts_close(&parts);

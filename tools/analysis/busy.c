@@ -95,11 +95,11 @@ static void merge(struct device_use *use, uint64_t now_ns)
     use->spans.size = use->kept * sizeof(*spans);
 }
 
-void busy_add(struct device_queue *queue, const struct timed_row *timed, const char *name)
+void busy_add(struct device_queue *queue, const struct timed_row *timed, const void *group)
 {
     uint64_t end_ns = GREATER(timed->span_start_ns + timed->span_ns, timed->span_start_ns);
     if (queue->end_ns <= timed->row->start_ns || timed->span_ns > queue->longest_ns) {
-        queue->longest = name;
+        queue->longest = group;
         queue->longest_ns = timed->span_ns;
     }
     queue->end_ns = GREATER(queue->end_ns, end_ns);

@@ -24,7 +24,7 @@ struct device_queue {
     uint64_t ordinal;
     struct device_use *use;
     uint64_t end_ns;     /* when all of it is done */
-    const char *longest; /* the name of the longest work since the device last caught up */
+    const void *longest; /* the group of the longest work since the device last caught up */
     uint64_t longest_ns;
     struct device_queue *next;
 };
@@ -49,7 +49,7 @@ void busy_init(struct devices_busy *busy, const struct inputs *inputs);
 struct device_queue *busy_queue_of(struct devices_busy *busy, const struct row *row);
 
 /* Rows must come in their order. */
-void busy_add(struct device_queue *queue, const struct timed_row *timed, const char *name);
+void busy_add(struct device_queue *queue, const struct timed_row *timed, const void *group);
 
 /* Completes `busy_ns`, and sorts the devices by it, busiest first. */
 void busy_finish(struct devices_busy *busy);

@@ -1,17 +1,22 @@
 /* Each function's calls by the line of the user's own code that led to them. */
-#include <search.h>
-#include <stdlib.h>
-
-#include "dump/sort.h"
 #include "dump/timed_rows.h"
+#include "tools/analysis/named.h"
 #include "tools/analysis/views.h"
 #include "tools/command.h"
-#include "tools/progress.h"
 #include "tools/symbols/origins.h"
 #include "tools/units.h"
 
+/* A line is one place, however many functions a template makes of it. Texts are from text_keep().
+ */
+struct site {
+    const char *file;
+    uint64_t line;
+    const char *lineless_function;
+};
+
 struct caller {
-    const char *function; /* from text_keep() */
+    const char *function;
+    struct site site;
     struct source source;
     uint64_t calls;
     uint64_t returned;
@@ -22,45 +27,14 @@ struct caller {
     uint64_t device_ns;
 };
 
-/* The latest call at one depth of one thread that had others inside it. */
-struct outer {
-    const struct trace *trace;
-    uint64_t tid;
-    uint64_t depth;
-    struct caller *caller;
-    uint64_t end_ns;
-};
-
 struct callers {
     struct origins origins;
-    void *tree;
-    void *outers;
-    struct vector all; /* struct pair: {for sorting, the caller} */
+    struct set all;
+
+    /* By thread and depth: the latest call that had others inside it. */
+    struct map outer_callers;
+    struct map outer_ends;
 };
-
-static bool is_same_place(const struct source *a, const struct source *b)
-{
-    return a->line == b->line && a->file == b->file && (a->line || a->function == b->function);
-}
-
-/* A line is one place, however many functions a template makes of it. */
-static int by_place(const void *one, const void *other)
-{
-    uintptr_t keys[2][4];
-    for (size_t i = 0; i < 2; i++) {
-        const struct caller *caller = i ? other : one;
-        keys[i][0] = (uintptr_t)caller->function;
-        keys[i][1] = (uintptr_t)caller->source.file;
-        keys[i][2] = caller->source.line;
-        keys[i][3] = caller->source.line ? 0 : (uintptr_t)caller->source.function;
-    }
-    return memcmp(keys[0], keys[1], sizeof(keys[0]));
-}
-
-static int by_level(const void *one, const void *other)
-{
-    return memcmp(one, other, offsetof(struct outer, caller));
-}
 
 static struct caller *caller_for(struct callers *callers, const struct row *row)
 {
@@ -71,34 +45,23 @@ static struct caller *caller_for(struct callers *callers, const struct row *row)
                                 row->trace, trace_function(row->trace, row->call.function).name)),
                             .source = sources_caller(origins_sources(&callers->origins, row),
                                                      call_get(&row->call, FIELD_STACK, 0))};
-    struct caller **node = must_have(tsearch(&wanted, &callers->tree, by_place));
-    if (*node == &wanted) {
-        *node = must_have(malloc(sizeof(wanted)));
-        **node = wanted;
-        must(pairs_add(&callers->all, 0, (uintptr_t)*node));
-    }
-    return *memo = *node;
-}
-
-static struct outer *outer_at(struct callers *callers, const struct row *row, uint64_t depth)
-{
-    struct outer wanted = {.trace = row->trace, .tid = row->tid, .depth = depth};
-    struct outer **node = must_have(tsearch(&wanted, &callers->outers, by_level));
-    if (*node == &wanted) {
-        *node = must_have(malloc(sizeof(wanted)));
-        **node = wanted;
-    }
-    return *node;
+    struct source *source = &wanted.source;
+    wanted.site = (struct site){source->file, source->line, source->line ? NULL : source->function};
+    struct caller *caller =
+        set_at(&callers->all, &wanted, offsetof(struct caller, source), sizeof(wanted));
+    if (!caller->source.function)
+        caller->source = *source;
+    return *memo = caller;
 }
 
 /* The caller that has the time of the call around this one, or null. */
 static struct caller *caller_around(struct callers *callers, const struct row *row)
 {
     uint64_t depth = call_get(&row->call, FIELD_DEPTH, 0);
-    const struct outer *outer = depth ? outer_at(callers, row, depth - 1) : NULL;
-    return outer && row->start_ns <= outer->end_ns && !call_is(&row->call, FLAG_ABANDONED)
-               ? outer->caller
-               : NULL;
+    if (!depth || call_is(&row->call, FLAG_ABANDONED) ||
+        row->start_ns > *map_at(&callers->outer_ends, row->tid + 1, depth - 1))
+        return NULL;
+    return (struct caller *)*map_at(&callers->outer_callers, row->tid + 1, depth - 1);
 }
 
 /*
@@ -110,7 +73,7 @@ static void count_row(struct callers *callers, const struct timed_row *timed)
     const struct row *row = timed->row;
     struct caller *caller = caller_for(callers, row);
     struct caller *around = caller_around(callers, row);
-    if (around && is_same_place(&around->source, &caller->source)) {
+    if (around && memcmp(&around->site, &caller->site, sizeof(caller->site)) == 0) {
         caller = around;
     } else {
         if (around)
@@ -126,10 +89,24 @@ static void count_row(struct callers *callers, const struct timed_row *timed)
     caller->spans += timed->has_span;
     caller->device_ns += timed->has_span ? timed->span_ns : 0;
     if (call_has(&row->call, FIELD_NESTED) && !call_is(&row->call, FLAG_UNFINISHED)) {
-        struct outer *outer = outer_at(callers, row, call_get(&row->call, FIELD_DEPTH, 0));
-        outer->caller = caller;
-        outer->end_ns = row->start_ns + row->duration_ns;
+        uint64_t depth = call_get(&row->call, FIELD_DEPTH, 0);
+        *map_at(&callers->outer_callers, row->tid + 1, depth) = (uintptr_t)caller;
+        *map_at(&callers->outer_ends, row->tid + 1, depth) = row->start_ns + row->duration_ns;
     }
+}
+
+static int read_trace(void *context, const struct trace *trace, progress_function *progress)
+{
+    struct callers *callers = context;
+    struct timed_rows rows;
+    timed_rows_open(&rows, trace, 1, progress);
+    for (const struct timed_row *timed; (timed = timed_rows_next(&rows));)
+        if (timed->id)
+            count_row(callers, timed);
+    must(callers->outer_callers.error | callers->outer_ends.error);
+    map_free(&callers->outer_callers);
+    map_free(&callers->outer_ends);
+    return timed_rows_close(&rows);
 }
 
 static void check_inputs(const struct inputs *inputs)
@@ -165,22 +142,20 @@ int view_by_caller(const struct inputs *inputs, struct table *table)
     check_inputs(inputs);
     struct callers callers = {0};
     origins_init(&callers.origins, inputs->traces, inputs->count);
-    struct timed_rows rows;
-    timed_rows_open(&rows, inputs->traces, inputs->count, progress_show);
-    for (const struct timed_row *timed; (timed = timed_rows_next(&rows));)
-        if (timed->id)
-            count_row(&callers, timed);
-    int error = timed_rows_close(&rows);
+    int error = inputs_read_each(inputs, read_trace, &callers);
 
     uint64_t all_ns = 0;
-    VECTOR_EACH (struct pair, item, callers.all) {
-        const struct caller *caller = (const void *)item->value;
-        item->key = ~caller->total_ns;
-        all_ns += caller->total_ns;
+    bool has_line = false;
+    VECTOR_EACH (struct caller *, caller, callers.all.items) {
+        all_ns += (*caller)->total_ns;
+        has_line |= (*caller)->source.line > 0;
     }
-    must(pairs_sort_vector(&callers.all));
-    VECTOR_EACH (struct pair, item, callers.all) {
-        const struct caller *caller = (const void *)item->value;
+    if (all_ns && !has_line)
+        say("no caller has a source line: build with -g, or install the debug symbols; an "
+            "interpreter's own lines are never recorded, so name a script's parts with ranges");
+    sort_largest_first(&callers.all, offsetof(struct caller, total_ns));
+    VECTOR_EACH (struct caller *, item, callers.all.items) {
+        const struct caller *caller = *item;
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(caller->function),
             cell_unless_empty(caller->source.file),
@@ -195,9 +170,7 @@ int view_by_caller(const struct inputs *inputs, struct table *table)
         if (caller->calls)
             must(table_add(table, cells));
     }
-    tdestroy(callers.tree, free);
-    tdestroy(callers.outers, free);
-    vector_free(&callers.all);
+    set_free(&callers.all);
     origins_free(&callers.origins);
     return error;
 }

@@ -29,7 +29,7 @@ int copy_table(const struct activity *activity, struct table *table)
             cell_number(group->host_ns),
             cell_if(is_split, group->waiting_ns),
             cell_if(is_split, group->host_ns - LESSER(group->waiting_ns, group->host_ns)),
-            group->waiting_ns ? cell_text(group->waited_for.source) : (struct cell){0},
+            group->waiting_ns ? cell_text(work_waited_for(group)) : (struct cell){0},
         };
         /* An allocation or a release is of interest here only if it blocks. */
         bool is_copy = group->category == CATEGORY_MEMORY ? group->direction || group->waiting_ns

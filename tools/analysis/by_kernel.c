@@ -24,7 +24,7 @@ int kernel_table(const struct activity *activity, struct table *table)
             cell_number(spans->count),
             cell_if(spans->count, spans->sum),
             cell_if(spans->count, cell_percent(spans->sum, all_ns).number),
-            cell_if(spans->count, (spans->sum + spans->count / 2) / GREATER(spans->count, 1)),
+            distribution_mean(spans),
             cell_if(spans->count, spans->min),
             distribution_percentile(spans, 50),
             distribution_percentile(spans, 90),

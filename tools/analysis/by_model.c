@@ -2,7 +2,6 @@
 #include "tools/analysis/regions.h"
 #include "tools/analysis/views.h"
 #include "tools/command.h"
-#include "tools/progress.h"
 
 static const char load[] = "load";
 static const char execute[] = "execute";
@@ -15,7 +14,7 @@ struct visit {
 };
 
 struct models {
-    struct regions regions;
+    struct regions *regions;
     struct vector visits; /* by thread */
 };
 
@@ -33,7 +32,7 @@ static void add_time(struct region *region, uint64_t ns, bool is_unclosed)
 
 static void add_scope(struct models *models, const struct annotation *scope)
 {
-    add_time(regions_find(&models->regions, annotation_name(scope), phase_of(scope)),
+    add_time(regions_find(models->regions, annotation_name(scope), phase_of(scope)),
              scope->end_ns - scope->start_ns, scope->is_unclosed);
 }
 
@@ -43,7 +42,7 @@ static void add_call(struct models *models, const struct scoped_row *each)
     const struct call *call = &row->call;
     if (each->thread->model) {
         const struct annotation *scope = &each->thread->model->annotation;
-        effort_add(&regions_find(&models->regions, annotation_name(scope), phase_of(scope))->effort,
+        effort_add(&regions_find(models->regions, annotation_name(scope), phase_of(scope))->effort,
                    each->effort);
         return;
     }
@@ -59,12 +58,27 @@ static void add_call(struct models *models, const struct scoped_row *each)
                        : call_is(call, FLAG_EXECUTES) ? execute
                                                       : other;
     struct region *region = regions_find(
-        &models->regions, trace_string(row->trace, call_get(call, FIELD_MODEL, 0)), visit->phase);
+        models->regions, trace_string(row->trace, call_get(call, FIELD_MODEL, 0)), visit->phase);
     effort_add(&region->effort, each->effort);
     if (!is_inside && call_is(call, FLAG_UNFINISHED))
         region->unclosed++;
     else if (!is_inside)
         add_time(region, row->duration_ns, false);
+}
+
+static int read_trace(void *regions, const struct trace *trace, progress_function *progress)
+{
+    struct models models = {.regions = regions};
+    struct scoped_rows rows;
+    scoped_rows_open(&rows, trace, 1, progress);
+    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
+        if (each->event == SCOPED_CALL)
+            add_call(&models, each);
+        else if (each->event == SCOPED_OPEN && annotation_is_model(each->annotation))
+            add_scope(&models, each->annotation);
+    }
+    vector_free(&models.visits);
+    return scoped_rows_close(&rows);
 }
 
 int view_by_model(const struct inputs *inputs, struct table *table)
@@ -73,18 +87,9 @@ int view_by_model(const struct inputs *inputs, struct table *table)
         {"model", UNIT_TEXT}, {"phase", UNIT_TEXT}, REGION_COLUMNS};
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
     view_check_annotation_rows(inputs, "model");
-    struct models models = {0};
-    struct scoped_rows rows;
-    scoped_rows_open(&rows, inputs->traces, inputs->count, progress_show);
-    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
-        if (each->event == SCOPED_CALL)
-            add_call(&models, each);
-        else if (each->event == SCOPED_OPEN && annotation_is_model(each->annotation))
-            add_scope(&models, each->annotation);
-    }
-    vector_free(&models.visits);
-    regions_finish(&models.regions, table);
-    int error = scoped_rows_close(&rows);
+    struct regions regions = {0};
+    int error = inputs_read_each(inputs, read_trace, &regions);
+    regions_finish(&regions, table);
     if (!error && !table->cells.size)
         say("no models were recorded: no graphs, no Ascend models, and none from acceltap.h");
     return error;

@@ -5,7 +5,6 @@
 #include "tools/analysis/regions.h"
 #include "tools/analysis/views.h"
 #include "tools/command.h"
-#include "tools/progress.h"
 
 /* A thread's stay in a name, from the first range that opens to the last that closes. */
 struct stay {
@@ -55,22 +54,28 @@ static void close_range(struct ranges *ranges, const struct scope *scope)
     free(stay);
 }
 
-static int add_from_rows(const struct inputs *inputs, struct table *table)
+static int read_trace(void *ranges, const struct trace *trace, progress_function *progress)
 {
-    struct ranges ranges = {0};
     struct scoped_rows rows;
-    scoped_rows_open(&rows, inputs->traces, inputs->count, progress_show);
+    scoped_rows_open(&rows, trace, 1, progress);
     for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
         if (!each->scope || !annotation_is_range(each->annotation))
             continue;
         if (each->event == SCOPED_OPEN)
-            open_range(&ranges, each->scope);
+            open_range(ranges, each->scope);
         else
-            close_range(&ranges, each->scope);
+            close_range(ranges, each->scope);
     }
+    return scoped_rows_close(&rows);
+}
+
+static int add_from_rows(const struct inputs *inputs, struct table *table)
+{
+    struct ranges ranges = {0};
+    int error = inputs_read_each(inputs, read_trace, &ranges);
     map_free(&ranges.stays);
     regions_finish(&ranges.regions, table);
-    return scoped_rows_close(&rows);
+    return error;
 }
 
 /* A stand-in whose calls are the trace's annotations. Only ranges get an api. */

@@ -4,7 +4,6 @@
 #include "tools/analysis/steps.h"
 #include "tools/analysis/views.h"
 #include "tools/command.h"
-#include "tools/progress.h"
 
 /* An outlier exceeds the median by this many median absolute deviations, and by this share. */
 #define OUTLIER_DEVIATIONS 5
@@ -24,15 +23,13 @@ static uint64_t median_of(struct vector *values)
     return VECTOR_ITEMS(*values, struct pair)[(VECTOR_COUNT(*values, struct pair) - 1) / 2].key;
 }
 
-/* `order` has {any, struct step *}. Returns the longest duration that is no outlier. */
-static uint64_t usual_limit_ns(const struct pair *order, size_t count)
+/* The longest duration that is no outlier. */
+static uint64_t usual_limit_ns(const struct step *first, const struct step *end)
 {
     struct vector values = {0};
-    for (size_t i = 0; i < count; i++) {
-        uint64_t duration_ns = ((const struct step *)order[i].value)->duration_ns;
-        if (duration_ns != NOT_KNOWN)
-            must(pairs_add(&values, duration_ns, 0));
-    }
+    for (; first < end; first++)
+        if (first->duration_ns != NOT_KNOWN)
+            must(pairs_add(&values, first->duration_ns, 0));
     uint64_t limit_ns = UINT64_MAX;
     if (VECTOR_COUNT(values, struct pair) >= FEWEST_STEPS) {
         uint64_t median = median_of(&values);
@@ -64,12 +61,21 @@ static const struct column split_columns[] = {USUAL_COLUMNS,
                                               {"tail_ns", UNIT_NS},
                                               {"trace", UNIT_TEXT}};
 
-static void add_row(struct table *table, const struct step *step, uint64_t limit_ns)
+struct listing {
+    struct table *table;
+    uint64_t origin_unix_ns;
+    unsigned matched;
+    bool has_steps;
+};
+
+static void add_row(const struct listing *listing, const struct step *step, uint64_t limit_ns)
 {
+    struct table *table = listing->table;
+    uint64_t offset_ns = trace_offset_ns(step->trace, listing->origin_unix_ns);
     struct cell trace = cell_text(step->trace->name);
     must(table_add(table, (struct cell[]){
                               cell_number(step->number),
-                              cell_number(step->start_ns),
+                              cell_number(offset_ns + step->start_ns),
                               cell_time(step->duration_ns),
                               cell_number(step->effort.calls),
                               cell_number(step->effort.bytes),
@@ -82,36 +88,37 @@ static void add_row(struct table *table, const struct step *step, uint64_t limit
                           }));
 }
 
-static bool has_calls(const struct pair *item)
+/* The steps at the edge where the trace's calls have no rows would show too few. */
+static void add_rows(const struct listing *listing, const struct step *first,
+                     const struct step *end)
 {
-    return ((const struct step *)item->value)->effort.calls;
-}
-
-/* One process's steps. Those at the edge where its calls have no rows would show too few. */
-static void add_process(struct table *table, const struct pair *first, const struct pair *end)
-{
-    const struct trace *trace = (const struct trace *)first->key;
+    const struct trace *trace = first->trace;
     bool keeps_last = trace->process.keep == KEEP_LAST;
     for (bool is_cut = trace_dropped(trace); is_cut && first < end;)
-        is_cut = !has_calls(keeps_last ? first++ : --end);
-    uint64_t limit_ns = usual_limit_ns(first, (size_t)(end - first));
+        is_cut = !(keeps_last ? first++ : --end)->effort.calls;
+    uint64_t limit_ns = usual_limit_ns(first, end);
     for (; first < end; first++)
-        add_row(table, (const struct step *)first->value, limit_ns);
+        add_row(listing, first, limit_ns);
 }
 
-static void add_rows(struct table *table, const struct vector *steps)
+static int read_trace(void *context, const struct trace *trace, progress_function *progress)
 {
-    struct vector order = {0};
-    VECTOR_EACH (struct step, step, *steps)
-        must(pairs_add(&order, (uintptr_t)step->trace, (uintptr_t)step));
-    must(pairs_sort_vector(&order));
-    const struct pair *items = VECTOR_ITEMS(order, struct pair);
-    for (size_t first = 0, end = 0; first < VECTOR_COUNT(order, struct pair); first = end) {
-        while (end < VECTOR_COUNT(order, struct pair) && items[end].key == items[first].key)
-            end++;
-        add_process(table, items + first, items + end);
-    }
-    vector_free(&order);
+    struct listing *listing = context;
+    struct vector found = {0};
+    struct steps steps;
+    steps_open(&steps, trace, 1, view_step_names, keep_step, &found);
+    struct scoped_rows rows;
+    scoped_rows_open(&rows, trace, 1, progress);
+    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));)
+        steps_note(&steps, each);
+    steps_close(&steps);
+    listing->matched |= steps.matched;
+    listing->has_steps |= found.size > 0;
+    const struct step *first = VECTOR_ITEMS(found, struct step);
+    if (found.size)
+        add_rows(listing, first, first + VECTOR_COUNT(found, struct step));
+    vector_free(&found);
+    return scoped_rows_close(&rows);
 }
 
 static void require_matches(const struct inputs *inputs, unsigned matched)
@@ -150,20 +157,12 @@ int view_by_step(const struct inputs *inputs, struct table *table)
                                 (is_split ? COUNT_OF(split_columns) : COUNT_OF(whole_columns)) -
                                 (inputs->count == 1)};
     view_check_annotation_rows(inputs, "step");
-    struct vector found = {0};
-    struct steps steps;
-    steps_open(&steps, inputs->traces, inputs->count, view_step_names, keep_step, &found);
-    struct scoped_rows rows;
-    scoped_rows_open(&rows, inputs->traces, inputs->count, progress_show);
-    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));)
-        steps_note(&steps, each);
-    steps_close(&steps);
-    int error = scoped_rows_close(&rows);
+    struct listing listing = {table, .origin_unix_ns =
+                                         traces_origin_unix_ns(inputs->traces, inputs->count)};
+    int error = inputs_read_each(inputs, read_trace, &listing);
     if (!error)
-        require_matches(inputs, steps.matched);
-    if (!error && !found.size)
+        require_matches(inputs, listing.matched);
+    if (!error && !listing.has_steps)
         explain_no_steps(inputs);
-    add_rows(table, &found);
-    vector_free(&found);
     return error;
 }

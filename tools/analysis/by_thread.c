@@ -1,38 +1,23 @@
 /* Each thread's calls and time, and the call that it is still inside. */
-#include <search.h>
-#include <stdlib.h>
-
 #include "dump/rows.h"
-#include "dump/sort.h"
+#include "tools/analysis/named.h"
 #include "tools/analysis/views.h"
 #include "tools/command.h"
-#include "tools/progress.h"
 
 #define RECENT_BITS 10
 
 struct thread {
     const struct trace *trace;
-    uint64_t
-        tid; /* 0 for all those that shared a ring, when there are no rows to tell them apart */
+    uint64_t tid; /* 0 for all that shared a ring, when there are no rows to tell them apart */
     uint64_t calls;
     uint64_t total_ns;
     const char *in_call;
 };
 
 struct threads {
-    void *tree;
-    struct vector all; /* struct pair: {for sorting, the thread} */
+    struct set all;
     struct thread *recent[1 << RECENT_BITS];
 };
-
-static int by_identity(const void *one, const void *other)
-{
-    const struct thread *a = one;
-    const struct thread *b = other;
-    if (a->trace != b->trace)
-        return a->trace < b->trace ? -1 : 1;
-    return (a->tid > b->tid) - (a->tid < b->tid);
-}
 
 static struct thread *thread_for(struct threads *threads, const struct trace *trace, uint64_t tid)
 {
@@ -40,19 +25,14 @@ static struct thread *thread_for(struct threads *threads, const struct trace *tr
     if (*recent && (*recent)->tid == tid && (*recent)->trace == trace)
         return *recent;
     struct thread wanted = {.trace = trace, .tid = tid};
-    struct thread **node = must_have(tsearch(&wanted, &threads->tree, by_identity));
-    if (*node == &wanted) {
-        *node = must_have(malloc(sizeof(wanted)));
-        **node = wanted;
-        must(pairs_add(&threads->all, 0, (uintptr_t)*node));
-    }
-    return *recent = *node;
+    return *recent = set_at(&threads->all, &wanted, offsetof(struct thread, calls), sizeof(wanted));
 }
 
-static int count_rows(struct threads *threads, const struct trace *trace)
+static int count_rows(struct threads *threads, const struct trace *trace,
+                      progress_function *progress)
 {
     struct rows rows;
-    rows_open(&rows, trace, 1, progress_show);
+    rows_open(&rows, trace, 1, progress);
     for (const struct row *row; (row = rows_next(&rows));) {
         struct thread *thread = thread_for(threads, trace, row->tid);
         uint64_t nested = LESSER(call_get(&row->call, FIELD_NESTED, 0), row->call.duration);
@@ -79,11 +59,11 @@ static void count_rings(struct threads *threads, const struct trace *trace)
         thread_for(threads, trace, 0)->calls += trace->calls - counted;
 }
 
-static int count_trace(struct threads *threads, const struct trace *trace)
+static int count_trace(void *threads, const struct trace *trace, progress_function *progress)
 {
     int error = 0;
     if (trace->rows == trace->calls)
-        error = count_rows(threads, trace);
+        error = count_rows(threads, trace, progress);
     else
         count_rings(threads, trace);
     VECTOR_EACH (struct thread_call, open, trace->open)
@@ -100,19 +80,14 @@ int view_by_thread(const struct inputs *inputs, struct table *table)
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
     struct threads threads = {0};
-    int error = 0;
-    for (size_t i = 0; i < inputs->count && !error; i++)
-        error = count_trace(&threads, &inputs->traces[i]);
+    int error = inputs_read_each(inputs, count_trace, &threads);
 
     uint64_t all_ns = 0;
-    VECTOR_EACH (struct pair, item, threads.all) {
-        const struct thread *thread = (const void *)item->value;
-        item->key = ~thread->total_ns;
-        all_ns += thread->total_ns;
-    }
-    must(pairs_sort_vector(&threads.all));
-    VECTOR_EACH (struct pair, item, threads.all) {
-        const struct thread *thread = (const void *)item->value;
+    VECTOR_EACH (struct thread *, thread, threads.all.items)
+        all_ns += (*thread)->total_ns;
+    sort_largest_first(&threads.all, offsetof(struct thread, total_ns));
+    VECTOR_EACH (struct thread *, item, threads.all.items) {
+        const struct thread *thread = *item;
         struct cell cells[COUNT_OF(columns)] = {
             cell_number(thread->trace->process.pid),
             cell_if(thread->tid, thread->tid),
@@ -123,7 +98,6 @@ int view_by_thread(const struct inputs *inputs, struct table *table)
         };
         must(table_add(table, cells));
     }
-    tdestroy(threads.tree, free);
-    vector_free(&threads.all);
+    set_free(&threads.all);
     return error;
 }

@@ -9,11 +9,18 @@ struct distribution {
     uint64_t sum;
     uint64_t min;
     uint64_t max;
-    uint64_t *buckets; /* in order: the bucket's number in the top bits, then its count */
+    /* Null while all are alike. Each has the bucket's number in its top bits, then its count. */
+    uint64_t *buckets;
+    uint32_t bits;
     uint32_t used;
 };
 
 void distribution_add(struct distribution *distribution, uint64_t value);
+
+/* Starts fetching the memory that adding this value will touch. */
+void distribution_prefetch(const struct distribution *distribution, uint64_t value);
+
+struct cell distribution_mean(const struct distribution *distribution);
 
 /* By nearest rank, within 1%. */
 struct cell distribution_percentile(const struct distribution *distribution, unsigned percent);

@@ -39,7 +39,7 @@ bool rank_parts_next(struct rank_parts *parts, struct rank_part *part)
     size_t first = parts->next;
     size_t *end = &parts->next;
     while (*end < parts->inputs.count &&
-           (!parts->ranks || parts->stays_whole ||
+           (!parts->ranks ||
             (parts->by_host ? strcmp(traces[first].process.host, traces[*end].process.host)
                             : by_host_and_rank(&traces[first], &traces[*end])) == 0))
         ++*end;

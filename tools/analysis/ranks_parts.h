@@ -12,7 +12,6 @@ struct rank_parts {
     size_t *places;
     size_t ranks; /* 0 unless there are several */
     bool by_host;
-    bool stays_whole; /* the caller may set it */
     size_t next;
 };
 

@@ -1,38 +1,20 @@
-/* Finds a region by where its texts lie, and by the texts only the first time. */
+/* Finds a region by where its texts lie, or else by the texts. */
 #include "tools/analysis/regions.h"
 
-#include <search.h>
-#include <stdlib.h>
-
-#include "dump/sort.h"
+#include "tools/analysis/named.h"
 #include "tools/command.h"
-
-static int by_identity(const void *one, const void *other)
-{
-    const struct region *a = one;
-    const struct region *b = other;
-    int order = strcmp(a->name, b->name);
-    return order ? order : strcmp(a->detail, b->detail);
-}
 
 struct region *regions_find(struct regions *regions, const char *name, const char *detail)
 {
-    uint64_t *known = map_at(&regions->by_address, (uintptr_t)name, (uintptr_t)detail);
-    if (LIKELY(*known))
-        return (struct region *)*known;
-    struct region wanted = {.name = name, .detail = detail};
-    struct region **node = must_have(tsearch(&wanted, &regions->tree, by_identity));
-    if (*node == &wanted) {
-        *node = must_have(malloc(sizeof(wanted)));
-        **node = wanted;
-        must(pairs_add(&regions->all, 0, (uintptr_t)*node));
-    }
-    *known = (uintptr_t)*node;
-    return *node;
-}
-
-static void keep(void *region)
-{
+    struct recent_region *recent =
+        &regions->recent[slot_of((uintptr_t)name + (uintptr_t)detail, RECENT_REGION_BITS)];
+    if (LIKELY(recent->name == name && recent->detail == detail))
+        return recent->region;
+    struct region *region = named_at(
+        &regions->all, name, (uintptr_t)set_text(&regions->details, detail), sizeof(*region));
+    region->detail = detail;
+    *recent = (struct recent_region){name, detail, region};
+    return region;
 }
 
 static void add_row(struct table *table, const struct region *region)
@@ -43,8 +25,7 @@ static void add_row(struct table *table, const struct region *region)
                               *region->detail ? cell_text(region->detail) : (struct cell){0},
                               cell_number(times->count),
                               cell_if(times->count, region->total_ns),
-                              cell_if(times->count,
-                                      (times->sum + times->count / 2) / GREATER(times->count, 1)),
+                              distribution_mean(times),
                               cell_if(times->count, times->min),
                               distribution_percentile(times, 50),
                               distribution_percentile(times, 90),
@@ -59,16 +40,12 @@ static void add_row(struct table *table, const struct region *region)
 
 void regions_finish(struct regions *regions, struct table *table)
 {
-    map_free(&regions->by_address);
-    tdestroy(regions->tree, keep);
-    VECTOR_EACH (struct pair, item, regions->all)
-        item->key = ~((const struct region *)item->value)->total_ns;
-    must(pairs_sort_vector(&regions->all));
-    VECTOR_EACH (struct pair, item, regions->all) {
-        struct region *region = (struct region *)item->value;
-        add_row(table, region);
-        distribution_free(&region->times);
-        free(region);
+    map_free(&regions->all.places);
+    sort_largest_first(&regions->all, offsetof(struct region, total_ns));
+    VECTOR_EACH (struct region *, region, regions->all.items) {
+        add_row(table, *region);
+        distribution_free(&(*region)->times);
     }
-    vector_free(&regions->all);
+    set_free(&regions->all);
+    set_free(&regions->details);
 }

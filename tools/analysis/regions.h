@@ -3,6 +3,7 @@
 
 #include "tools/analysis/distribution.h"
 #include "tools/analysis/scoped_rows.h"
+#include "tools/analysis/set.h"
 
 struct region {
     const char *name;
@@ -13,11 +14,17 @@ struct region {
     struct effort effort;
 };
 
+#define RECENT_REGION_BITS 8
+
 /* Zeroed is empty. */
 struct regions {
-    struct map by_address;
-    void *tree;
-    struct vector all; /* struct pair: {for sorting, struct region *} */
+    struct set all;
+    struct set details;
+    struct recent_region {
+        const char *name;
+        const char *detail;
+        struct region *region;
+    } recent[1 << RECENT_REGION_BITS];
 };
 
 /* The texts must stay where they are. */

@@ -1,9 +1,9 @@
 /* Finds a row's group by its numbers, and by name only the first time. */
 #include "tools/analysis/work.h"
 
-#include <search.h>
 #include <stdlib.h>
 
+#include "tools/analysis/named.h"
 #include "tools/command.h"
 
 static size_t kernel_slots(const struct trace *trace)
@@ -33,35 +33,62 @@ static int by_identity(const void *one, const void *other)
     return order ? order : (int)a->direction - (int)b->direction;
 }
 
-static NEVER_INLINE struct work_group *find(struct work_groups *groups, struct work_group wanted)
+static NEVER_INLINE struct work_group *find(struct work_groups *groups, const struct row *row,
+                                            enum category category, enum direction direction)
 {
-    struct work_group **node = must_have(tsearch(&wanted, &groups->tree, by_identity));
-    if (*node == &wanted) {
-        *node = must_have(malloc(sizeof(wanted)));
-        **node = wanted;
-        must(vector_append(&groups->all, node, sizeof(struct work_group *)));
-    }
-    return *node;
+    struct work_group *group = named_at(&groups->all, row_work_name(row),
+                                        category * DIRECTION_COUNT + direction, sizeof(*group));
+    group->category = category;
+    group->direction = direction;
+    return group;
 }
 
 /* A row has a category only if the trace knows its function. */
 struct work_group *work_group_of(struct work_groups *groups, const struct row *row,
                                  enum category category)
 {
-    uint64_t kernel = call_get(&row->call, FIELD_KERNEL, 0);
+    struct work_group **known = groups->known[row->trace - groups->traces];
+    uint64_t kernel = category == CATEGORY_LAUNCH ? call_get(&row->call, FIELD_KERNEL, 0) : 0;
+    if (kernel < kernel_slots(row->trace) && known[kernel])
+        return known[kernel];
     uint64_t direction = call_get(&row->call, FIELD_DIRECTION, DIRECTION_NONE);
     direction =
         direction < DIRECTION_COUNT && category != CATEGORY_LAUNCH ? direction : DIRECTION_NONE;
-    bool is_named = category == CATEGORY_LAUNCH && *trace_string(row->trace, kernel);
-    size_t slot = is_named
-                      ? kernel
-                      : kernel_slots(row->trace) + row->call.function * DIRECTION_COUNT + direction;
-    struct work_group **known = &groups->known[row->trace - groups->traces][slot];
+    known += *trace_string(row->trace, kernel)
+                 ? kernel
+                 : kernel_slots(row->trace) + row->call.function * DIRECTION_COUNT + direction;
     if (UNLIKELY(!*known))
-        *known = find(groups, (struct work_group){.name = row_work_name(row),
-                                                  .category = category,
-                                                  .direction = (enum direction)direction});
+        *known = find(groups, row, category, (enum direction)direction);
     return *known;
+}
+
+static void add_span(struct work_group *group, const struct work_share *share)
+{
+    group->timed_bytes += share->bytes;
+    distribution_add(&group->spans, share->ns);
+    if (group->category == CATEGORY_LAUNCH)
+        distribution_add(&group->delays, share->delay_ns);
+}
+
+void work_groups_add_batch(struct work_groups *groups)
+{
+    struct work_share *spans_end = groups->batch;
+    for (struct work_share *share = groups->batch; share < groups->batch + groups->batched;
+         share++) {
+        struct work_group *group = share->group;
+        if (share->is_span) {
+            distribution_prefetch(&group->spans, share->ns);
+            distribution_prefetch(&group->delays, share->delay_ns);
+            *spans_end++ = *share;
+        } else {
+            group->calls++;
+            group->host_ns += share->ns;
+            group->bytes += share->bytes;
+        }
+    }
+    for (const struct work_share *share = groups->batch; share < spans_end; share++)
+        add_span(share->group, share);
+    groups->batched = 0;
 }
 
 static int by_rank(const void *one, const void *other)
@@ -77,19 +104,12 @@ static int by_rank(const void *one, const void *other)
     return a->host_ns == b->host_ns ? by_identity(a, b) : a->host_ns > b->host_ns ? -1 : 1;
 }
 
-void work_groups_sort(struct work_groups *groups)
+void work_groups_finish(struct work_groups *groups)
 {
-    if (groups->all.size)
-        qsort(groups->all.data, VECTOR_COUNT(groups->all, struct work_group *),
-              sizeof(struct work_group *), by_rank);
-}
-
-static void free_group(void *item)
-{
-    struct work_group *group = item;
-    distribution_free(&group->spans);
-    distribution_free(&group->delays);
-    free(group);
+    work_groups_add_batch(groups);
+    struct vector *all = &groups->all.items;
+    if (all->size)
+        qsort(all->data, VECTOR_COUNT(*all, void *), sizeof(void *), by_rank);
 }
 
 void work_groups_free(struct work_groups *groups)
@@ -97,6 +117,9 @@ void work_groups_free(struct work_groups *groups)
     for (size_t i = 0; i < groups->trace_count; i++)
         free(groups->known[i]);
     free(groups->known);
-    tdestroy(groups->tree, free_group);
-    vector_free(&groups->all);
+    WORK_GROUPS_EACH (group, *groups) {
+        distribution_free(&group->spans);
+        distribution_free(&group->delays);
+    }
+    set_free(&groups->all);
 }
