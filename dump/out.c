@@ -68,7 +68,7 @@ void out_text(struct out *out, const char *text)
     out_bytes(out, text, strlen(text));
 }
 
-static char *put_hex(char *at, uint64_t value)
+char *put_hex(char *at, uint64_t value)
 {
     for (int shift = value ? (63 - __builtin_clzll(value)) & ~3 : 0; shift >= 0; shift -= 4)
         *at++ = hex_digits[value >> shift & 15];

@@ -113,6 +113,8 @@ ALWAYS_INLINE char *put_number(char *at, uint64_t value)
     return put_digits(at, eight_digits(value % eight), 8);
 }
 
+char *put_hex(char *at, uint64_t value);
+
 ALWAYS_INLINE char *put_signed(char *at, int64_t value)
 {
     *at = '-';

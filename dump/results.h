@@ -40,8 +40,7 @@ ALWAYS_INLINE bool selection_admits(const struct selection *selection, uint64_t 
 ALWAYS_INLINE bool selection_admits_row(const struct selection *selection, const struct row *row)
 {
     return selection_admits(selection, row->start_ns, row->duration_ns) ||
-           (row->start_ns <= selection->to_ns && call_is(&row->call, FLAG_UNFINISHED) &&
-            !call_is(&row->call, FLAG_ABANDONED));
+           (row->start_ns <= selection->to_ns && row_is_running(row));
 }
 
 /* Returns an error in reading. */

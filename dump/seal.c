@@ -23,15 +23,16 @@ static int seal_records(struct seal *seal, uint64_t number, const struct snapsho
 
 int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size)
 {
-    struct snapshot snapshot;
-    int error = snapshot_take(&snapshot, ring, size);
-    if (!error && seal->process->level >= LEVEL_CALLS && !seal->is_full)
-        error = seal_records(seal, number, &snapshot);
-    if (!error && snapshot.tid)
-        error = format_write_ring(&seal->objects, number, &snapshot);
+    struct snapshot *snapshot = &seal->snapshot;
+    int error = snapshot_retake(snapshot, ring, size, 0);
+    if (error)
+        return error;
+    if (seal->process->level >= LEVEL_CALLS && !seal->is_full)
+        error = seal_records(seal, number, snapshot);
+    if (!error && snapshot->tid)
+        error = format_write_ring(&seal->objects, number, snapshot);
     seal->has_records |=
-        snapshot.position || (snapshot.open.count && snapshot.holding == HOLDS_CALLS);
-    snapshot_free(&snapshot);
+        snapshot->position || (snapshot->open.count && snapshot->holding == HOLDS_CALLS);
     return error;
 }
 
@@ -53,6 +54,7 @@ int seal_switches(struct seal *seal, const struct switches *switches)
 /* The process and its names stand at the start too, so damage at one end does not cost them. */
 int seal_process(struct seal *seal, uint64_t contexts)
 {
+    snapshot_free(&seal->snapshot);
     int error = format_write_process(&seal->objects, seal->process);
     if (!error)
         error = format_write_names(&seal->objects, seal->names);
@@ -95,6 +97,7 @@ int seal_live_files(struct seal *seal, const struct folder *live, const struct l
     if (seal->writer)
         folder_each(live, count_ring_file, seal->writer);
     int error = folder_each(live, seal_ring_file, &(struct ring_files){seal, live});
+    snapshot_free(&seal->snapshot);
     struct live_view switches;
     if (!error && live_view_switches(&switches, live, seal->process->id, false) == 0) {
         error = seal_switches(seal, switches.memory);

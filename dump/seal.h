@@ -13,7 +13,8 @@ struct seal {
     struct vector objects; /* the rest, for the caller to append or to read */
     int chunk_error;       /* why a chunk was dropped */
     uint64_t damaged_rings;
-    bool has_records; /* some call, open or not, or some annotation that is over */
+    struct snapshot snapshot; /* its memory serves one ring after another */
+    bool has_records;         /* some call, open or not, or some annotation that is over */
 };
 
 int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size);
@@ -21,7 +22,7 @@ int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size
 /* Adds the windows, after running the timers on a copy. */
 int seal_switches(struct seal *seal, const struct switches *switches);
 
-/* Adds the process, its names and its counts. */
+/* Adds the process, its names and its counts, after the last ring. */
 int seal_process(struct seal *seal, uint64_t contexts);
 
 /* Does all three for the live files of another process. */

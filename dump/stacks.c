@@ -7,8 +7,10 @@
 
 void stack_write_frame(struct out *stack, uint64_t frame)
 {
-    out_format(stack, "%s%lx:%lx", stack->size ? " " : "", frame_module(frame),
-               frame_offset(frame));
+    char text[2 * NUMBER_ROOM] = " ";
+    char *at = put_hex(text + (stack->size > 0), frame_module(frame));
+    *at = ':';
+    out_bytes(stack, text, (size_t)(put_hex(at + 1, frame_offset(frame)) - text));
 }
 
 static bool read_hex(const char **text, unsigned bits, uint64_t *value)

@@ -32,7 +32,8 @@ struct cell {
 struct table {
     const struct column *columns;
     size_t column_count;
-    struct vector cells; /* row by row */
+    struct vector cells;  /* row by row */
+    const char *footnote; /* for people only, or null */
 };
 
 static inline struct cell cell_if(bool is_known, uint64_t number)

@@ -2,6 +2,7 @@
 #include "dump/words.h"
 
 #include <errno.h>
+#include <string.h>
 
 const char *const level_words[] = {"off", "totals", "calls", "stacks", NULL};
 const char *const keep_words[] = {"first", "last", NULL};
@@ -79,9 +80,23 @@ static size_t utf8_length(const unsigned char *bytes, size_t available)
     return code >= lowest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
+/* A null byte does not count as ASCII. */
+static bool are_eight_ascii(const char *text)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t bytes = 0;
+    memcpy(&bytes, text, sizeof(bytes));
+    return !((bytes | (bytes - ones)) & ones * 0x80);
+}
+
 void utf8_repair(char *to, const char *from, size_t length)
 {
     for (size_t i = 0; i < length;) {
+        if (length - i >= sizeof(uint64_t) && are_eight_ascii(from + i)) {
+            memmove(to + i, from + i, sizeof(uint64_t));
+            i += sizeof(uint64_t);
+            continue;
+        }
         size_t good = utf8_length((const unsigned char *)from + i, length - i);
         if (!good)
             to[i++] = '?';

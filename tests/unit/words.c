@@ -42,6 +42,16 @@ static void a_nul_and_a_cut_character_are_replaced_in_place(void **state)
     assert_string_equal(text, "a?b?");
 }
 
+static void a_bad_byte_is_found_anywhere_in_a_long_text(void **state)
+{
+    for (size_t i = 0; i < 40; i++) {
+        char text[21] = "abcdefghijklmnopqrst";
+        text[i / 2] = i % 2 ? '\0' : '\xff';
+        utf8_repair(text, text, sizeof(text) - 1);
+        assert_ptr_equal(strchr(text, '?'), text + i / 2);
+    }
+}
+
 static void a_keyword_matches_whole_in_any_case(void **state)
 {
     assert_int_equal(word_index(keep_words, "FIRST", 5), KEEP_FIRST);
@@ -59,6 +69,7 @@ int main(void)
         cmocka_unit_test(surrogates_and_codes_past_unicode_are_replaced),
         cmocka_unit_test(a_broken_character_does_not_take_the_next_one),
         cmocka_unit_test(a_nul_and_a_cut_character_are_replaced_in_place),
+        cmocka_unit_test(a_bad_byte_is_found_anywhere_in_a_long_text),
         cmocka_unit_test(a_keyword_matches_whole_in_any_case),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
