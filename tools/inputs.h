@@ -23,6 +23,11 @@ void inputs_find_run(struct inputs *inputs, const char *folder, const char *run)
 void inputs_find_run_on(struct inputs *inputs, const char *folder, const char *run,
                         const char *host);
 
+/* What inputs_find() advises where a folder holds several runs. */
+extern const char *inputs_several_runs_advice;
+
+void traces_sort_by_start(struct trace *traces, size_t count);
+
 /* Of the traces from `first` on, keeps those of the newest run. Returns how many it left out. */
 size_t inputs_keep_newest_run(struct inputs *inputs, size_t first);
 

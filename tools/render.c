@@ -24,6 +24,14 @@ static bool starts_character(char byte)
 
 size_t out_name(struct out *out, const char *name, size_t limit)
 {
+    size_t plain = 0;
+    while (plain <= limit && name[plain] >= ' ' && name[plain] <= '~')
+        plain++;
+    if (plain <= limit && !name[plain]) {
+        if (out)
+            out_bytes(out, name, plain);
+        return plain;
+    }
     OUT_STRING(safe, 4 * NAME_MAX_LENGTH + 1);
     out_printable(&safe, name);
     size_t width = 0;
@@ -38,79 +46,95 @@ size_t out_name(struct out *out, const char *name, size_t limit)
     return LESSER(width, limit);
 }
 
-static size_t out_cell(struct out *out, const struct cell *cell, enum unit unit, size_t limit)
+struct layout {
+    char titles[COLUMN_LIMIT][32];
+    struct cell header[COLUMN_LIMIT];
+    size_t widths[COLUMN_LIMIT]; /* 0 for a column that is left out */
+    size_t name_limit;
+};
+
+/* `number` is room for the text. */
+static const char *text_of(const struct cell *cell, enum unit unit, struct readable *number)
 {
-    if (cell->text)
-        return out_name(out, cell->text, limit);
-    return cell->is_known ? out_name(out, readable_cell(cell, unit).text, SIZE_MAX) : 0;
+    if (cell->text || !cell->is_known)
+        return cell->text ? cell->text : "";
+    *number = readable_cell(cell, unit);
+    return number->text;
 }
 
 /* Padding is owed until something follows it, so that no line ends in spaces. */
 static void render_row(struct out *out, const struct table *table, const struct cell *cells,
-                       const size_t *widths, size_t limit)
+                       const struct layout *layout)
 {
+    static const char spaces[] = "                ";
     size_t owed = 0;
     for (size_t c = 0; c < table->column_count; c++) {
+        if (!layout->widths[c])
+            continue;
         enum unit unit = table->columns[c].unit;
-        size_t width = out_cell(NULL, &cells[c], unit, limit);
-        owed += unit == UNIT_TEXT ? 0 : widths[c] - width;
-        for (; width && owed; owed--)
-            out_text(out, " ");
-        out_cell(out, &cells[c], unit, limit);
-        owed += 2 + (unit == UNIT_TEXT ? widths[c] - width : 0);
+        struct readable number;
+        const char *text = text_of(&cells[c], unit, &number);
+        size_t limit = cells[c].text ? layout->name_limit : SIZE_MAX;
+        size_t spare = layout->widths[c] - out_name(NULL, text, limit);
+        owed += unit == UNIT_TEXT ? 0 : spare;
+        for (size_t part; *text && (part = LESSER(owed, strlen(spaces))); owed -= part)
+            out_bytes(out, spaces, part);
+        out_name(out, text, limit);
+        owed += 2 + (unit == UNIT_TEXT ? spare : 0);
     }
 }
 
-struct layout {
-    char titles[COLUMN_LIMIT][32];
-    struct cell header[COLUMN_LIMIT];
-    size_t widths[COLUMN_LIMIT];
-    size_t count; /* of the columns that are shown */
-    size_t name_limit;
-};
-
-static void lay_out(struct layout *layout, const struct table *table, size_t name_limit)
+static void lay_out(struct layout *layout, const struct table *table, size_t name_limit,
+                    bool keeps_empty)
 {
-    *layout = (struct layout){.count = table->column_count, .name_limit = name_limit};
+    *layout = (struct layout){.name_limit = name_limit};
     size_t *widths = layout->widths;
+    for (size_t r = 0; r < table_row_count(table); r++) {
+        const struct cell *cells = table_row(table, r);
+        for (size_t c = 0; c < table->column_count; c++) {
+            struct readable number;
+            size_t width = out_name(NULL, text_of(&cells[c], table->columns[c].unit, &number),
+                                    cells[c].text ? name_limit : SIZE_MAX);
+            widths[c] = GREATER(widths[c], width);
+        }
+    }
     for (size_t c = 0; c < table->column_count; c++) {
         const struct column *column = &table->columns[c];
         /* Each value carries its own unit. */
         const char *title = strcmp(column->name, "gb_per_s") == 0 ? "rate" : column->name;
-        widths[c] = strlen(title) - (column->unit == UNIT_NS ? strlen("_ns") : 0);
-        memcpy(layout->titles[c], title, widths[c]);
+        size_t width = strlen(title) - (column->unit == UNIT_NS ? strlen("_ns") : 0);
+        memcpy(layout->titles[c], title, width);
         layout->header[c] = cell_text(layout->titles[c]);
-        for (size_t r = 0; r < table_row_count(table); r++) {
-            size_t width = out_cell(NULL, &table_row(table, r)[c], column->unit, name_limit);
+        if (widths[c] || keeps_empty || !table->cells.size)
             widths[c] = GREATER(widths[c], width);
-        }
     }
 }
 
 static void render_all(struct out *out, const struct table *table, const struct layout *layout)
 {
-    struct table shown = {.columns = table->columns, .column_count = layout->count};
     out_style(out, STYLE_BOLD);
-    render_row(out, &shown, layout->header, layout->widths, layout->name_limit);
+    render_row(out, table, layout->header, layout);
     out_style(out, STYLE_PLAIN);
     out_text(out, "\n");
     for (size_t r = 0; r < table_row_count(table); r++) {
-        render_row(out, &shown, table_row(table, r), layout->widths, layout->name_limit);
+        render_row(out, table, table_row(table, r), layout);
         out_text(out, "\n");
     }
+    if (table->footnote)
+        out_format(out, "\n%s\n", table->footnote);
 }
 
 void render_text(struct out *out, const struct table *table, size_t name_limit)
 {
     struct layout layout;
-    lay_out(&layout, table, name_limit);
+    lay_out(&layout, table, name_limit, false);
     render_all(out, table, &layout);
 }
 
 static size_t layout_width(const struct layout *layout)
 {
     size_t width = 0;
-    for (size_t c = 0; c < layout->count; c++)
+    for (size_t c = 0; c < COLUMN_LIMIT && layout->widths[c]; c++)
         width += layout->widths[c] + (c ? 2 : 0);
     return width;
 }
@@ -119,11 +143,11 @@ void render_text_within(struct out *out, const struct table *table, size_t width
 {
     enum { LONGEST_NAME = 60, STEP = 4 };
     struct layout layout;
-    lay_out(&layout, table, LONGEST_NAME);
+    lay_out(&layout, table, LONGEST_NAME, true);
     while (layout_width(&layout) > width && layout.name_limit > GREATER(width / 3, 3 * STEP))
-        lay_out(&layout, table, layout.name_limit - STEP);
-    while (layout_width(&layout) > width && layout.count > 1)
-        layout.count--;
+        lay_out(&layout, table, layout.name_limit - STEP, true);
+    for (size_t count = table->column_count; layout_width(&layout) > width && count > 1;)
+        layout.widths[--count] = 0;
     render_all(out, table, &layout);
 }
 

@@ -13,7 +13,7 @@ void out_style(struct out *out, const char *style);
 /* A name, made safe and cut to `limit` characters. Returns its width; `out` may be null. */
 size_t out_name(struct out *out, const char *name, size_t limit);
 
-/* Names are cut to `name_limit` characters. */
+/* Names are cut to `name_limit` characters, and columns that are empty in every row left out. */
 void render_text(struct out *out, const struct table *table, size_t name_limit);
 
 /* Cuts names, and then leaves out the last columns, until the lines fit. */

@@ -67,12 +67,15 @@ static int report_main(const struct command *command, int count, char **argument
          &names[STEP_FORWARD]},
         {"bp-point", 0, "NAME", "For --by step: the one that ends the backward pass.",
          &names[STEP_BACKWARD]},
-        {"format", 0, "FORMAT", "table (the default), csv or json.", &format_name},
+        {"format", 0, "FORMAT",
+         "table, csv, json, or html for one page with every view. The default goes by the ending "
+         "of FILE, or else is table.",
+         &format_name},
         {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &output},
         {"all", 0, NULL, "Merges all runs in a folder, not only the newest.", &all},
     };
     char **paths = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
-    enum format format = (enum format)command_choice("format", format_name, formats, FORMAT_TABLE);
+    enum format format = (enum format)command_format(format_name, output, formats);
     bool has_step_names = names[STEP_MARK] || names[STEP_FORWARD] || names[STEP_BACKWARD];
     int view = command_choice("by", by, view_words,
                               has_step_names         ? VIEW_STEP
@@ -99,8 +102,8 @@ static int report_main(const struct command *command, int count, char **argument
 }
 
 const struct command command_report = {
-    "report", "[options] PATH...",
-    "Prints the summary of a run, or one view of it.\nPATH is a trace or a folder of traces; "
-    "several "
-    "are merged. A process that was\nkilled, or is still running, is read as it is.",
+    "report", "[options] [PATH...]",
+    "Prints the summary of a run, or one view of it.\n"
+    "PATH is a trace or a folder of traces; several are merged. A process that was\n"
+    "killed, or is still running, is read as it is.",
     report_main};

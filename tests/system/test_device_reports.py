@@ -185,3 +185,39 @@ def test_totals_cannot_give_these_views(tap, by):
     MadeUp(FUNCTIONS, level="totals").write(tap.folder / "a", 10)
     result = tap.acceltap("report", "--by", by, ".")
     assert (result.returncode, result.stdout) == (2, "") and "level totals" in result.stderr
+
+
+def summary_of(tap, made, wall_ns):
+    made.write(tap.folder / "trace", wall_ns)
+    return tap.acceltap("report", ".").stdout
+
+
+@pytest.mark.parametrize(
+    "api, is_timed, is_advised",
+    [("opencl", False, True), ("opencl", True, False), ("level_zero", False, False)],
+)
+def test_long_waits_without_device_times_advise_them(tap, api, is_timed, is_advised):
+    made = MadeUp({"launch": (api, "launch"), "read": (api, "memcpy")}, device_time=is_timed)
+    made.call("launch", 10, 20, kernel="k")
+    made.call("read", 30, 900, bytes=8)
+    assert ("'acceltap run --device-time'" in summary_of(tap, made, 1000)) == is_advised
+
+
+def test_the_summary_names_failed_functions_and_mapped_bytes(tap):
+    made = MadeUp(FUNCTIONS)
+    made.call("wait", 10, 11, status=2, flags=1)
+    made.call("wait", 20, 21)
+    made.call("read", 30, 40, bytes=8, direction="d2h")
+    made.call("map", 50, 60, bytes=100, direction="d2h")
+    text = summary_of(tap, made, 1000)
+    assert re.search(r"wait (1 of 2|failed)", text)
+    assert "d2h 8 B in 1 call, 10 ns | 100 B by maps" in text
+
+
+def test_a_table_for_people_leaves_out_columns_that_are_always_empty(tap):
+    made = MadeUp(FUNCTIONS, device_time=False)
+    made.call("launch", 10, 20, kernel="k")
+    made.write(tap.folder / "trace", 1000)
+    header, row = tap.acceltap("report", "--by", "kernel", ".").stdout.splitlines()
+    assert (header.split(), row.split()[:3]) == ("name calls timed host".split(), ["k", "1", "0"])
+    assert "p50_ns" in view(tap, "kernel")[0]

@@ -92,7 +92,7 @@ def test_help_fits_a_terminal_and_names_the_options(tap, command, topics):
     [
         ("reprot", "reprot"),
         ("run", "COMMAND"),
-        ("report", "PATH"),
+        ("report", "no run in this folder"),
         ("report . --by", "--by"),
         ("report . --by colour", "function"),
         ("report . --format xml", "json"),
@@ -235,3 +235,20 @@ def test_a_newer_format_gets_one_line(tap, record, command, through_folder):
 @pytest.mark.parametrize("destination", ["missing/result", "/dev/full"])
 def test_an_unwritable_result_gets_one_line(tap, record, command, destination):
     assert destination in refusal(tap, command, record().path, "-o", destination)
+
+
+def test_notes_say_which_run_is_read_and_when_runs_are_mixed(tap, record):
+    older, newer = record(1, run_id="older"), record(2, run_id="newer")
+    assert f"reading out/{newer.path.name};" in tap.acceltap("report", "out").stderr
+    assert "'acceltap diff'" in tap.acceltap("report", older.path, newer.path).stderr
+
+
+def test_a_result_file_stands_for_its_trace(tap, record):
+    path = record().path
+    assert output(tap, "export", path / "totals.csv") == output(tap, "export", path)
+
+
+def test_the_name_of_the_output_chooses_the_format(tap, record):
+    record()
+    output(tap, "report", "-o", "report.json", "out")
+    assert json.loads((tap.folder / "report.json").read_text())["functions"]

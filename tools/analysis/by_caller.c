@@ -151,8 +151,9 @@ int view_by_caller(const struct inputs *inputs, struct table *table)
         has_line |= (*caller)->source.line > 0;
     }
     if (all_ns && !has_line)
-        say("no caller has a source line: build with -g, or install the debug symbols; an "
-            "interpreter's own lines are never recorded, so name a script's parts with ranges");
+        table->footnote =
+            "No caller has a source line: build with -g, or install the debug symbols.\n"
+            "A script's own lines are never recorded: name its parts with ranges.";
     sort_largest_first(&callers.all, offsetof(struct caller, total_ns));
     VECTOR_EACH (struct caller *, item, callers.all.items) {
         const struct caller *caller = *item;
@@ -165,7 +166,7 @@ int view_by_caller(const struct inputs *inputs, struct table *table)
             cell_if(caller->returned, cell_percent(caller->total_ns, all_ns).number),
             cell_if(caller->spans, caller->device_ns),
             cell_if(caller->sized, caller->bytes),
-            cell_unless_empty(caller->source.function),
+            cell_unless_empty(caller->source.label),
         };
         if (caller->calls)
             must(table_add(table, cells));

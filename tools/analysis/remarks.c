@@ -67,10 +67,34 @@ static void hidden_waiting(struct out *out, const struct evidence *evidence)
                    readable_time(worst->spans.sum).text);
 }
 
+static bool could_time_devices(const struct evidence *evidence)
+{
+    bool can = false;
+    VECTOR_EACH (struct total, total, evidence->totals.items)
+        can |= total->category == CATEGORY_LAUNCH && strcmp(total->api, "level_zero") != 0 &&
+               strcmp(total->api, "cm") != 0;
+    return can && !evidence->totals.has_device_time;
+}
+
+static void unseen_kernels(struct out *out, const struct evidence *evidence)
+{
+    const uint64_t *parts = evidence->activity.after_ns;
+    uint64_t blocked_ns = parts[CATEGORY_SYNC] + parts[CATEGORY_MEMCPY] + parts[CATEGORY_MEMORY];
+    if (is_notable(blocked_ns, evidence) && could_time_devices(evidence))
+        out_text(out, "kernels' time hides in the waits and blocking copies after them: "
+                      "'acceltap run --device-time' shows it");
+}
+
+static void unknown_lines(struct out *out, const struct evidence *evidence)
+{
+    if (evidence->findings.size && evidence->inputs->traces[0].process.level < LEVEL_STACKS)
+        out_text(out, "'acceltap run --level stacks' gives each finding its line of source");
+}
+
 size_t remarks_write(struct out *out, const struct evidence *evidence, size_t room)
 {
-    static void (*const remarks[])(struct out * out,
-                                   const struct evidence *evidence) = {late_start, hidden_waiting};
+    static void (*const remarks[])(struct out * out, const struct evidence *evidence) = {
+        late_start, hidden_waiting, unseen_kernels, unknown_lines};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(remarks) && count < room; i++) {
         OUT_STRING(sentence, 1024);

@@ -156,7 +156,9 @@ static void list_kernels(struct table *table, const struct activity *activity)
 static void write_copies(struct out *out, const struct activity *activity)
 {
     struct work_group sums[DIRECTION_COUNT] = {{0}};
+    uint64_t mapped_bytes = 0;
     WORK_GROUPS_EACH (group, activity->groups) {
+        mapped_bytes += group->category == CATEGORY_MEMORY && group->direction ? group->bytes : 0;
         if (group->category != CATEGORY_MEMCPY)
             continue;
         struct work_group *sum = &sums[group->direction];
@@ -183,7 +185,10 @@ static void write_copies(struct out *out, const struct activity *activity)
             out_text(out, " on the host");
         separator = " | ";
     }
-    out_text(out, separator[0] == ' ' ? "\n" : "");
+    if (mapped_bytes)
+        out_format(out, "%s%s by maps and filled allocations", separator,
+                   readable_bytes(mapped_bytes).text);
+    out_text(out, separator[0] == ' ' || mapped_bytes ? "\n" : "");
 }
 
 /* Each table has a heading and a blank line, and the copies have a line and a blank one. */

@@ -1,7 +1,7 @@
 /* The summary's lines on devices, functions, kernels and copies. */
 #pragma once
 
-#include "tools/analysis/remarks.h"
+#include "tools/analysis/evidence.h"
 
 #define SUMMARY_NAME_WIDTH 44
 
