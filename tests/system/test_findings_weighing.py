@@ -67,6 +67,14 @@ def test_threads_and_processes_save_wall_time(tap, side_by_side, ms):
     assert savings(tap) == {"small-copies": approx(ms * MS, rel=0.01)}
 
 
+def test_ranks_on_hosts_of_their_own_are_weighed_on_one_time_axis(tap):
+    for rank, host in enumerate("ba"):
+        program = Program(timed=True, pid=rank + 1, rank=rank, host=host, origin=rank * 100 * MS)
+        idle(program)
+        program.write(tap, host)
+    assert savings(tap) == {"device-idle": approx(100 * MS, rel=0.001)}
+
+
 def test_savings_are_ranked_and_together_stay_within_wall_time(tap):
     program = Program()
     small_copies(program)

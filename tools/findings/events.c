@@ -1,8 +1,8 @@
 /* Turns rows into events. */
-
 #include "dump/windows.h"
 #include "tools/analysis/scoped_rows.h"
 #include "tools/findings/rule.h"
+#include "tools/progress.h"
 
 static COLD void enter_window(struct process_state *process, uint64_t now_ns)
 {
@@ -124,6 +124,7 @@ ALWAYS_INLINE void see_row(struct sweep *sweep, struct process_state *process,
 }
 
 struct cursor {
+    uint64_t offset_ns; /* of the origin that the rows count from */
     const struct trace *trace;
     uint64_t tid;
     struct process_state *process;
@@ -133,91 +134,59 @@ struct cursor {
 ALWAYS_INLINE void see_timed(struct sweep *sweep, struct cursor *at, const struct timed_row *timed,
                              const struct scope *range)
 {
+    struct row moved_row;
+    struct timed_row moved;
+    if (at->offset_ns) {
+        moved_row = *timed->row;
+        moved_row.start_ns += at->offset_ns;
+        moved = *timed;
+        moved.row = &moved_row;
+        moved.span_start_ns += moved.has_span ? at->offset_ns : 0;
+        timed = &moved;
+    }
     const struct row *row = timed->row;
     if (UNLIKELY(!timed->id ||
                  row->call.function >= VECTOR_COUNT(row->trace->functions, struct trace_function)))
         return;
     if (!at->thread || row->trace != at->trace || row->tid != at->tid ||
         row->start_ns >= at->process->window_end_ns) {
-        struct process_state *process = &sweep->processes[row->trace - sweep->inputs->traces];
+        struct process_state *process = &sweep->processes[row->trace - sweep->parts.inputs.traces];
         if (row->start_ns >= process->window_end_ns)
             enter_window(process, row->start_ns);
-        *at = (struct cursor){row->trace, row->tid, process, thread_of(sweep, process, row->tid)};
+        *at = (struct cursor){at->offset_ns, row->trace, row->tid, process,
+                              thread_of(sweep, process, row->tid)};
     }
     at->thread->range = range;
     see_row(sweep, at->process, at->thread, timed);
 }
 
-/* Some of the traces, whose rows count from an origin that is `offset_ns` after that of all. */
-struct part {
-    const struct trace *traces;
-    size_t count;
-    uint64_t offset_ns;
-    progress_function *progress;
-};
-
-ALWAYS_INLINE void see_in_part(struct sweep *sweep, const struct part *part, struct cursor *at,
-                               const struct timed_row *timed, const struct scope *range)
+static int read_calls(struct sweep *sweep, const struct rank_part *part, struct cursor at)
 {
-    struct row row;
-    struct timed_row moved;
-    if (part->offset_ns) {
-        row = *timed->row;
-        row.start_ns += part->offset_ns;
-        moved = (struct timed_row){.row = &row, .id = timed->id};
-        timed = &moved;
-    }
-    see_timed(sweep, at, timed, range);
-}
-
-static int read_calls(struct sweep *sweep, const struct part *part)
-{
-    struct cursor at = {0};
     struct timed_rows rows;
-    timed_rows_open(&rows, part->traces, part->count, part->progress);
+    timed_rows_open(&rows, part->traces, part->count, part->is_all ? progress_show : NULL);
     for (const struct timed_row *timed; (timed = timed_rows_next(&rows));)
-        see_in_part(sweep, part, &at, timed, NULL);
+        see_timed(sweep, &at, timed, NULL);
     return timed_rows_close(&rows);
 }
 
-static int read_calls_in_ranges(struct sweep *sweep, const struct part *part)
+static int read_calls_in_ranges(struct sweep *sweep, const struct rank_part *part, struct cursor at)
 {
-    struct cursor at = {0};
     struct scoped_rows rows;
-    scoped_rows_open(&rows, part->traces, part->count, part->progress);
+    scoped_rows_open(&rows, part->traces, part->count, part->is_all ? progress_show : NULL);
     for (const struct scoped_row *each; (each = scoped_rows_next(&rows));)
         if (each->event == SCOPED_CALL)
-            see_in_part(sweep, part, &at, each->timed, each->thread->range);
+            see_timed(sweep, &at, each->timed, each->thread->range);
     return scoped_rows_close(&rows);
 }
 
-static int read_part(struct sweep *sweep, const struct part *part)
+int events_read(struct sweep *sweep, const struct rank_part *part, uint64_t origin_unix_ns)
 {
     bool has_annotations = false;
     for (size_t i = 0; i < part->count; i++)
         has_annotations |= part->traces[i].annotation_rows > 0;
-    int error = has_annotations ? read_calls_in_ranges(sweep, part) : read_calls(sweep, part);
+    struct cursor at = {.offset_ns =
+                            traces_origin_unix_ns(part->traces, part->count) - origin_unix_ns};
+    int error = (has_annotations ? read_calls_in_ranges : read_calls)(sweep, part, at);
     threads_end(sweep);
-    return error;
-}
-
-/* Only device times tie processes together. Without them, one after another is much faster. */
-int events_read(struct sweep *sweep)
-{
-    const struct inputs *inputs = sweep->inputs;
-    bool stays_whole = inputs->count == 1;
-    for (size_t i = 0; i < inputs->count; i++)
-        stays_whole |= inputs->traces[i].span_rows > 0;
-    if (stays_whole)
-        return read_part(sweep, &(struct part){inputs->traces, inputs->count, 0, sweep->progress});
-    int error = 0;
-    for (size_t i = 0; i < inputs->count && !error; i++) {
-        if (sweep->progress)
-            sweep->progress("reading calls", i, inputs->count);
-        error = read_part(
-            sweep, &(struct part){&inputs->traces[i], 1, sweep->processes[i].offset_ns, NULL});
-    }
-    if (sweep->progress)
-        sweep->progress(NULL, inputs->count, inputs->count);
     return error;
 }

@@ -6,7 +6,6 @@
 #include "tools/analysis/activity.h"
 #include "tools/command.h"
 #include "tools/findings/weigh.h"
-#include "tools/progress.h"
 #include "tools/symbols/sources.h"
 
 #define LEAST_NS MILLISECOND
@@ -77,10 +76,10 @@ static void share_out(struct finding *findings, size_t count, uint64_t whole_ns)
     }
 }
 
-static int apply(const struct inputs *inputs, struct vector *findings, progress_function *progress)
+int rules_apply(const struct inputs *inputs, struct vector *findings)
 {
     struct sweep sweep;
-    int error = sweep_run(&sweep, inputs, progress);
+    int error = sweep_run(&sweep, inputs);
     uint64_t whole_ns = activity_recorded_ns(inputs);
     struct claim **claims = VECTOR_ITEMS(sweep.claims.items, struct claim *);
     size_t count = error ? 0 : VECTOR_COUNT(sweep.claims.items, struct claim *);
@@ -102,15 +101,10 @@ static int apply(const struct inputs *inputs, struct vector *findings, progress_
     return error;
 }
 
-int rules_apply(const struct inputs *inputs, struct vector *findings)
-{
-    return apply(inputs, findings, progress_show);
-}
-
 static int run_job(void *context)
 {
     struct rules_job *job = context;
-    return apply(job->inputs, job->findings, NULL);
+    return rules_apply(job->inputs, job->findings);
 }
 
 void rules_start(struct rules_job *job, const struct inputs *inputs, struct vector *findings)

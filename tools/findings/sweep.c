@@ -50,9 +50,11 @@ static void end_process(struct sweep *sweep, struct process_state *process)
     free(process->traits);
 }
 
-int sweep_run(struct sweep *sweep, const struct inputs *inputs, progress_function *progress)
+int sweep_run(struct sweep *sweep, const struct inputs *inputs)
 {
-    *sweep = (struct sweep){.inputs = inputs, .progress = progress};
+    *sweep = (struct sweep){0};
+    rank_parts_open(&sweep->parts, inputs);
+    inputs = &sweep->parts.inputs;
     sweep->processes = must_have(calloc(inputs->count, sizeof(*sweep->processes)));
     busy_init(&sweep->devices, inputs);
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
@@ -61,7 +63,9 @@ int sweep_run(struct sweep *sweep, const struct inputs *inputs, progress_functio
     uint64_t origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count);
     for (size_t i = 0; i < inputs->count; i++)
         start_process(&sweep->processes[i], &inputs->traces[i], origin_unix_ns);
-    int error = events_read(sweep);
+    int error = 0;
+    for (struct rank_part part; !error && rank_parts_next(&sweep->parts, &part);)
+        error = events_read(sweep, &part, origin_unix_ns);
     for (size_t i = 0; i < inputs->count; i++)
         end_process(sweep, &sweep->processes[i]);
     return error;
@@ -72,4 +76,6 @@ void sweep_free(struct sweep *sweep)
     set_free(&sweep->claims);
     busy_free(&sweep->devices);
     free(sweep->processes);
+    free(sweep->parts.inputs.traces);
+    rank_parts_close(&sweep->parts);
 }

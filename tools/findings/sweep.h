@@ -4,6 +4,7 @@
 #include "dump/map.h"
 #include "dump/totals.h"
 #include "tools/analysis/busy.h"
+#include "tools/analysis/ranks_parts.h"
 #include "tools/analysis/set.h"
 #include "tools/findings/roles.h"
 
@@ -102,9 +103,8 @@ struct process_state {
 };
 
 struct sweep {
-    const struct inputs *inputs;
-    progress_function *progress;
-    struct process_state *processes;
+    struct rank_parts parts;
+    struct process_state *processes; /* one for each of their traces */
     struct map threads;
     uint64_t thread_serial;
     struct devices_busy devices;
@@ -136,11 +136,11 @@ static inline uint64_t event_exposed(const struct event *event, uint64_t ns)
 }
 
 /* Leaves the rules' claims in `sweep`. Call sweep_free() in any case. */
-int sweep_run(struct sweep *sweep, const struct inputs *inputs, progress_function *progress);
+int sweep_run(struct sweep *sweep, const struct inputs *inputs);
 void sweep_free(struct sweep *sweep);
 
 /* Parts of sweep_run(). The first returns an error in reading. */
-int events_read(struct sweep *sweep);
+int events_read(struct sweep *sweep, const struct rank_part *part, uint64_t origin_unix_ns);
 void event_tell(struct event *event);
 void *state_new(size_t size); /* null for size 0 */
 struct thread_state *thread_of(struct sweep *sweep, struct process_state *process, uint64_t tid);
