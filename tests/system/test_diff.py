@@ -143,6 +143,12 @@ def test_what_appeared_or_vanished_is_named_and_stays_text(tap):
     assert "appeared" in table and "vanished" in table and "\x1b" not in table
 
 
+def test_sides_with_no_kernel_in_common_get_a_warning(tap):
+    before = side(tap, [100])
+    assert "no kernel in common" in diff(tap, before, side(tap, [100], kernel="other")).stderr
+    assert diff(tap, before, side(tap, [100]) + side(tap, [100], kernel="other")).stderr == ""
+
+
 def test_a_run_s_processes_are_summed(tap):
     side(tap, [100, 50], folder="job", run="one", origin=0)
     result = diff(tap, ["job"], side(tap, [100]))

@@ -106,6 +106,19 @@ static void read_run(struct runs *runs, const char *path, const struct inputs *i
     runs->read++;
 }
 
+static bool has_other_kernels(const struct runs *runs)
+{
+    bool has_any[SIDE_COUNT] = {false};
+    VECTOR_EACH (struct item *, item, runs->items.items) {
+        if ((*item)->kind != KIND_KERNEL)
+            continue;
+        if ((*item)->is_on[SIDE_BEFORE] && (*item)->is_on[SIDE_AFTER])
+            return false;
+        has_any[(*item)->is_on[SIDE_AFTER]] = true;
+    }
+    return has_any[SIDE_BEFORE] && has_any[SIDE_AFTER];
+}
+
 void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool merges_all)
 {
     *runs = (struct runs){.count = {VECTOR_COUNT(paths[SIDE_BEFORE], char *),
@@ -125,6 +138,8 @@ void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool me
             inputs_free(&inputs);
         }
     vector_free(&likeness.seen);
+    if (runs_can_compare(runs, KIND_KERNEL, METRIC_CALLS) && has_other_kernels(runs))
+        say("warning: the two sides have no kernel in common, as if they were different programs");
 }
 
 void runs_free(struct runs *runs)
