@@ -15,6 +15,7 @@ enum unit {
 };
 
 #define PERCENT_SCALE 10000
+#define TABLE_COLUMN_LIMIT 32
 
 struct column {
     const char *name;
@@ -32,7 +33,7 @@ struct cell {
 struct table {
     const struct column *columns;
     size_t column_count;
-    struct vector cells;  /* row by row */
+    struct vector cells;  /* packed, since a view can have a million rows */
     const char *footnote; /* for people only, or null */
 };
 
@@ -58,7 +59,10 @@ struct cell cell_rate(uint64_t bytes, uint64_t ns);
 int table_add(struct table *table, const struct cell *cells);
 void table_keep_first(struct table *table, size_t rows);
 size_t table_row_count(const struct table *table);
-const struct cell *table_row(const struct table *table, size_t row);
+const struct cell *table_unpack(const struct table *table, size_t row, struct cell *cells);
+
+/* A row's cells, which last to the end of the block. */
+#define table_row(table, row) table_unpack(table, row, (struct cell[TABLE_COLUMN_LIMIT]){{0}})
 
 /* A known number as programs read it. */
 void cell_write_number(struct out *out, const struct cell *cell, enum unit unit);

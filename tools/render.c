@@ -6,7 +6,6 @@
 #include "buffer/names.h"
 #include "tools/units.h"
 
-#define COLUMN_LIMIT 32
 #define ELLIPSIS "..."
 
 void out_style(struct out *out, const char *style)
@@ -47,9 +46,9 @@ size_t out_name(struct out *out, const char *name, size_t limit)
 }
 
 struct layout {
-    char titles[COLUMN_LIMIT][32];
-    struct cell header[COLUMN_LIMIT];
-    size_t widths[COLUMN_LIMIT]; /* 0 for a column that is left out */
+    char titles[TABLE_COLUMN_LIMIT][32];
+    struct cell header[TABLE_COLUMN_LIMIT];
+    size_t widths[TABLE_COLUMN_LIMIT]; /* 0 for a column that is left out */
     size_t name_limit;
 };
 
@@ -134,7 +133,7 @@ void render_text(struct out *out, const struct table *table, size_t name_limit)
 static size_t layout_width(const struct layout *layout)
 {
     size_t width = 0;
-    for (size_t c = 0; c < COLUMN_LIMIT && layout->widths[c]; c++)
+    for (size_t c = 0; c < TABLE_COLUMN_LIMIT && layout->widths[c]; c++)
         width += layout->widths[c] + (c ? 2 : 0);
     return width;
 }
