@@ -7,6 +7,8 @@
 
 #define LEAF_SIZE 255 /* a page */
 
+#define CACHED_LEAVES 64
+
 /* Two leaves side by side hold over half of one, so this is enough for eight million ranges. */
 #define LEAF_LIMIT ((size_t)1 << 17)
 
@@ -54,6 +56,11 @@ ALWAYS_INLINE struct entry peek(uint64_t first, uint64_t last)
         leaves && SHARED_LOAD(leaves->count) ? leaf_at(leaves, run_search(leaves, last)) : NULL;
     if (!leaf)
         return (struct entry){0};
+    /* Among so many the leaf is in no cache, and the search would miss at one step after another.
+     */
+    if (UNLIKELY(SHARED_LOAD(leaves->count) > CACHED_LEAVES))
+        for (size_t i = 0; i < LEAF_SIZE; i += 4)
+            __builtin_prefetch(&leaf->entries[i]);
     const struct entry *found = &leaf->entries[run_search(leaf, last)];
     struct entry range = {SHARED_LOAD(found->address), SHARED_LOAD(found->value)};
     bool holds = range.address <= last && range.address + range_size(range) > first;

@@ -138,6 +138,7 @@ void timer_forget_contexts(void);
 void context_collect(struct context *context, struct visit *visit, uint32_t patience);
 
 #define PATIENCE_AT_WAITS 1000
+#define PATIENCE_WITHOUT_ROOM 10000 /* to give up then loses a time for good */
 
 /* timer_waits.c */
 

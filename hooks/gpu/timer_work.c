@@ -73,7 +73,7 @@ static uint64_t take_event(struct context *context, struct visit *visit)
     for (uint64_t collected = UINT64_MAX; !(event = context_take_event(context, visit)) &&
                                           collected != SHARED_LOAD(context->collected);) {
         collected = SHARED_LOAD(context->collected);
-        context_collect(context, visit, PATIENCE_AT_WAITS);
+        context_collect(context, visit, PATIENCE_WITHOUT_ROOM);
     }
     return event;
 }
@@ -137,7 +137,7 @@ static void finish(struct invocation *invocation, const struct function *functio
     uint64_t stream = timer_stream_key(invocation->call, function);
     struct lane *lane = context_add(context, operation.generation, stream, &pending);
     if (!lane) {
-        context_collect(context, &visit, PATIENCE_AT_WAITS);
+        context_collect(context, &visit, PATIENCE_WITHOUT_ROOM);
         lane = context_add(context, operation.generation, stream, &pending);
     }
     if (!lane)
