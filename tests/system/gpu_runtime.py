@@ -15,7 +15,7 @@ import sdk
 from harness import MOCKS, ROOT
 
 sys.path.insert(0, str(ROOT / "hooks"))
-from derive import exports, prototypes  # noqa: E402, F401
+from derive import prototypes  # noqa: E402
 
 HEADER = '#include "tests/mocks/gpu_runtime.h"\n'
 GIVES_HANDLE = re.compile(

@@ -2,17 +2,15 @@
 
 import os
 import re
-import subprocess
-import sys
 
 import pytest
 
 import sdk
-from harness import MOCKS, ROOT
+from function_tables import assert_covered, assert_reproduced
+from harness import MOCKS
 
 pytestmark = pytest.mark.native
 
-FOLDER = ROOT / "hooks/cm"
 COLUMNS = "depth function category status stream bytes direction kernel grid block".split()
 
 DEVICE_START = """\
@@ -131,16 +129,8 @@ def test_the_lack_of_device_times_is_said(tap, toolchain, runtime):
 
 
 def test_the_script_reproduces_the_table(runtime):
-    words = [sys.executable, "-B", FOLDER / "derive_rows.py", runtime]
-    derived = subprocess.check_output(words, text=True)
-    assert derived.splitlines() == (FOLDER / "functions.def").read_text().splitlines()
-    assert derived.count(".label") == 89
+    assert assert_reproduced("cm", runtime).count(".label") == 89
 
 
 def test_every_c_function_of_the_runtime_is_exported(tap, runtime):
-    def exports(library):
-        listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
-        return set(re.findall(r" T (CMRT_\w+|[A-Z]\w*Cm\w+)", listing))
-
-    assert len(exports(runtime)) > 20
-    assert exports(runtime) - exports(tap.library) == set()
+    assert_covered(tap, runtime, r"CMRT_|[A-Z]\w*Cm", 20)

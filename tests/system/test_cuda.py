@@ -2,14 +2,13 @@
 
 import re
 import subprocess
-import sys
 
 import pytest
 
 import sdk
-from gpu_runtime import api_named, calls, cuda_release, exports, mock, part, short
-from harness import HOSTS, MOCKS, ROOT
-from test_table import exports as all_exports
+from function_tables import assert_covered, assert_reproduced
+from gpu_runtime import api_named, calls, cuda_release, mock, part, short
+from harness import HOSTS, MOCKS
 
 SCALE = "void scale<float>(float*) 2x3x4 5x6x7"
 RELEASES = ["cuda13", pytest.param("cuda12", marks=pytest.mark.full)]
@@ -134,15 +133,9 @@ def test_the_real_runtime_answers_as_it_does_without_us(tap, toolchain):
     assert outer == [(f"cuda{name}", code) for name, code in zip(names, [*printed[:4], ""])]
 
 
-def assert_covered(tap, library):
-    wanted = {pair for pair in exports(library).items() if pair[0].startswith("cuda")}
-    assert len(wanted) > 300
-    assert wanted - all_exports(tap.library) == set()
-
-
 @pytest.mark.native
 def test_every_export_of_the_toolkit_is_ours_with_the_same_version(tap):
-    assert_covered(tap, sdk.cuda_toolkit() / "lib64/libcudart.so.13")
+    assert_covered(tap, sdk.cuda_toolkit() / "lib64/libcudart.so.13", "cuda", 300)
 
 
 @pytest.mark.native
@@ -154,8 +147,6 @@ def test_the_script_reproduces_the_table_from_versions_11_to_13(tap):
         (twelve / "include", twelve / "lib/libcudart.so.12"),
         (thirteen / "include", thirteen / "lib/libcudart.so.13"),
     ]
-    folder = ROOT / "hooks/cuda"
-    words = [sys.executable, "-B", folder / "derive_rows.py", *sum(releases, ())]
-    assert subprocess.check_output(words, text=True) == (folder / "functions.def").read_text()
+    assert_reproduced("cuda", *sum(releases, ()))
     for _, library in releases:
-        assert_covered(tap, library)
+        assert_covered(tap, library, "cuda", 300)

@@ -1,8 +1,6 @@
 """The table of CUDA driver functions agrees with the toolkit, and its rows work by every route."""
 
 import re
-import subprocess
-import sys
 from collections import defaultdict
 
 import pytest
@@ -10,25 +8,19 @@ import pytest
 import cuda_driver
 import sdk
 from cuda_driver import TABLE, forms
-
-
-def exported(library):
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
-    return set(re.findall(r" T (cu[A-Z]\S*)$", listing, re.M))
+from function_tables import assert_covered, assert_reproduced
 
 
 @pytest.mark.native
 def test_the_script_reproduces_the_table():
     assert len(forms()) > 600
-    words = [sys.executable, "-B", TABLE.with_name("derive_rows.py"), sdk.cuda_toolkit()]
-    assert subprocess.check_output(words, text=True) == TABLE.read_text()
+    assert_reproduced("cuda_driver", sdk.cuda_toolkit())
 
 
 @pytest.mark.native
 def test_every_export_of_the_driver_is_ours(tap):
-    wanted = exported(sdk.installed(sdk.cuda_toolkit() / "lib64/stubs/libcuda.so", "the toolkit"))
-    assert len(wanted) > 600
-    assert wanted - exported(tap.library) == set()
+    stub = sdk.installed(sdk.cuda_toolkit() / "lib64/stubs/libcuda.so", "the toolkit")
+    assert_covered(tap, stub, "cu[A-Z]", 600)
 
 
 def test_the_structures_and_the_release_are_the_toolkits(tap, toolchain):

@@ -1,19 +1,16 @@
 """What only HIP has: modules, work-item launches, driver-style copies, contexts and resolvers."""
 
-import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import sdk
-from gpu_runtime import api_named, calls, exports, mock, part
-from harness import ROOT
-from test_table import exports as all_exports
+from function_tables import assert_covered, assert_reproduced
+from gpu_runtime import api_named, calls, mock, part
 
 SCALE = "void scale<float>(float*) 2x3x4 5x6x7"
-FOR_TOOLS = re.compile(r"(Activity|Api|Tracer)Callback$|GetCmdName")
+NOT_FOR_TOOLS = r"(?!.*((Activity|Api|Tracer)Callback$|GetCmdName))(_Z\w+?)?hip[A-Z]"
 
 
 @pytest.fixture
@@ -100,23 +97,14 @@ def test_the_real_library_answers_as_it_does_without_us(tap, toolchain, debian_l
     assert found == [(f"hip{name}", code) for name, code in zip(names, [*printed[:4], ""])]
 
 
-def assert_covered(tap, library):
-    names = re.compile(r"(_Z\w+?)?hip[A-Z]")
-    found = exports(library).items()
-    wanted = {pair for pair in found if names.match(pair[0]) and not FOR_TOOLS.search(pair[0])}
-    assert len(wanted) > 300
-    assert wanted - all_exports(tap.library) == set()
-
-
 @pytest.mark.native
 def test_the_table_agrees_with_the_installed_headers_and_library(tap, debian_library):
-    folder = ROOT / "hooks/hip"
-    words = [sys.executable, "-B", folder / "derive_rows.py", "/usr/include", debian_library]
-    assert subprocess.check_output(words, text=True) == (folder / "functions.def").read_text()
-    assert_covered(tap, debian_library)
+    assert_reproduced("hip", "/usr/include", debian_library)
+    assert_covered(tap, debian_library, NOT_FOR_TOOLS, 300)
 
 
 @pytest.mark.native
 @pytest.mark.full
 def test_every_export_of_rocm_6_is_ours_with_the_same_version(tap):
-    assert_covered(tap, sdk.conda("hip-runtime-amd=6.3.3") / "lib/libamdhip64.so.6")
+    library = sdk.conda("hip-runtime-amd=6.3.3") / "lib/libamdhip64.so.6"
+    assert_covered(tap, library, NOT_FOR_TOOLS, 300)

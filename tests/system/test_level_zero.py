@@ -1,13 +1,12 @@
 """Level Zero, through the real loader over a mock driver."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 
 import sdk
 from device_facts import allocated, described
+from function_tables import assert_covered, assert_reproduced, exports
 from harness import MOCKS, ROOT
 from puppet import OUT, puppet
 
@@ -15,11 +14,6 @@ pytestmark = pytest.mark.native
 
 FOLDER = ROOT / "hooks/level_zero"
 COLUMNS = "function category status device stream bytes direction kernel grid block".split()
-
-
-def exports(library):
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
-    return set(re.findall(r" T (\w+)", listing))
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +40,7 @@ def environment(toolchain, loader):
     """The driver exports the same getters as the loader, which insists on most of them."""
     source = MOCKS / "level_zero.c"
     defined = re.findall(r"^TABLE\((\w+)", source.read_text(), re.M)
-    getters = {name for name in exports(loader) if name.endswith("ProcAddrTable")}
+    getters = {name for name, _ in exports(loader, ".*ProcAddrTable$")}
     getters -= {f"zeGet{table}ProcAddrTable" for table in defined}
     aliases = [f"-Wl,--defsym,{name}=mock_empty_table" for name in sorted(getters)]
     driver = toolchain.library(source, *aliases, name="libze_mock.so.1")
@@ -215,16 +209,11 @@ def test_a_loader_started_by_sysman_keeps_its_drivers_own_pointers(tap, toolchai
 
 
 def test_the_script_reproduces_the_table(headers, loader):
-    words = [sys.executable, "-B", FOLDER / "derive_rows.py", headers, loader]
-    derived = subprocess.check_output(words, text=True)
-    assert derived.splitlines() == (FOLDER / "functions.def").read_text().splitlines()
+    assert_reproduced("level_zero", headers, loader)
 
 
 def test_every_core_function_of_the_loader_is_exported(tap, loader):
-    core = re.compile(r"ze(?!Loader|Get\w+ProcAddrTable)[A-Z]")
-    wanted = set(filter(core.match, exports(loader)))
-    assert len(wanted) > 100
-    assert wanted - exports(tap.library) == set()
+    assert_covered(tap, loader, r"ze(?!Loader|Get\w+ProcAddrTable)[A-Z]", 100)
 
 
 def test_the_address_tables_have_the_headers_layout(headers):

@@ -1,11 +1,10 @@
 """With ACCELTAP_HOOK, the collectives of NCCL and RCCL have a category, bytes and a stream."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 
+from function_tables import assert_reproduced, exports
 from harness import MOCKS, ROOT
 from sdk import cuda_toolkit, installed
 
@@ -105,13 +104,11 @@ def test_the_real_library(tap, toolchain, headers, real):
 
 
 def test_the_script_reproduces_the_table(headers):
-    derived = subprocess.check_output([sys.executable, FOLDER / "derive_rows.py", headers])
-    assert derived.decode().splitlines() == (FOLDER / "functions.def").read_text().splitlines()
+    assert_reproduced("nccl", headers)
 
 
 def test_every_export_that_the_header_names_has_a_row(headers, real):
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", real], text=True)
-    exported = set(re.findall(r" [TW] (nccl\w+)", listing))
+    exported = {name for name, _ in exports(real, "nccl")}
     public = exported & set(re.findall(r"\w+", (headers / "nccl.h").read_text()))
     assert len(public) > 30
     assert public <= set(re.findall(r"\((nccl\w+),", (FOLDER / "functions.def").read_text()))
