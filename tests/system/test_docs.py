@@ -21,8 +21,9 @@ NO_COMMAND = (
 
 def commands_in(page):
     """Each as far as its line, its backticks, a comment, a pipe or an ampersand."""
+    # The product quotes the commands that it advises.
     verbs = "run|report|export|recover|monitor|diff|check|start|stop"
-    found = re.findall(rf"acceltap (?:{verbs})\b[^`#|&\n]*", page.read_text())
+    found = re.findall(rf"(?<!')acceltap (?:{verbs})\b[^`#|&\n]*", page.read_text())
     return [
         text for text in dict.fromkeys(map(str.strip, found)) if not re.search(NO_COMMAND, text)
     ]
