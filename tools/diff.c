@@ -5,6 +5,7 @@
 #include "tools/compare/changes.h"
 #include "tools/compare/lists.h"
 #include "tools/destination.h"
+#include "tools/inputs.h"
 #include "tools/units.h"
 
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
@@ -80,6 +81,7 @@ static int diff_main(const struct command *command, int count, char **arguments)
         comparison.threshold = threshold;
     }
 
+    inputs_several_runs_advice = "to compare them all, name each, as in FOLDER/*";
     struct runs runs;
     runs_read(&runs, paths, command_switch("all", all));
     comparison_make(&comparison, &runs);

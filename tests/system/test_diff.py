@@ -160,7 +160,7 @@ def test_a_run_s_processes_are_summed(tap):
 
 
 @pytest.mark.parametrize(
-    "details, note", [({}, "holds several runs"), ({"run": "script"}, "one after another")]
+    "details, note", [({}, "name each, as in FOLDER/*"), ({"run": "script"}, "one after another")]
 )
 def test_a_folder_of_runs_is_not_silently_taken_for_one(tap, details, note):
     side(tap, folder="all", **details)

@@ -102,6 +102,17 @@ def test_without_debug_information_the_caller_is_a_symbol_or_an_offset(tap, tool
     assert [row["caller"] for row in by_caller(tap, "clFinish")] == [f"stacks_shapes+{offset}"]
 
 
+def test_a_stripped_program_s_address_comes_with_the_library_function_it_called(tap, toolchain):
+    wrapper = toolchain.library(
+        "stacks_plugin.c", toolchain.mock(), "-Dplugin_run=wrapped_work", name="libopencv_core.so"
+    )
+    source = tap.folder / "user.c"
+    source.write_text("void wrapped_work(void);\nint main(void) {\nwrapped_work();\nreturn 0; }\n")
+    record(tap, toolchain.compile(source, wrapper, "-s"))
+    (row,) = by_caller(tap)
+    assert re.fullmatch(r"wrapped_work \(user\+0x\w+\)", row["caller"])
+
+
 def split_off(binary, debug, *flags):
     debug.parent.mkdir(parents=True, exist_ok=True)
     subprocess.run(["objcopy", "--only-keep-debug", binary, debug], check=True)
