@@ -1,10 +1,7 @@
 /* Measures the budgets that need single calls: those in a range, or on calls that nest. */
-#include <stdlib.h>
-
 #include "tools/analysis/scoped_rows.h"
 #include "tools/command.h"
 #include "tools/compare/budget.h"
-#include "tools/progress.h"
 
 /* Where one thread stands with one budget. */
 struct standing {
@@ -15,23 +12,19 @@ struct standing {
 
 struct meter {
     struct budget *budget;
-    bool **selects;          /* by trace, then by function */
-    struct vector standings; /* by thread */
+    bool selects[FUNCTION_LIMIT]; /* of the present trace, as are these */
+    struct vector standings;      /* by thread */
 };
 
-static struct meter meter_make(struct budget *budget, const struct inputs *inputs)
+static void meter_reset(struct meter *meter, const struct trace *trace)
 {
-    struct meter meter = {budget, .selects = must_have(calloc(inputs->count, sizeof(bool *)))};
-    for (size_t i = 0; i < inputs->count; i++) {
-        const struct trace *trace = &inputs->traces[i];
-        meter.selects[i] = must_have(calloc(FUNCTION_LIMIT, sizeof(bool)));
-        for (size_t id = 0; id < VECTOR_COUNT(trace->functions, struct trace_function); id++) {
-            struct trace_function function = trace_function(trace, id);
-            meter.selects[i][id] = budget_selects(budget, trace_text(trace, function.name),
-                                                  (enum category)function.category);
-        }
+    meter->standings.size = 0;
+    memset(meter->selects, 0, sizeof(meter->selects));
+    for (size_t id = 0; id < VECTOR_COUNT(trace->functions, struct trace_function); id++) {
+        struct trace_function function = trace_function(trace, id);
+        meter->selects[id] = budget_selects(meter->budget, trace_text(trace, function.name),
+                                            (enum category)function.category);
     }
-    return meter;
 }
 
 static struct standing *standing_of(struct meter *meter, const struct scoped_thread *thread)
@@ -73,11 +66,11 @@ static uint64_t device_time_of(struct budget *budget, struct standing *standing,
     return counts ? timed->span_ns : 0;
 }
 
-static void note_call(struct meter *meter, const struct scoped_row *each, size_t trace)
+static void note_call(struct meter *meter, const struct scoped_row *each)
 {
     struct budget *budget = meter->budget;
     const struct row *row = each->timed->row;
-    bool is_selected = meter->selects[trace][row->call.function % FUNCTION_LIMIT];
+    bool is_selected = meter->selects[row->call.function % FUNCTION_LIMIT];
     if (!is_selected && !budget->takes_inner_spans)
         return;
     struct standing *standing = standing_of(meter, each->thread);
@@ -100,14 +93,17 @@ static void note_range(struct meter *meter, const struct scoped_row *each)
     standing_of(meter, each->thread)->open_ranges += each->event == SCOPED_OPEN ? 1 : -1;
 }
 
-static int sweep(const struct vector *meters, const struct inputs *inputs)
+static int sweep(void *context, const struct trace *trace, progress_function *progress)
 {
+    const struct vector *meters = context;
+    VECTOR_EACH (struct meter, meter, *meters)
+        meter_reset(meter, trace);
     struct scoped_rows rows;
-    scoped_rows_open(&rows, inputs->traces, inputs->count, progress_show);
+    scoped_rows_open(&rows, trace, 1, progress);
     for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
         if (each->event == SCOPED_CALL)
             VECTOR_EACH (struct meter, meter, *meters)
-                note_call(meter, each, (size_t)(each->timed->row->trace - inputs->traces));
+                note_call(meter, each);
         else if (each->scope && annotation_is_range(each->annotation))
             VECTOR_EACH (struct meter, meter, *meters)
                 note_range(meter, each);
@@ -120,15 +116,10 @@ int budgets_sweep(struct budget *budgets, size_t count, const struct inputs *inp
     struct vector meters = {0};
     for (struct budget *budget = budgets; budget < budgets + count; budget++)
         if (budget->needs_rows && !budget->problem)
-            *(struct meter *)must_have(vector_grow(&meters, sizeof(struct meter))) =
-                meter_make(budget, inputs);
-    int error = meters.size ? sweep(&meters, inputs) : 0;
-    VECTOR_EACH (struct meter, meter, meters) {
-        for (size_t i = 0; i < inputs->count; i++)
-            free(meter->selects[i]);
-        free(meter->selects);
+            must(vector_append(&meters, &(struct meter){.budget = budget}, sizeof(struct meter)));
+    int error = meters.size ? inputs_read_each(inputs, sweep, &meters) : 0;
+    VECTOR_EACH (struct meter, meter, meters)
         vector_free(&meter->standings);
-    }
     vector_free(&meters);
     return error;
 }
