@@ -25,8 +25,18 @@ static struct readable scaled(uint64_t number, const char *const *units, const u
     for (; units[unit + 1] && value >= GREATER(steps[unit] - 0.5, 599.5); unit++)
         value /= steps[unit];
     int decimals = !unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    /* In whole numbers, since printing a double is most of the time of a long table. */
+    unsigned scale = decimals == 2 ? 100 : decimals ? 10 : 1;
+    uint64_t digits = (uint64_t)(value * scale + 0.5);
     struct readable result;
-    (void)snprintf(result.text, sizeof(result.text), "%.*f %s", decimals, value, units[unit]);
+    char *at = put_number(result.text, digits / scale);
+    char *point = at;
+    if (decimals) {
+        at = put_number(point, scale + digits % scale);
+        *point = '.';
+    }
+    *at = ' ';
+    stpcpy(at + 1, units[unit]);
     return result;
 }
 
