@@ -198,9 +198,9 @@ def summary_of(tap, made, wall_ns):
 )
 def test_long_waits_without_device_times_advise_them(tap, api, is_timed, is_advised):
     made = MadeUp({"launch": (api, "launch"), "read": (api, "memcpy")}, device_time=is_timed)
-    made.call("launch", 10, 20, kernel="k")
-    made.call("read", 30, 900, bytes=8)
-    assert ("'acceltap run --device-time'" in summary_of(tap, made, 1000)) == is_advised
+    made.call("launch", 9010, 9020, kernel="k")
+    made.call("read", 9030, 9900, bytes=8)
+    assert ("'acceltap run --device-time'" in summary_of(tap, made, 10_000)) == is_advised
 
 
 def test_the_summary_names_failed_functions_and_mapped_bytes(tap):

@@ -7,13 +7,12 @@
 
 #define NAME_WIDTH 48
 
-/* A part of wall time is worth a sentence from this percentage on. */
+/* A part of a time is worth a sentence from this percentage on. */
 #define NOTABLE_PERCENT 25
 
-static bool is_notable(uint64_t part_ns, const struct evidence *evidence)
+static bool is_notable(uint64_t part_ns, uint64_t whole_ns)
 {
-    return evidence->has_activity && part_ns &&
-           part_ns / NOTABLE_PERCENT >= evidence->wall_ns / 100;
+    return part_ns && part_ns / NOTABLE_PERCENT >= whole_ns / 100;
 }
 
 static const char *whole_of(const struct evidence *evidence)
@@ -24,7 +23,7 @@ static const char *whole_of(const struct evidence *evidence)
 static void late_start(struct out *out, const struct evidence *evidence)
 {
     const struct activity *activity = &evidence->activity;
-    if (!activity->has_launch || !is_notable(activity->first_launch_ns, evidence))
+    if (!activity->has_launch || !is_notable(activity->first_launch_ns, evidence->wall_ns))
         return;
     out_format(out, "%s of %s time passes before the first launch",
                readable_share(activity->first_launch_ns, evidence->wall_ns).text,
@@ -80,7 +79,9 @@ static void unseen_kernels(struct out *out, const struct evidence *evidence)
 {
     const uint64_t *parts = evidence->activity.after_ns;
     uint64_t blocked_ns = parts[CATEGORY_SYNC] + parts[CATEGORY_MEMCPY] + parts[CATEGORY_MEMORY];
-    if (is_notable(blocked_ns, evidence) && could_time_devices(evidence))
+    uint64_t since_ns =
+        evidence->wall_ns - LESSER(evidence->activity.first_launch_ns, evidence->wall_ns);
+    if (is_notable(blocked_ns, since_ns) && could_time_devices(evidence))
         out_text(out, "kernels' time hides in the waits and blocking copies after them: "
                       "'acceltap run --device-time' shows it");
 }
