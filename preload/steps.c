@@ -34,8 +34,10 @@ void steps_begin(enum annotation_kind kind, uint64_t start)
     if (is_wanted && !was_wanted)
         control_turn(true);
     start = start ? start : clock_edge();
-    annotation_add(kind, start, start, (struct work){{[ANNOTATION_WORD_NUMBER] = number}});
-    if (was_wanted && !is_wanted)
+    bool only_closes = was_wanted && !is_wanted;
+    annotation_add(only_closes ? ANNOTATION_STEP_END : kind, start, start,
+                   (struct work){{[ANNOTATION_WORD_NUMBER] = number}});
+    if (only_closes)
         control_turn(false);
     if (was_wanted != is_wanted)
         follow_latest(is_wanted);

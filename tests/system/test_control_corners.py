@@ -41,6 +41,8 @@ def test_a_registered_kernels_first_launch_is_step_1(tap, toolchain, api, device
     options = {"STEP_MARK": "*scale", "STEPS": "1,3", "DEVICE_TIME": device_time}
     tap.preloaded(program, "launches", env={f"ACCELTAP_{k}": v for k, v in options.items()})
     assert rows(tap.trace().calls, "stream", "grid") == ["0 2x3x4", "1 5x6x7", "1 2x3x4"]
+    # A step that only ends a window is not one that was recorded.
+    assert tap.trace().profile["steps"] == 2
 
 
 def test_each_run_of_an_operator_is_one_step(tap, running):
