@@ -1,13 +1,18 @@
 /* A hash table that doubles a little at a time, so that no call pays for all the names. */
 #include "buffer/name_index.h"
 
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "buffer/pages.h"
 
 /* Slots that each addition moves on. The older table is empty long before the newer is full. */
 #define MOVES 8
 
 /*
- * A slot is the top half of a name's hash, and its offset plus one. A table is never freed, since
+ * A slot is half of a name's hash, and its offset plus one. A table is never freed, since
  * others may be searching it; all the old ones together are smaller than the newest.
  */
 struct table {
@@ -20,9 +25,14 @@ struct table {
 
 static struct table *_Atomic newest;
 
+uint64_t name_hash(const char *text, size_t length)
+{
+    return XXH3_64bits(text, length);
+}
+
 ALWAYS_INLINE uint64_t tag_of(const struct name_key *key)
 {
-    return (uint64_t)slot_of(name_hash(key->text, key->length), 32) << 32;
+    return name_hash(key->text, key->length) << 32;
 }
 
 ALWAYS_INLINE size_t next_slot(const struct table *table, size_t slot)
@@ -31,8 +41,9 @@ ALWAYS_INLINE size_t next_slot(const struct table *table, size_t slot)
 }
 
 ALWAYS_INLINE const struct name *table_find(const struct table *table, const char *list,
-                                            const struct name_key *key, uint64_t tag)
+                                            const struct name_key *key)
 {
+    uint64_t tag = tag_of(key);
     for (size_t i = tag >> (64 - table->bits);; i = next_slot(table, i)) {
         /* Acquire: the name is whole. Pairs with table_put(). */
         uint64_t slot = atomic_load_explicit(&table->slots[i], memory_order_acquire);
@@ -46,16 +57,19 @@ ALWAYS_INLINE const struct name *table_find(const struct table *table, const cha
     }
 }
 
+static COLD const struct name *find_in_both(const struct table *table, const struct table *older,
+                                            const char *list, const struct name_key *key)
+{
+    const struct name *name = table_find(table, list, key);
+    return name ? name : table_find(older, list, key);
+}
+
 const struct name *name_index_find(const char *list, const struct name_key *key)
 {
-    uint64_t tag = tag_of(key);
-    const struct name *name = NULL;
-    for (const struct table *table = newest, *older; table && !name; table = older) {
-        /* Read first: once it is null, everything is in this table. */
-        older = table->older;
-        name = table_find(table, list, key, tag);
-    }
-    return name;
+    const struct table *table = newest;
+    /* Read first: once it is null, everything is in this table. */
+    const struct table *older = table->older;
+    return UNLIKELY(older) ? find_in_both(table, older, list, key) : table_find(table, list, key);
 }
 
 static void table_put(struct table *table, uint64_t slot)
@@ -85,7 +99,7 @@ bool name_index_make_room(void)
         move_some(full);
     if (full && full->used < (size_t)1 << (full->bits - 1))
         return true;
-    unsigned bits = full ? full->bits + 1 : 8;
+    unsigned bits = full ? full->bits + 1 : 9;
     struct table *table = pages_map(sizeof(*table) + (sizeof(table->slots[0]) << bits));
     if (!table)
         return false;
