@@ -67,9 +67,11 @@ enum field {
 
 #define FIELDS_KNOWN ((1U << FIELD_END) - 2)
 
+/* All that calls have for being inside one another, as when a runtime calls its driver. */
+#define FIELDS_OF_NESTING (1U << FIELD_NESTED | 1U << FIELD_DEPTH)
+
 /* Where a call was made, which is nothing to a decoder. */
-#define FIELDS_OF_PLACE                                                                            \
-    (1U << FIELD_NESTED | 1U << FIELD_DEPTH | 1U << FIELD_STACK | 1U << FIELD_MODEL)
+#define FIELDS_OF_PLACE (FIELDS_OF_NESTING | 1U << FIELD_STACK | 1U << FIELD_MODEL)
 
 /* Runs its body for the number of each bit in `mask`, lowest first. */
 #define FIELDS_EACH(field, mask)                                                                   \
@@ -182,6 +184,11 @@ ALWAYS_INLINE void call_clear_fields(struct call *call)
 {
     SHARED_STORE(call->present, 0);
     work_store(call->work.words, (struct work){{0}});
+}
+
+ALWAYS_INLINE void call_add_nested(struct call *call, uint64_t ticks)
+{
+    call_set(call, FIELD_NESTED, call_get(call, FIELD_NESTED, 0) + ticks);
 }
 
 ALWAYS_INLINE void call_flag(struct call *call, uint64_t flags)

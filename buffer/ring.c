@@ -91,12 +91,10 @@ uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration
     for (struct open_call *inner = open + 1; inner < end; inner++)
         if (call_has(&inner->call, FIELD_DEPTH) && &ring->open[inner->parent] == open)
             call_flag(&inner->call, FLAG_ABANDONED);
-    if (call_has(&open->call, FIELD_DEPTH) && !call_is(&open->call, FLAG_ABANDONED)) {
-        struct call *outer = &ring->open[open->parent].call;
-        uint64_t recorded =
-            call_is(&open->call, FLAG_HIDDEN) ? call_get(&open->call, FIELD_NESTED, 0) : duration;
-        call_set(outer, FIELD_NESTED, call_get(outer, FIELD_NESTED, 0) + recorded);
-    }
+    if (call_has(&open->call, FIELD_DEPTH) && !call_is(&open->call, FLAG_ABANDONED))
+        call_add_nested(&ring->open[open->parent].call, call_is(&open->call, FLAG_HIDDEN)
+                                                            ? call_get(&open->call, FIELD_NESTED, 0)
+                                                            : duration);
     record_and_strike(ring, open, duration);
     return state_words(ring_state(ring));
 }

@@ -110,6 +110,25 @@ ALWAYS_INLINE struct open_call *open_call_init(struct open_call *open, uint64_t 
  */
 struct open_call *ring_prepare(struct ring *ring, uint64_t frame, uint32_t function);
 
+/* The same if the last slot's call is around the new one and has only fields of nesting; or null.
+ */
+ALWAYS_INLINE struct open_call *ring_prepare_nested(struct ring *ring, uint64_t frame,
+                                                    uint32_t function)
+{
+    uint32_t last = state_open(ring_state(ring)) - 1;
+    if (last >= RING_OPEN_CALLS - 1)
+        return NULL;
+    struct open_call *outer = &ring->open[last];
+    if (SHARED_LOAD(outer->frame) <= frame || outer->call.present & ~FIELDS_OF_NESTING)
+        return NULL;
+    uint64_t depth = call_get(&outer->call, FIELD_DEPTH, 0) + 1;
+    struct open_call *open = open_call_init(outer + 1, frame, function);
+    SHARED_STORE(open->parent, last);
+    SHARED_STORE(open->call.field[FIELD_DEPTH], depth);
+    SHARED_STORE(open->call.present, 1U << FIELD_DEPTH);
+    return open;
+}
+
 /* Returns the new state. */
 ALWAYS_INLINE uint64_t ring_open(struct ring *ring, struct open_call *open, uint64_t start)
 {
@@ -130,6 +149,26 @@ ALWAYS_INLINE uint32_t ring_close_simply(struct ring *ring, const struct open_ca
     state += record_write_fixed(record, &open->call, duration << 16, has_work);
     ring_publish(ring, state - STATE_ONE_OPEN);
     return state_words(state);
+}
+
+/* The same for the innermost one, if it has fields of nesting and no others. */
+ALWAYS_INLINE uint32_t ring_close_nested(struct ring *ring, const struct open_call *open,
+                                         uint64_t state, uint64_t duration)
+{
+    const struct call *call = &open->call;
+    uint64_t present = call->present;
+    uint64_t *record = ring->words + state_words(state);
+    size_t words = record_write_fixed(record, call, present << 16 | RECORD_FIELDS,
+                                      !work_is_empty(&call->work));
+    SHARED_STORE(record[words++], duration);
+    if (present >> FIELD_NESTED & 1)
+        SHARED_STORE(record[words++], call->field[FIELD_NESTED]);
+    if (present >> FIELD_DEPTH & 1) {
+        SHARED_STORE(record[words++], call->field[FIELD_DEPTH]);
+        call_add_nested(&ring->open[open->parent].call, duration);
+    }
+    ring_publish(ring, state + words - STATE_ONE_OPEN);
+    return state_words(state + words);
 }
 
 /* Gives up the slots at the top that calls closed out of order have left. */

@@ -96,8 +96,8 @@ struct short_calls {
     uint32_t by_ticks[SHORT_TICKS];
 };
 
-/* A smaller batch is not worth clearing a slot for. */
-#define BATCH_MIN_WORDS 128
+/* A smaller batch is not worth clearing and summing slots for. */
+#define BATCH_MIN_WORDS 4096
 
 static uint64_t add_short_calls(struct tally *tally, const struct short_calls *slot)
 {

@@ -64,7 +64,7 @@ ALWAYS_INLINE uint64_t begin(struct frame *frame, struct recorder *recorder, str
     return state;
 }
 
-/* The general way in, for nested, timed and filtered calls, and other clocks. */
+/* The general way in, for timed and filtered calls, and other clocks. */
 static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
 {
     const struct site *site = frame->site;
@@ -115,6 +115,18 @@ static NEVER_INLINE uintptr_t enter_decoded(struct frame *frame, const struct si
     return frame->site->real;
 }
 
+static NEVER_INLINE uintptr_t enter_nested(struct frame *frame, const struct site *site,
+                                           struct ring *ring, uint16_t id)
+{
+    struct open_call *open = ring_prepare_nested(ring, (uintptr_t)frame, id);
+    if (UNLIKELY(!open))
+        return enter_fully(frame);
+    decode(frame, site, open);
+    frame->state = 0;
+    begin(frame, frame->recorder, open, clock_counter());
+    return frame->site->real;
+}
+
 static COLD uintptr_t enter_unprepared(struct frame *frame, uintptr_t caller)
 {
     uintptr_t unrecorded = call_prepare(frame, caller);
@@ -139,9 +151,10 @@ uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *sta
         return enter_unprepared(frame, caller);
     gate_set(recorder, (uintptr_t)frame);
     struct ring *ring = recorder->writer.ring;
-    if (UNLIKELY(state_open(ring_state(ring)) || site->entry < ENTRY_PLAIN ||
-                 admission_needs_attention(site)))
+    if (UNLIKELY(site->entry < ENTRY_PLAIN || admission_needs_attention(site)))
         return enter_fully(frame);
+    if (UNLIKELY(state_open(ring_state(ring))))
+        return enter_nested(frame, site, ring, id);
     struct open_call *open = open_call_init(ring->open, (uintptr_t)frame, id);
     if (site->entry == ENTRY_DECODED)
         return enter_decoded(frame, site, open);
@@ -186,12 +199,17 @@ ALWAYS_INLINE bool is_decoded_enough(const struct frame *frame)
     return frame->site->quickness > ((int32_t)frame->invocation.result[0] != 0);
 }
 
+/* A call may have been given up for lost, and counted as never returned. */
+ALWAYS_INLINE bool has_its_slot(const struct frame *frame)
+{
+    return SHARED_LOAD(frame->open->frame) == (uintptr_t)frame &&
+           frame->open->call.start == frame->start;
+}
+
 static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recorder, uint64_t end)
 {
     struct open_call *open = frame->open;
-    /* The call may have been given up for lost, and counted as never returned. */
-    if (UNLIKELY(SHARED_LOAD(open->frame) != (uintptr_t)frame ||
-                 open->call.start != frame->start)) {
+    if (UNLIKELY(!has_its_slot(frame))) {
         gate_set(recorder, GATE_OPEN);
         return;
     }
@@ -221,6 +239,23 @@ NEVER_INLINE void call_leave_here(struct frame *frame, struct recorder *recorder
     leave_fully(frame, recorder, clock_now());
 }
 
+static NEVER_INLINE void leave_nested(struct frame *frame, struct recorder *recorder,
+                                      struct ring *ring)
+{
+    const struct open_call *open = frame->open;
+    uint64_t state = ring_state(ring);
+    if (!open->call.present || open->call.present & ~FIELDS_OF_NESTING ||
+        frame->site->entry < ENTRY_PLAIN || frame->site->role || !is_decoded_enough(frame) ||
+        open + 1 != ring->open + state_open(state) || !has_its_slot(frame)) {
+        leave_fully(frame, recorder, clock_now());
+        return;
+    }
+    uint64_t end = clock_counter();
+    uint32_t words = ring_close_nested(ring, open, state, ticks_between(frame->start, end));
+    recorder->surcharge += FIELDS_SURCHARGE;
+    finish(recorder, recorder_needs_service(recorder, words + recorder->surcharge, end));
+}
+
 /* The quick way out is for a call that succeeded, in a ring where nothing else has happened. */
 void call_leave(struct frame *frame)
 {
@@ -235,7 +270,7 @@ void call_leave(struct frame *frame)
     uint64_t state = frame->state;
     if (UNLIKELY(state != ring_state(ring) || !is_decoded_enough(frame) ||
                  ring->open[0].call.present)) {
-        call_leave_here(frame, recorder);
+        leave_nested(frame, recorder, ring);
         return;
     }
     uint64_t end = clock_counter();

@@ -245,11 +245,9 @@ int annotation_pop(label domain)
         return scope_close(tag);
     struct ring *ring = recorder->writer.ring;
     uint64_t state = ring_state(ring);
-    uint32_t depth = state_open(state);
-    if (UNLIKELY(!depth))
-        return close_any(recorder, tag);
-    const struct open_call *open = &ring->open[depth - 1];
-    if (UNLIKELY(open->frame != tag || (depth > 1 && !open[-1].frame)))
+    const struct open_call *open = top(ring);
+    if (UNLIKELY(open == ring->open || (--open)->frame != tag ||
+                 (open != ring->open && !open[-1].frame)))
         return close_any(recorder, tag);
     int level = (int)LEVEL_OF(open);
     if (UNLIKELY(!is_kept(open->parent))) {

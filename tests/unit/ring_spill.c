@@ -89,6 +89,39 @@ static void open_and_recent_calls_outlast_a_spill(void **state)
     snapshot_free(&snapshot);
 }
 
+/* Three levels, with two calls inside each. Odd functions have work. */
+static void nest(struct ring *ring, unsigned level, bool is_quick)
+{
+    uint32_t function = 1 + level;
+    struct open_call *open = is_quick && level ? ring_prepare_nested(ring, FRAME(level), function)
+                                               : ring_prepare(ring, FRAME(level), function);
+    if (function % 2)
+        call_set(&open->call, FIELD_BYTES, function);
+    ring_open(ring, open, level);
+    for (int i = 0; level < 2 && i < 2; i++)
+        nest(ring, level + 1, is_quick);
+    if (is_quick)
+        ring_close_nested(ring, open, ring_state(ring), 100 >> 2 * level);
+    else
+        ring_close(ring, open, 100 >> 2 * level);
+}
+
+static void the_quick_way_for_nested_calls_writes_the_same_records(void **state)
+{
+    struct ring *ring = ((struct ring_writer *)*state)->ring;
+    uint64_t before = ring_state(ring);
+    nest(ring, 0, false);
+    uint64_t words = ring_state(ring) - before;
+    nest(ring, 0, true);
+    assert_int_equal(ring_state(ring), before + 2 * words);
+    assert_memory_equal(ring->words + before, ring->words + before + words, words * sizeof(words));
+
+    struct open_call *outer = enter(ring, 1, 1, 0);
+    assert_null(ring_prepare_nested(ring, FRAME(1), 2));
+    call_flag(&outer->call, FLAG_HIDDEN);
+    assert_null(ring_prepare_nested(ring, FRAME(2), 2));
+}
+
 static void giving_up_on_a_full_ring_spills_first(void **state)
 {
     struct ring_writer *writer = *state;
@@ -129,6 +162,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RING_TEST(a_snapshot_within_a_spill_counts_each_call_once),
         RING_TEST(open_and_recent_calls_outlast_a_spill),
+        RING_TEST(the_quick_way_for_nested_calls_writes_the_same_records),
         RING_TEST(giving_up_on_a_full_ring_spills_first),
         RING_TEST(sums_stay_exact_when_the_buckets_run_out),
     };
