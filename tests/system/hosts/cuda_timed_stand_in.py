@@ -38,6 +38,12 @@ def recorded():
     return event
 
 
+def readings():
+    with open(os.path.join(os.environ["MOCK_SYSFS"], "log")) as log:
+        return log.read().count("nvml/0")
+
+
+readings_of_earlier_runs = readings()
 call("cuInit", 0)
 made("cuCtxCreate_v2", 0, 0)
 stream = made("cuStreamCreate", 0)
@@ -67,9 +73,8 @@ if fault == "unwaited":
     launch(1)
 
 # The real program runs long enough to be sampled.
-log = os.path.join(os.environ["MOCK_SYSFS"], "log")
 is_sampled = pairs and "LD_PRELOAD" in os.environ and not fault
 deadline = time.monotonic() + 60
-while is_sampled and open(log).read().count("nvml/0") < 2 and time.monotonic() < deadline:
+while is_sampled and readings() < readings_of_earlier_runs + 2 and time.monotonic() < deadline:
     time.sleep(0.01)
 print(json.dumps({"result": 256 * 3001, "step_seconds": 1e-6, "kernel_ms": times}))
