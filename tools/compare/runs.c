@@ -5,6 +5,7 @@
 
 #include "dump/annotations.h"
 #include "tools/analysis/activity.h"
+#include "tools/analysis/beside.h"
 #include "tools/analysis/views.h"
 #include "tools/command.h"
 #include "tools/compare/likeness.h"
@@ -73,34 +74,56 @@ static int read_kernels(struct runs *runs, const struct inputs *inputs)
     return error;
 }
 
-static int read_ranges(struct runs *runs, const struct inputs *inputs)
+struct ranges {
+    const struct inputs *inputs;
+    struct table table;
+};
+
+static int read_ranges(void *context)
+{
+    struct ranges *ranges = context;
+    for (size_t i = 0; i < ranges->inputs->count; i++)
+        if (annotations_count(&ranges->inputs->traces[i]).ranges)
+            return view_by_range(ranges->inputs, &ranges->table);
+    return 0;
+}
+
+static void add_ranges(struct runs *runs, const struct table *table)
 {
     static const char *const columns[METRIC_COUNT] = {"total_ns", "device_ns", "calls", "bytes",
                                                       ""};
-    uint64_t ranges = 0;
-    for (size_t i = 0; i < inputs->count; i++)
-        ranges += annotations_count(&inputs->traces[i]).ranges;
-    struct table table = {0};
-    int error = ranges ? view_by_range(inputs, &table) : 0;
-    for (size_t r = 0; r < table_row_count(&table); r++) {
-        const struct cell *cells = table_row(&table, r);
+    for (size_t r = 0; r < table_row_count(table); r++) {
+        const struct cell *cells = table_row(table, r);
         struct item *item = item_for(runs, KIND_RANGE, cells[0].text);
-        for (size_t c = 0; c < table.column_count; c++)
+        for (size_t c = 0; c < table->column_count; c++)
             for (int metric = 0; metric < METRIC_COUNT; metric++)
-                if (cells[c].is_known && strcmp(table.columns[c].name, columns[metric]) == 0)
+                if (cells[c].is_known && strcmp(table->columns[c].name, columns[metric]) == 0)
                     add(runs, item, (enum metric)metric, cells[c].number);
     }
-    vector_free(&table.cells);
-    return error;
+}
+
+static int read_kernels_and_ranges(struct runs *runs, const struct inputs *inputs)
+{
+    struct ranges ranges = {.inputs = inputs};
+    struct beside beside = {read_ranges, .context = &ranges};
+    beside_start(&beside);
+    int error = read_kernels(runs, inputs);
+    int range_error = beside_finish(&beside);
+    add_ranges(runs, &ranges.table);
+    vector_free(&ranges.table.cells);
+    return error ? error : range_error;
 }
 
 static void read_run(struct runs *runs, const char *path, const struct inputs *inputs)
 {
     read_wall(runs, inputs);
     read_functions(runs, inputs);
-    int error = runs_can_compare(runs, KIND_KERNEL, METRIC_CALLS) ? read_kernels(runs, inputs) : 0;
-    if (!error && runs_can_compare(runs, KIND_RANGE, METRIC_CALLS))
-        error = read_ranges(runs, inputs);
+    /* Whatever rules out kernels rules out ranges too. */
+    int error = 0;
+    if (runs_can_compare(runs, KIND_RANGE, METRIC_CALLS))
+        error = read_kernels_and_ranges(runs, inputs);
+    else if (runs_can_compare(runs, KIND_KERNEL, METRIC_CALLS))
+        error = read_kernels(runs, inputs);
     if (error)
         die("cannot read the calls in %s: %s", path, error_words(error));
     runs->read++;
