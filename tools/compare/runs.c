@@ -105,7 +105,7 @@ static void add_ranges(struct runs *runs, const struct table *table)
 static int read_kernels_and_ranges(struct runs *runs, const struct inputs *inputs)
 {
     struct ranges ranges = {.inputs = inputs};
-    struct beside beside = {read_ranges, .context = &ranges};
+    struct beside beside = {.work = read_ranges, .context = &ranges};
     beside_start(&beside);
     int error = read_kernels(runs, inputs);
     int range_error = beside_finish(&beside);

@@ -109,7 +109,7 @@ static int run_job(void *context)
 
 void rules_start(struct rules_job *job, const struct inputs *inputs, struct vector *findings)
 {
-    *job = (struct rules_job){inputs, findings, .beside = {run_job, job}};
+    *job = (struct rules_job){inputs, findings, .beside = {.work = run_job, .context = job}};
     beside_start(&job->beside);
 }
 

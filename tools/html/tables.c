@@ -48,7 +48,7 @@ static int build_beside(void *tables)
 
 void tables_start(struct tables *tables, const struct evidence *evidence)
 {
-    *tables = (struct tables){evidence, .beside = {build_beside, tables}};
+    *tables = (struct tables){evidence, .beside = {.work = build_beside, .context = tables}};
     choose(tables->is_wanted, evidence->inputs);
     beside_start(&tables->beside);
     must(findings_table(&evidence->findings, &tables->each[VIEW_FINDING]));
