@@ -71,8 +71,11 @@ static int store_rows(const struct vector *chunk)
         return session->files_error;
     int error = writer_add_chunk(&session->writer, chunk, names_list());
     session_note_dropped(error);
-    /* A smaller chunk might still fit, but it would leave a hole in the first calls. */
-    if ((error == -ERANGE || error == -EFBIG) && !session->writer.segment)
+    /*
+     * A smaller chunk might still fit, but it would leave a hole. A flight recorder is full only of
+     * names, which never get fewer, and which each further try would pack again.
+     */
+    if (error == -ERANGE || (error == -EFBIG && !session->writer.segment))
         atomic_store(&session_control()->is_full, true);
     return error;
 }

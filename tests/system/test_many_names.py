@@ -33,6 +33,14 @@ def test_names_that_differ_only_past_the_cut_stay_apart(tap, host, mangles):
     assert {name[:-16] for name in names} == {("void " * mangles + stem)[:4077] + "..."}
 
 
+def test_a_flight_recorder_that_is_full_of_names_says_so_and_counts_on(tap, host):
+    options = {"ACCELTAP_MAX_SIZE": "256K", "ACCELTAP_KEEP": "last"}
+    (line,) = tap.preloaded(host, 5000, "k" * 50, "", env=options).stderr.splitlines()
+    assert "do not fit its bound" in line
+    assert tap.trace().counts["clEnqueueNDRangeKernel"] == 5000
+    assert tap.trace().profile["dropped"] == 15005 - len(tap.trace().calls)
+
+
 @pytest.mark.full
 def test_names_are_cut_short_rather_than_lost_when_room_runs_out(tap, host):
     tap.unchanged(host, 100000, "k" * 1000, "")
