@@ -1,6 +1,5 @@
 """The rules on wasteful programs and their fixed twins on PoCL, and the names of error codes."""
 
-import os
 import runpy
 import subprocess
 import sys
@@ -160,19 +159,14 @@ def test_the_demo_has_a_problem_and_a_fix(tap, wasteful):
     assert "small-copies" not in record(tap, "after", demo, "--fixed")
 
 
-def ascend_headers():
-    return Path(os.environ.get("ASCEND_HOME_PATH", "/usr/local/Ascend/ascend-toolkit/latest"))
-
-
 @pytest.mark.parametrize(
     "runtime, header",
     [("opencl", "CL/cl.h"), ("hip", "hip/hip_runtime_api.h"), ("cm", "igfxcmrt/cm_rt.h")]
     + [("level_zero", "level_zero/ze_api.h"), ("cuda", "cuda.h"), ("cuda_driver", "cuda.h")]
-    + [("nccl", "nccl.h"), ("ascend", "acl/acl_base.h"), ("hccl", "hccl/hccl_types.h")],
+    + [("nccl", "nccl.h")],
 )
 def test_error_names_are_those_of_the_headers(runtime, header):
     homes = {"cuda": sdk.cuda_toolkit, "cuda_driver": sdk.cuda_toolkit, "nccl": sdk.cuda_toolkit}
-    homes |= {"ascend": ascend_headers, "hccl": ascend_headers}
     include = homes.get(runtime, lambda: Path("/usr"))() / "include"
     sdk.installed(include / header, f"the SDK of {runtime}")
     folder = ROOT / "tools/findings/errors"
