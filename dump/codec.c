@@ -1,36 +1,12 @@
 /* Each record is coded against the one before it, and its fields against the function's last. */
-#include "dump/codec.h"
-
-#include <errno.h>
 #include <string.h>
 
-/* The lowest four bits of a record's first byte are the width codes of its gap and duration. */
-enum {
-    HEAD_WIDE_FUNCTION = 1 << 4,
-    HEAD_HAS_WORK = 1 << 5,
-    HEAD_NEW_WORK = 1 << 6,
-    HEAD_HAS_FIELDS = 1 << 7,
-    HISTORY_SLOTS = 32,
-    FORMAT_FIELDS = 32,
-    FORM_ONLY_STACK = 4, /* beside RECORD_WORK and RECORD_FIELDS */
-};
-
-/* The last call of each function, or of another that shares its slot. */
-struct history {
-    struct work work[HISTORY_SLOTS];
-    uint64_t fields[HISTORY_SLOTS][FORMAT_FIELDS]; /* value 0 is the mask of those present */
-};
+#include "dump/codec_layout.h"
 
 /* Code n stands for 2^n bytes. Comparing is quicker than counting bits on some processors. */
 ALWAYS_INLINE unsigned width_code(uint64_t value)
 {
     return (unsigned)(value > UINT8_MAX) + (value > UINT16_MAX) + (value > UINT32_MAX);
-}
-
-/* For work words, code 0 stands for no bytes at all. */
-ALWAYS_INLINE size_t change_bytes(unsigned code)
-{
-    return (1U << code) & ~1U;
 }
 
 ALWAYS_INLINE uint8_t *put_wide(uint8_t *at, uint64_t value, size_t bytes)
@@ -167,119 +143,4 @@ struct packed codec_pack(struct records records, uint8_t *bytes)
         }
     }
     return (struct packed){(size_t)(packing.at - bytes), packing.calls, packing.earliest};
-}
-
-struct input {
-    const uint8_t *at;
-    const uint8_t *end;
-};
-
-/* Takes one to eight bytes. The caller has checked that they are there. */
-ALWAYS_INLINE uint64_t get_wide(struct input *input, size_t bytes)
-{
-    uint64_t value = 0;
-    if (LIKELY(input->end - input->at >= 8))
-        memcpy(&value, input->at, sizeof(value));
-    else
-        for (size_t i = 0; i < bytes; i++)
-            value |= (uint64_t)input->at[i] << 8 * i;
-    input->at += bytes;
-    return value & UINT64_MAX >> (64 - 8 * bytes) % 64;
-}
-
-ALWAYS_INLINE bool unpack_work(struct input *input, struct work *last)
-{
-    if (input->at == input->end)
-        return false;
-    unsigned codes = *input->at++;
-    if (LIKELY(input->end - input->at >= (ptrdiff_t)sizeof(*last))) {
-#pragma GCC unroll 4
-        for (unsigned i = 0; i < WORK_WORDS; i++, codes >>= 2) {
-            static const uint64_t masks[] = {0, UINT16_MAX, UINT32_MAX, UINT64_MAX};
-            uint64_t change = 0;
-            memcpy(&change, input->at, sizeof(change));
-            last->words[i] ^= change & masks[codes & 3];
-            input->at += change_bytes(codes & 3);
-        }
-        return true;
-    }
-    for (unsigned i = 0; i < WORK_WORDS; i++) {
-        size_t bytes = change_bytes(codes >> 2 * i & 3);
-        if ((size_t)(input->end - input->at) < bytes)
-            return false;
-        last->words[i] ^= bytes ? get_wide(input, bytes) : 0;
-    }
-    return true;
-}
-
-ALWAYS_INLINE bool get_varint(struct input *input, uint64_t *value)
-{
-    *value = 0;
-    for (unsigned shift = 0; shift < 64 && input->at < input->end; shift += 7) {
-        uint8_t byte = *input->at++;
-        *value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return true;
-    }
-    return false;
-}
-
-ALWAYS_INLINE bool unpack_fields(struct input *input, uint64_t *last, struct call *call)
-{
-    uint64_t changed = 0;
-    if (!get_varint(input, &changed) || changed >> FORMAT_FIELDS)
-        return false;
-    FIELDS_EACH (field, changed)
-        if (!get_varint(input, &last[field]))
-            return false;
-    call->present = last[0] & FIELDS_KNOWN;
-    FIELDS_EACH (field, call->present)
-        call->field[field] = last[field];
-    return true;
-}
-
-/* Reads what follows the times, for a record that has more than those. */
-ALWAYS_INLINE bool unpack_details(struct input *input, unsigned head, struct history *history,
-                                  struct call *call)
-{
-    size_t slot = call->function % HISTORY_SLOTS;
-    call->present = 0;
-    if (head & HEAD_NEW_WORK && !unpack_work(input, &history->work[slot]))
-        return false;
-    call->work = head & HEAD_HAS_WORK ? history->work[slot] : (struct work){{0}};
-    if (head & HEAD_HAS_FIELDS && !unpack_fields(input, history->fields[slot], call))
-        return false;
-    return call->function != FUNCTION_THREAD_MARK || call_has(call, FIELD_THREAD);
-}
-
-int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct records *records)
-{
-    struct history history = {0};
-    struct input input = {bytes, bytes + size};
-    struct call call = {0};
-    uint64_t last_end = 0;
-    size_t count = 0;
-    while (input.at < input.end) {
-        unsigned head = *input.at++;
-        size_t function_bytes = head & HEAD_WIDE_FUNCTION ? 2 : 1;
-        size_t gap_bytes = 1U << (head & 3);
-        size_t duration_bytes = 1U << (head >> 2 & 3);
-        if (count >= RING_WORDS ||
-            (size_t)(input.end - input.at) < function_bytes + gap_bytes + duration_bytes)
-            return -EBADMSG;
-        call.function = get_wide(&input, function_bytes);
-        call.start = last_end + (uint64_t)zigzag_decode(get_wide(&input, gap_bytes));
-        uint64_t duration = get_wide(&input, duration_bytes);
-        last_end = call.start + duration;
-        if (call.function >= FUNCTION_LIMIT)
-            return -EBADMSG;
-        if (LIKELY(head < HEAD_HAS_WORK && call.function && !(duration >> RECORD_DURATION_BITS)))
-            count += record_write_fixed(words + count, &call, duration << 16, false);
-        else if (unpack_details(&input, head, &history, &call))
-            count += record_write(words + count, &call, duration);
-        else
-            return -EBADMSG;
-    }
-    *records = (struct records){words, count};
-    return 0;
 }

@@ -1,5 +1,6 @@
 """Every way in and out of a trace, on shapes other than the plain loop, at three sizes."""
 
+import resource
 import shlex
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ TINY = 2_000
 # A door is repeated until it has had this long, and its best time counts.
 ENOUGH_SECONDS = 1
 
-# Below this, a process's start and the clock's grain hide how the time grows.
+# Below this, a process's start hides how the time grows.
 MEASURABLE_SECONDS = 0.05
 
 LEVELS = {f"record-{level}": level for level in ("off", "totals", "calls", "stacks")}
@@ -64,6 +65,11 @@ def matching(names, patterns):
     return [name for name in names if any(fnmatch(name, pattern) for pattern in patterns)]
 
 
+def children_cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 class Doors(Bench):
     """Unlike the other parts, it has no rounds: one at full size takes minutes."""
 
@@ -75,16 +81,16 @@ class Doors(Bench):
     def cost(self, *words, status=0, **variables):
         """None if the door refuses this trace."""
         settings = [f"{name}={value}" for name, value in variables.items()]
-        timed = ["time", "-qo", self.figures, "-f", "%U %S %M", "env", *settings, *words]
+        timed = ["time", "-qo", self.figures, "-f", "%M", "env", *settings, *words]
         options = {"cwd": self.work, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-        start = time.perf_counter()
+        clock = children_cpu_seconds if self.choice.cpu else time.perf_counter
+        start = clock()
         result = subprocess.run(list(map(str, timed)), **options)
-        seconds = time.perf_counter() - start
+        seconds = clock() - start
         if result.returncode != status:
             print(shlex.join(map(str, words)), result.stderr.decode(), file=sys.stderr)
             return None
-        user, system, kib = map(float, self.figures.read_text().split())
-        return Cost(user + system if self.choice.cpu else seconds, kib / 1024)
+        return Cost(seconds, int(self.figures.read_text()) / 1024)
 
     def record(self, shape, calls, *ending, **variables):
         self.clean()
@@ -131,7 +137,7 @@ class Doors(Bench):
                 _, tenth, whole = costs = [costs[door] for costs in by_size]
                 cells = [f"{c.seconds:.3f} | {c.mib:.0f}" if c else "refused |" for c in costs]
                 is_measurable = tenth and whole and whole.seconds > MEASURABLE_SECONDS
-                growth = whole.seconds / max(tenth.seconds, 0.01) if is_measurable else 0
+                growth = whole.seconds / tenth.seconds if is_measurable else 0
                 steepest = max(steepest, (growth, f"{door} on {name}, {growth:.1f}x"))
                 print(f"| {door} | {' | '.join(cells)} | {f'{growth:.1f}x' if growth else ''} |")
             print(flush=True)

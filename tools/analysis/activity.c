@@ -259,7 +259,7 @@ static void take_mean(struct activity *activity, const struct coverage *walls, s
     }
 }
 
-int activity_measure(struct activity *activity, const struct inputs *inputs)
+static int measure(struct activity *activity, const struct inputs *inputs, bool has_steps)
 {
     struct rank_parts parts;
     rank_parts_open(&parts, inputs);
@@ -270,7 +270,6 @@ int activity_measure(struct activity *activity, const struct inputs *inputs)
     struct sweep sweep = {.activity = activity};
     uint64_t job_origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count);
     sweep.walls = must_have(calloc(inputs->count + 1, sizeof(struct coverage)));
-    bool has_steps = steps_were_recorded(inputs->traces, inputs->count);
     int error = 0;
     while (!error && rank_parts_next(&parts, &sweep.part)) {
         sweep.origin_unix_ns = traces_origin_unix_ns(sweep.part.traces, sweep.part.count);
@@ -284,6 +283,16 @@ int activity_measure(struct activity *activity, const struct inputs *inputs)
     free(sweep.walls);
     rank_parts_close(&parts);
     return error;
+}
+
+int activity_measure(struct activity *activity, const struct inputs *inputs)
+{
+    return measure(activity, inputs, false);
+}
+
+int activity_measure_with_steps(struct activity *activity, const struct inputs *inputs)
+{
+    return measure(activity, inputs, steps_were_recorded(inputs->traces, inputs->count));
 }
 
 void activity_free(struct activity *activity)

@@ -39,4 +39,5 @@ uint64_t activity_recorded_ns(const struct inputs *inputs);
 
 /* Call activity_free() in any case. It also takes an activity that is zeroed. */
 int activity_measure(struct activity *activity, const struct inputs *inputs);
+int activity_measure_with_steps(struct activity *activity, const struct inputs *inputs);
 void activity_free(struct activity *activity);

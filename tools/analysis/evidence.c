@@ -20,7 +20,7 @@ int evidence_gather(struct evidence *evidence, const struct inputs *inputs)
     struct rules_job rules;
     rules_start(&rules, inputs, &evidence->findings);
     if (!error && evidence->has_activity)
-        error = activity_measure(&evidence->activity, inputs);
+        error = activity_measure_with_steps(&evidence->activity, inputs);
     int rules_error = rules_finish(&rules);
     return error ? error : rules_error;
 }
