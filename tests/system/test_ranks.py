@@ -233,6 +233,25 @@ def test_the_wall_line_is_the_mean_of_the_ranks(tap, timed):
     assert ("busy 220 ms" in summary) == timed
 
 
+@pytest.mark.parametrize("level, total", [("calls", 300), ("totals", 600)])
+def test_the_wall_line_counts_hooked_mpi_among_the_collectives(tap, level, total):
+    for rank in range(2):
+        write_rank(tap, rank, [(REDUCE, 300), (None, 100)], level=level)
+    assert f"collectives {total} ms" in tap.acceltap("report", "out").stdout
+
+
+def test_pauses_and_steps_of_ranks_that_start_apart_are_on_the_jobs_axis(tap):
+    for rank in range(2):
+        trace = MadeUp({"wait": "sync"}, rank + 1, 1000 * rank, windows=[(100, 400)], rank=rank)
+        trace.annotate("step", 110, 110, number=1)
+        trace.call("wait", 200, 300 + 200 * rank)
+        trace.annotate("step_end", 390, 390)
+        trace.write(tap.folder / f"out/{rank}", 900)
+    summary = tap.acceltap("report", "out").stdout
+    assert "waiting 150 ns | outside calls 450 ns" in summary and "steps    2," in summary
+    assert [row["start_ns"] for row in view(tap, "step")] == ["110", "1110"]
+
+
 def test_rows_of_hundreds_of_overlapping_ranks_come_whole_and_in_order(tap):
     expected = []
     for rank in range(300):

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "tools/analysis/coverage.h"
+#include "tools/analysis/ranks.h"
 #include "tools/analysis/ranks_parts.h"
 #include "tools/command.h"
 #include "tools/progress.h"
@@ -30,6 +32,7 @@ uint64_t activity_recorded_ns(const struct inputs *inputs)
 }
 
 #define THREAD_BITS 10
+#define FUNCTION_BITS 10
 
 /* The last launch, copy or the like that was counted for a thread. */
 struct outer_work {
@@ -42,19 +45,12 @@ struct outer_work {
     struct work_group *group;
 };
 
-/* The wall time of one rank, or of all processes that have none. */
-struct coverage {
-    bool has_launch;
-    uint64_t first_launch_ns;
-    uint64_t parts_ns[2][CATEGORY_COUNT]; /* before and after that */
-    uint64_t covered_ns;                  /* all before this instant has been given to some part */
-    enum category covering; /* the last part, which has had the time from `covering_from_ns` on */
-    uint64_t covering_from_ns;
-    uint64_t covering_tid;
-};
-
 struct sweep {
     struct outer_work outer[1 << THREAD_BITS];
+    struct other_function {
+        const char *name;
+        enum category category;
+    } others[1 << FUNCTION_BITS];
     struct activity *activity;
     uint64_t origin_unix_ns; /* of the traces that are being read */
     struct rank_part part;
@@ -62,49 +58,25 @@ struct sweep {
     struct coverage *coverage; /* of the present row */
 };
 
-ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum category category)
+/* What a function of no category comes to in a parallel job. */
+static enum category category_in_job(struct sweep *sweep, const struct row *row)
 {
-    struct activity *activity = sweep->activity;
-    struct coverage *wall = sweep->coverage;
-    uint64_t start_ns = row->start_ns;
-    uint64_t end_ns = start_ns + row->duration_ns;
-    if (UNLIKELY(row_is_running(row)))
-        end_ns = end_of(row->trace, sweep->origin_unix_ns);
-    start_ns = recorded_until(&activity->devices.recorded, start_ns);
-    end_ns = recorded_until(&activity->devices.recorded, end_ns);
-    if (UNLIKELY(category == CATEGORY_LAUNCH && !wall->has_launch)) {
-        /* The call that covers this instant lies on both sides of it. */
-        uint64_t beyond = wall->covered_ns - LESSER(start_ns, wall->covered_ns);
-        wall->parts_ns[false][wall->covering] -= beyond;
-        wall->parts_ns[true][wall->covering] += beyond;
-        wall->covering_from_ns = GREATER(wall->covering_from_ns, start_ns);
-        wall->has_launch = true;
-        wall->first_launch_ns = start_ns;
-    }
-    if (end_ns <= wall->covered_ns)
-        return;
-    uint64_t *parts = wall->parts_ns[wall->has_launch];
-    wall->covering_from_ns = GREATER(start_ns, wall->covered_ns);
-    parts[category] += end_ns - wall->covering_from_ns;
-    wall->covered_ns = end_ns;
-    wall->covering = category;
-    wall->covering_tid = row->tid;
+    const char *name = trace_text(row->trace, trace_function(row->trace, row->call.function).name);
+    struct other_function *known = &sweep->others[slot_of((uintptr_t)name, FUNCTION_BITS)];
+    if (UNLIKELY(known->name != name))
+        *known = (struct other_function){name, ranks_category(row->trace, row->call.function)};
+    return known->category;
 }
 
-static void cover_as_waiting(struct sweep *sweep, const struct row *row, uint64_t waiting_ns)
+ALWAYS_INLINE void cover(struct sweep *sweep, const struct row *row, enum category category)
 {
-    struct activity *activity = sweep->activity;
-    struct coverage *wall = sweep->coverage;
-    uint64_t from_ns = recorded_until(&activity->devices.recorded, row->start_ns);
-    uint64_t to_ns = recorded_until(&activity->devices.recorded, row->start_ns + waiting_ns);
-    from_ns = GREATER(from_ns, wall->covering_from_ns);
-    to_ns = LESSER(to_ns, wall->covered_ns);
-    if (row->tid != wall->covering_tid || to_ns <= from_ns)
-        return;
-    uint64_t *parts = wall->parts_ns[wall->has_launch];
-    parts[wall->covering] -= to_ns - from_ns;
-    parts[CATEGORY_SYNC] += to_ns - from_ns;
-    wall->covering_from_ns = to_ns;
+    const struct recorded *recorded = &sweep->activity->devices.recorded;
+    uint64_t end_ns = UNLIKELY(row_is_running(row)) ? end_of(row->trace, sweep->origin_unix_ns)
+                                                    : row->start_ns + row->duration_ns;
+    if (category == CATEGORY_OTHER && sweep->activity->ranks)
+        category = category_in_job(sweep, row);
+    coverage_add(sweep->coverage, category, row->tid, recorded_until(recorded, row->start_ns),
+                 recorded_until(recorded, end_ns));
 }
 
 /*
@@ -165,7 +137,9 @@ static void count_device(struct sweep *sweep, const struct timed_row *timed,
         group->waiting_ns += waiting_ns;
         vote_cast(&group->waited_for, queue->longest, 0, waiting_ns);
         vote_cast(&group->waited_at, row->trace, call_get(&row->call, FIELD_STACK, 0), waiting_ns);
-        cover_as_waiting(sweep, row, waiting_ns);
+        const struct recorded *recorded = &sweep->activity->devices.recorded;
+        coverage_note_waiting(sweep->coverage, row->tid, recorded_until(recorded, row->start_ns),
+                              recorded_until(recorded, row->start_ns + waiting_ns));
     }
     if (!timed->has_span)
         return;

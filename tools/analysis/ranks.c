@@ -62,7 +62,7 @@ bool ranks_are_all_there(const struct inputs *inputs, uint64_t expected)
 }
 
 /* To the library, what ACCELTAP_HOOK names in MPI is a function like any other. */
-enum category ranks_category(const struct trace *trace, uint64_t function)
+enum category ranks_category_of(const char *name, enum category category)
 {
     static const char *const awaits_others[] = {
         "MPI_All[grt]*", "MPI_Barrier",  "MPI_Bcast",     "MPI_Reduce",   "MPI_Reduce_sc*",
@@ -71,12 +71,16 @@ enum category ranks_category(const struct trace *trace, uint64_t function)
         "MPI_Mprobe",    "MPI_Wait*",    "MPI_Win_fence", "MPI_Win_wait", "MPI_Comm_split*",
         "MPI_Comm_dup",  "MPI_Finalize", "ncclGroupEnd",
     };
-    struct trace_function found = trace_function(trace, function);
-    const char *name = trace_text(trace, found.name);
-    for (size_t i = 0; i < COUNT_OF(awaits_others) && found.category == CATEGORY_OTHER; i++)
+    for (size_t i = 0; i < COUNT_OF(awaits_others) && category == CATEGORY_OTHER; i++)
         if (*name == *awaits_others[i] && glob_matches(awaits_others[i], name))
             return CATEGORY_COLLECTIVE;
-    return (enum category)found.category;
+    return category;
+}
+
+enum category ranks_category(const struct trace *trace, uint64_t function)
+{
+    struct trace_function found = trace_function(trace, function);
+    return ranks_category_of(trace_text(trace, found.name), (enum category)found.category);
 }
 
 /* One process's time in one function. */

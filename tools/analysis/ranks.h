@@ -50,6 +50,7 @@ bool ranks_are_all_there(const struct inputs *inputs, uint64_t expected);
 
 /* Its category, with MPI's blocking functions among the collectives. */
 enum category ranks_category(const struct trace *trace, uint64_t function);
+enum category ranks_category_of(const char *name, enum category category);
 
 /* Sorts `values`. */
 void ranks_sort_values(int64_t *values, size_t count);

@@ -1,6 +1,7 @@
 /* The outcome, and where wall time went. */
 #include "tools/analysis/summary_head.h"
 
+#include "tools/analysis/ranks.h"
 #include "tools/analysis/summary_tables.h"
 #include "tools/render.h"
 #include "tools/units.h"
@@ -109,9 +110,10 @@ static void write_wall(struct out *out, const struct evidence *evidence)
     const struct activity *activity = &evidence->activity;
     const struct inputs *inputs = evidence->inputs;
     bool adds_up = evidence->has_activity || (inputs->count == 1 && inputs->traces[0].threads == 1);
+    bool is_job = ranks_are_several(inputs);
     uint64_t sums[CATEGORY_COUNT] = {0};
     VECTOR_EACH (struct total, total, evidence->totals.items)
-        sums[total->category] += total->self_ns;
+        sums[is_job ? ranks_category_of(total->name, total->category) : total->category] += total->self_ns;
 
     if (evidence->has_pauses && !evidence->wall_ns && !evidence->calls) {
         out_text(out,
