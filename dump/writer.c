@@ -173,6 +173,10 @@ static int fit_bound(struct writer *writer, size_t size, struct name_list names)
     if (!process->max_size)
         return 0;
     uint64_t share = share_for_chunks(writer, process->max_size, names);
+    /* If even that would not do, the old rows are better than none. */
+    if (writer->bytes + size > share &&
+        (uint64_t)(segment_size(writer, 0) + segment_size(writer, writer->segment)) + size > share)
+        return -ERANGE;
     for (int i = 0; i < SEGMENT_LIMIT && writer->bytes + size > share &&
                     writer->oldest_segment < writer->segment;
          i++)
