@@ -109,6 +109,16 @@ def test_a_rule_with_countless_places_does_not_crowd_out_the_others(tap):
     assert failed["evidence"] == "cudaMalloc failed 1 time with cudaErrorMemoryAllocation (2)"
 
 
+def test_a_busy_kernel_among_countless_others_keeps_its_name(tap):
+    program = Program()
+    for kernel in range(36_000):
+        program.launch(US, f"k{kernel}")
+        if kernel > 32_000:
+            program.launch(US, "busy")
+            program.launch(US, "busy")
+    assert findings(tap, program.write(tap))[0]["where"].startswith("busy, cudaLaunchKernel")
+
+
 def test_a_stack_without_lines_adds_to_the_place_and_takes_nothing_away(tap):
     program = Program(level="stacks")
     for _ in range(1000):

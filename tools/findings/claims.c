@@ -2,11 +2,14 @@
 #include "tools/findings/rule.h"
 
 /*
- * Past this many, a new place keeps only its function and stack; past twice as many, not even its
- * thread. A rule that has few goes on as before, so that a busy one cannot crowd it out.
+ * Past this many, a place that was not used lately keeps only its function and stack; past twice as
+ * many, a new one has not even its thread. A busy rule cannot crowd out one that has few.
  */
 #define CLAIM_LIMIT 32768
 #define FEW_CLAIMS 1024
+
+/* Then only one in so many is looked up, which is enough for a busy place to find its claim. */
+#define LOOK_UP_STRIDE 61
 
 #define KEY_SIZE offsetof(struct claim, amounts)
 
@@ -21,15 +24,10 @@ struct claim *claim_find(struct sweep *sweep, const struct claim *wanted)
     struct claim *claim = set_find(&sweep->claims, wanted, KEY_SIZE);
     if (claim)
         return claim;
-    struct claim key = *wanted;
-    if (!has_room(sweep, key.rule, 1)) {
-        key.place = (struct spot){.stack = key.place.stack, .function = key.place.function};
-        claim = set_find(&sweep->claims, &key, KEY_SIZE);
-        if (!claim && !has_room(sweep, key.rule, 2))
-            key =
-                (struct claim){key.rule, .process = key.process, .place.function = "other places"};
-    }
-    claim = claim ? claim : set_at(&sweep->claims, &key, KEY_SIZE, sizeof(key));
+    struct claim rest = {wanted->rule, .process = wanted->process,
+                         .place.function = "other places"};
+    claim = set_at(&sweep->claims, has_room(sweep, wanted->rule, 2) ? wanted : &rest, KEY_SIZE,
+                   sizeof(rest));
     if (!claim->is_listed) {
         claim->is_listed = true;
         claim->first_ns = NEVER;
@@ -40,20 +38,37 @@ struct claim *claim_find(struct sweep *sweep, const struct claim *wanted)
     return claim;
 }
 
-struct claim *claim_at(const struct event *event, enum rule_number rule, uint64_t key,
-                       const struct spot *place)
+ALWAYS_INLINE struct claim **recent_slot(const struct event *event, size_t rule,
+                                         const struct spot *place)
 {
-    struct thread_state *thread = event->thread;
     uint64_t mixed = rule ^ place->stack << 4 ^
                      ((uintptr_t)place->kernel ^ (uintptr_t)place->after) << 16 ^
                      (uintptr_t)place->function << 8 ^ (uintptr_t)place->range << 24;
-    struct claim **recent =
-        &event->sweep->recent[slot_of(mixed + thread->serial, RECENT_CLAIM_BITS)];
-    const struct claim *claim = *recent;
-    if (!claim || claim->thread != thread->serial || claim->rule != rule || claim->key != key ||
-        memcmp(&claim->place, place, sizeof(*place)) != 0)
-        *recent = claim_find(event->sweep, &(struct claim){rule, key, event->process,
-                                                           thread->serial, .place = *place});
+    return &event->sweep->recent[slot_of(mixed + event->thread->serial, RECENT_CLAIM_BITS)];
+}
+
+ALWAYS_INLINE bool claim_is(const struct claim *claim, const struct event *event, size_t rule,
+                            uint64_t key, const struct spot *place)
+{
+    return claim && claim->thread == event->thread->serial && claim->rule == rule &&
+           claim->key == key && memcmp(&claim->place, place, sizeof(*place)) == 0;
+}
+
+struct claim *claim_at(const struct event *event, enum rule_number rule, uint64_t key,
+                       const struct spot *place)
+{
+    struct claim **recent = recent_slot(event, rule, place);
+    if (LIKELY(claim_is(*recent, event, rule, key, place)))
+        return *recent;
+    struct sweep *sweep = event->sweep;
+    struct claim wanted = {rule, key, event->process, event->thread->serial, .place = *place};
+    if (!has_room(sweep, rule, 1) &&
+        (++sweep->misses % LOOK_UP_STRIDE || !set_find(&sweep->claims, &wanted, KEY_SIZE))) {
+        wanted.place = (struct spot){.stack = place->stack, .function = place->function};
+        recent = recent_slot(event, rule, &wanted.place);
+    }
+    if (!claim_is(*recent, event, rule, key, &wanted.place))
+        *recent = claim_find(sweep, &wanted);
     return *recent;
 }
 

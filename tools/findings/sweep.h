@@ -110,6 +110,7 @@ struct sweep {
     struct devices_busy devices;
     struct set claims;
     size_t claim_counts[RULE_COUNT];
+    size_t misses; /* of `recent`, once there is no room */
     struct claim *recent[1 << RECENT_CLAIM_BITS];
     uint32_t listeners[ROLE_FAILURE + 1]; /* for each role, a mask of rules */
 };
