@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "buffer/lock.h"
 #include "dump/results.h"
 #include "dump/seal.h"
 #include "hooks/hook.h"
@@ -18,6 +19,8 @@
 #define DESCRIPTORS_NEEDED 4
 
 #define HELPER_STACK_SIZE (512 * KIB)
+
+static THREAD_LOCAL bool is_finisher;
 
 static void note_lost(uint64_t lost, const char *what)
 {
@@ -168,7 +171,8 @@ void session_finish(const struct ending *ending)
     /* A second thread that exits meanwhile waits here, or it would cut the files short. */
     pthread_mutex_lock(&session->finish_lock);
     if (!session->is_finished) {
-        session->is_finished = true;
+        session->is_finished = is_finisher = true;
+        atomic_store(&session->is_closing, true);
         note_lost(atomic_load(&session->lost_calls),
                   "calls for which there was no memory, no ring or no function number");
         note_lost(atomic_load(&session->lost_stacks),
@@ -179,4 +183,14 @@ void session_finish(const struct ending *ending)
             finish(ending);
     }
     pthread_mutex_unlock(&session->finish_lock);
+}
+
+/* Afterwards each call adds a chunk, so the thread sleeps a little and lets the exit go on. */
+void session_await_finish(void)
+{
+    pthread_mutex_lock(&session->finish_lock);
+    bool is_overdue = session->is_finished && !is_finisher;
+    pthread_mutex_unlock(&session->finish_lock);
+    if (is_overdue)
+        wait_briefly(UINT_MAX);
 }

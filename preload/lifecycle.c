@@ -65,7 +65,9 @@ static void finish(uint64_t status, bool flushes)
     /* A child of vfork() shares our memory, and must leave its parent's trace alone. */
     if (!lifecycle_has_started() || getpid() != __atomic_load_n(&session->pid, __ATOMIC_ACQUIRE))
         return;
-    atomic_store(&session->is_closing, true);
+    /* A trace that begins from here on is never sealed. Any other runs on until it is. */
+    if (!atomic_load(&session->is_open))
+        atomic_store(&session->is_closing, true);
     if (!atomic_load(&session->is_open) && !is_hook_given())
         return;
     sigset_t blocked;

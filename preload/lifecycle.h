@@ -10,3 +10,6 @@ void lifecycle_ensure_started(void);
 
 /* Seals the trace and writes its files, once. Safe in a signal handler. Call it backstage. */
 void session_finish(const struct ending *ending);
+
+/* Holds back a thread that, without us, would have ended with the process. Call it backstage. */
+void session_await_finish(void);

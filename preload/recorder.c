@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "preload/lifecycle.h"
 #include "preload/session.h"
 
 /* How many rings a new thread tries before it makes one. */
@@ -204,11 +205,8 @@ void recorder_service(struct recorder *recorder)
         atomic_store(&recorder->due, 0);
     fold_or_spill(recorder, is_closing);
     SHARED_STORE(ring->own_ticks, ring->own_ticks + (clock_now() - start));
-    /* Without us this thread would have ended: it must not work on throughout the dump. */
-    if (is_closing && ring->holding != HOLDS_SPANS) {
-        pthread_mutex_lock(&session->finish_lock);
-        pthread_mutex_unlock(&session->finish_lock);
-    }
+    if (is_closing && ring->holding != HOLDS_SPANS)
+        session_await_finish();
 }
 
 void recorder_forget(void)

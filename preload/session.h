@@ -13,7 +13,7 @@ struct session {
     pid_t pid; /* 0 until session_begin() */
     char output[PATH_MAX];
     int output_error;
-    _Atomic bool is_closing;     /* exit has begun: each further call goes to the file at once */
+    _Atomic bool is_closing;     /* sealing has begun: each further call goes to the file at once */
     _Atomic size_t names_sealed; /* the bytes of names that the trace's end holds */
     _Atomic bool has_warned;
     _Atomic uint64_t lost_annotations;

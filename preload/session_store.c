@@ -96,6 +96,8 @@ static int store_chunk(struct chunk *chunk, struct records records)
         error = store_rows(bytes);
     else if (!session->files_error)
         error = writer_add_essential(&session->writer, bytes);
+    if (!chunk->has_rows && !session->files_error && !error)
+        session->names_sealed = GREATER(session->names_sealed, sealed + names.size);
     pthread_mutex_unlock(&session->lock);
     return error;
 }

@@ -19,6 +19,13 @@ static void *call_for_ever(void *unused)
         clFlush(scene.queue);
 }
 
+/* As a pipe whose reader is slow. */
+static ssize_t write_slowly(void *unused, const char *bytes, size_t size)
+{
+    usleep(300000);
+    return (ssize_t)size;
+}
+
 static void hang(const char *function)
 {
     puts("hanging");
@@ -63,6 +70,9 @@ int main(int count, char **arguments)
         clFlush(scene.queue);
         exit(3);
     }
+    if (strcmp(scenario, "threads") == 0)
+        fputs("left for the exit",
+              fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly}));
     wait(NULL);
     puts("result");
     if (strcmp(scenario, "timer") == 0)
