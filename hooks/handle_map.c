@@ -14,20 +14,28 @@ static void mend(struct handle_map *map)
     if (guard_is_torn(&map->guard)) {
         SHARED_STORE(map->table, 0);
         map->used = 0;
+        map->next = NULL;
         guard_write_end(&map->guard);
     }
 }
 
+/* Most of a doubling's time is page faults, so the last insertions before it take one each. */
 static bool make_room(struct handle_map *map)
 {
+    enum { PER_PAGE = 4096 / sizeof(struct handle_entry) };
     uintptr_t old = map->table;
-    if (map->used < table_count(old) / (table_count(old) > SMALL_TABLE ? 2 : 4))
+    size_t left = table_count(old) / (table_count(old) > SMALL_TABLE ? 2 : 4) - map->used;
+    if (left > 2 * table_count(old) / PER_PAGE)
         return true;
     uintptr_t bits = old ? 64 - (old & TABLE_BITS_MASK) + 1 : 7;
-    void *entries = pages_map(sizeof(struct handle_entry) << bits);
-    if (!entries)
-        return false;
-    uintptr_t table = (uintptr_t)entries | (64 - bits);
+    if (!map->next)
+        map->next = pages_map(sizeof(struct handle_entry) << bits);
+    if (left && map->next)
+        map->next[(left - 1) * PER_PAGE].handle = 0;
+    if (left || !map->next)
+        return left;
+    uintptr_t table = (uintptr_t)map->next | (64 - bits);
+    map->next = NULL;
     for (size_t i = 0; i < table_count(old); i++)
         if (table_entries(old)[i].handle)
             *handle_table_find(table, table_entries(old)[i].handle) = table_entries(old)[i];

@@ -21,6 +21,7 @@ struct handle_map {
     struct table_guard guard;
     uintptr_t table; /* the entries' address plus the hash's shift, so that one load gives both */
     size_t used;
+    struct handle_entry *next; /* the empty table that it is about to grow into, or null */
 };
 
 #define TABLE_BITS_MASK ((uintptr_t)63)
