@@ -14,7 +14,7 @@ from bench import HERE, Bench
 TINY = 2_000
 
 # A door is repeated until it has had this long, and its best time counts.
-ENOUGH_SECONDS = 1
+ENOUGH_SECONDS = 0.5
 
 # Below this, a process's start hides how the time grows.
 MEASURABLE_SECONDS = 0.05
@@ -40,20 +40,17 @@ DOORS = [*LEVELS, "recover", *COMMANDS]
 # `doors` are those timed unless others are asked for: the ones that the shape could trouble.
 Shape = namedtuple("Shape", "load doors variables", defaults=[{}])
 TIMED = {"ACCELTAP_DEVICE_TIME": "on"}
-COMMON = "record-calls summary report-html export-csv export-perfetto"
-NAMED = f"{COMMON} by-kernel export-chrome diff monitor"
+COMMON = "record-calls summary export-csv export-perfetto"
 SHAPES = {
-    "plain": Shape("plain", f"record-* {COMMON} export-chrome by-thread"),
-    "threads": Shape("threads", f"record-totals recover {COMMON} by-thread monitor"),
-    "kernels": Shape("kernels", NAMED),
-    "long-names": Shape("long-names", NAMED),
-    "requests": Shape("requests", f"{COMMON} by-range export-ranges"),
-    "nested": Shape("nested", f"{COMMON} by-range by-thread export-ranges"),
-    "mixed": Shape("mixed", f"record-* {COMMON} by-step by-range"),
+    "plain": Shape("plain", f"record-* {COMMON} report-html export-chrome"),
+    "threads": Shape("threads", f"recover {COMMON} by-thread monitor"),
+    "kernels": Shape("kernels", f"{COMMON} by-kernel report-html diff monitor"),
+    "long-names": Shape("long-names", f"{COMMON} by-kernel export-chrome monitor"),
+    "requests": Shape("requests", f"{COMMON} by-range report-html export-ranges"),
+    "nested": Shape("nested", f"{COMMON} by-range export-ranges"),
+    "mixed": Shape("mixed", "record-* summary"),
     "timed": Shape(
-        "mixed",
-        f"record-calls record-stacks recover {' '.join(COMMANDS)}",
-        TIMED | {"ACCELTAP_LEVEL": "stacks"},
+        "mixed", f"record-stacks recover {' '.join(COMMANDS)}", TIMED | {"ACCELTAP_LEVEL": "stacks"}
     ),
     "ranks": Shape("ranks", f"{COMMON} by-rank by-step", TIMED),
 }
