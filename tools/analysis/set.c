@@ -6,6 +6,19 @@
 #include "dump/object.h"
 #include "tools/command.h"
 
+/* A leak checker reads the heap but not our mapped pages, so lasting items are listed there too. */
+struct anchor {
+    struct anchor *next;
+    void *item;
+};
+
+static void add_anchor(struct set *set, void *item)
+{
+    struct anchor *anchor = must_have(malloc(sizeof(*anchor)));
+    *anchor = (struct anchor){set->anchors, item};
+    set->anchors = anchor;
+}
+
 /* Leaves in `place` where the item is, or where it would go. */
 static void *search(const struct set *set, const void *key, size_t key_size, uint64_t place[2])
 {
@@ -36,6 +49,8 @@ void *set_at(struct set *set, const void *key, size_t key_size, size_t size)
     *map_add(&set->places, place[0], place[1]) = (uintptr_t)item;
     must(set->places.error);
     must(vector_append(&set->items, &item, sizeof(item)));
+    if (set->lasts)
+        add_anchor(set, item);
     return item;
 }
 

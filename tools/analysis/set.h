@@ -7,6 +7,8 @@
 struct set {
     struct map places;
     struct vector items; /* pointers, in order of arrival; the owner may sort them */
+    bool lasts;          /* until exit, and is never freed */
+    struct anchor *anchors;
 };
 
 /* The item that begins with the key, or null. A key must have no padding. */

@@ -107,7 +107,7 @@ static void read_module(struct scope *module)
 /* Each is read once. */
 static struct scope *module_for(const char *module)
 {
-    static struct set modules;
+    static struct set modules = {.lasts = true};
     struct scope *scope = set_at(&modules, &module, sizeof(module), sizeof(*scope));
     if (!scope->is_indexed)
         read_module(scope);

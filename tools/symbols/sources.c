@@ -17,7 +17,7 @@ struct known_frame {
 
 const char *text_keep(const char *text)
 {
-    static struct set texts;
+    static struct set texts = {.lasts = true};
     char valid[NAME_MAX_LENGTH + 1];
     utf8_repair(valid, text, strnlen(text, NAME_MAX_LENGTH));
     return set_text(&texts, valid);
@@ -38,7 +38,7 @@ static void complete(struct source *source, const char *symbol, const char *path
 
 static const struct known_frame *look_up(struct sources *sources, uint64_t frame)
 {
-    static struct set frames;
+    static struct set frames = {.lasts = true};
     static struct vector found;
     const char *module = module_of(sources->trace, frame);
     const struct known_frame key = {text_keep(module), frame_offset(frame), 0};
