@@ -19,7 +19,7 @@ def expected(request, tap):
 
 
 def assert_same_table(found, expected):
-    """Later releases may add columns."""
+    """Later releases may add columns, and a frame's symbol depends on the files that are here."""
     rows = read_csv(expected)
     assert [{name: row[name] for name in rows[0]} for row in read_csv(found)] == rows
 
@@ -38,8 +38,8 @@ def test_report_gives_the_same_totals(tap, expected):
 
 def test_recover_writes_the_same_files(tap, expected):
     assert tap.acceltap("recover", "old").returncode == 0
-    for name in ("calls.csv", "totals.csv"):
-        assert_same_table(tap.folder / "old" / name, expected / name)
+    for table in expected.glob("*.csv"):
+        assert_same_table(tap.folder / "old" / table.name, table)
 
 
 def test_the_profile_agrees_with_the_calls(tap, expected):
