@@ -96,15 +96,16 @@ static int write_series(struct out *out, const struct inputs *inputs, bool *saw_
     return error;
 }
 
-static int write_views(struct out *out, const struct evidence *evidence, uint64_t limit)
+static int write_evidence(struct out *out, struct evidence *evidence, const struct subject *subject)
 {
-    struct tables tables;
-    bool saw_model = false;
-    tables_start(&tables, evidence);
-    int series_error = write_series(out, evidence->inputs, &saw_model);
-    int error = tables_finish(&tables, saw_model);
-    tables_write(out, &tables, limit);
-    return error ? error : series_error;
+    write_run(out, evidence);
+    shapes_write_histograms(out, &evidence->totals);
+    write_summary(out, evidence, subject);
+    /* Where rows are missing, the parts of wall time are not known, but the tables can be made. */
+    if (!evidence->has_activity)
+        return activity_measure(&evidence->activity, evidence->inputs);
+    write_wall(out, &evidence->activity);
+    return 0;
 }
 
 int html_write(struct out *out, const struct inputs *inputs, const struct subject *subject)
@@ -115,23 +116,23 @@ int html_write(struct out *out, const struct inputs *inputs, const struct subjec
     out_bytes(out, html_template, (size_t)(mark - html_template));
     out_text(out, "{");
 
+    struct tables tables;
     struct evidence evidence;
+    bool saw_model = false;
+    tables_start(&tables, inputs);
     int error = evidence_gather(&evidence, inputs);
+    error = error ? error : write_evidence(out, &evidence, subject);
     if (!error) {
-        write_run(out, &evidence);
-        shapes_write_histograms(out, &evidence.totals);
-        write_summary(out, &evidence, subject);
-        /* Where rows are missing, the parts of wall time are not known, but the tables can be made.
-         */
-        if (evidence.has_activity)
-            write_wall(out, &evidence.activity);
-        else
-            error = activity_measure(&evidence.activity, inputs);
+        tables_take(&tables, &evidence);
+        error = write_series(out, inputs, &saw_model);
     }
-    error = error ? error : write_views(out, &evidence, limit);
+    int tables_error = tables_finish(&tables, saw_model);
+    if (!error)
+        tables_write(out, &tables, limit);
+    tables_free(&tables);
     evidence_free(&evidence);
 
     out_text(out, "}");
     out_text(out, rest);
-    return error;
+    return error ? error : tables_error;
 }

@@ -33,24 +33,32 @@ static void choose(bool wanted[VIEW_COUNT], const struct inputs *inputs)
     }
 }
 
-static int build(struct tables *tables, int view)
+static int build(void *context)
 {
-    bool is_wanted = tables->is_wanted[view];
-    return is_wanted ? view_builders[view](tables->evidence->inputs, &tables->each[view]) : 0;
+    struct view_pass *pass = context;
+    return view_builders[pass->view](pass->tables->inputs, &pass->tables->each[pass->view]);
 }
 
-/* These leave tools/symbols/ alone, and are about half of the work. */
-static int build_beside(void *tables)
+/* Only the first thread may use tools/symbols/. */
+static bool may_run_beside(int view)
 {
-    int error = build(tables, VIEW_RANGE);
-    return error ? error : build(tables, VIEW_STEP);
+    return view != VIEW_CALLER;
 }
 
-void tables_start(struct tables *tables, const struct evidence *evidence)
+void tables_start(struct tables *tables, const struct inputs *inputs)
 {
-    *tables = (struct tables){evidence, .beside = {.work = build_beside, .context = tables}};
-    choose(tables->is_wanted, evidence->inputs);
-    beside_start(&tables->beside);
+    *tables = (struct tables){.inputs = inputs};
+    choose(tables->is_wanted, inputs);
+    for (int view = 0; view < VIEW_COUNT; view++) {
+        struct view_pass *pass = &tables->passes[view];
+        *pass = (struct view_pass){tables, view, {.work = build, .context = pass}};
+        if (tables->is_wanted[view] && may_run_beside(view))
+            beside_start(&pass->beside);
+    }
+}
+
+void tables_take(struct tables *tables, const struct evidence *evidence)
+{
     must(findings_table(&evidence->findings, &tables->each[VIEW_FINDING]));
     must(totals_table(&evidence->totals, &tables->each[VIEW_FUNCTION]));
     must(kernel_table(&evidence->activity, &tables->each[VIEW_KERNEL]));
@@ -60,13 +68,19 @@ void tables_start(struct tables *tables, const struct evidence *evidence)
 
 int tables_finish(struct tables *tables, bool saw_model)
 {
-    static const int views[] = {VIEW_MODEL, VIEW_THREAD, VIEW_CALLER, VIEW_RANK};
-    tables->is_wanted[VIEW_MODEL] |= saw_model;
     int error = 0;
-    for (size_t i = 0; i < COUNT_OF(views) && !error; i++)
-        error = build(tables, views[i]);
-    int other_error = beside_finish(&tables->beside);
-    return error ? error : other_error;
+    tables->is_wanted[VIEW_MODEL] |= saw_model;
+    for (int view = 0; view < VIEW_COUNT; view++) {
+        int own_error = tables->is_wanted[view] ? beside_finish(&tables->passes[view].beside) : 0;
+        error = error ? error : own_error;
+    }
+    return error;
+}
+
+void tables_free(struct tables *tables)
+{
+    for (int view = 0; view < VIEW_COUNT; view++)
+        vector_free(&tables->each[view].cells);
 }
 
 void tables_write(struct out *out, struct tables *tables, uint64_t limit)
@@ -84,7 +98,6 @@ void tables_write(struct out *out, struct tables *tables, uint64_t limit)
             json_table(out, table, listed[i].keep_by, room / left);
             out_text(out, --left ? "," : "");
         }
-        vector_free(&table->cells);
     }
     out_text(out, "}");
 }

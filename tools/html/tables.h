@@ -5,18 +5,30 @@
 #include "tools/analysis/evidence.h"
 #include "tools/analysis/views.h"
 
-struct tables {
-    const struct evidence *evidence;
-    bool is_wanted[VIEW_COUNT];
-    struct table each[VIEW_COUNT];
+/* A view that reads the calls for itself. */
+struct view_pass {
+    struct tables *tables;
+    int view;
     struct beside beside;
 };
 
-/* Some are built on another thread meanwhile. Call both of the others in any case. */
-void tables_start(struct tables *tables, const struct evidence *evidence);
+struct tables {
+    const struct inputs *inputs;
+    bool is_wanted[VIEW_COUNT];
+    struct table each[VIEW_COUNT];
+    struct view_pass passes[VIEW_COUNT];
+};
+
+/* The passes run on threads of their own until tables_finish(), which must follow. */
+void tables_start(struct tables *tables, const struct inputs *inputs);
+
+/* Makes the tables that need no pass. */
+void tables_take(struct tables *tables, const struct evidence *evidence);
 
 /* Returns an error in reading. */
 int tables_finish(struct tables *tables, bool saw_model);
 
-/* The last members of the page's object, which end near `limit`. Frees the tables. */
+/* The last members of the page's object, which end near `limit`. */
 void tables_write(struct out *out, struct tables *tables, uint64_t limit);
+
+void tables_free(struct tables *tables);
