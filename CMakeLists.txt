@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(acceltap VERSION 0.0.1 LANGUAGES C ASM)
+project(acceltap VERSION 0.1.0 LANGUAGES C ASM)
 
 option(ACCELTAP_TESTS "Build the tests and benchmarks" OFF)
 option(ACCELTAP_WERROR "Treat warnings as errors" OFF)

@@ -1,5 +1,3 @@
-target_link_libraries(analysis PUBLIC m)
-
 # The names of all functions that the library can record, by which `check` tells one that was never
 # called from a misspelt one. A row's name is its label if it has one.
 set(names)
