@@ -45,6 +45,8 @@ struct linker {
                          const char *name, uintptr_t real);
     /* The unwrapped function of this name in the library that holds `real`, or 0. */
     uintptr_t (*sibling)(uintptr_t real, const char *name);
+    /* Runs `work` if `real` is still the function of this name, and keeps it loaded meanwhile. */
+    void (*while_loaded)(uintptr_t real, const char *name, void (*work)(void *), void *argument);
     /* The number of the string that holds this kernel's name, demangled; or 0. */
     uint32_t (*name_kernel)(const char *name);
     const struct annotator *annotator;

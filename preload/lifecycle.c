@@ -13,6 +13,7 @@
 #include "buffer/lock.h"
 #include "preload/backstage.h"
 #include "preload/binding.h"
+#include "preload/closing.h"
 #include "preload/config.h"
 #include "preload/control.h"
 #include "preload/modules.h"
@@ -116,6 +117,7 @@ static void in_parent(void)
 static void in_child(void)
 {
     fork_gate_reset();
+    closing_reset();
     modules_inherit();
     recorder_forget();
     backstage_run(begin_backstage, NULL);
@@ -185,7 +187,7 @@ EXPORT void _Exit(int status)
 }
 
 /* Another object may take the addresses, and stacks are walked without asking the loader. */
-EXPORT int dlclose(void *handle)
+static int close_and_note(void *handle)
 {
     int (*real)(void *) = (int (*)(void *))next_close_function();
     if (config.options.level != LEVEL_STACKS)
@@ -193,6 +195,14 @@ EXPORT int dlclose(void *handle)
     atomic_fetch_add(&modules_closings, 1);
     int result = real(handle);
     modules_note_closed();
+    return result;
+}
+
+EXPORT int dlclose(void *handle)
+{
+    closing_begin();
+    int result = close_and_note(handle);
+    closing_end();
     return result;
 }
 

@@ -3,6 +3,7 @@
 #include "preload/backstage.h"
 #include "preload/binding.h"
 #include "preload/catalog_index.h"
+#include "preload/closing.h"
 #include "preload/demangle.h"
 #include "preload/targets.h"
 
@@ -69,4 +70,18 @@ static uintptr_t sibling(uintptr_t real, const char *name)
     return ask((struct request){sibling_locked, NULL, NULL, name, real});
 }
 
-const struct linker binding_linker = {wrap, wrap_as, sibling, demangle_and_add, &annotator};
+static void while_loaded(uintptr_t real, const char *name, void (*work)(void *), void *argument)
+{
+    if (!closing_hold_off())
+        return;
+    if (sibling(real, name) == real)
+        work(argument);
+    closing_allow();
+}
+
+const struct linker binding_linker = {.wrap = wrap,
+                                      .wrap_as = wrap_as,
+                                      .sibling = sibling,
+                                      .while_loaded = while_loaded,
+                                      .name_kernel = demangle_and_add,
+                                      .annotator = &annotator};

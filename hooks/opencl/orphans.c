@@ -41,19 +41,26 @@ static void count_down(struct litter *litter)
         atomic_store(&is_any_complete, true);
 }
 
-static void ended(uint64_t event, int32_t status, void *argument)
+static void read_times(void *argument)
 {
     struct orphan *orphan = argument;
     uintptr_t get = orphan->litter->get_times;
-    /* A driver goes on working after the program has closed the loader. */
-    if (status == CL_COMPLETE &&
-        orphan->litter->linker->sibling(get, "clGetEventProfilingInfo") == get) {
-        orphan->queued_ns = opencl_info(get, event, CL_PROFILING_COMMAND_QUEUED);
-        orphan->start_ns = opencl_info(get, event, CL_PROFILING_COMMAND_START);
-        orphan->end_ns = opencl_info(get, event, CL_PROFILING_COMMAND_END);
-        atomic_store(&orphan->seen, clock_now());
-    }
-    count_down(orphan->litter);
+    orphan->queued_ns = opencl_info(get, orphan->pending.events[0], CL_PROFILING_COMMAND_QUEUED);
+    orphan->start_ns = opencl_info(get, orphan->pending.events[0], CL_PROFILING_COMMAND_START);
+    orphan->end_ns = opencl_info(get, orphan->pending.events[0], CL_PROFILING_COMMAND_END);
+    atomic_store(&orphan->seen, clock_now());
+}
+
+static void ended(uint64_t event, int32_t status, void *argument)
+{
+    struct orphan *orphan = argument;
+    struct litter *litter = orphan->litter;
+    orphan->pending.events[0] = event;
+    /* A driver goes on working while the program closes the loader, and afterwards. */
+    if (status == CL_COMPLETE)
+        litter->linker->while_loaded(litter->get_times, "clGetEventProfilingInfo", read_times,
+                                     orphan);
+    count_down(litter);
 }
 
 struct adoption {

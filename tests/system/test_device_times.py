@@ -92,6 +92,13 @@ def test_a_loader_that_is_closed_while_such_work_runs_is_not_called(tap, toolcha
     assert counts(tap.trace()) == (0, 7)
 
 
+def test_a_loader_that_is_being_asked_for_times_is_closed_only_afterwards(tap, toolchain):
+    loader = toolchain.library("device_times_slow_loader.c", name="libOpenCL.so.1")
+    result = tap.unchanged(toolchain.compile("device_times_sudden_closer.c"), loader, env=ON)
+    assert (result.returncode, result.stdout) == (0, "unloaded 1\n")
+    assert counts(tap.trace()) == (1, 0)
+
+
 def test_a_command_behind_a_user_event_holds_up_no_other(tap, host):
     play(tap, host, "out_of_order")
     launch, *fills = [span for span, _ in joined(tap.trace())]
