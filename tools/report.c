@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "dump/results.h"
+#include "tools/analysis/black_box.h"
 #include "tools/analysis/summary.h"
 #include "tools/analysis/views.h"
 #include "tools/command.h"
@@ -14,16 +15,27 @@
 
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
 
+static void write_caveat(struct out *out, const struct inputs *inputs)
+{
+    OUT_STRING(caveat, MESSAGE_SIZE);
+    black_box_write_caveat(&caveat, inputs);
+    if (caveat.size)
+        out_format(out, "\n%s.\n", out_string(&caveat));
+}
+
 static int write_view(struct out *out, const struct inputs *inputs, int view, enum format format)
 {
     if (view == VIEW_FINDING && format == FORMAT_TABLE)
         return findings_write_all(out, inputs);
     struct table table = {0};
     int error = view_builders[view](inputs, &table);
-    if (!error && format == FORMAT_TABLE)
+    if (!error && format == FORMAT_TABLE) {
         render_text(out, &table, NAME_WIDTH);
-    else if (!error)
+        if (view == VIEW_FUNCTION || view == VIEW_CALLER || view == VIEW_THREAD)
+            write_caveat(out, inputs);
+    } else if (!error) {
         render_data(out, &table, format == FORMAT_JSON);
+    }
     vector_free(&table.cells);
     return error;
 }

@@ -13,6 +13,11 @@
 /* One more is shown rather than counted. */
 #define THREADS_SHOWN 3
 
+uint64_t black_box_age_ns(const struct trace *trace, const struct call *open)
+{
+    return trace->wall_ns - LESSER(trace_time(trace, open->start), trace->wall_ns);
+}
+
 static void write_call(struct out *out, const struct trace *trace, const struct call *call)
 {
     out_name(out, trace_text(trace, trace_function(trace, call->function).name), NAME_WIDTH);
@@ -37,7 +42,7 @@ static void write_thread(struct out *out, struct sources *sources,
     struct source caller = sources_caller(sources, call_get(&innermost->call, FIELD_STACK, 0));
     bool is_exact = trace_knows_wall(trace);
     uint64_t start_ns = trace_time(trace, innermost->call.start);
-    uint64_t age_ns = trace->wall_ns - LESSER(start_ns, trace->wall_ns);
+    uint64_t age_ns = black_box_age_ns(trace, &innermost->call);
     out_style(out, STYLE_ALERT);
     out_text(out, "in call  ");
     out_style(out, STYLE_PLAIN);
@@ -149,4 +154,32 @@ size_t black_box_write(struct out *out, const struct inputs *inputs)
         out_format(out, "in call  and %s more threads; 'acceltap report --by thread' lists them\n",
                    readable_count(hidden).text);
     return lines + (hidden > 0);
+}
+
+void black_box_write_caveat(struct out *out, const struct inputs *inputs)
+{
+    const struct trace *owner = NULL;
+    const struct call *longest = NULL;
+    uint64_t longest_ns = 0;
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++) {
+        VECTOR_EACH (struct thread_call, open, trace->open) {
+            uint64_t age_ns = black_box_age_ns(trace, &open->call);
+            bool may_matter = !trace_knows_wall(trace) || age_ns > trace->wall_ns / 100;
+            if (!may_matter || (longest && age_ns <= longest_ns))
+                continue;
+            owner = trace;
+            longest = &open->call;
+            longest_ns = age_ns;
+        }
+    }
+    if (!longest)
+        return;
+    out_name(out, trace_text(owner, trace_function(owner, longest->function).name), NAME_WIDTH);
+    out_text(out, owner->is_running ? " has not returned" : " never returned");
+    if (trace_knows_wall(owner))
+        out_format(out, ": its %s count as wall time, but not in the tables",
+                   readable_time(longest_ns).text);
+    else
+        out_text(out, ", and its length is not known: the times here leave it out");
 }

@@ -5,11 +5,14 @@
 
 int evidence_gather(struct evidence *evidence, const struct inputs *inputs)
 {
-    *evidence = (struct evidence){
-        .inputs = inputs, .has_activity = true, .wall_ns = activity_recorded_ns(inputs)};
+    *evidence = (struct evidence){.inputs = inputs,
+                                  .has_activity = true,
+                                  .knows_wall = true,
+                                  .wall_ns = activity_recorded_ns(inputs)};
     for (size_t i = 0; i < inputs->count; i++) {
         const struct trace *trace = &inputs->traces[i];
         evidence->has_pauses |= trace->was_paused;
+        evidence->knows_wall &= trace_knows_wall(trace);
         evidence->calls += trace->calls;
         evidence->dropped += trace_dropped(trace);
         evidence->has_activity &= trace->rows == trace->calls && trace->span_rows == trace->spans;

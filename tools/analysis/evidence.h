@@ -10,6 +10,7 @@ struct evidence {
     bool has_activity; /* every call has its row */
     struct activity activity;
     bool has_pauses;
+    bool knows_wall;  /* or else only a time that it has reached */
     uint64_t wall_ns; /* within the windows */
     uint64_t calls;
     uint64_t failed;

@@ -1,6 +1,7 @@
 /* Each remark is a function that writes one sentence, or nothing. */
 #include "tools/analysis/remarks.h"
 
+#include "tools/analysis/black_box.h"
 #include "tools/render.h"
 #include "tools/symbols/sources.h"
 #include "tools/units.h"
@@ -20,10 +21,16 @@ static const char *whole_of(const struct evidence *evidence)
     return evidence->has_pauses ? "recorded" : "wall";
 }
 
+static void open_call(struct out *out, const struct evidence *evidence)
+{
+    black_box_write_caveat(out, evidence->inputs);
+}
+
 static void late_start(struct out *out, const struct evidence *evidence)
 {
     const struct activity *activity = &evidence->activity;
-    if (!activity->has_launch || !is_notable(activity->first_launch_ns, evidence->wall_ns))
+    if (!evidence->knows_wall || !activity->has_launch ||
+        !is_notable(activity->first_launch_ns, evidence->wall_ns))
         return;
     out_format(out, "%s of %s time passes before the first launch",
                readable_share(activity->first_launch_ns, evidence->wall_ns).text,
@@ -95,7 +102,7 @@ static void unknown_lines(struct out *out, const struct evidence *evidence)
 size_t remarks_write(struct out *out, const struct evidence *evidence, size_t room)
 {
     static void (*const remarks[])(struct out * out, const struct evidence *evidence) = {
-        late_start, hidden_waiting, unseen_kernels, unknown_lines};
+        open_call, late_start, hidden_waiting, unseen_kernels, unknown_lines};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(remarks) && count < room; i++) {
         OUT_STRING(sentence, 1024);

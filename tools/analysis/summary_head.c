@@ -1,6 +1,7 @@
 /* The outcome, and where wall time went. */
 #include "tools/analysis/summary_head.h"
 
+#include "tools/analysis/black_box.h"
 #include "tools/analysis/ranks.h"
 #include "tools/analysis/summary_tables.h"
 #include "tools/render.h"
@@ -58,10 +59,7 @@ static void write_headline(struct out *out, const struct evidence *evidence,
     out_style(out, STYLE_PLAIN);
     out_text(out, "   ");
     write_outcome(out, inputs, subject);
-    bool knows_wall = true;
-    for (size_t i = 0; i < inputs->count; i++)
-        knows_wall &= trace_knows_wall(&inputs->traces[i]);
-    out_format(out, "   wall %s%s", knows_wall ? "" : "at least ",
+    out_format(out, "   wall %s%s", evidence->knows_wall ? "" : "at least ",
                readable_time(activity_wall_ns(inputs)).text);
     if (evidence->has_pauses)
         out_format(out, ", %s recorded",
@@ -104,6 +102,24 @@ static uint64_t write_parts(struct out *out, const uint64_t *parts, uint64_t who
     return all_ns;
 }
 
+/*
+ * The totals leave out the call that a thread is in. Calls that returned inside it are there, so it
+ * gets no more than `room_ns`.
+ */
+static void add_open_calls(uint64_t *sums, const struct trace *trace, bool is_job, uint64_t room_ns)
+{
+    const struct thread_call *open = VECTOR_ITEMS(trace->open, struct thread_call);
+    size_t count = VECTOR_COUNT(trace->open, struct thread_call);
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 < count && open[i + 1].ring == open[i].ring)
+            continue;
+        const struct call *call = &open[i].call;
+        sums[is_job ? ranks_category(trace, call->function)
+                    : trace_function(trace, call->function).category] +=
+            LESSER(black_box_age_ns(trace, call), room_ns);
+    }
+}
+
 /* Without every row, only sums are known, and those of several threads overlap. */
 static void write_wall(struct out *out, const struct evidence *evidence)
 {
@@ -113,7 +129,12 @@ static void write_wall(struct out *out, const struct evidence *evidence)
     bool is_job = ranks_are_several(inputs);
     uint64_t sums[CATEGORY_COUNT] = {0};
     VECTOR_EACH (struct total, total, evidence->totals.items)
-        sums[is_job ? ranks_category_of(total->name, total->category) : total->category] += total->self_ns;
+        sums[is_job ? ranks_category_of(total->name, total->category) : total->category] +=
+            total->self_ns;
+    uint64_t room_ns =
+        evidence->wall_ns - (adds_up ? LESSER(evidence->totals.self_ns, evidence->wall_ns) : 0);
+    for (size_t i = 0; i < inputs->count; i++)
+        add_open_calls(sums, &inputs->traces[i], is_job, room_ns);
 
     if (evidence->has_pauses && !evidence->wall_ns && !evidence->calls) {
         out_text(out,
