@@ -264,3 +264,11 @@ def test_runs_on_pocl_have_every_kind_of_figure(tap, toolchain):
     assert gate(tap, runs[:2], runs[2:], "--only", "calls,bytes,errors") == 0
     budgets = ["sync.calls@upload=0", "launch.calls@solve=40", "launch.device_time@solve=1h"]
     assert tap.acceltap("check", runs[0], "--max", *budgets).returncode == 0
+
+
+def test_a_kernel_s_time_is_explained_where_no_device_time_stands_beside_it(tap):
+    for folder, end in (("old", 10 * MS), ("new", 50 * MS)):
+        made = MadeUp(FUNCTIONS, device_time=False)
+        made.call("launch", 0, end, kernel="k")
+        made.write(tap.folder / folder, end)
+    assert "that of its launch calls" in tap.acceltap("diff", "old", "new").stdout

@@ -107,6 +107,21 @@ static void write_gate(struct out *out, const struct comparison *comparison)
                        readable_share(change->noise, change->median[SIDE_BEFORE]).text);
 }
 
+/* A kernel's `time` is easily taken for how long it ran. */
+static void explain_kernel_times(struct out *out, const struct comparison *comparison,
+                                 const struct vector *shown)
+{
+    bool shows_launches = false;
+    VECTOR_EACH (struct change, change, *shown)
+        shows_launches |= change->item->kind == KIND_KERNEL && change->metric == METRIC_HOST;
+    bool has_device_time = false;
+    VECTOR_EACH (struct change, change, comparison->changes)
+        has_device_time |= change->metric == METRIC_DEVICE;
+    if (shows_launches && !has_device_time)
+        out_text(out, "a kernel's time is that of its launch calls; 'acceltap run --device-time' "
+                      "adds how long it ran\n");
+}
+
 void comparison_write_text(struct out *out, const struct comparison *comparison)
 {
     struct vector shown = {0};
@@ -125,10 +140,11 @@ void comparison_write_text(struct out *out, const struct comparison *comparison)
         write_table(out, comparison, &shown);
     else
         out_text(out, "nothing to show\n");
-    vector_free(&shown);
     if (left_out)
         out_format(out, "and %s smaller change%s; --format csv lists all\n",
                    readable_count(left_out).text, plural(left_out));
+    explain_kernel_times(out, comparison, &shown);
+    vector_free(&shown);
     const size_t *runs = comparison->runs;
     out_format(out, "\n%zu run%s before, %zu after: ", runs[SIDE_BEFORE], plural(runs[SIDE_BEFORE]),
                runs[SIDE_AFTER]);
