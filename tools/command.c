@@ -1,20 +1,18 @@
 /* Parses a subcommand's flags, and words complaints. */
 #include "tools/command.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
-#include "dump/trace.h"
 #include "dump/words.h"
 #include "preload/options.h"
+#include "tools/analysis/newest.h"
 #include "tools/compare/spelling.h"
 #include "tools/help.h"
 #include "tools/progress.h"
-#include "tools/timing.h"
 
 #define FLAG_LIMIT 32
 
@@ -120,34 +118,16 @@ static _Noreturn void refuse_option(const struct command *command, const struct 
     die("unknown option %s%s", word, out_string(&hint));
 }
 
-/* The folder in the working directory whose trace was last written, or null. */
-static char *newest_run(void)
-{
-    glob_t found;
-    glob("acceltap-*/" TRACE_FILE, 0, NULL, &found);
-    glob("*/acceltap-*/" TRACE_FILE, GLOB_APPEND, NULL, &found);
-    const char *newest = NULL;
-    uint64_t newest_ns = 0;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        struct stat status;
-        if (stat(found.gl_pathv[i], &status) == 0 && timespec_ns(status.st_mtim) >= newest_ns) {
-            newest = found.gl_pathv[i];
-            newest_ns = timespec_ns(status.st_mtim);
-        }
-    }
-    char *folder = newest ? must_have(strndup(newest, strcspn(newest, "/"))) : NULL;
-    globfree(&found);
-    return folder;
-}
-
 static char **default_operands(const struct command *command)
 {
     static char *operands[2];
     if (!strstr(command->usage, "[PATH"))
         die("usage: acceltap %s %s", command->name, command->usage);
-    if (!(operands[0] = newest_run()))
+    if (!(operands[0] = newest_run(strcmp(command->name, "monitor") == 0)))
         die("there is no run in this folder: name one, or make one with 'acceltap run -- PROGRAM'");
-    say("reading %s, the newest run in this folder", operands[0]);
+    /* For this folder itself, the search says which traces it takes. */
+    if (strcmp(operands[0], ".") != 0)
+        say("reading %s, the newest run in this folder", operands[0]);
     return operands;
 }
 
@@ -199,11 +179,16 @@ int command_format(const char *value, const char *output, const char *const *for
                                              {"pftrace", "perfetto"},
                                              {"perfetto-trace", "perfetto"},
                                              {"prom", "prometheus"}};
+    /* No other format is of any use under these. */
+    static const char *const endings[] = {"html", "htm", "pftrace", "perfetto-trace", NULL};
     const char *dot = output ? strrchr(output, '.') : NULL;
     int implied = dot ? word_index(formats, dot + 1, strlen(dot + 1)) : 0;
     for (size_t i = 0; implied < 0 && i < COUNT_OF(aliases); i++)
         if (strcasecmp(dot + 1, aliases[i][0]) == 0)
             implied = word_index(formats, aliases[i][1], strlen(aliases[i][1]));
+    if (implied < 0 && !(value && *value) && word_index(endings, dot + 1, strlen(dot + 1)) >= 0)
+        die("cannot write %s: that ending is for 'acceltap %s'", output,
+            tolower(dot[1]) == 'h' ? "report" : "export");
     return command_choice("format", value, formats, GREATER(implied, 0));
 }
 

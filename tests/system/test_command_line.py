@@ -1,8 +1,11 @@
 """What people mistype or leave out is understood, or answered with what to type."""
 
 import os
+import re
 
 import pytest
+
+from ledger import returned_calls, running, wait_until
 
 pytestmark = pytest.mark.native
 
@@ -24,6 +27,8 @@ pytestmark = pytest.mark.native
         (["run", "OMP_NUM_THREADS=1", "true"], 127, "set variables before 'acceltap run'"),
         (["run", "true --now"], 127, "as separate words"),
         (["run", "./a=b"], 127, "No such file or directory"),
+        (["export", "out", "-o", "run.html"], 2, "that ending is for 'acceltap report'"),
+        (["report", "out", "-o", "run.pftrace"], 2, "that ending is for 'acceltap export'"),
         (["stop", "4242"], 2, "not a pid"),
         (["monitor"], 2, "make one with 'acceltap run -- PROGRAM'"),
     ],
@@ -43,18 +48,40 @@ def test_commands_and_the_version_are_known_in_any_spelling(tap):
     assert len(versions) == 1 and versions.pop().startswith("acceltap ")
 
 
-def test_without_a_path_the_newest_run_here_is_read(tap, toolchain):
+def test_without_a_path_the_run_that_started_last_is_read(tap, toolchain):
     host = toolchain.host("steady_work.c")
-    tap.acceltap("run", host)
-    tap.acceltap("run", "-o", "named", host)
-    tap.preloaded(host)
-    for age, newest in enumerate(tap.traces()):
-        os.utime(newest.path / "trace.msgpack", (2**32 + age, 2**32 + age))
-        result = tap.acceltap("monitor")
-        folder = newest.path.relative_to(tap.folder).parts[0]
-        assert f"reading {folder}, the newest run" in result.stderr
-        assert f'"pid":{newest.profile["pid"]},' in result.stdout
-    assert age == 2
+    for folder in ("", "named", "deep/1", "deep/2", "named/inner", "."):
+        older = {trace.path for trace in tap.traces()}
+        for path in older:
+            os.utime(path / "trace.msgpack", (2**32, 2**32))
+        tap.acceltap("run", "-o", folder, host)
+        (new,) = [trace for trace in tap.traces() if trace.path not in older]
+        for words in (["monitor"], ["report", "--format", "json"]):
+            pids = re.findall(r'"pid": ?(\d+)', tap.acceltap(*words).stdout)
+            assert set(pids) == {str(new.profile["pid"])}, folder
+
+
+def test_without_a_path_all_processes_of_a_bare_preload_are_read(tap, toolchain):
+    for _ in range(2):
+        tap.preloaded(toolchain.host("steady_work.c"))
+    assert " 2 processes " in tap.acceltap("report").stdout
+
+
+def test_without_a_path_the_monitor_takes_a_running_job_before_a_later_one(tap, toolchain):
+    options = {"ACCELTAP_OUTPUT": "job", "ACCELTAP_LEVEL": "totals"}
+    with running(tap, toolchain.host("ledger_threads.c"), 1, 0, env=options):
+        wait_until(lambda: returned_calls(tap.folder) > 0)
+        tap.acceltap("run", "-o", "later", toolchain.host("steady_work.c"))
+        with tap.start(tap.command, "monitor", preload=False) as monitor:
+            first = monitor.stderr.readline()
+            monitor.kill()
+    assert "reading job," in first
+
+
+def test_a_named_folder_is_not_passed_over_for_one_that_run_named(tap, toolchain):
+    tap.acceltap("run", toolchain.host("steady_work.c"))
+    tap.acceltap("run", "-o", "new", toolchain.host("steady_work.c"))
+    assert "several runs: reading ./new/" in tap.acceltap("report", ".").stderr
 
 
 def test_an_empty_run_names_only_the_filters_that_were_given(tap, toolchain):

@@ -80,8 +80,9 @@ struct search {
     const char *run; /* these two are for inputs_find_run() */
     const char *host;
     int depth;
-    bool is_thorough; /* enters other folders even where it has found traces */
-    bool enters_any;  /* not only the folders that acceltap itself makes */
+    bool is_thorough;   /* enters other folders even where it has found traces */
+    bool enters_others; /* the second pass, into the folders that acceltap did not name */
+    bool holds_traces;  /* directly, so it is an output folder and what lies below is another's */
     size_t found;
 };
 
@@ -99,13 +100,19 @@ static int search_entry(void *context, const char *name)
     struct inputs *inputs = search->inputs;
     OUT_STRING(path, PATH_MAX);
     OUT_STRING(why, MESSAGE_SIZE);
+    bool is_own = strncmp(name, OWN_PREFIX, strlen(OWN_PREFIX)) == 0;
+    /* Most names are that deep, as in a data set beside the runs. */
+    if (search->depth == 1 && !is_own && !search->is_thorough)
+        return 0;
     if (!is_trace_folder(entry_path(&path, search, name))) {
-        if (search->depth > 1 && name[0] != '.' &&
-            (search->enters_any || strncmp(name, OWN_PREFIX, strlen(OWN_PREFIX)) == 0))
+        if (search->depth > 1 && name[0] != '.' && is_own != search->enters_others)
             search->found += search_folder((struct search){
                 inputs, path.data, .depth = search->depth - 1, .is_thorough = search->is_thorough});
         return 0;
     }
+    if (search->enters_others)
+        return 0;
+    search->holds_traces = true;
     search->found++;
     if (add(inputs, path.data, &why) != 0) {
         say("skipping %s: %s", path.data, out_string(&why));
@@ -119,10 +126,9 @@ static size_t search_folder(struct search search)
     struct folder folder;
     if (folder_adopt(&folder, search.path) != 0)
         return 0;
-    if (!search.is_thorough)
-        folder_each(&folder, search_entry, &search);
-    search.enters_any = true;
-    if (search.is_thorough || (!search.found && search.depth > 1))
+    folder_each(&folder, search_entry, &search);
+    search.enters_others = true;
+    if (search.depth > 1 && (search.is_thorough || !search.holds_traces))
         folder_each(&folder, search_entry, &search);
     return search.found;
 }
