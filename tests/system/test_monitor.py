@@ -271,6 +271,7 @@ def test_an_idle_process_on_another_node_is_waited_for_while_its_run_touches_it(
     assert "gave up on 1 process on other nodes after 1.00 s" in end(monitor)
 
 
+@pytest.mark.native
 def test_run_touches_the_trace_of_an_idle_process(tap, scene):
     run = scene.acceltap("run", scene.program)
     tell(run, "write 1")

@@ -176,6 +176,7 @@ def plugin(toolchain, name, room):
     return toolchain.library("stacks_plugin.c", *flags, name=f"lib{name}.so")
 
 
+@pytest.mark.native  # an emulator does not use addresses again
 @pytest.mark.parametrize("closer", ["host", "deep"])
 def test_a_module_that_takes_the_place_of_another_is_told_from_it(tap, toolchain, closer):
     first, other = plugin(toolchain, "first", 200), plugin(toolchain, "other", 400)
