@@ -114,12 +114,12 @@ static void assert_agrees(const struct total *total, const struct cell *stddev,
                 (uint64_t)lround(sqrt(squares / (double)account->timed) / (double)unit), 1);
 }
 
-static const struct cell *cell_named(const struct table *table, size_t row, const char *name)
+static struct cell cell_named(const struct table *table, size_t row, const char *name)
 {
     size_t column = 0;
     while (strcmp(table->columns[column].name, name) != 0)
         assert_true(++column < table->column_count);
-    return &table_row(table, row)[column];
+    return table_row(table, row)[column];
 }
 
 static void assert_reads_back(bool with_live_files)
@@ -143,12 +143,12 @@ static void assert_reads_back(bool with_live_files)
     for (size_t i = 0; i < CALL_END - 1; i++) {
         const struct total *total = &VECTOR_ITEMS(totals.items, struct total)[i];
         int function = word_index(names, total->name, strlen(total->name));
-        const struct cell *stddev = cell_named(&table, i, "stddev_ns");
+        struct cell stddev = cell_named(&table, i, "stddev_ns");
         assert_true(function > 0);
         assert_true(i == 0 || total[-1].total_ns >= total->total_ns);
-        assert_agrees(total, stddev, &made[function], RECORDING_TICKS_PER_NS);
+        assert_agrees(total, &stddev, &made[function], RECORDING_TICKS_PER_NS);
         if (has_rows)
-            assert_agrees(total, stddev, &read_back[function], 1);
+            assert_agrees(total, &stddev, &read_back[function], 1);
     }
     vector_free(&table.cells);
     totals_free(&totals);
