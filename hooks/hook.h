@@ -14,7 +14,10 @@ struct runtime {
     const char *api;
     /* The bits from hook_new_stream() for a call's stream, or 0. It may set FLAG_DEFERRED. */
     uint64_t (*locate)(struct call *call, const struct function *function, uint64_t handle);
-    /* Globs, ending with null. The runtime's functions that match are timed even without a row. */
+    /*
+     * Globs that each begin with two plain characters, ending with null. The runtime's functions
+     * that match are timed even without a row.
+     */
     const char *const *patterns;
     /* The status of a call through a weak reference to a PLAIN export that no library has. */
     int32_t not_initialized;

@@ -16,6 +16,30 @@ static uint16_t first_rows[CATALOG_LIMIT];
 static uint16_t by_name[1 << INDEX_BITS]; /* the name's number plus one */
 static const struct runtime *runtimes[RUNTIME_LIMIT + 1];
 
+/* How names and patterns begin. A large program has a million symbols, most of them long. */
+enum { NAME_START = 4, PATTERN_START = 2, START_BITS = 14 };
+static uint8_t starts[(1 << START_BITS) / 8];
+
+ALWAYS_INLINE size_t start_of(const char *text, size_t length)
+{
+    uint64_t key = 0;
+    for (size_t i = 0; i < length && text[i]; i++)
+        key = key << 8 | (unsigned char)text[i];
+    return slot_of(key, START_BITS);
+}
+
+ALWAYS_INLINE void start_note(const char *text, size_t length)
+{
+    size_t start = start_of(text, length);
+    starts[start / 8] |= (uint8_t)(1U << start % 8);
+}
+
+ALWAYS_INLINE bool start_is_noted(const char *text, size_t length)
+{
+    size_t start = start_of(text, length);
+    return starts[start / 8] >> start % 8 & 1;
+}
+
 static bool is_other_version(size_t row)
 {
     return row && (catalog[row].name == catalog[row - 1].name ||
@@ -40,7 +64,17 @@ void catalog_index_init(void)
         name_hashes[name_count] = hash;
         first_rows[name_count] = (uint16_t)row;
         by_name[slot] = (uint16_t)++name_count;
+        start_note(catalog[row].name, NAME_START);
     }
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+        for (const char *const *glob = (*runtime)->patterns; glob && *glob; glob++)
+            start_note(*glob, PATTERN_START);
+}
+
+bool catalog_covers(const char *name)
+{
+    return (start_is_noted(name, NAME_START) && catalog_named(name, text_hash(name))) ||
+           (start_is_noted(name, PATTERN_START) && catalog_claimant(name));
 }
 
 const struct function *catalog_named(const char *name, uint32_t hash)

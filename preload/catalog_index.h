@@ -7,6 +7,9 @@
 /* Before this, no name is found. */
 void catalog_index_init(void);
 
+/* Whether it has a row or a claimant. Most names are turned away by their first letters. */
+bool catalog_covers(const char *name);
+
 /* The first row of this name, or null. Rows for other symbol versions follow it directly. */
 const struct function *catalog_named(const char *name, uint32_t hash);
 const struct function *catalog_next_version(const struct function *function);

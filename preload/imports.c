@@ -204,6 +204,9 @@ static void patch_table(struct modules *modules, struct module *module, enum pat
                                 .is_call = type == SLOT_CALL,
                                 .value =
                                     __atomic_load_n((const uintptr_t *)slot, __ATOMIC_RELAXED)};
+        /* C++ has many tables and types, and each name that is read is a cache miss. */
+        if (ELF64_ST_TYPE(import.symbol->st_info) == STT_OBJECT && !site_of_stub(import.value))
+            continue;
         const char *name = symbols->strings + import.symbol->st_name;
         bool is_late_lookup = !module_is_startup(modules, module) && is_lookup(name);
         if (!is_late_lookup && !site_of_stub(import.value) &&

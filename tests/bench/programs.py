@@ -7,8 +7,7 @@ import statistics
 from bench import Bench
 
 PROGRAMS = {
-    "clpeak, launches": "clpeak --kernel-latency",
-    "clpeak, copies": "clpeak --transfer-bandwidth",
+    "clpeak": "clpeak --kernel-latency",
     # The word is the mask's last, so that the search is whole and the status is 0.
     "hashcat": "hashcat -m0 -a3 -O -D1 -n256 -u256 --force --potfile-disable --restore-disable"
     " --logfile-disable --quiet --markov-disable 453e41d218e071ccfb2d1c99ce23906a ?l?l?l?l?l?l",
