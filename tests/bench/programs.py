@@ -1,8 +1,10 @@
 """How much longer real programs take on PoCL, from start to exit with the CSV files written."""
 
 import json
+import random
 import shutil
 import statistics
+import time
 
 from bench import Bench
 
@@ -15,7 +17,9 @@ PROGRAMS = {
     " -f lavfi -i testsrc=size=320x240 -frames:v 100"
     " -vf format=rgba,hwupload,avgblur_opencl=3,hwdownload,format=rgba -f null -",
 }
-ORDER = ("bare", "calls", "calls", "bare")  # so that a drift in speed falls on both alike
+
+# For each program in a round, so that a short one gets more runs.
+SECONDS = 10
 
 
 class Programs(Bench):
@@ -27,19 +31,21 @@ class Programs(Bench):
                 print(f"{name} is not installed, so it is left out.\n")
                 continue
             self.programs[name] = line.split()
-            self.time(name, "calls")  # also fills the kernel caches
+            self.seconds(name, "calls")  # also fills the kernel caches
             (profile,) = self.work.glob("*/profile.json")
             self.calls[name] = json.loads(profile.read_text())["calls"]
 
-    def time(self, name, variant):
+    def seconds(self, name, variant):
         self.clean()
         variables = {} if variant == "bare" else self.tapped(csv="on")
         return self.run(*self.programs[name], **variables).seconds
 
     def round(self):
         for name in self.programs:
-            for variant in ORDER:
-                self.samples[name, variant].append(self.time(name, variant))
+            end = time.monotonic() + SECONDS
+            while time.monotonic() < end:
+                for variant in random.sample(("bare", "calls"), 2):
+                    self.samples[name, variant].append(self.seconds(name, variant))
 
     def slowdown(self, name):
         return 100 * (self.median(name, "calls") / self.median(name, "bare") - 1)
