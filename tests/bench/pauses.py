@@ -4,7 +4,7 @@ import heapq
 
 from bench import CALLS, HERE, Bench
 
-SHAPES = ("cheap", "launch")
+SHAPES = ("cheap", "launch", "kernels")
 LEVELS = ("totals", "calls", "stacks")
 
 
@@ -34,4 +34,4 @@ class Pauses(Bench):
         for shape in SHAPES:
             for level in LEVELS:
                 tail = self.median("p99.99", shape, level)
-                yield f"99.99th percentile of a {shape} call at {level}, us", tail, 200, ""
+                yield f"99.99th percentile, {shape} at {level}, us", tail, 200, ""
