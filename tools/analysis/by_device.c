@@ -28,7 +28,7 @@ int device_table(const struct activity *activity, struct table *table)
     VECTOR_EACH (struct pair, item, activity->devices.uses) {
         const struct device_use *use = (const void *)item->value;
         struct cell cells[COUNT_OF(columns)] = {
-            cell_text(use->host),
+            cell_text(text_keep(use->host)),
             cell_if_given(use->device.api),
             cell_number(use->device.ordinal),
             cell_if_given(use->device.name),
