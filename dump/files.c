@@ -206,6 +206,11 @@ int file_allocate(int fd, size_t offset, size_t size)
     return file_forget_signal(posix_fallocate(fd, (off_t)offset, (off_t)size));
 }
 
+int file_lock(int fd)
+{
+    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0 ? -EBUSY : 0;
+}
+
 uint64_t file_system_room(int fd)
 {
     struct statfs status;

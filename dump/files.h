@@ -53,5 +53,8 @@ ssize_t file_read(int fd, void *data, size_t size, uint64_t offset);
 /* Gives the file real blocks, so that stores to a mapping of it cannot fault. */
 int file_allocate(int fd, size_t offset, size_t size);
 
+/* Locks the whole file until its last descriptor or mapping is gone; or -EBUSY. */
+int file_lock(int fd);
+
 /* Free bytes, less the last 256 MiB or 5% of the file system, which belong to the host. */
 uint64_t file_system_room(int fd);

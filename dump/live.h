@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dump/files.h"
+#include "dump/area.h"
 #include "dump/format.h"
 #include "dump/out.h"
 
@@ -30,20 +30,6 @@ struct control {
 };
 
 #define CONTROL_SIZE (sizeof(struct control) + NAMES_MAX_SIZE)
-
-/* Zeroed memory, of which the first `shared` bytes are a live file and the rest is private. */
-struct area {
-    char *memory;
-    size_t size;
-    size_t shared;
-    bool is_stuck; /* sharing has failed, and private bytes may be in use */
-    char name[24];
-};
-
-int area_reserve(struct area *area, size_t size, const char *name);
-
-/* Shares at least the first `size` bytes. Those not yet shared must still be untouched. */
-int area_share(struct area *area, const struct folder *live, size_t size);
 
 /* Makes the folder for live files: inside the trace if that is safe to map, else in /dev/shm. */
 int live_create(struct folder *live, const struct folder *trace, struct process *process);
