@@ -162,6 +162,13 @@ static inline bool trace_knows_wall(const struct trace *trace)
     return trace->is_running || trace->ending.clean || trace->ending.signal != NOT_KNOWN;
 }
 
+/* Without its end or its live files, a trace lacks an unknown number of the process's last calls.
+ */
+static inline bool trace_knows_calls(const struct trace *trace)
+{
+    return trace->has_end || trace->has_live_files;
+}
+
 static inline uint64_t trace_dropped(const struct trace *trace)
 {
     return trace->process.level >= LEVEL_CALLS ? trace->calls - LESSER(trace->rows, trace->calls)

@@ -19,6 +19,8 @@ struct runtime {
      * that match are timed even without a row.
      */
     const char *const *patterns;
+    /* Globs for the sonames of its libraries, ending with null. */
+    const char *const *libraries;
     /* The status of a call through a weak reference to a PLAIN export that no library has. */
     int32_t not_initialized;
     const char *deferred_word; /* a call with FLAG_DEFERRED is counted as "function (word)" */
@@ -104,6 +106,7 @@ struct function {
     bool decodes_alone; /* `before` does all the decoding, the stream too: for hot launches */
     bool is_unrecorded; /* only `before` runs, with a linker but no call, and no trace begins */
     bool repeats_error; /* its status is that of an earlier call, which was counted then */
+    bool is_getter;     /* it only returns the thread's state, so most calls are only counted */
     /* Runs before the call, so that a call that hangs has its details. Never calls the runtime. */
     void (*before)(struct invocation *invocation, const struct function *function);
     /* Runs after a call that succeeded. */

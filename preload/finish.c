@@ -57,9 +57,7 @@ static int seal_rings(struct seal *seal, const struct ending *ending)
         return error;
     seal->names = names_list();
     seal->is_full = atomic_load(&session_control()->is_full);
-    for (struct recorder *recorder = session->recorders; recorder && !error;
-         recorder = recorder->next)
-        error = seal_ring(seal, recorder->number, recorder->writer.ring, RING_SIZE);
+    error = recorders_seal(seal);
     session_note_dropped(seal->chunk_error);
     if (!error)
         error = seal_switches(seal, SWITCHES);

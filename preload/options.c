@@ -52,6 +52,15 @@ static bool parse_device_time(struct options *options, struct value value)
     return parse_switch(&options->device_time, value);
 }
 
+static bool parse_getters(struct options *options, struct value value)
+{
+    static const char *const words[] = {"count", "record", NULL};
+    int word = value_word(value, words);
+    if (word >= 0)
+        options->records_getters = word;
+    return word >= 0;
+}
+
 static bool parse_output(struct options *options, struct value value)
 {
     char pattern[sizeof(options->output)];
@@ -129,6 +138,10 @@ const struct option_row option_rows[] = {
      "Whether calls.csv and the other per-record files are written at exit (the default) or left "
      "for 'acceltap export'.",
      parse_csv},
+    {"GETTERS", "getters", 0, "HOW", "count or record",
+     "Whether calls that only return the thread's state, such as cudaGetDevice, are counted (the "
+     "default) or also recorded with their times.",
+     parse_getters},
     {"MAX_SIZE", "max-size", 0, "SIZE", "unlimited, or a size of at least 64K, such as 500M or 2G",
      "Bounds each trace, as in 500M or 2G. Totals still count every call.", parse_max_size},
     {"KEEP", "keep", 0, "END", "first or last",

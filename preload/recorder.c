@@ -209,6 +209,15 @@ void recorder_service(struct recorder *recorder)
         session_await_finish();
 }
 
+int recorders_seal(struct seal *seal)
+{
+    int error = 0;
+    for (struct recorder *recorder = session->recorders; recorder && !error;
+         recorder = recorder->next)
+        error = seal_ring(seal, recorder->number, recorder->writer.ring, RING_SIZE);
+    return error;
+}
+
 void recorder_forget(void)
 {
     for (struct recorder *recorder = thread_recorder; recorder; recorder = recorder->for_handlers)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "buffer/ring.h"
-#include "dump/live.h"
+#include "dump/seal.h"
 #include "hooks/timing/timing.h"
 
 /* Any other value of the gate is the frame of the call that our own code is busy with. */
@@ -46,6 +46,9 @@ void recorder_add_span_ring(struct recorder *recorder);
 
 /* Spills the ring if it is full, and makes what has been learnt durable. Call it backstage. */
 void recorder_service(struct recorder *recorder);
+
+/* Adds every ring of the process to the seal. Needs the session's lock. */
+int recorders_seal(struct seal *seal);
 
 /* In a forked child, whether or not the kernel has done it. */
 void recorder_forget(void);
