@@ -7,7 +7,13 @@
 
 static const char *const patterns[] = {"aclrt*", "aclmdl*", "aclop*", "Hccl*", NULL};
 
+/* Not libacl.so, which is for the permissions of files. */
+static const char *const libraries[] = {
+    "libascendcl[-.]*",     "libacl_*", "libhccl[-._]*", "libhcomm[-.]*", "libmsprofiler[-.]*",
+    "libms_tools_ext[-.]*", NULL};
+
 const struct runtime ascend_runtime = {.api = "ascend",
+                                       .libraries = libraries,
                                        .not_initialized = 100001 /* ACL_ERROR_UNINITIALIZE */,
                                        .deferred_word = "captured",
                                        .locate = gpu_locate,

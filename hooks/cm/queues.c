@@ -12,8 +12,10 @@ static uint64_t locate(struct call *call, const struct function *function, uint6
 
 /* The methods have no pattern: it would match the library's private ones too. */
 static const char *const patterns[] = {"CMRT_*", NULL};
+static const char *const libraries[] = {"libigfxcmrt*", NULL};
 
 const struct runtime cm_runtime = {.api = "cm",
+                                   .libraries = libraries,
                                    .not_initialized = -1 /* CM_FAILURE */,
                                    .locate = locate,
                                    .patterns = patterns,

@@ -4,7 +4,11 @@
 
 static const char *const patterns[] = {"cuda[A-Z]*", "__cudaLaunch*", NULL};
 
+/* A Python wheel renames its copy, as in libcudart-abc123.so.12. */
+static const char *const libraries[] = {"libcudart[-.]*", NULL};
+
 const struct runtime cuda_runtime = {.api = "cuda",
+                                     .libraries = libraries,
                                      .locate = gpu_locate,
                                      .patterns = patterns,
                                      .deferred_word = "captured",

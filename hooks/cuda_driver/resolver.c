@@ -5,8 +5,11 @@
 #include "hooks/cuda_driver/decoders.h"
 #include "hooks/gpu/timer.h"
 
+static const char *const libraries[] = {"libcuda[-.]*", NULL};
+
 const struct runtime cuda_driver_runtime = {
     .api = "cuda_driver",
+    .libraries = libraries,
     .locate = gpu_locate,
     .patterns = (const char *const[]){"cu[A-Z]*", NULL},
     .not_initialized = CUDA_NOT_INITIALIZED,

@@ -7,8 +7,10 @@
 #define LONGEST_NAME 120
 
 static const char *const patterns[] = {"hip[A-Z]*", NULL};
+static const char *const libraries[] = {"libamdhip64[-.]*", "libhip_hcc[-.]*", NULL};
 
 const struct runtime hip_runtime = {.api = "hip",
+                                    .libraries = libraries,
                                     .locate = gpu_locate,
                                     .patterns = patterns,
                                     .deferred_word = "captured",

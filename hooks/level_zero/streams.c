@@ -25,8 +25,10 @@ static const char *const patterns[] = {
     "zeCommand*", "zeContext*",  "zeDevice*", "zeDriver*",  "zeEvent*",   "zeExecutable*",
     "zeFabric*",  "zeFence*",    "zeGraph*",  "zeImage*",   "zeKernel*",  "zeMem*",
     "zeModule*",  "zePhysical*", "zeRTAS*",   "zeSampler*", "zeVirtual*", NULL};
+static const char *const libraries[] = {"libze_*", NULL};
 
 const struct runtime level_zero_runtime = {.api = "level_zero",
+                                           .libraries = libraries,
                                            .has_drivers = true,
                                            .not_initialized =
                                                0x78000001 /* ZE_RESULT_ERROR_UNINITIALIZED */,

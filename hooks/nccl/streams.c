@@ -21,6 +21,11 @@ static uint64_t locate(struct call *call, const struct function *function, uint6
     return 0;
 }
 
+static const char *const libraries[] = {"libnccl[-.]*", "librccl[-.]*", NULL};
+
 const struct runtime nccl_runtime = {
-    .locate = locate, .deferred_word = "captured", .not_ready = 7, /* ncclInProgress */
+    .libraries = libraries,
+    .locate = locate,
+    .deferred_word = "captured",
+    .not_ready = 7, /* ncclInProgress */
 };

@@ -20,8 +20,16 @@ static uint64_t locate(struct call *call, const struct function *function, uint6
     return handle_map_first(&opencl_queues, queue);
 }
 
-const struct runtime opencl_runtime = {
-    .api = "opencl", .locate = locate, .has_drivers = true, .timer = &opencl_timer};
+/* The loader, and the drivers that a program can use without one. */
+static const char *const libraries[] = {
+    "libOpenCL[-.]*",  "libpocl[-.]*",      "libamdocl*", "libintelocl[-.]*",
+    "lib[Mm]ali[-.]*", "libGLES_mali[-.]*", NULL};
+
+const struct runtime opencl_runtime = {.api = "opencl",
+                                       .libraries = libraries,
+                                       .locate = locate,
+                                       .has_drivers = true,
+                                       .timer = &opencl_timer};
 
 typedef int32_t platform_list(uint32_t size, uint64_t *platforms, uint32_t *count);
 typedef int32_t device_list(uint64_t platform, uint64_t type, uint32_t size, uint64_t *devices,

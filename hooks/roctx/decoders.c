@@ -6,7 +6,9 @@
 /* Sets the library's numbers for ranges apart from the annotator's own. */
 #define FOREIGN ((uint64_t)1 << 63)
 
-const struct runtime roctx_runtime = {.api = "roctx"};
+static const char *const libraries[] = {"libroctx64[-.]*", "librocprofiler-sdk-roctx[-.]*", NULL};
+
+const struct runtime roctx_runtime = {.api = "roctx", .libraries = libraries};
 
 static label message(const struct invocation *invocation)
 {
