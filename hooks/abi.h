@@ -2,7 +2,7 @@
 #pragma once
 
 /* The most stack arguments that are forwarded, in 8-byte words. */
-#define ABI_STACK_WORDS 32
+#define ABI_STACK_WORDS 64
 
 /* The argument registers first, then those with a special use (rax on x86-64, x8 on aarch64). */
 #define ABI_SAVED_REGISTERS 10

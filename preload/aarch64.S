@@ -1,4 +1,4 @@
-/* All that aarch64 needs in assembly: the trampoline, the dlsym() entries and the stack switch. */
+/* All that aarch64 needs in assembly: the trampoline, the loader's entries and the stack switch. */
 #include "hooks/abi.h"
 #include "preload/site_layout.h"
 
@@ -37,7 +37,7 @@
     .endm
 
     .text
-    .hidden trampoline, backstage_switch
+    .hidden trampoline, lazy_entry, lazy_loader, backstage_switch
 
 /*
  * x17 is the site. The real function is called in the ordinary way, on a copy of the stack
@@ -64,7 +64,6 @@ function trampoline
     mov x0, sp
     mov x1, x17
     add x2, x29, 16
-    mov x3, x30
     bl call_enter
     mov x16, x0
     ldp x0, x1, SAVED(0)
@@ -103,6 +102,41 @@ function dlvsym
     br x16
 3:  ret
 end dlvsym
+
+/* x16 points at the table's word that led here. On the stack are the slot's address and x30. */
+function lazy_entry
+    .cfi_def_cfa_offset 16
+    .cfi_offset x30, -8
+    hint 34
+    stp x0, x1, [sp, -80]!
+    .cfi_adjust_cfa_offset 80
+    stp x2, x3, [sp, 16]
+    stp x4, x5, [sp, 32]
+    stp x6, x7, [sp, 48]
+    stp x8, x16, [sp, 64]
+    ldr x0, [x16, -8]
+    ldr x1, [sp, 80]
+    sub x1, x1, x16
+    lsr x1, x1, 3
+    sub x1, x1, 1
+    bl lazy_bind
+    mov x17, x0
+    ldr x30, [sp, 88]
+    ldp x8, x16, [sp, 64]
+    ldp x6, x7, [sp, 48]
+    ldp x4, x5, [sp, 32]
+    ldp x2, x3, [sp, 16]
+    ldp x0, x1, [sp], 80
+    .cfi_adjust_cfa_offset -80
+    cbnz x17, 1f
+    adrp x17, lazy_loader
+    ldr x17, [x17, :lo12:lazy_loader]
+    br x17
+1:  add sp, sp, 16
+    .cfi_def_cfa_offset 0
+    .cfi_restore x30
+    br x17
+end lazy_entry
 
 /* x0 is the function, x1 its argument, x2 the new stack or 0. q0 to q7 hold arguments or results. */
 function backstage_switch

@@ -1,21 +1,21 @@
-/* Decides, for each way into a runtime, which real function a stub stands for. */
+/* Patches each object as it is loaded. */
 #pragma once
 
+#include "preload/imports.h"
 #include "preload/sites.h"
 
-/* Binds the exports and patches the first objects. Returns the _exit() that comes after ours. */
-uintptr_t binding_start(void);
+/* Patches the objects that were loaded with the program. `has_run`: some of their code may have. */
+void binding_start(bool has_run);
 
-/* Patches the objects that have been opened since. It may clear dlerror(). */
-void binding_catch_up(void);
-
-/* The same as far as it can be done without the loader's main lock. Call it backstage. */
-void binding_catch_up_gently(void);
-
-/*
- * The site for a call from `caller` to an unbound export. Null if the call is not to be recorded,
- * and then `real` is where it goes. Call it backstage.
+/* For the object at `address`, which is about to run its constructors, and all that came with it.
  */
-struct site *binding_choose(const struct site *export, uintptr_t caller, uintptr_t *real);
+void binding_note_load(uintptr_t address);
+
+/* For objects that gave no notice. This waits for a dlopen() that is under way. */
+void binding_catch_up(enum patching patching);
+bool binding_is_behind(void);
+
+/* The same as far as it can be done without waiting. Call it backstage. */
+void binding_catch_up_gently(void);
 
 extern const struct linker binding_linker;

@@ -24,7 +24,7 @@ static NEVER_INLINE void copy_many_stack_arguments(struct frame *frame, size_t w
         shared_copy(frame->invocation.outgoing, stack, words * sizeof(uint64_t));
         return;
     }
-#pragma GCC unroll 32
+#pragma GCC unroll 64
     for (size_t i = 0; i < ABI_STACK_WORDS; i++)
         SHARED_STORE(frame->invocation.outgoing[i], stack[i]);
 }
@@ -127,19 +127,16 @@ static NEVER_INLINE uintptr_t enter_nested(struct frame *frame, const struct sit
     return frame->site->real;
 }
 
-static COLD uintptr_t enter_unprepared(struct frame *frame, uintptr_t caller)
+static COLD uintptr_t enter_unprepared(struct frame *frame)
 {
-    uintptr_t unrecorded = call_prepare(frame, caller);
-    if (!unrecorded)
+    if (call_prepare(frame))
         return enter_fully(frame);
-    copy_stack_arguments(frame, frame->site->real == unrecorded ? frame->site->stack_words
-                                                                : ABI_STACK_WORDS);
-    return unrecorded;
+    copy_stack_arguments(frame, frame->site->stack_words);
+    return frame->site->real;
 }
 
 /* A plain call outside any other runs through here without calling anything. */
-uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *stack,
-                     uintptr_t caller)
+uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *stack)
 {
     struct recorder *recorder = thread_recorder;
     /* Acquire: pairs with prepare_backstage(). */
@@ -148,7 +145,7 @@ uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *sta
     frame->recorder = recorder;
     frame->invocation.stack = stack;
     if (UNLIKELY(!recorder || !gate_is_open(recorder) || !id))
-        return enter_unprepared(frame, caller);
+        return enter_unprepared(frame);
     gate_set(recorder, (uintptr_t)frame);
     struct ring *ring = recorder->writer.ring;
     if (UNLIKELY(site->entry < ENTRY_PLAIN || admission_needs_attention(site)))

@@ -13,12 +13,7 @@
 #include "preload/session.h"
 #include "preload/stacks.h"
 #include "preload/timing.h"
-
-struct preparation {
-    struct frame *frame;
-    uintptr_t caller;
-    uintptr_t real;
-};
+#include "preload/window.h"
 
 static uint8_t entry_for(const struct site *site)
 {
@@ -31,25 +26,11 @@ static uint8_t entry_for(const struct site *site)
 
 static void prepare_backstage(void *argument)
 {
-    struct preparation *preparation = argument;
-    struct frame *frame = preparation->frame;
+    struct frame *frame = argument;
+    struct site *site = frame->site;
     lifecycle_ensure_started();
     log_complaint();
     stacks_complain();
-    frame->recorder = NULL;
-    struct site *site = frame->site;
-    if (!(preparation->real = site->real))
-        site = binding_choose(site, preparation->caller, &preparation->real);
-    if (!site)
-        return;
-    frame->site = site;
-    preparation->real = site->real;
-    if (config.options.level == LEVEL_OFF) {
-        __atomic_store_n(&site->skip, SWITCH_ALWAYS, __ATOMIC_RELEASE);
-        return;
-    }
-    if (site->function->is_unrecorded)
-        return;
     uint16_t id = atomic_load(&site->id);
     if (!id)
         id = site_name(site, false);
@@ -71,25 +52,17 @@ static void prepare_backstage(void *argument)
     atomic_store(&site->id, id);
 }
 
-static bool is_unrecorded(const struct site *site)
+bool call_prepare(struct frame *frame)
 {
-    return site->function && site->function->is_unrecorded && config.options.level != LEVEL_OFF;
-}
-
-uintptr_t call_prepare(struct frame *frame, uintptr_t caller)
-{
-    struct preparation preparation = {frame, caller, 0};
-    /* A framework registers tens of thousands of kernels, so a bound site skips the switch. */
-    if (is_unrecorded(frame->site))
-        frame->recorder = NULL;
-    else
-        backstage_run(prepare_backstage, &preparation);
-    if (is_unrecorded(frame->site)) {
+    const struct function *function = frame->site->function;
+    frame->recorder = NULL;
+    if (function->is_unrecorded) {
         frame->invocation.linker = &binding_linker;
-        frame->site->function->before(&frame->invocation, frame->site->function);
-        return frame->site->real;
+        function->before(&frame->invocation, function);
+    } else {
+        backstage_run(prepare_backstage, frame);
     }
-    return frame->recorder ? 0 : preparation.real;
+    return frame->recorder;
 }
 
 static void name_deferred_backstage(void *argument)
@@ -168,8 +141,14 @@ size_t call_readable_words(struct frame *frame)
     uintptr_t start = (uintptr_t)frame->invocation.stack;
     uintptr_t boundary = (start + SMALLEST_PAGE - 1) & -SMALLEST_PAGE;
     size_t words = (boundary - start) / sizeof(uint64_t);
-    /* Asked each time: a coroutine's stack may end here, beside memory that is unmapped later. */
-    return words >= ABI_STACK_WORDS || call_is_readable(boundary) ? ABI_STACK_WORDS : words;
+    struct window window = window_of_thread();
+    if (start - window.low >= window.size)
+        window = window_at(start);
+    /* A coroutine's stack may end here, beside memory that is unmapped later. */
+    return words >= ABI_STACK_WORDS || boundary - window.low < window.size ||
+                   call_is_readable(boundary)
+               ? ABI_STACK_WORDS
+               : words;
 }
 
 struct search {

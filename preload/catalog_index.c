@@ -6,6 +6,9 @@
 #define INDEX_BITS 13
 #define RUNTIME_LIMIT 32
 
+/* A library that defines so many of a runtime's names does not have them by chance. */
+#define FUNCTIONS_OF_A_COPY 8
+
 _Static_assert(CATALOG_LIMIT < 1 << INDEX_BITS, "the index needs empty slots");
 
 /* For each distinct name. */
@@ -100,27 +103,56 @@ struct symbol_query catalog_query(const struct function *function)
         .name = function->name, .hash = text_hash(function->name), .version = function->version};
 }
 
-/* Every process pays for this loop, once for each of its libraries. */
-const struct function *catalog_defined_by(const struct symbols *symbols,
-                                          const struct runtime *runtime, uintptr_t *address)
+uint32_t catalog_runtime_bit(const struct runtime *runtime)
 {
+    size_t i = 0;
+    while (runtimes[i] && runtimes[i] != runtime)
+        i++;
+    return runtimes[i] ? 1U << i : 0;
+}
+
+static bool is_listed(const char *const *globs, const char *name)
+{
+    for (; globs && *globs; globs++)
+        if (**globs == *name && glob_matches(*globs, name))
+            return true;
+    return false;
+}
+
+/* Every process pays for this loop, once for each of its libraries. */
+static uint32_t runtimes_defined_by(const struct symbols *symbols)
+{
+    uint16_t counts[RUNTIME_LIMIT + 1] = {0};
+    uint32_t found = 0;
     struct filter filter = symbols_filter(symbols);
     for (size_t i = 0; i < name_count; i++) {
         if (LIKELY(!filter_admits(filter, name_hashes[i])))
             continue;
         const struct function *row = &catalog[first_rows[i]];
-        struct symbol_query query = {.name = row->name, .hash = name_hashes[i]};
-        if ((*address = symbols_find(symbols, &query)) && (!runtime || row->runtime == runtime))
-            return row;
+        if (!symbols_find(symbols, &(struct symbol_query){row->name, .hash = name_hashes[i]}))
+            continue;
+        uint32_t bit = catalog_runtime_bit(row->runtime);
+        if (++counts[__builtin_ffs((int)bit)] == FUNCTIONS_OF_A_COPY)
+            found |= bit;
     }
-    return NULL;
+    return found;
+}
+
+uint32_t catalog_runtimes_of(struct module *module)
+{
+    if (!module->is_surveyed) {
+        module->is_surveyed = true;
+        for (size_t i = 0; runtimes[i]; i++)
+            module->runtimes |= (uint32_t)is_listed(runtimes[i]->libraries, module->soname) << i;
+        module->runtimes |= runtimes_defined_by(&module->symbols);
+    }
+    return module->runtimes;
 }
 
 const struct runtime *catalog_claimant(const char *name)
 {
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
-        for (const char *const *glob = (*runtime)->patterns; glob && *glob; glob++)
-            if (**glob == *name && glob_matches(*glob, name))
-                return *runtime;
+        if (is_listed((*runtime)->patterns, name))
+            return *runtime;
     return NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hooks/hook.h"
-#include "preload/symbols.h"
+#include "preload/module.h"
 
 /* Before this, no name is found. */
 void catalog_index_init(void);
@@ -17,9 +17,9 @@ const struct function *catalog_next_version(const struct function *function);
 /* How the row's function is looked up in a library. */
 struct symbol_query catalog_query(const struct function *function);
 
-/* The first row, of `runtime` if that is not null, that the object defines; or null. */
-const struct function *catalog_defined_by(const struct symbols *symbols,
-                                          const struct runtime *runtime, uintptr_t *address);
+/* A bit for each runtime that the object is a library of: by its soname, or by what it defines. */
+uint32_t catalog_runtimes_of(struct module *module);
+uint32_t catalog_runtime_bit(const struct runtime *runtime);
 
 /* The first runtime whose patterns cover a name that has no row, or null. */
 const struct runtime *catalog_claimant(const char *name);

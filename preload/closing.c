@@ -38,6 +38,11 @@ void closing_end(void)
     own_closings--;
 }
 
+bool closing_is_own(void)
+{
+    return own_closings;
+}
+
 void closing_reset(void)
 {
     holders = 0;

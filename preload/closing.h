@@ -11,5 +11,8 @@ void closing_allow(void);
 void closing_begin(void);
 void closing_end(void);
 
+/* Whether this thread is inside dlclose(). */
+bool closing_is_own(void);
+
 /* In a forked child, where the other threads no longer exist. */
 void closing_reset(void);

@@ -11,9 +11,11 @@
 #include "hooks/hook.h"
 #include "preload/config.h"
 #include "preload/control.h"
+#include "preload/exit.h"
 #include "preload/lifecycle.h"
 #include "preload/recorder.h"
 #include "preload/session.h"
+#include "preload/threads.h"
 
 /* The most descriptors that finishing holds at once. */
 #define DESCRIPTORS_NEEDED 4
@@ -124,7 +126,7 @@ static void finish(const struct ending *ending)
     if (session->files_error == -EACCES && session->control.shared)
         log_line(LOG_WARN, "run 'acceltap recover' on %s as the user who started the program",
                  session->output);
-    /* The sooner the host is gone, the less its other threads and timers can change its end. */
+    /* The sooner the host is gone, the sooner its memory and devices are free. */
     bool is_left_to_run =
         !append_error && config.options.finisher && getppid() == config.options.finisher;
     if (!error && !is_left_to_run)
@@ -164,7 +166,7 @@ static bool finish_without_descriptors(struct ending ending)
     return stack && clone(finish_in_helper, stack + HELPER_STACK_SIZE, flags, &ending) > 0;
 }
 
-void session_finish(const struct ending *ending)
+void session_finish(const struct ending *ending, bool stops_threads)
 {
     /* A second thread that exits meanwhile waits here, or it would cut the files short. */
     pthread_mutex_lock(&session->finish_lock);
@@ -177,6 +179,9 @@ void session_finish(const struct ending *ending)
                   "stacks of calls from signal handlers that had interrupted acceltap");
         note_lost(atomic_load(&session->lost_annotations),
                   "ranges nested more than 256 deep, or annotations for which there was no memory");
+        /* They would run on over what the destructors have freed. */
+        if (stops_threads)
+            threads_stop_others();
         if (has_descriptors_to_spare() || !finish_without_descriptors(*ending))
             finish(ending);
     }

@@ -23,14 +23,13 @@ _Static_assert(offsetof(struct invocation, registers) == (size_t)ABI_REGISTERS_A
                "see abi.h");
 
 /* `stack` is the caller's first stack argument. Returns the real function. */
-uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *stack,
-                     uintptr_t caller);
+uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *stack);
 void call_leave(struct frame *frame);
 
 /* The rare halves of those two, in call_rare.c. */
 
-/* Binds the site and finds a recorder. Returns 0, or where to forward a call without a record. */
-uintptr_t call_prepare(struct frame *frame, uintptr_t caller);
+/* Names the site and finds a recorder. False if the call is to be forwarded without a record. */
+bool call_prepare(struct frame *frame);
 
 /* recorder_for_thread(), from anywhere. */
 struct recorder *call_find_recorder(uintptr_t frame);

@@ -1,22 +1,23 @@
-/*
- * Points a module's import slots at our stubs. This reaches the callers that our exports cannot:
- * those linked against a build without symbol versions, and those opened with RTLD_DEEPBIND,
- * and the functions that the HOOK option names. It also ties each caller to its own copy of a
- * runtime that was loaded late.
- */
+/* Points a module's import slots at our stubs, where they lead to a function that we record. */
 #pragma once
 
 #include "preload/modules.h"
 
+/* What may have run of a module that gave no notice of its loading. */
 enum patching {
-    PATCH_PROBES, /* nothing is to be wrapped yet: only take our exports out of weak references */
-    PATCH_UNUSED, /* none of its code has run */
-    PATCH_FRESH,  /* at most its constructors have run */
+    PATCH_UNUSED,
+    PATCH_FRESH, /* at most its constructors */
     PATCH_IN_USE,
 };
 
 /* The loader must have finished relocating the module. */
 void imports_patch(struct modules *modules, struct module *module, enum patching patching);
+
+/* Lists calls of this module as unseen. `which` goes on from "calls that libfoo.so". */
+void imports_note_unseen(const struct module *module, const char *which);
+
+/* Whether any have been. */
+extern _Atomic bool imports_have_unseen HIDDEN;
 
 struct replacement {
     const char *name; /* null at the end of a list */

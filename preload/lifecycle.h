@@ -1,15 +1,15 @@
-/* The process's life as the library sees it: load, fork and exit. */
+/* The process's life as the library sees it: load and fork. */
 #pragma once
 
-#include "dump/format.h"
+#include "buffer/base.h"
 
 bool lifecycle_has_started(void);
 
 /* For a call that comes before our constructor, or after a fork that ran no handlers. */
 void lifecycle_ensure_started(void);
 
-/* Seals the trace and writes its files, once. Safe in a signal handler. Call it backstage. */
-void session_finish(const struct ending *ending);
+/* The same from outside backstage. False if we are to stay out of what the caller does. */
+bool lifecycle_enter(void);
 
 /* Holds back a thread that, without us, would have ended with the process. Call it backstage. */
 void session_await_finish(void);

@@ -3,8 +3,8 @@
 
 #include "preload/symbols.h"
 
-/* Every object searches the global scope first. */
-enum scope { SCOPE_UNKNOWN, SCOPE_LOCAL, SCOPE_GLOBAL };
+/* Where an object's imports are looked for first. RTLD_DEEPBIND puts its own libraries first. */
+enum search_order { GLOBAL_FIRST, OWN_FIRST, ORDER_NOT_KNOWN };
 
 struct module {
     struct symbols symbols;
@@ -14,14 +14,20 @@ struct module {
     size_t segment_count;
     uintptr_t start;
     uintptr_t end;
-    enum scope scope;    /* of a runtime's library that was opened late */
-    bool is_to_be_kept;  /* we have bound to it for an object that does not list it as needed */
-    uint64_t patched_at; /* the value of `loads` when its import slots were last patched, or 0 */
-    bool is_no_runtime;  /* it is known to define no function of the catalog */
-    uint32_t name;       /* its id in the trace, once a stack has led through it */
-    uint32_t queued;     /* for the search of dependencies */
+    bool is_patched;
+    bool is_surveyed;
+    uint32_t runtimes;       /* once surveyed: see catalog_runtimes_of() */
+    enum search_order order; /* once patched */
+    void *kept;    /* the handle of a library that we have bound it to, and that it does not list */
+    uint32_t name; /* its id in the trace, once a stack has led through it */
+    uint32_t queued; /* for the search of dependencies */
     struct module *next_queued;
 };
+
+void module_init(struct module *module, const struct dl_phdr_info *info);
+
+/* Sets only the symbols and segments, of a library whose file's header lies at its base. */
+void module_from_link_map(struct module *module, const struct link_map *map);
 
 /* Whether a segment of this type and these flags, its ends masked, holds the address. */
 bool module_has_segment(const struct module *module, uint32_t type, uint32_t flags,
@@ -37,5 +43,5 @@ struct stem {
 
 struct stem module_stem(const struct module *module);
 
-/* Whether the loader is known to have relocated it. This takes no lock, and so may say no. */
-bool module_is_relocated(const struct module *module);
+/* Whether the loader has relocated it; `otherwise` if the object gives no way to tell. */
+bool module_is_relocated(const struct module *module, bool otherwise);

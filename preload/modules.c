@@ -3,15 +3,23 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <string.h>
 
+#include "preload/frame.h"
+#include "preload/next.h"
 #include "preload/search.h"
 
 static struct vector storage;
 static struct modules list;
 static pthread_mutex_t list_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+/* Enough of the loader's list to tell that it has changed. */
+struct outline {
+    size_t count;
+    const struct link_map *last;
+};
+
 static _Atomic bool is_inherited;
-_Atomic bool modules_lock_is_doubtful;
+static struct outline at_fork;
 
 _Atomic uint64_t modules_closings;
 
@@ -20,91 +28,89 @@ struct visit {
     void *argument;
 };
 
+/* The new list overwrites the old in place. Objects keep their order, and new ones come last. */
+struct update {
+    size_t count;
+    size_t next_old;
+    size_t old_count;
+    bool has_unloads;
+};
+
+static const struct module *find_old(struct update *update, const struct dl_phdr_info *info)
+{
+    for (size_t i = update->next_old; i < update->old_count; i++) {
+        if (list.items[i].segments == info->dlpi_phdr && list.items[i].path == info->dlpi_name) {
+            update->next_old = i + 1;
+            return &list.items[i];
+        }
+        if (!update->has_unloads)
+            break;
+    }
+    update->next_old = update->old_count;
+    return NULL;
+}
+
 static int add_module(struct dl_phdr_info *info, size_t size, void *context)
 {
-    struct module module = {.path = info->dlpi_name,
-                            .segments = info->dlpi_phdr,
-                            .segment_count = info->dlpi_phnum,
-                            .start = UINTPTR_MAX};
-    for (size_t i = 0; i < module.segment_count; i++) {
-        const ElfW(Phdr) *segment = &module.segments[i];
-        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_DYNAMIC)
-            symbols_init(&module.symbols, info->dlpi_addr, (const void *)start);
-        if (segment->p_type == PT_LOAD) {
-            module.start = LESSER(module.start, start);
-            module.end = GREATER(module.end, start + segment->p_memsz);
-        }
+    struct update *update = context;
+    const struct module *old = find_old(update, info);
+    if (!old && update->count == VECTOR_COUNT(storage, struct module)) {
+        if (!vector_grow(&storage, sizeof(struct module)))
+            return 1;
+        list.items = VECTOR_ITEMS(storage, struct module);
     }
-    uintptr_t soname = symbols_value(&module.symbols, DT_SONAME);
-    module.soname = soname ? module.symbols.strings + soname : file_name_of(module.path);
+    struct module *module = &list.items[update->count++];
+    if (!old)
+        module_init(module, info);
+    else if (old != module)
+        *module = *old;
+    return 0;
+}
 
-    /* The new list overwrites the old one in place. An object that kept its place keeps its marks.
-     */
-    const struct module *old = list.items + VECTOR_COUNT(storage, struct module);
-    if (*(const bool *)context && old < list.items + list.count && old->start == module.start) {
-        module.patched_at = old->patched_at;
-        module.is_no_runtime = old->is_no_runtime;
-        module.name = old->name;
-        module.scope = old->scope;
-        module.is_to_be_kept = old->is_to_be_kept;
+/* One of the last may have taken the place of an object that was closed behind our back. */
+static int renew_module(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct update *update = context;
+    if (update->count++ < update->next_old)
+        return 0;
+    struct module *module = &list.items[update->count - 1];
+    struct module old = *module;
+    module_init(module, info);
+    module->order = old.order;
+    module->kept = old.kept;
+    return update->count == list.count;
+}
+
+static void update_list(const struct dl_phdr_info *info)
+{
+    uint64_t added = info->dlpi_adds - list.loads;
+    struct update update = {.old_count = list.count,
+                            .has_unloads = info->dlpi_subs != list.unloads};
+    bool is_whole = !dl_iterate_phdr(add_module, &update);
+    list.count = update.count;
+    list.self = modules_at(&list, (uintptr_t)&list);
+    if (!list.startup_count && list.self)
+        list.startup_count = modules_count_startup(&list);
+    if (update.has_unloads) {
+        size_t first = list.count - LESSER(added, list.count - list.startup_count);
+        if (first < list.count)
+            dl_iterate_phdr(renew_module, &(struct update){.next_old = first});
+        atomic_fetch_add(&modules_closings, CLOSING_DONE);
     }
-    struct module *slot = vector_grow(&storage, sizeof(module));
-    list.items = VECTOR_ITEMS(storage, struct module);
-    if (slot)
-        *slot = module;
-    return !slot;
+    list.loads = is_whole ? info->dlpi_adds : list.loads;
+    list.unloads = info->dlpi_subs;
 }
 
 static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
 {
-    bool none_unloaded = info->dlpi_subs == list.unloads;
-    if (!list.self || info->dlpi_adds != list.loads || !none_unloaded) {
-        storage.size = 0;
-        list.self = NULL;
-        if (dl_iterate_phdr(add_module, &none_unloaded))
-            return 1;
-        list.count = VECTOR_COUNT(storage, struct module);
-        list.loads = info->dlpi_adds;
-        list.unloads = info->dlpi_subs;
-        if (!none_unloaded)
-            atomic_fetch_add(&modules_closings, CLOSING_DONE);
-        list.self = modules_at(&list, (uintptr_t)&list);
-        if (!list.self)
-            return 1;
-        if (!list.startup_count)
-            list.startup_count = modules_count_startup(&list);
-    }
     const struct visit *visit = context;
-    visit->work(&list, visit->argument);
-    return 1;
-}
-
-static int visit_alone(struct dl_phdr_info *info, size_t size, void *context)
-{
     pthread_mutex_lock(&list_lock);
-    is_inherited = modules_lock_is_doubtful = false;
-    visit_locked(info, size, context);
+    if (!list.self || info->dlpi_adds != list.loads || info->dlpi_subs != list.unloads)
+        update_list(info);
+    if (list.self)
+        visit->work(&list, visit->argument);
     pthread_mutex_unlock(&list_lock);
     return 1;
-}
-
-const struct link_map *modules_own_link_map(void)
-{
-    static const struct link_map *_Atomic own;
-    Dl_info info;
-    void *map = NULL;
-    if (!own && dladdr1(&list, &info, &map, RTLD_DL_LINKMAP))
-        own = map;
-    return own;
-}
-
-const struct link_map *modules_first_link_map(void)
-{
-    const struct link_map *map = modules_own_link_map();
-    while (map && map->l_prev)
-        map = map->l_prev;
-    return map;
 }
 
 void modules_await_loader(void)
@@ -114,29 +120,59 @@ void modules_await_loader(void)
     dladdr(&(char){0}, &info);
 }
 
-static bool is_list_unchanged(void)
+static struct outline outline_now(void)
 {
-    const struct link_map *map = modules_first_link_map();
-    size_t i = 0;
-    for (; map && i < list.count && map->l_ld == list.items[i].symbols.dynamic; map = map->l_next)
-        i++;
-    return !map && i == list.count;
+    struct outline outline = {0};
+    for (const struct link_map *map = link_map_first(); map; map = map->l_next)
+        outline = (struct outline){outline.count + 1, map};
+    return outline;
+}
+
+/* The fork may have come while another thread was closing objects, and had unmapped some. */
+static void drop_closed(void)
+{
+    const struct link_map *next = link_map_first();
+    size_t kept = 0;
+    for (struct module *module = list.items; module < list.items + list.count; module++) {
+        const struct link_map *map = next;
+        while (map && map->l_ld != module->symbols.dynamic)
+            map = map->l_next;
+        next = map ? map->l_next : next;
+        if (!module_is_startup(&list, module) &&
+            (!map || (link_map_is_changing() && !call_is_readable((uintptr_t)map->l_ld))))
+            continue;
+        if (module != &list.items[kept++])
+            list.items[kept - 1] = *module;
+    }
+    if (kept < list.count)
+        atomic_fetch_add(&modules_closings, CLOSING_DONE);
+    list.count = kept;
 }
 
 void modules_inherit(void)
 {
     list_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     is_inherited = list.self;
-    modules_lock_is_doubtful = is_inherited && !is_list_unchanged();
+    at_fork = outline_now();
+    drop_closed();
 }
 
-/* A child may inherit the loader's lock taken for good. Only a load or unload shows it is free. */
+void modules_trust_loader(void)
+{
+    if (!is_inherited)
+        return;
+    pthread_mutex_lock(&list_lock);
+    is_inherited = false;
+    pthread_mutex_unlock(&list_lock);
+}
+
 static bool visit_inherited(void (*work)(struct modules *modules, void *argument), void *argument)
 {
     if (!is_inherited)
         return false;
     pthread_mutex_lock(&list_lock);
-    bool holds = is_inherited && is_list_unchanged();
+    struct outline now = is_inherited ? outline_now() : (struct outline){0};
+    bool holds = now.count == at_fork.count && now.last == at_fork.last;
     is_inherited = holds;
     if (holds)
         work(&list, argument);
@@ -147,7 +183,7 @@ static bool visit_inherited(void (*work)(struct modules *modules, void *argument
 void modules_visit(void (*work)(struct modules *modules, void *argument), void *argument)
 {
     if (!visit_inherited(work, argument))
-        dl_iterate_phdr(visit_alone, &(struct visit){work, argument});
+        dl_iterate_phdr(visit_locked, &(struct visit){work, argument});
 }
 
 void modules_visit_for(uintptr_t address, void (*work)(struct modules *modules, void *argument),
@@ -183,12 +219,10 @@ uint64_t modules_loads(void)
     return loads;
 }
 
+/* The list must lose the object before another takes its addresses. */
 void modules_note_closed(void)
 {
-    /* A child must see that its list has changed before another object fills the gap. */
-    if (is_inherited)
-        modules_loads();
-    atomic_fetch_add(&modules_closings, CLOSING_DONE - 1);
+    modules_visit(copy_loads, &(uint64_t){0});
 }
 
 struct module *modules_at(const struct modules *modules, uintptr_t address)

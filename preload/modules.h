@@ -25,6 +25,7 @@ struct modules {
 extern _Atomic uint64_t modules_closings HIDDEN;
 #define CLOSING_DONE ((uint64_t)1 << 24)
 
+/* After a dlclose(). Call it backstage. */
 void modules_note_closed(void);
 
 /* Call it backstage. Does nothing if there is no memory for the list. */
@@ -38,18 +39,15 @@ void modules_visit_for(uintptr_t address, void (*work)(struct modules *modules, 
 /* The present value of `loads`. */
 uint64_t modules_loads(void);
 
-/* The loader's own entries for our library and for the program. */
-const struct link_map *modules_own_link_map(void);
-const struct link_map *modules_first_link_map(void);
-
 /* The list shows objects that another thread is still relocating. This waits for that thread. */
 void modules_await_loader(void);
 
-/* A child whose list was out of date at the fork, and that has not yet had the loader's lock. */
-extern _Atomic bool modules_lock_is_doubtful HIDDEN;
-
-/* In a forked child. */
+/*
+ * In a forked child. It may have inherited the loader's lock on the list taken for good, so it does
+ * without until it sees the loader use that lock, or is told that the loader does.
+ */
 void modules_inherit(void);
+void modules_trust_loader(void);
 
 struct module *modules_at(const struct modules *modules, uintptr_t address);
 

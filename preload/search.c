@@ -3,13 +3,16 @@
 
 #include <string.h>
 
-#include "buffer/names.h"
+static bool is_named(const struct module *module, const char *name)
+{
+    return strcmp(module->soname, name) == 0 ||
+           strcmp(file_name_of(module->path), file_name_of(name)) == 0;
+}
 
 static struct module *module_named(const struct modules *modules, const char *name)
 {
     for (struct module *module = modules->items; module < modules->items + modules->count; module++)
-        if (strcmp(module->soname, name) == 0 ||
-            strcmp(file_name_of(module->path), file_name_of(name)) == 0)
+        if (is_named(module, name))
             return module;
     return NULL;
 }
@@ -51,17 +54,40 @@ uintptr_t modules_find_startup(const struct modules *modules, const struct modul
     return address;
 }
 
-/* Breadth first, starting with the module itself. */
-uintptr_t modules_find_needed(const struct modules *modules, struct module *module,
-                              const struct symbol_query *query)
+static bool needs(const struct module *module, const struct module *other)
+{
+    for (const ElfW(Dyn) *entry = module->symbols.dynamic; entry && entry->d_tag; entry++)
+        if (entry->d_tag == DT_NEEDED &&
+            is_named(other, module->symbols.strings + entry->d_un.d_val))
+            return true;
+    return false;
+}
+
+/* The object that dlopen() was asked for. Each comes before those that it brought along. */
+static struct module *opened_for(const struct modules *modules, struct module *module)
+{
+    for (struct module *earlier = module - 1; !module_is_startup(modules, earlier); earlier--)
+        if (needs(earlier, module))
+            module = earlier;
+    return module;
+}
+
+/* Breadth first. */
+uintptr_t modules_find_local(const struct modules *modules, struct module *caller, bool is_after,
+                             const struct symbol_query *query)
 {
     static uint32_t search;
+    if (!caller || module_is_startup(modules, caller))
+        return 0;
+    struct module *module = opened_for(modules, caller);
     module->queued = ++search;
     module->next_queued = NULL;
     for (struct module *last = module; module; module = module->next_queued) {
-        uintptr_t address = module == modules->self ? 0 : symbols_find(&module->symbols, query);
+        uintptr_t address =
+            is_after || module == modules->self ? 0 : symbols_find(&module->symbols, query);
         if (address)
             return address;
+        is_after &= module != caller;
         const ElfW(Dyn) *entry = module->symbols.dynamic;
         for (struct module *needed; (needed = next_needed(modules, module, &entry));) {
             if (needed->queued == search)
@@ -72,31 +98,4 @@ uintptr_t modules_find_needed(const struct modules *modules, struct module *modu
         }
     }
     return 0;
-}
-
-uintptr_t modules_find_for(const struct modules *modules, struct module *caller,
-                           const struct symbol_query *query)
-{
-    uintptr_t address = modules_find_startup(modules, NULL, query);
-    if (address)
-        return address;
-
-    uintptr_t first = 0;
-    size_t providers = 0;
-    for (const struct module *module = modules->items + modules->startup_count;
-         module < modules->items + modules->count; module++) {
-        address = symbols_find(&module->symbols, query);
-        if (address && module->scope == SCOPE_GLOBAL && (!caller || module < caller))
-            return address;
-        providers += address != 0;
-        first = first ? first : address;
-    }
-    if (providers < 2)
-        return first;
-    address = caller ? modules_find_needed(modules, caller, query) : 0;
-    if (!address)
-        names_add(NAME_UNSEEN, CATEGORY_OTHER,
-                  "a call could not be traced to one of several loaded copies of its runtime, and "
-                  "went to the copy that was loaded first");
-    return address ? address : first;
 }

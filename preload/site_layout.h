@@ -7,4 +7,4 @@
 #define STUB_SIZE 16
 
 /* The room that a trampoline makes for a struct frame. */
-#define FRAME_SIZE 512
+#define FRAME_SIZE 768

@@ -9,30 +9,26 @@
 #define INDEX_BITS 15
 #define LABELS_SIZE (4 * MIB)
 
-/* In exports.S. */
+/* In stubs.S. */
 extern const char site_stubs[];
 
 _Static_assert(sizeof(struct site) == SITE_SIZE, "the stubs step through the sites by this size");
 _Static_assert(offsetof(struct site, real) == SITE_REAL_AT, "see site_layout.h");
 
 struct site sites[SITE_LIMIT];
-static size_t extra_sites;
-static uint16_t by_real[1 << INDEX_BITS]; /* the extra sites */
+static size_t site_count = 1; /* the first is unused, so that 0 can mean none */
+static uint16_t by_real[1 << INDEX_BITS];
 
 /* "api function", for a site that its row does not name. */
 static const char *labels[SITE_LIMIT];
-
-/* Whether some caller was given the stub. An export is bound whether or not anything uses it. */
-static bool is_reached[SITE_LIMIT];
 
 /* Stands for every function that has no row. */
 static const struct runtime no_runtime;
 static const struct function unknown_function = {
     .runtime = &no_runtime, .arguments = ARGUMENTS_UNKNOWN, .status = STATUS_NONE};
 
-static uintptr_t hand_out(const struct site *site)
+static uintptr_t stub_of(const struct site *site)
 {
-    is_reached[site - sites] = true;
     return (uintptr_t)site_stubs + (size_t)(site - sites) * STUB_SIZE;
 }
 
@@ -57,24 +53,6 @@ static void site_bind(struct site *site, const struct function *function, uintpt
     site->has_work = decode_is_needed_before(function);
 }
 
-bool sites_bind_startup(const struct modules *modules)
-{
-    bool is_provided = false;
-    for (const struct module *module = modules->self + 1; module_is_startup(modules, module);
-         module++) {
-        uintptr_t real = 0;
-        const struct function *first = catalog_defined_by(&module->symbols, NULL, &real);
-        is_provided |= first != NULL;
-        for (const struct function *row = first; row && row < catalog + catalog_size; row++) {
-            struct symbol_query query = catalog_query(row);
-            if (row->runtime->api && !sites[row - catalog].real &&
-                (real = symbols_find(&module->symbols, &query)))
-                site_bind(&sites[row - catalog], row, real);
-        }
-    }
-    return is_provided;
-}
-
 static const char *keep_label(const char *label)
 {
     static char *storage;
@@ -88,9 +66,9 @@ static const char *keep_label(const char *label)
     return memcpy(storage + used - size, label, size);
 }
 
-uintptr_t sites_wrap_labelled(const struct function *function, const char *label, uintptr_t real)
+uintptr_t sites_wrap(const struct function *function, const char *label, uintptr_t real)
 {
-    if (!real || site_of_stub(real) || config.options.level == LEVEL_OFF)
+    if (!real || site_of_stub(real))
         return real;
     function = function ? function : &unknown_function;
     size_t slot = slot_of(real, INDEX_BITS);
@@ -99,34 +77,27 @@ uintptr_t sites_wrap_labelled(const struct function *function, const char *label
         const char *known = labels[by_real[slot]];
         if (site->real == real && site->function == function &&
             (label && known ? strcmp(label, known) == 0 : label == known))
-            return hand_out(site);
+            return stub_of(site);
     }
-    size_t number = catalog_size + extra_sites;
+    size_t number = site_count;
     if (number == SITE_LIMIT || (label && !(labels[number] = keep_label(label)))) {
         names_add(NAME_UNSEEN, CATEGORY_OTHER,
-                  "calls to some functions: there were more than 12,000 functions to wrap");
+                  "calls to some functions: there were more than 16,000 functions to wrap");
         return real;
     }
     site_bind(&sites[number], function, real);
     by_real[slot] = (uint16_t)number;
-    extra_sites++;
-    return hand_out(&sites[number]);
-}
-
-uintptr_t sites_wrap(const struct function *function, uintptr_t real)
-{
-    const struct site *export = &sites[function - catalog];
-    return real && export->real == real ? hand_out(export)
-                                        : sites_wrap_labelled(function, NULL, real);
+    site_count++;
+    return stub_of(&sites[number]);
 }
 
 /* A site outlives its library, so the module must really define the function there. */
 bool sites_are_in(const struct module *module, const struct runtime *runtime)
 {
-    for (size_t i = 0; i < catalog_size + extra_sites; i++) {
+    for (size_t i = 1; i < site_count; i++) {
         const struct site *site = &sites[i];
-        if ((!is_reached[i] && !site->id) || site->real < module->start ||
-            site->real >= module->end || site->function->runtime != runtime)
+        if (site->real < module->start || site->real >= module->end ||
+            site->function->runtime != runtime)
             continue;
         struct symbol_query query = catalog_query(site->function);
         if (symbols_find(&module->symbols, &query) == site->real)

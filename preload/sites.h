@@ -1,9 +1,7 @@
 /*
  * A site is one function of one library, with a stub that calls the trampoline for it.
  *
- * The first sites belong to the catalog's rows, and their stubs are our exports. They are bound
- * to the library that was loaded with the program, if there is one. Every other library gets
- * sites of its own, so that a pointer never changes its meaning. Sites are made inside
+ * A site never changes its function, so a pointer never changes its meaning. Sites are made inside
  * modules_visit(), and read by any thread.
  */
 #pragma once
@@ -24,9 +22,9 @@ struct site {
     uint16_t skip;
     uint16_t attention;
     uint8_t role;
-    uintptr_t real; /* 0 for an export whose library depends on the caller */
+    uintptr_t real;
     const struct function *function;
-    _Atomic uint16_t id; /* in the trace; set at the first call, after which `real` is not 0 */
+    _Atomic uint16_t id;          /* in the trace; set at the first call */
     _Atomic uint16_t deferred_id; /* for its calls with FLAG_DEFERRED */
     uint8_t stack_words;
     uint8_t entry;
@@ -36,22 +34,14 @@ struct site {
 
 extern struct site sites[SITE_LIMIT];
 
-/* Binds the exports. Returns whether any library provides one. */
-bool sites_bind_startup(const struct modules *modules);
-
 /* The site whose stub this is, or null. */
 struct site *site_of_stub(uintptr_t address);
 
-static inline bool site_is_export(const struct site *site)
-{
-    return site < sites + catalog_size;
-}
-
-/* The stub that records calls to `real`; or `real` itself if there is to be none. */
-uintptr_t sites_wrap(const struct function *function, uintptr_t real);
-
-/* The same under the name "api function". `function` is null if there is no row. */
-uintptr_t sites_wrap_labelled(const struct function *function, const char *label, uintptr_t real);
+/*
+ * The stub that records calls to `real`; or `real` itself if there is to be none. `function` is
+ * null if there is no row, and `label` is "api function" where the row does not give the name.
+ */
+uintptr_t sites_wrap(const struct function *function, const char *label, uintptr_t real);
 
 /* Whether we wrap some function of this runtime in the module, which is then a part of it. */
 bool sites_are_in(const struct module *module, const struct runtime *runtime);

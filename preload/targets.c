@@ -2,8 +2,8 @@
 #include "preload/targets.h"
 
 #include "buffer/names.h"
+#include "dump/out.h"
 #include "preload/catalog_index.h"
-#include "preload/config.h"
 #include "preload/user_hooks.h"
 
 bool targets_may_include(const char *name)
@@ -34,7 +34,7 @@ static const struct function *row_for(const struct function *first, const struct
 static bool is_function(const struct module *library, const char *name)
 {
     struct symbol_query query = symbol_query_for(name);
-    return library && symbols_find(&library->symbols, &query);
+    return symbols_find(&library->symbols, &query);
 }
 
 static uintptr_t wrap_labelled(const struct function *row, const char *api, const char *name,
@@ -42,34 +42,35 @@ static uintptr_t wrap_labelled(const struct function *row, const char *api, cons
 {
     OUT_STRING(label, NAME_MAX_LENGTH);
     out_format(&label, "%s %s", api, name);
-    return sites_wrap_labelled(row, out_string(&label), real);
+    return sites_wrap(row, out_string(&label), real);
 }
 
 uintptr_t targets_wrap_as(const struct function *row, const struct runtime *runtime,
                           const char *name, uintptr_t real)
 {
-    return row ? sites_wrap(row, real) : wrap_labelled(NULL, runtime->api, name, real);
+    return row ? sites_wrap(row, NULL, real) : wrap_labelled(NULL, runtime->api, name, real);
 }
 
 /* A definition in the program itself forwards to a library's, and that is where we count it. */
 uintptr_t targets_wrap(const struct modules *modules, const struct module *caller, enum asker asker,
                        const char *name, uintptr_t real)
 {
-    const struct module *library = modules_at(modules, real);
-    if (!real || library == modules->items || library == modules->self ||
-        (library && !module_has_segment(library, PT_LOAD, PF_X, real, UINTPTR_MAX)))
+    struct module *library = modules_at(modules, real);
+    if (!library || library == modules->items || library == modules->self ||
+        !module_has_segment(library, PT_LOAD, PF_X, real, UINTPTR_MAX))
         return real;
     const struct function *first = catalog_named(name, text_hash(name));
     if (!first && !is_function(library, name))
         return real;
     const struct function *row = row_for(first, library, real);
-    bool is_hooked =
-        library && config.options.level != LEVEL_OFF && user_hooks_match(modules, library, name);
+    bool is_hooked = user_hooks_match(modules, library, name);
 
-    uintptr_t unused = 0;
+    /* Another library's function of the same name may take other arguments. */
     const struct runtime *runtime = first ? first->runtime : catalog_claimant(name);
-    if (runtime && !first && !(library && catalog_defined_by(&library->symbols, runtime, &unused)))
+    if (runtime && runtime->api && !(catalog_runtimes_of(library) & catalog_runtime_bit(runtime))) {
         runtime = NULL;
+        row = NULL;
+    }
     if (!runtime || !runtime->api)
         return is_hooked ? wrap_labelled(row, module_stem(library).text, name, real) : real;
 

@@ -51,6 +51,13 @@ void timing_forget(void)
         atomic_load(&timers[i])->forget();
 }
 
+void timing_note_unload(uintptr_t start, uintptr_t end)
+{
+    for (size_t i = 0; i < TIMER_LIMIT && atomic_load(&timers[i]); i++)
+        if (atomic_load(&timers[i])->unload)
+            atomic_load(&timers[i])->unload(start, end);
+}
+
 static struct span_sink *sink_of(struct recorder *recorder);
 
 static void drain(void)

@@ -116,22 +116,11 @@ static void report(struct out *sentence, bool aloud)
     names_add(NAME_UNSEEN, CATEGORY_OTHER, out_string(sentence));
 }
 
-/* With no trace to list them in, calls that passed us by would go unmentioned. */
-static void log_unseen(void)
-{
-    struct name_list list = names_list();
-    for (const struct name *name; (name = name_list_next(&list));)
-        if (name->kind == NAME_UNSEEN)
-            log_line(LOG_WARN, "unseen: %s", name->text);
-}
-
 /* Every process of a job inherits the option, and most are helpers that match nothing. */
 void user_hooks_report(bool has_trace)
 {
     const struct options *options = &config.options;
     bool aloud = !job_is_forked_copy();
-    if (aloud && !has_trace)
-        log_unseen();
     if (!has_trace && !(aloud && job_ends_without_trace()))
         return;
     log_complaint();

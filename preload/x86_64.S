@@ -1,4 +1,4 @@
-/* All that x86-64 needs in assembly: the trampoline, the dlsym() entries and the stack switch. */
+/* All that x86-64 needs in assembly: the trampoline, the loader's entries and the stack switch. */
 #include <cet.h>
 
 #include "hooks/abi.h"
@@ -34,7 +34,7 @@
     .endm
 
     .text
-    .hidden trampoline, backstage_switch
+    .hidden trampoline, lazy_entry, lazy_loader, backstage_switch
 
 /*
  * r11 is the site. The real function is called in the ordinary way, on a copy of the stack
@@ -59,7 +59,6 @@ function trampoline
     mov %rsp, %rdi
     mov %r11, %rsi
     lea 16(%rbp), %rdx
-    mov 8(%rbp), %rcx
     call call_enter
     mov %rax, %r11
     mov SAVED(0), %rdi
@@ -105,6 +104,37 @@ function dlvsym
     jmp *%r11
 2:  ret
 end dlvsym
+
+/* On the stack are the module's link map, the number of the slot, and the return address. */
+function lazy_entry
+    .cfi_def_cfa_offset 24
+    endbr64
+    .irp register, rax, rdi, rsi, rdx, rcx, r8, r9, r10, rbx
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    .cfi_rel_offset %rbx, 0
+    mov %rsp, %rbx
+    .cfi_def_cfa_register %rbx
+    and $-16, %rsp
+    mov 72(%rbx), %rdi
+    mov 80(%rbx), %rsi
+    call lazy_bind
+    mov %rax, %r11
+    mov %rbx, %rsp
+    .cfi_def_cfa_register %rsp
+    .irp register, rbx, r10, r9, r8, rcx, rdx, rsi, rdi, rax
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+    .cfi_restore %rbx
+    .endr
+    test %r11, %r11
+    jnz 1f
+    jmp *lazy_loader(%rip)
+1:  add $16, %rsp
+    .cfi_adjust_cfa_offset -16
+    jmp *%r11
+end lazy_entry
 
 /* x87, SSE, AVX and AVX-512: all that libc may touch. Their state is well within the area. */
 #define XSAVE_PARTS 0xe7

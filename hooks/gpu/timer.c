@@ -120,4 +120,13 @@ static void forget(void)
     timer_forget_captures();
 }
 
-const struct timer gpu_timer = {timing_for, drain, forget};
+/* The same library may come back at the same addresses, and would not know our events. */
+static void unload(uintptr_t start, uintptr_t end)
+{
+    for (struct context *context = NULL; (context = context_next(context));)
+        if (library_lies_in(atomic_load(&context->library), start, end))
+            context_close(context, NULL);
+    timer_forget_libraries(start, end);
+}
+
+const struct timer gpu_timer = {timing_for, drain, forget, unload};

@@ -11,20 +11,43 @@ const struct event_api *const event_apis[VENDOR_COUNT] = {[VENDOR_NVIDIA] = &cud
 static struct handle_map served; /* a real function: {its library, or ELSEWHERE} */
 static const struct library *_Atomic latest[VENDOR_COUNT];
 
+static struct library libraries[LIBRARY_LIMIT]; /* a free one has no functions */
+
+static struct library *library_with(uintptr_t record)
+{
+    for (struct library *library = libraries; library < libraries + LIBRARY_LIMIT; library++)
+        if (library->calls[EVENT_RECORD] == record)
+            return library;
+    return NULL;
+}
+
 /* Threads that find one library at the same time get the same entry. */
 static uint64_t add_library(const struct library *found)
 {
-    static struct library libraries[LIBRARY_LIMIT];
-    static size_t count;
     if (!tables_lock())
         return 0;
-    size_t place = 0;
-    while (place < count && libraries[place].calls[EVENT_RECORD] != found->calls[EVENT_RECORD])
-        place++;
-    if (place == count && count < LIBRARY_LIMIT)
-        libraries[count++] = *found;
+    struct library *library = library_with(found->calls[EVENT_RECORD]);
+    if (!library && (library = library_with(0)))
+        *library = *found;
     tables_unlock();
-    return place < LIBRARY_LIMIT ? (uintptr_t)&libraries[place] : 0;
+    return (uintptr_t)library;
+}
+
+static bool is_served_by(struct handle_value value, uint64_t library)
+{
+    return value.first == library || value.first == ELSEWHERE;
+}
+
+void timer_forget_libraries(uintptr_t start, uintptr_t end)
+{
+    for (struct library *library = libraries; library < libraries + LIBRARY_LIMIT; library++) {
+        if (!library_lies_in(library, start, end))
+            continue;
+        atomic_compare_exchange_strong(&latest[library->runtime->vendor],
+                                       &(const struct library *){library}, NULL);
+        handle_map_forget_if(&served, is_served_by, (uintptr_t)library);
+        SHARED_STORE(library->calls[EVENT_RECORD], 0);
+    }
 }
 
 static COLD uint64_t find_library(const struct invocation *invocation,

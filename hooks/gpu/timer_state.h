@@ -15,7 +15,7 @@
 #define LANE_LIMIT 256    /* streams of one context that have work pending at once */
 #define EVENT_LIMIT 16384 /* in one context */
 
-/* One loaded copy of a runtime. It never changes. */
+/* One loaded copy of a runtime. It does not change while it is loaded. */
 struct library {
     const struct event_api *api;
     const struct runtime *runtime;
@@ -86,6 +86,13 @@ const struct library *timer_library(const struct invocation *invocation,
                                     const struct function *function);
 
 bool timer_is_loaded(const struct library *library, const struct linker *linker);
+
+static inline bool library_lies_in(const struct library *library, uintptr_t start, uintptr_t end)
+{
+    return library && library->calls[EVENT_RECORD] >= start && library->calls[EVENT_RECORD] < end;
+}
+
+void timer_forget_libraries(uintptr_t start, uintptr_t end);
 
 /* timer_visit.c */
 

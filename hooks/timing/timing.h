@@ -35,6 +35,8 @@ struct timer {
     /* In a forked child, where all that was pending is the parent's. It must not call the runtime.
      */
     void (*forget)(void);
+    /* The library at these addresses has run its destructors. It must not be called any more. */
+    void (*unload)(uintptr_t start, uintptr_t end);
 };
 
 ALWAYS_INLINE bool timing_succeeded(const struct invocation *invocation)

@@ -1,6 +1,7 @@
-/* Just enough of the CUDA driver and of HIP to make a stream on a device, and to capture it. */
+/* Just enough of the CUDA driver, or of HIP, to make a stream on a device, and to capture it. */
 #include "tests/mocks/nccl_streams.h"
 
+#ifndef HIP
 int cuCtxCreate_v2(void **context, unsigned flags, int device)
 {
     *context = (void *)0xc000;
@@ -17,7 +18,7 @@ int cuStreamBeginCapture_v2(void *stream, int mode)
 {
     return 0;
 }
-
+#else
 int hipSetDevice(int device)
 {
     return 0;
@@ -28,3 +29,4 @@ int hipStreamCreate(void **stream)
     *stream = (void *)0x5200;
     return 0;
 }
+#endif

@@ -14,11 +14,18 @@ def exports(library, pattern=""):
     return {(name, version) for name, version in found if re.match(pattern, name)}
 
 
-def assert_covered(tap, library, pattern, at_least):
-    """We export each of these functions, with the same version."""
+def rows(runtime):
+    """The table's functions as (name, version), as the preprocessor expands its macros."""
+    macros = ["-DEXPORTED(name,version,...)=@name version@", "-DPLAIN(name,...)=@name @", "-DRESOLVED(name,...)=@name @"]
+    words = ["cpp", "-P", "-w", *macros, "-xc", ROOT / "hooks" / runtime / "functions.def"]
+    return set(re.findall(r"@(\w+) (\S*)@", subprocess.check_output(words, text=True)))
+
+
+def assert_covered(runtime, library, pattern, at_least):
+    """Each of these functions has a row, with the same version."""
     wanted = exports(library, pattern)
     assert len(wanted) >= at_least
-    assert wanted - exports(tap.library) == set()
+    assert wanted - rows(runtime) == set()
 
 
 def assert_reproduced(runtime, *arguments):

@@ -132,5 +132,5 @@ def test_the_script_reproduces_the_table(runtime):
     assert assert_reproduced("cm", runtime).count(".label") == 89
 
 
-def test_every_c_function_of_the_runtime_is_exported(tap, runtime):
-    assert_covered(tap, runtime, r"CMRT_|[A-Z]\w*Cm", 20)
+def test_every_c_function_of_the_runtime_has_a_row(runtime):
+    assert_covered("cm", runtime, r"CMRT_|[A-Z]\w*Cm", 20)

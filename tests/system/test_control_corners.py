@@ -11,7 +11,7 @@ from test_annotation_reports import table
 
 @pytest.fixture
 def overtaken(toolchain):
-    return toolchain.compile("overtaken.c", "-rdynamic")
+    return toolchain.compile("overtaken.c")
 
 
 @pytest.fixture

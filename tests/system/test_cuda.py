@@ -134,8 +134,8 @@ def test_the_real_runtime_answers_as_it_does_without_us(tap, toolchain):
 
 
 @pytest.mark.native
-def test_every_export_of_the_toolkit_is_ours_with_the_same_version(tap):
-    assert_covered(tap, sdk.cuda_toolkit() / "lib64/libcudart.so.13", "cuda", 300)
+def test_every_export_of_the_toolkit_has_a_row_with_the_same_version():
+    assert_covered("cuda", sdk.cuda_toolkit() / "lib64/libcudart.so.13", "cuda", 300)
 
 
 @pytest.mark.native
@@ -149,4 +149,4 @@ def test_the_script_reproduces_the_table_from_versions_11_to_13(tap):
     ]
     assert_reproduced("cuda", *sum(releases, ()))
     for _, library in releases:
-        assert_covered(tap, library, "cuda", 300)
+        assert_covered("cuda", library, "cuda", 300)

@@ -174,9 +174,7 @@ def test_a_late_module_finds_no_driver_that_is_not_there(tap, toolchain, importi
     assert tap.traces() == []
 
 
-def test_a_late_modules_constructor_gets_an_error_from_a_driver_that_is_not_there(
-    toolchain, importing
-):
+def test_a_late_modules_constructor_finds_no_driver_that_is_not_there(toolchain, importing):
     module = toolchain.library("cuda_driver_prober.c", "-DIN_CONSTRUCTOR")
     assert importing(module) == ["not usable", *MISSING]
 
@@ -223,10 +221,11 @@ def test_a_global_driver_stays_loaded_for_a_module_that_does_not_list_it(tap, to
     assert tap.trace().counts == {"cuInit": 2}
 
 
-def test_a_call_to_a_driver_that_is_not_there_is_an_error_and_no_exit(tap, toolchain):
+@pytest.mark.parametrize("binding", [[], ["now"]], ids=["lazy", "now"])
+def test_a_module_fails_for_want_of_the_driver(tap, toolchain, binding):
     module = toolchain.library("cuda_driver_underlinked.c")
-    result = tap.preloaded(toolchain.compile("module_opener.c"), "now", module)
-    assert (result.returncode, result.stdout) == (0, "3\n")
+    result = tap.unchanged(toolchain.compile("module_opener.c"), *binding, module)
+    assert "undefined symbol: cuInit" in result.stdout + result.stderr
 
 
 def test_a_weak_probe_does_not_find_another_modules_local_driver(tap, toolchain):

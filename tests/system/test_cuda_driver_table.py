@@ -18,9 +18,9 @@ def test_the_script_reproduces_the_table():
 
 
 @pytest.mark.native
-def test_every_export_of_the_driver_is_ours(tap):
+def test_every_export_of_the_driver_has_a_row():
     stub = sdk.installed(sdk.cuda_toolkit() / "lib64/stubs/libcuda.so", "the toolkit")
-    assert_covered(tap, stub, "cu[A-Z]", 600)
+    assert_covered("cuda_driver", stub, "cu[A-Z]", 600)
 
 
 def test_the_structures_and_the_release_are_the_toolkits(tap, toolchain):

@@ -98,13 +98,13 @@ def test_the_real_library_answers_as_it_does_without_us(tap, toolchain, debian_l
 
 
 @pytest.mark.native
-def test_the_table_agrees_with_the_installed_headers_and_library(tap, debian_library):
+def test_the_table_agrees_with_the_installed_headers_and_library(debian_library):
     assert_reproduced("hip", "/usr/include", debian_library)
-    assert_covered(tap, debian_library, NOT_FOR_TOOLS, 300)
+    assert_covered("hip", debian_library, NOT_FOR_TOOLS, 300)
 
 
 @pytest.mark.native
 @pytest.mark.full
-def test_every_export_of_rocm_6_is_ours_with_the_same_version(tap):
+def test_every_export_of_rocm_6_has_a_row_with_the_same_version():
     library = sdk.conda("hip-runtime-amd=6.3.3") / "lib/libamdhip64.so.6"
-    assert_covered(tap, library, NOT_FOR_TOOLS, 300)
+    assert_covered("hip", library, NOT_FOR_TOOLS, 300)

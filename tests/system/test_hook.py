@@ -67,28 +67,35 @@ def test_dlsym_wraps_functions_and_leaves_variables(tap, toolchain, library):
 
 
 @pytest.mark.parametrize("mode", ["lazy", "now"])
-def test_calls_before_any_dlsym_are_listed_as_unseen(tap, toolchain, library, mode):
+@pytest.mark.parametrize("then", [[], ["close"]], ids=["kept", "closed"])
+def test_calls_of_a_plugins_constructor(tap, toolchain, library, mode, then):
     plugin = toolchain.library("hook_caller.c", "-DCALL_EARLY", library)
+    tap.unchanged(toolchain.compile("hook_opener.c"), plugin, mode, *then, env=HOOK)
+    assert (tap.trace().counts, tap.trace().profile["unseen"]) == (COUNTS, [])
+
+
+@pytest.fixture
+def unannounced(toolchain):
+    """Objects without the C start files, whose constructors run before we can know of them."""
+    library = toolchain.library("hook_library.c", "-nostartfiles", name="libany.so.2")
+    return toolchain.library("hook_caller.c", "-DCALL_EARLY", "-nostartfiles", library)
+
+
+@pytest.mark.parametrize("mode", ["lazy", "now"])
+def test_calls_before_a_plugin_is_noticed_are_listed_as_unseen(tap, toolchain, unannounced, mode):
     env = {"ACCELTAP_HOOK": "libany*:lib_*,libc:getsid"}
-    tap.unchanged(toolchain.compile("hook_opener.c"), plugin, mode, "getsid", env=env)
+    tap.unchanged(toolchain.compile("hook_opener.c"), unannounced, mode, "getsid", env=env)
     assert tap.trace().counts == {"getsid": 1}
     assert any("calls that libhook_caller.so" in line for line in tap.trace().profile["unseen"])
 
 
 @pytest.mark.parametrize("mode", ["lazy", "now"])
-def test_without_a_trace_unseen_calls_are_a_warning(tap, toolchain, library, mode):
-    plugin = toolchain.library("hook_caller.c", "-DCALL_EARLY", library)
-    result = tap.preloaded(toolchain.compile("hook_opener.c"), plugin, mode, env=HOOK)
+@pytest.mark.parametrize("then", [[], ["close"]], ids=["kept", "closed"])
+def test_without_a_trace_unseen_calls_are_a_warning(tap, toolchain, unannounced, mode, then):
+    result = tap.preloaded(toolchain.compile("hook_opener.c"), unannounced, mode, *then, env=HOOK)
     assert (result.returncode, result.stdout, tap.traces()) == (0, OUTPUT, [])
     assert "calls that libhook_caller.so" in result.stderr
     assert "matched nothing" not in result.stderr
-
-
-def test_a_library_that_came_and_went_unnoticed_is_admitted(tap, toolchain, library):
-    plugin = toolchain.library("hook_caller.c", "-DCALL_EARLY", library)
-    result = tap.preloaded(toolchain.compile("hook_opener.c"), plugin, "now", "close", env=HOOK)
-    assert (result.returncode, result.stdout) == (0, OUTPUT)
-    assert "libany*:lib_* matched nothing" in result.stderr
 
 
 @pytest.mark.parametrize("level", ["calls", "totals"])

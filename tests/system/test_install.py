@@ -19,7 +19,7 @@ MAY_INCLUDE = {
     "preload": "(buffer|hooks|dump|preload)/.*",
     "tools": "(buffer|dump|tools)/.*|preload/(options|values|glob|output_pattern).h",
 }
-OWN_EXPORTS = {"dlsym", "dlvsym", "dlclose", "getenv", "_exit", "_Exit", "__asan_default_options"}
+OWN_EXPORTS = set("dlsym dlvsym dlclose getenv _exit _Exit __cxa_finalize __gmon_start__".split())
 
 
 def output_of(*words, **options):
@@ -84,9 +84,7 @@ def test_includes_follow_the_order_of_the_folders():
 def test_the_library_needs_only_libc_and_exports_only_what_it_stands_in_for(tap):
     needed = re.findall(r"NEEDED.*\[(\w+)", output_of("readelf", "-d", tap.library))
     assert "libc" in needed and set(needed) <= {"libc", "libdl", "libpthread", "ld"}
-    tables = "".join(path.read_text() for path in ROOT.glob("hooks/*/functions.def"))
-    wrapped = set(re.findall(r"^(?!RESOLVED|GETTER)\w+\((\w+)", tables, re.M))
     listing = output_of("nm", "-D", "--defined-only", tap.library)
-    rest = set(re.findall(r" [^A] (\w+)", listing)) - wrapped - OWN_EXPORTS
+    rest = set(re.findall(r" [^A] (\w+)", listing)) - OWN_EXPORTS
     header = (ROOT / "preload/acceltap.h").read_text()
     assert [name for name in rest if name not in header and "InjectionNvtx" not in name] == []

@@ -66,25 +66,16 @@ def test_an_opened_module(tap, toolchain, opener, versioned, binding, scope):
     assert_saw_all(tap, ONE_RUN)
 
 
+@either_mock
 @either_binding
-def test_the_constructor_and_destructor_of_a_local_module(tap, toolchain, opener, binding):
-    module = toolchain.library("module_caller.c", "-DCALL_EARLY_AND_LATE", toolchain.mock())
-    result = tap.unchanged(opener, *binding, module, "close")
+@pytest.mark.parametrize("scope", ["local", "deep"])
+def test_the_constructor_and_destructor_of_a_module(
+    tap, toolchain, opener, versioned, binding, scope
+):
+    module = toolchain.library("module_caller.c", "-DCALL_EARLY_AND_LATE", toolchain.mock(versioned))
+    result = tap.unchanged(opener, scope, *binding, module, "close")
     assert result.stdout == f"early -48\n{FIRST_COPY}late -34\n"
     assert_saw_all(tap, EARLY_AND_LATE)
-
-
-@either_binding
-@pytest.mark.parametrize("scope, versioned", [("deep", True), ("local", False)])
-def test_a_constructor_that_no_export_reaches_is_reported(
-    tap, toolchain, opener, binding, scope, versioned
-):
-    mock = toolchain.mock(versioned)
-    module = toolchain.library("module_caller.c", "-DCALL_EARLY_AND_LATE", mock)
-    tap.unchanged(opener, scope, *binding, module)
-    assert tap.trace().counts == {**ONE_RUN, "clReleaseContext": 1}
-    notes = tap.trace().profile["unseen"]
-    assert notes and all(module.name in note for note in notes)
 
 
 @either_mock
@@ -108,8 +99,7 @@ def test_a_global_runtime_wins_unless_a_module_binds_deeply(
     module = toolchain.library("module_caller.c", toolchain.mock(versioned, copy=2))
     result = tap.unchanged(opener, "global", toolchain.mock(versioned), scope, *binding, module)
     assert result.stdout == (SECOND_COPY if scope == "deep" else FIRST_COPY)
-    trace = tap.trace()
-    assert trace.counts == ONE_RUN or trace.profile["unseen"]
+    assert_saw_all(tap, ONE_RUN)
 
 
 @pytest.mark.parametrize("versioned, version", [(True, "-"), (False, "-"), (True, "OPENCL_1.0")])

@@ -212,8 +212,8 @@ def test_the_script_reproduces_the_table(headers, loader):
     assert_reproduced("level_zero", headers, loader)
 
 
-def test_every_core_function_of_the_loader_is_exported(tap, loader):
-    assert_covered(tap, loader, r"ze(?!Loader|Get\w+ProcAddrTable)[A-Z]", 100)
+def test_every_core_function_of_the_loader_has_a_row(loader):
+    assert_covered("level_zero", loader, r"ze(?!Loader|Get\w+ProcAddrTable)[A-Z]", 100)
 
 
 def test_the_address_tables_have_the_headers_layout(headers):

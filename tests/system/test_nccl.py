@@ -26,8 +26,9 @@ def real():
 
 def build(toolchain, headers, name="libnccl.so.2"):
     mock = toolchain.library(MOCKS / "nccl.c", f"-I{headers}", name=name)
-    streams = toolchain.library(MOCKS / "nccl_streams.c")
-    return toolchain.compile("nccl_calls.c", f"-I{headers}", mock, streams)
+    driver = toolchain.library(MOCKS / "nccl_streams.c", name="libcuda.so.1")
+    hip = toolchain.library(MOCKS / "nccl_streams.c", "-DHIP", name="libamdhip64.so.6")
+    return toolchain.compile("nccl_calls.c", f"-I{headers}", mock, driver, hip)
 
 
 def columns(tap, *names):

@@ -63,8 +63,9 @@ def test_level_off_is_no_tool(tap, program):
     assert list(tap.folder.iterdir()) == []
 
 
-def test_getenv_answers_for_one_name(tap, toolchain):
-    asker = toolchain.compile("getenv_asker.c")
+def test_getenv_answers_nvtx_alone_and_for_one_name(tap, toolchain):
+    assert tap.unchanged(toolchain.compile("getenv_asker.c")).stdout.startswith("unset")
+    asker = toolchain.compile("getenv_asker.c", "-DLIKE_NVTX")
     lines = tap.preloaded(asker, env={"OTHER": "x"}).stdout.splitlines()
     assert lines == [str(tap.library), "unset", "unset", "x", "0 1", "set later"]
     assert tap.unchanged(asker, env={VARIABLE: ""}).stdout.startswith("\nunset")
@@ -84,7 +85,8 @@ def test_getenv_answers_for_one_name(tap, toolchain):
 def test_getenv_beside_other_preloads(tap, toolchain, source, flags, sign, is_first):
     order = [tap.library, toolchain.library(source, *flags)][:: 1 if is_first else -1]
     env = {"LD_PRELOAD": ":".join(map(str, order)), "OTHER": "x"}
-    lines = tap.preloaded(toolchain.compile("getenv_asker.c"), env=env).stdout.splitlines()
+    asker = toolchain.compile("getenv_asker.c", "-DLIKE_NVTX")
+    lines = tap.preloaded(asker, env=env).stdout.splitlines()
     assert lines[0] == str(tap.library) and sign in lines
 
 

@@ -25,5 +25,5 @@ def test_the_script_reproduces_the_table(loader):
     assert_reproduced("opencl", HEADERS, loader)
 
 
-def test_every_export_of_the_loader_is_ours_with_the_same_version(tap, loader):
-    assert_covered(tap, loader, "cl", 100)
+def test_every_export_of_the_loader_has_a_row_with_the_same_version(loader):
+    assert_covered("opencl", loader, "cl", 100)

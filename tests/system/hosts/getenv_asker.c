@@ -15,6 +15,9 @@ static void show(const char *name)
 
 int main(void)
 {
+#ifdef LIKE_NVTX
+    (void)dlsym(RTLD_DEFAULT, "InitializeInjectionNvtx2");
+#endif
     (void)dlopen("no such library", RTLD_NOW);
     show(NAME);
     show(NAME "2");

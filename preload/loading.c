@@ -1,0 +1,104 @@
+/* The exports through which we learn that an object comes or goes. */
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include "preload/backstage.h"
+#include "preload/binding.h"
+#include "preload/catalog_index.h"
+#include "preload/closing.h"
+#include "preload/config.h"
+#include "preload/lazy.h"
+#include "preload/libc.h"
+#include "preload/lifecycle.h"
+#include "preload/next.h"
+#include "preload/timing.h"
+
+/*
+ * The _init of an ordinary object calls this if anyone defines it: after the object's relocation,
+ * and before its constructors. A program built with -pg may define it ahead of us.
+ */
+EXPORT void note_load(void) __asm__("__gmon_start__");
+
+void note_load(void)
+{
+    /* Only our own _init comes before libc's constructor, and our constructor is next. */
+    if (!environ && !lifecycle_has_started())
+        return;
+    if (lifecycle_enter())
+        binding_note_load((uintptr_t)__builtin_return_address(0));
+}
+
+struct departure {
+    uintptr_t address;
+    uintptr_t start; /* of a runtime's library */
+    uintptr_t end;
+    void *kept;
+};
+
+static void describe_locked(struct modules *modules, void *argument)
+{
+    struct departure *departure = argument;
+    struct module *module = modules_at(modules, departure->address);
+    if (!module || module_is_startup(modules, module))
+        return;
+    departure->kept = module->kept;
+    module->kept = NULL;
+    if (catalog_runtimes_of(module)) {
+        departure->start = module->start;
+        departure->end = module->end;
+    }
+}
+
+static void depart_backstage(void *argument)
+{
+    struct departure *departure = argument;
+    modules_visit(describe_locked, departure);
+    if (departure->end)
+        timing_note_unload(departure->start, departure->end);
+}
+
+static void note_unload(uintptr_t address)
+{
+    modules_trust_loader();
+    struct departure departure = {.address = address};
+    if (config.options.device_time || atomic_load(&lazy_keeps_libraries))
+        backstage_run(depart_backstage, &departure);
+    if (departure.kept)
+        ((int (*)(void *))libc_definition("dlclose"))(departure.kept);
+}
+
+/*
+ * The last destructor of an ordinary object calls this, with an address of its own. Whether its
+ * slot was bound to us or to libc also shows whether it was opened with RTLD_DEEPBIND.
+ */
+EXPORT void finalize(void *object) __asm__("__cxa_finalize");
+
+void finalize(void *object)
+{
+    static _Atomic uintptr_t known;
+    ((void (*)(void *))next_definition_once(&known, "__cxa_finalize"))(object);
+    if (closing_is_own() && lifecycle_enter())
+        note_unload((uintptr_t)object);
+}
+
+static void note_closed_backstage(void *unused)
+{
+    modules_note_closed();
+}
+
+EXPORT int dlclose(void *handle)
+{
+    static _Atomic uintptr_t known;
+    int (*real)(void *) = (int (*)(void *))next_definition_once(&known, "dlclose");
+    if (!lifecycle_has_started() || !lifecycle_enter())
+        return real(handle);
+    binding_catch_up(PATCH_IN_USE);
+    closing_begin();
+    /* Another object may take the addresses, and stacks are walked without asking the loader. */
+    atomic_fetch_add(&modules_closings, 1);
+    int result = real(handle);
+    backstage_run(note_closed_backstage, NULL);
+    atomic_fetch_add(&modules_closings, CLOSING_DONE - 1);
+    closing_end();
+    return result;
+}
