@@ -3,16 +3,14 @@
 
 #include "hooks/runtimes.def"
 
-#define RESOLVED(function, count, status_from, stream_at, ...)                                     \
-    {.name = #function,                                                                            \
-     .runtime = &RUNTIME,                                                                          \
-     .arguments = (count),                                                                         \
-     .status = (status_from),                                                                      \
-     .stream = (stream_at),                                                                        \
-     .category = CATEGORY_##__VA_ARGS__},
-#define PLAIN(function, ...) RESOLVED(function, __VA_ARGS__, .is_exported = true)
-#define EXPORTED(function, symbol_version, ...)                                                    \
-    PLAIN(function, __VA_ARGS__, .version = #symbol_version)
+const struct runtime *const runtimes[] = {
+    &opencl_runtime, &cuda_driver_runtime, &cuda_runtime, &hip_runtime,   &level_zero_runtime,
+    &ascend_runtime, &cm_runtime,          &nccl_runtime, &roctx_runtime, NULL};
+
+#define FUNCTION(symbol, count, status_from, stream_at, ...) \
+    { add_row(&(struct function){.name = #symbol, .runtime = &RUNTIME, .arguments = (count), .status = (status_from), .stream = (stream_at), .category = CATEGORY_##__VA_ARGS__}); }
+#define VERSIONED(symbol, symbol_version, ...)                                                     \
+    FUNCTION(symbol, __VA_ARGS__, .version = #symbol_version)
 
 #define UNKNOWN ARGUMENTS_UNKNOWN
 #define RETURNED STATUS_RETURNED
@@ -21,13 +19,28 @@
 #define DEFAULT STREAM_DEFAULT
 #define DEVICE STREAM_NONE_BUT_DEVICE
 
-const struct function catalog[] = {
+struct function catalog[CATALOG_LIMIT];
+size_t catalog_size;
+
+/* Out of line, so that the rows share one place on the stack. */
+__attribute__((noinline)) static void add_row(const struct function *row)
+{
+    catalog[catalog_size++] = *row;
+}
+
+/* As constants, the rows' pointers would have the loader copy 70 pages in every process. */
+void catalog_fill(void)
+{
 #include "hooks/runtimes.def"
-};
+}
 
-const size_t catalog_size = COUNT_OF(catalog);
+#undef FUNCTION
+#define FUNCTION(...) +1
 
-_Static_assert(COUNT_OF(catalog) <= CATALOG_LIMIT, "raise CATALOG_LIMIT");
+_Static_assert(0
+#include "hooks/runtimes.def"
+                   <= CATALOG_LIMIT,
+               "raise CATALOG_LIMIT");
 
 _Atomic uint64_t hook_contexts;
 

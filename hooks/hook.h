@@ -21,8 +21,9 @@ struct runtime {
     const char *const *patterns;
     /* Globs for the sonames of its libraries, ending with null. */
     const char *const *libraries;
-    /* The status of a call through a weak reference to a PLAIN export that no library has. */
-    int32_t not_initialized;
+    /* A library of another name that defines all of these is a copy. The rest are null. */
+    const char *landmarks[4];
+    int32_t not_initialized;   /* the status of a call before the runtime has been set up */
     const char *deferred_word; /* a call with FLAG_DEFERRED is counted as "function (word)" */
     int32_t not_ready;         /* a status that is no error, or 0 */
     bool abi_follows_version;  /* one name has other arguments under another symbol version */
@@ -90,7 +91,7 @@ enum {
 /* Arguments are counted from 1; 0 means that the function has no such argument. */
 struct function {
     const char *name;
-    const char *version; /* of its symbol, if we export it with one */
+    const char *version; /* of its symbol, if it has one */
     const char *label;   /* the name as programmers write it, if that is another */
     const struct runtime *runtime;
     uint8_t category;
@@ -99,9 +100,8 @@ struct function {
     uint8_t stream;
     uint8_t bytes;
     uint8_t direction;
-    uint8_t blocking; /* the argument that says whether the call waits for its work */
-    bool has_model;   /* a decoder sets FIELD_MODEL, and with it FLAG_LOADS or FLAG_EXECUTES */
-    bool is_exported;
+    uint8_t blocking;   /* the argument that says whether the call waits for its work */
+    bool has_model;     /* a decoder sets FIELD_MODEL, and with it FLAG_LOADS or FLAG_EXECUTES */
     bool is_per_thread; /* stream 0 is the thread's own default stream */
     bool decodes_alone; /* `before` does all the decoding, the stream too: for hot launches */
     bool is_unrecorded; /* only `before` runs, with a linker but no call, and no trace begins */
@@ -148,10 +148,13 @@ static inline uint64_t argument_written(const struct invocation *invocation, uns
     return written ? *written : 0;
 }
 
-/* Every function of every runtime. */
+extern const struct runtime *const runtimes[]; /* ending with null */
+
+/* Every function of every runtime, once it has been filled. */
 #define CATALOG_LIMIT 6000
-extern const struct function catalog[];
-extern const size_t catalog_size;
+extern struct function catalog[CATALOG_LIMIT];
+extern size_t catalog_size;
+void catalog_fill(void);
 
 /* A number that no stream has had, and the stream's device, as bits of a work word. */
 uint64_t hook_new_stream(uint64_t device);

@@ -8,12 +8,12 @@
 /* The value of modules->loads when every object was last found patched. */
 static _Atomic uint64_t loads_seen;
 
-/* Most processes never load a runtime, and are spared the reading of their first objects' slots. */
-static void patch_startup(struct modules *modules, enum patching patching)
+/* Most processes never load a runtime, and are spared the catalog and the reading of slots. */
+static void begin_wrapping(struct modules *modules)
 {
-    for (size_t i = 0; i < modules->startup_count; i++)
-        if (!modules->items[i].is_patched)
-            imports_patch(modules, &modules->items[i], i ? patching : PATCH_UNUSED);
+    catalog_index_init();
+    for (size_t i = 0; i < modules->count; i++)
+        modules->items[i].is_patched = false;
 }
 
 static void start_locked(struct modules *modules, void *has_run)
@@ -22,14 +22,16 @@ static void start_locked(struct modules *modules, void *has_run)
     for (size_t i = 1; i < modules->startup_count && !is_needed; i++)
         is_needed = catalog_runtimes_of(&modules->items[i]);
     if (is_needed)
-        patch_startup(modules, *(const bool *)has_run ? PATCH_FRESH : PATCH_UNUSED);
+        begin_wrapping(modules);
+    for (size_t i = 0; i < modules->startup_count; i++)
+        imports_patch(modules, &modules->items[i],
+                      i && *(const bool *)has_run ? PATCH_FRESH : PATCH_UNUSED);
     if (modules->count == modules->startup_count)
         atomic_store(&loads_seen, modules->loads);
 }
 
 void binding_start(bool has_run)
 {
-    catalog_index_init();
     modules_visit(start_locked, &has_run);
 }
 
@@ -45,18 +47,20 @@ static void patch_new_locked(struct modules *modules, void *argument)
     /* While an opened object is initialised, the loader is held and has relocated everything. */
     const struct module *loaded = occasion->loaded ? modules_at(modules, occasion->loaded) : NULL;
     bool is_held = loaded && !module_is_startup(modules, loaded);
+    for (size_t i = modules->startup_count; i < modules->count && !catalog_is_indexed(); i++)
+        if (!modules->items[i].is_patched && catalog_runtimes_of(&modules->items[i]))
+            begin_wrapping(modules);
     bool is_complete = true;
-    for (size_t i = modules->startup_count; i < modules->count; i++) {
+    for (size_t i = 0; i < modules->count; i++) {
         struct module *module = &modules->items[i];
         if (module->is_patched)
             continue;
-        if (!is_held && !module_is_relocated(module, modules->loads == occasion->awaited_loads)) {
+        if (!is_held && !module_is_startup(modules, module) &&
+            !module_is_relocated(module, modules->loads == occasion->awaited_loads)) {
             is_complete = false;
             continue;
         }
         imports_patch(modules, module, occasion->patching);
-        if (!modules->items[0].is_patched && catalog_runtimes_of(module))
-            patch_startup(modules, PATCH_FRESH);
     }
     if (is_complete)
         atomic_store(&loads_seen, modules->loads);

@@ -1,15 +1,13 @@
-/* A hash table over the catalog, built as the library loads. */
+/* A hash table over the catalog, built when the first runtime is loaded. */
 #include "preload/catalog_index.h"
 
 #include "preload/glob.h"
 
 #define INDEX_BITS 13
-#define RUNTIME_LIMIT 32
-
-/* A library that defines so many of a runtime's names does not have them by chance. */
-#define FUNCTIONS_OF_A_COPY 8
 
 _Static_assert(CATALOG_LIMIT < 1 << INDEX_BITS, "the index needs empty slots");
+
+static atomic_bool is_indexed;
 
 /* For each distinct name. */
 static size_t name_count;
@@ -17,7 +15,6 @@ static uint32_t name_hashes[CATALOG_LIMIT];
 static uint16_t first_rows[CATALOG_LIMIT];
 
 static uint16_t by_name[1 << INDEX_BITS]; /* the name's number plus one */
-static const struct runtime *runtimes[RUNTIME_LIMIT + 1];
 
 /* How names and patterns begin. A large program has a million symbols, most of them long. */
 enum { NAME_START = 4, PATTERN_START = 2, START_BITS = 14 };
@@ -51,11 +48,8 @@ static bool is_other_version(size_t row)
 
 void catalog_index_init(void)
 {
-    size_t runtime_count = 0;
+    catalog_fill();
     for (size_t row = 0; row < catalog_size; row++) {
-        if (runtime_count < RUNTIME_LIMIT &&
-            (!row || catalog[row].runtime != catalog[row - 1].runtime))
-            runtimes[runtime_count++] = catalog[row].runtime;
         if (row && catalog[row].name == catalog[row - 1].name)
             continue;
         uint32_t hash = text_hash(catalog[row].name);
@@ -72,6 +66,13 @@ void catalog_index_init(void)
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
         for (const char *const *glob = (*runtime)->patterns; glob && *glob; glob++)
             start_note(*glob, PATTERN_START);
+    /* Release: the index is whole. Pairs with catalog_is_indexed(). */
+    atomic_store(&is_indexed, true);
+}
+
+bool catalog_is_indexed(void)
+{
+    return atomic_load(&is_indexed);
 }
 
 bool catalog_covers(const char *name)
@@ -119,33 +120,23 @@ static bool is_listed(const char *const *globs, const char *name)
     return false;
 }
 
-/* Every process pays for this loop, once for each of its libraries. */
-static uint32_t runtimes_defined_by(const struct symbols *symbols)
+static bool has_landmarks(const struct module *module, const struct runtime *runtime)
 {
-    uint16_t counts[RUNTIME_LIMIT + 1] = {0};
-    uint32_t found = 0;
-    struct filter filter = symbols_filter(symbols);
-    for (size_t i = 0; i < name_count; i++) {
-        if (LIKELY(!filter_admits(filter, name_hashes[i])))
-            continue;
-        const struct function *row = &catalog[first_rows[i]];
-        if (!symbols_find(symbols, &(struct symbol_query){row->name, .hash = name_hashes[i]}))
-            continue;
-        uint32_t bit = catalog_runtime_bit(row->runtime);
-        if (++counts[__builtin_ffs((int)bit)] == FUNCTIONS_OF_A_COPY)
-            found |= bit;
+    for (const char *const *name = runtime->landmarks; *name; name++) {
+        struct symbol_query query = symbol_query_for(*name);
+        if (!symbols_find(&module->symbols, &query))
+            return false;
     }
-    return found;
+    return runtime->landmarks[0];
 }
 
 uint32_t catalog_runtimes_of(struct module *module)
 {
-    if (!module->is_surveyed) {
-        module->is_surveyed = true;
-        for (size_t i = 0; runtimes[i]; i++)
-            module->runtimes |= (uint32_t)is_listed(runtimes[i]->libraries, module->soname) << i;
-        module->runtimes |= runtimes_defined_by(&module->symbols);
-    }
+    for (size_t i = 0; !module->is_surveyed && runtimes[i]; i++)
+        if (runtimes[i]->api && (is_listed(runtimes[i]->libraries, module->soname) ||
+                                 has_landmarks(module, runtimes[i])))
+            module->runtimes |= 1U << i;
+    module->is_surveyed = true;
     return module->runtimes;
 }
 

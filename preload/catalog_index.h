@@ -4,8 +4,9 @@
 #include "hooks/hook.h"
 #include "preload/module.h"
 
-/* Before this, no name is found. */
+/* Until this is done, only the two functions about a library's runtimes may be used. */
 void catalog_index_init(void);
+bool catalog_is_indexed(void);
 
 /* Whether it has a row or a claimant. Most names are turned away by their first letters. */
 bool catalog_covers(const char *name);

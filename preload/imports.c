@@ -2,6 +2,7 @@
 #include "preload/imports.h"
 
 #include "buffer/names.h"
+#include "preload/catalog_index.h"
 #include "preload/config.h"
 #include "preload/lazy.h"
 #include "preload/libc.h"
@@ -128,6 +129,8 @@ void imports_patch(struct modules *modules, struct module *module, enum patching
         return;
     if (!module_is_startup(modules, module))
         patching = learn_from_start_files(modules, module, patching);
+    if (!catalog_is_indexed() && module->order == GLOBAL_FIRST)
+        return;
     const struct symbols *symbols = &module->symbols;
     struct slot_cursor cursor = {.symbols = symbols};
     for (struct import import = {module, .patching = patching};

@@ -94,9 +94,10 @@ static uintptr_t match(const struct symbols *symbols, size_t index,
 
 static uintptr_t find_gnu(const struct symbols *symbols, const struct symbol_query *query)
 {
-    const uint32_t *header = symbols->gnu_hash;
+    const uint32_t *header = symbols->gnu_hash; /* buckets, first symbol, filter words, shift */
     const uint64_t *filter = (const void *)(header + 4);
-    if (!filter_admits(symbols_filter(symbols), query->hash) || !header[0])
+    uint64_t word = filter[query->hash / 64 & (header[2] - 1)];
+    if (!(word >> query->hash % 64 & word >> (query->hash >> header[3]) % 64 & 1) || !header[0])
         return 0;
     const uint32_t *buckets = (const void *)(filter + header[2]);
     const uint32_t *chain = buckets + header[0];

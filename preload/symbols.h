@@ -34,27 +34,6 @@ static inline struct symbol_query symbol_query_for(const char *name)
 void symbols_init(struct symbols *symbols, uintptr_t base, const ElfW(Dyn) * dynamic);
 bool text_equals(const char *one, const char *other);
 
-/* The quick half of symbols_find(): it turns away most names that the object does not define. */
-struct filter {
-    const uint64_t *words;
-    uint32_t mask;
-    uint32_t shift;
-};
-
-static inline struct filter symbols_filter(const struct symbols *symbols)
-{
-    static const uint64_t all = UINT64_MAX;
-    const uint32_t *header = symbols->gnu_hash; /* buckets, first symbol, filter words, shift */
-    return header ? (struct filter){(const void *)(header + 4), header[2] - 1, header[3]}
-                  : (struct filter){&all, 0, 0};
-}
-
-ALWAYS_INLINE bool filter_admits(struct filter filter, uint32_t hash)
-{
-    uint64_t word = filter.words[hash / 64 & filter.mask];
-    return word >> hash % 64 & word >> (hash >> filter.shift) % 64 & 1;
-}
-
 /* Whether the object, which must have a GNU hash table, needs this symbol from another. */
 bool symbols_imports(const struct symbols *symbols, const char *name);
 

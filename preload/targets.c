@@ -8,7 +8,7 @@
 
 bool targets_may_include(const char *name)
 {
-    return catalog_covers(name) || user_hooks_may_match(name);
+    return catalog_is_indexed() && (catalog_covers(name) || user_hooks_may_match(name));
 }
 
 /* Null if the library has a version that we do not know, of a function that has changed before. */

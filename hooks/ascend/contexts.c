@@ -14,6 +14,7 @@ static const char *const libraries[] = {
 
 const struct runtime ascend_runtime = {.api = "ascend",
                                        .libraries = libraries,
+                                       .landmarks = {"aclrtMalloc", "aclrtFree", "aclrtSetDevice"},
                                        .not_initialized = 100001 /* ACL_ERROR_UNINITIALIZE */,
                                        .deferred_word = "captured",
                                        .locate = gpu_locate,

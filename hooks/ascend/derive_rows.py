@@ -29,7 +29,7 @@ COVERED = re.compile(
 
 def row(name: str, prototype: Prototype) -> Row:
     status = "RETURNED" if prototype.result in ("aclError", "HcclResult") else "NONE"
-    return Row("PLAIN", name, prototype.words(), status, prototype.position("aclrtStream"))
+    return Row("FUNCTION", name, prototype.words(), status, prototype.position("aclrtStream"))
 
 
 def main(headers: str) -> None:

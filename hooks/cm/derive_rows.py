@@ -19,7 +19,7 @@ def row(symbol: str, signature: str) -> Row:
     words = 1 + len(parameters.split(",")) if parameters else 1
     status = "NONE" if "~" in name else "RETURNED"
     label = f', .label = "{name.replace("_RT", "")}"'
-    return Row("PLAIN", symbol, str(words), status, 1, members=label)
+    return Row("FUNCTION", symbol, str(words), status, 1, members=label)
 
 
 def main(library: str) -> None:

@@ -16,7 +16,6 @@ static const char *const libraries[] = {"libigfxcmrt*", NULL};
 
 const struct runtime cm_runtime = {.api = "cm",
                                    .libraries = libraries,
-                                   .not_initialized = -1 /* CM_FAILURE */,
                                    .locate = locate,
                                    .patterns = patterns,
                                    .calls_itself_for_host = true};

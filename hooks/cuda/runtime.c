@@ -9,6 +9,7 @@ static const char *const libraries[] = {"libcudart[-.]*", NULL};
 
 const struct runtime cuda_runtime = {.api = "cuda",
                                      .libraries = libraries,
+                                     .landmarks = {"cudaMalloc", "cudaFree", "cudaSetDevice"},
                                      .locate = gpu_locate,
                                      .patterns = patterns,
                                      .deferred_word = "captured",

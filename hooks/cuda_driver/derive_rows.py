@@ -61,7 +61,7 @@ def row(name: str, prototype: Prototype, family: Family, since: int) -> Row:
     members = f', .label = "{label}"' if label != name else ""
     members += f", .since = {since}" + (", .is_per_thread = true" if is_per_thread else "")
     stream = prototype.position("CUstream")
-    return Row("PLAIN", name, prototype.words(), "RETURNED", stream, members=members)
+    return Row("FUNCTION", name, prototype.words(), "RETURNED", stream, members=members)
 
 
 def main(toolkit: str) -> None:

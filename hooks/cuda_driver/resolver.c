@@ -10,6 +10,7 @@ static const char *const libraries[] = {"libcuda[-.]*", NULL};
 const struct runtime cuda_driver_runtime = {
     .api = "cuda_driver",
     .libraries = libraries,
+    .landmarks = {"cuInit", "cuCtxSynchronize", "cuLaunchKernel"},
     .locate = gpu_locate,
     .patterns = (const char *const[]){"cu[A-Z]*", NULL},
     .not_initialized = CUDA_NOT_INITIALIZED,

@@ -27,11 +27,11 @@ def row(name: str, version: Optional[str], prototype: Optional[Prototype]) -> Ro
     members = f', .label = "{label}"' if label != name else ""
     members += ", .is_per_thread = true" if name.endswith("_spt") else ""
     if not prototype:
-        return Row("EXPORTED", name, "UNKNOWN", "RETURNED", 0, version, members)
+        return Row("VERSIONED", name, "UNKNOWN", "RETURNED", 0, version, members)
     words = "UNKNOWN" if prototype.result.endswith("Desc") else prototype.words()
     stream = 0 if words == "UNKNOWN" else prototype.position("hipStream_t")
     status = "RETURNED" if prototype.result == "hipError_t" else "NONE"
-    return Row("EXPORTED", name, words, status, stream, version, members)
+    return Row("VERSIONED", name, words, status, stream, version, members)
 
 
 def main(headers: str, library: str) -> None:

@@ -11,6 +11,7 @@ static const char *const libraries[] = {"libamdhip64[-.]*", "libhip_hcc[-.]*", N
 
 const struct runtime hip_runtime = {.api = "hip",
                                     .libraries = libraries,
+                                    .landmarks = {"hipMalloc", "hipFree", "hipSetDevice"},
                                     .locate = gpu_locate,
                                     .patterns = patterns,
                                     .deferred_word = "captured",

@@ -31,7 +31,7 @@ def row(name: str, prototype: Prototype) -> Row:
     status = "RETURNED" if prototype.result == "ze_result_t" else "POINTER"
     stream = prototype.position("ze_(command_list|command_queue|fence)_handle_t")
     place = stream or prototype.position("ze_device_handle_t")
-    macro = "APPEND" if stream and "Append" in name else "PLAIN"
+    macro = "APPEND" if stream and "Append" in name else "FUNCTION"
     return Row(macro, name, prototype.words(), "NONE" if name in QUESTIONS else status, place)
 
 
@@ -43,7 +43,7 @@ def functions(headers: str, loader: str) -> str:
         if GETTER.fullmatch(name):
             rows.append(Row("GETTER", name, "2", "RETURNED"))
         elif name not in known:
-            rows.append(Row("PLAIN", name, "UNKNOWN", "RETURNED"))
+            rows.append(Row("FUNCTION", name, "UNKNOWN", "RETURNED"))
     return updated(TABLE, rows)
 
 

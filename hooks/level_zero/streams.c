@@ -27,15 +27,15 @@ static const char *const patterns[] = {
     "zeModule*",  "zePhysical*", "zeRTAS*",   "zeSampler*", "zeVirtual*", NULL};
 static const char *const libraries[] = {"libze_*", NULL};
 
-const struct runtime level_zero_runtime = {.api = "level_zero",
-                                           .libraries = libraries,
-                                           .has_drivers = true,
-                                           .not_initialized =
-                                               0x78000001 /* ZE_RESULT_ERROR_UNINITIALIZED */,
-                                           .locate = locate,
-                                           .patterns = patterns,
-                                           .deferred_word = "appended",
-                                           .not_ready = RESULT_NOT_READY};
+const struct runtime level_zero_runtime = {
+    .api = "level_zero",
+    .libraries = libraries,
+    .landmarks = {"zeInit", "zeDeviceGet", "zeMemAllocDevice"},
+    .has_drivers = true,
+    .locate = locate,
+    .patterns = patterns,
+    .deferred_word = "appended",
+    .not_ready = RESULT_NOT_READY};
 
 static struct handle_value place_of(uint64_t handle)
 {

@@ -14,7 +14,7 @@ from derive import Prototype, Row, prototypes, updated  # noqa: E402
 def row(name: str, prototype: Prototype) -> Row:
     status = "RETURNED" if prototype.result == "ncclResult_t" else "NONE"
     words = "UNKNOWN" if prototype.position("ncclUniqueId") else prototype.words()
-    return Row("RESOLVED", name, words, status, prototype.position("cudaStream_t"))
+    return Row("FUNCTION", name, words, status, prototype.position("cudaStream_t"))
 
 
 def main(headers: str) -> None:

@@ -24,7 +24,7 @@ PROVISIONAL = re.compile(r"(Command(?!Queue)|SVM)\w*KHR$")
 
 
 def row(name: str, prototype: Prototype, version: Optional[str]) -> Row:
-    macro = "EXPORTED" if version else "RESOLVED"
+    macro = "VERSIONED" if version else "FUNCTION"
     is_final = not PROVISIONAL.search(name)
     if prototype.result == "cl_int":
         status = "RETURNED"

@@ -25,11 +25,13 @@ static const char *const libraries[] = {
     "libOpenCL[-.]*",  "libpocl[-.]*",      "libamdocl*", "libintelocl[-.]*",
     "lib[Mm]ali[-.]*", "libGLES_mali[-.]*", NULL};
 
-const struct runtime opencl_runtime = {.api = "opencl",
-                                       .libraries = libraries,
-                                       .locate = locate,
-                                       .has_drivers = true,
-                                       .timer = &opencl_timer};
+const struct runtime opencl_runtime = {
+    .api = "opencl",
+    .libraries = libraries,
+    .landmarks = {"clGetPlatformIDs", "clCreateBuffer", "clFinish"},
+    .locate = locate,
+    .has_drivers = true,
+    .timer = &opencl_timer};
 
 typedef int32_t platform_list(uint32_t size, uint64_t *platforms, uint32_t *count);
 typedef int32_t device_list(uint64_t platform, uint64_t type, uint32_t size, uint64_t *devices,

@@ -8,7 +8,10 @@
 
 static const char *const libraries[] = {"libroctx64[-.]*", "librocprofiler-sdk-roctx[-.]*", NULL};
 
-const struct runtime roctx_runtime = {.api = "roctx", .libraries = libraries};
+const struct runtime roctx_runtime = {
+    .api = "roctx",
+    .libraries = libraries,
+    .landmarks = {"roctxRangePushA", "roctxRangePop", "roctxMarkA"}};
 
 static label message(const struct invocation *invocation)
 {

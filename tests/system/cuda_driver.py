@@ -30,7 +30,7 @@ def forms():
     if not shutil.which("clang"):
         pytest.skip("clang is needed to read the CUDA headers")
     declared = prototypes(HEADER, [include(), f"-I{ROOT}"])
-    row = r'^PLAIN\((\w+),.*?(?:label = "(\w+)", )?\.since = (\d+)(, \.is_per_thread)?'
+    row = r'^FUNCTION\((\w+),.*?(?:label = "(\w+)", )?\.since = (\d+)(, \.is_per_thread)?'
     found = [
         Form(symbol, label or symbol, int(since), bool(flavour), declared[symbol].parameters)
         for symbol, label, since, flavour in re.findall(row, TABLE.read_text(), re.M)

@@ -16,7 +16,7 @@ def exports(library, pattern=""):
 
 def rows(runtime):
     """The table's functions as (name, version), as the preprocessor expands its macros."""
-    macros = ["-DEXPORTED(name,version,...)=@name version@", "-DPLAIN(name,...)=@name @", "-DRESOLVED(name,...)=@name @"]
+    macros = ["-DVERSIONED(name,version,...)=@name version@", "-DFUNCTION(name,...)=@name @"]
     words = ["cpp", "-P", "-w", *macros, "-xc", ROOT / "hooks" / runtime / "functions.def"]
     return set(re.findall(r"@(\w+) (\S*)@", subprocess.check_output(words, text=True)))
 

@@ -71,7 +71,7 @@ def mock(toolchain, api, soname=None):
             source += "".join(definition(form, prototype) for form in [name, *forms])
 
     nodes = {api.soname: ["*"]} if api.name == "cuda" else {"hip_99": ["hipNewer*"]}
-    for name, node in re.findall(r"^EXPORTED\((\w+), ([\w.]+)", table, re.M):
+    for name, node in re.findall(r"^VERSIONED\((\w+), ([\w.]+)", table, re.M):
         nodes.setdefault(node, []).append(name)
     script = "".join(f"{node} {{ {'; '.join(names)}; }};\n" for node, names in nodes.items())
 

@@ -39,7 +39,7 @@ def test_each_symbol_has_the_type_that_the_resolver_gives_for_its_release(toolch
 
 def test_the_forms_of_a_function_have_one_category():
     categories = defaultdict(set)
-    for symbol, category in re.findall(r"PLAIN\((\w+), (?:\w+, ){3}(\w+)", TABLE.read_text()):
+    for symbol, category in re.findall(r"FUNCTION\((\w+), (?:\w+, ){3}(\w+)", TABLE.read_text()):
         categories[re.sub(r"(_v\d)?(_pt..)?$", "", symbol)].add(category)
     assert {len(found) for found in categories.values()} == {1}
 
