@@ -7,7 +7,11 @@
 
 #include "buffer/pages.h"
 
+/* The work always runs, and never on the host's stack. It has 256 KiB. */
 void backstage_run(void (*work)(void *argument), void *argument);
+
+/* From backstage, for work that may need `size` bytes of stack. False if there is no memory. */
+bool backstage_run_deep(void (*work)(void *argument), void *argument, size_t size);
 
 bool backstage_is_current(void);
 

@@ -10,8 +10,8 @@
 #include "dump/out.h"
 #include "preload/backstage.h"
 
-/* The demangler needs no heap, but about a hundred bytes of stack for each byte of the name. */
 #define LONGEST_MANGLED (16 * KIB)
+#define LARGEST_STACK (8 * MIB)
 
 struct naming {
     const char *name;
@@ -23,7 +23,7 @@ static void add_piece(const char *piece, size_t length, void *out)
     out_bytes(out, piece, LESSER(length, NAME_MAX_LENGTH + 1 - ((struct out *)out)->size));
 }
 
-static void demangle_backstage(void *argument)
+static void demangle(void *argument)
 {
     struct naming *naming = argument;
     OUT_STRING(readable, NAME_MAX_LENGTH + 1 + LONGEST_MANGLED);
@@ -34,6 +34,22 @@ static void demangle_backstage(void *argument)
         out_text(&readable, naming->name);
     naming->id =
         names_add(NAME_STRING, CATEGORY_OTHER, is_demangled ? out_string(&readable) : naming->name);
+}
+
+/*
+ * The demangler needs no heap, but stack: for its recursion, and for a table of the name's
+ * templates by its references to them. That is usually about a hundred bytes for each byte.
+ */
+static size_t stack_for(size_t length)
+{
+    return LESSER(32 * KIB + 512 * length + length * length, LARGEST_STACK);
+}
+
+static void demangle_backstage(void *argument)
+{
+    struct naming *naming = argument;
+    if (!backstage_run_deep(demangle, naming, stack_for(strlen(naming->name))))
+        naming->id = names_add(NAME_STRING, CATEGORY_OTHER, naming->name);
 }
 
 uint32_t demangle_and_add(const char *name)
