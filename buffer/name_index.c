@@ -6,13 +6,14 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "buffer/name_blocks.h"
 #include "buffer/pages.h"
 
 /* Slots that each addition moves on. The older table is empty long before the newer is full. */
 #define MOVES 8
 
 /*
- * A slot is half of a name's hash, and its offset plus one. A table is never freed, since
+ * A slot is half of a name's hash, and its place. A table is never freed, since
  * others may be searching it; all the old ones together are smaller than the newest.
  */
 struct table {
@@ -40,8 +41,7 @@ ALWAYS_INLINE size_t next_slot(const struct table *table, size_t slot)
     return (slot + 1) & (((size_t)1 << table->bits) - 1);
 }
 
-ALWAYS_INLINE const struct name *table_find(const struct table *table, const char *list,
-                                            const struct name_key *key)
+ALWAYS_INLINE const struct name *table_find(const struct table *table, const struct name_key *key)
 {
     uint64_t tag = tag_of(key);
     for (size_t i = tag >> (64 - table->bits);; i = next_slot(table, i)) {
@@ -49,7 +49,7 @@ ALWAYS_INLINE const struct name *table_find(const struct table *table, const cha
         uint64_t slot = atomic_load_explicit(&table->slots[i], memory_order_acquire);
         if (!slot)
             return NULL;
-        const struct name *name = (const void *)(list + (uint32_t)slot - 1);
+        const struct name *name = name_at((uint32_t)slot);
         if (slot >> 32 == tag >> 32 && name->length == key->length && name->kind == key->kind &&
             !((name->category ^ key->category) & NAME_WITHOUT_STATUS) &&
             memcmp(name->text, key->text, key->length) == 0)
@@ -58,18 +58,20 @@ ALWAYS_INLINE const struct name *table_find(const struct table *table, const cha
 }
 
 static COLD const struct name *find_in_both(const struct table *table, const struct table *older,
-                                            const char *list, const struct name_key *key)
+                                            const struct name_key *key)
 {
-    const struct name *name = table_find(table, list, key);
-    return name ? name : table_find(older, list, key);
+    const struct name *name = table_find(table, key);
+    return name ? name : table_find(older, key);
 }
 
-const struct name *name_index_find(const char *list, const struct name_key *key)
+const struct name *name_index_find(const struct name_key *key)
 {
     const struct table *table = newest;
+    if (UNLIKELY(!table))
+        return NULL;
     /* Read first: once it is null, everything is in this table. */
     const struct table *older = table->older;
-    return UNLIKELY(older) ? find_in_both(table, older, list, key) : table_find(table, list, key);
+    return UNLIKELY(older) ? find_in_both(table, older, key) : table_find(table, key);
 }
 
 static void table_put(struct table *table, uint64_t slot)
@@ -92,7 +94,7 @@ static void move_some(struct table *table)
         table->older = NULL;
 }
 
-bool name_index_make_room(void)
+bool name_index_make_room(bool is_urgent)
 {
     struct table *full = newest;
     if (full && full->older)
@@ -102,14 +104,14 @@ bool name_index_make_room(void)
     unsigned bits = full ? full->bits + 1 : 9;
     struct table *table = pages_map(sizeof(*table) + (sizeof(table->slots[0]) << bits));
     if (!table)
-        return false;
+        return is_urgent && full && full->used < (size_t)3 << (full->bits - 2);
     table->bits = bits;
     table->older = full;
     newest = table;
     return true;
 }
 
-void name_index_add(const struct name_key *key, size_t offset)
+void name_index_add(const struct name_key *key, uint32_t place)
 {
-    table_put(newest, tag_of(key) | (offset + 1));
+    table_put(newest, tag_of(key) | place);
 }

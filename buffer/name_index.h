@@ -16,11 +16,12 @@ struct name_key {
 
 uint64_t name_hash(const char *text, size_t length);
 
-/* Null if there is none. `list` is where the names begin. Room must have been made once. */
-const struct name *name_index_find(const char *list, const struct name_key *key);
+/* Null if there is none. */
+const struct name *name_index_find(const struct name_key *key);
 
-/* Before each name_index_add(). False if there is no memory. */
-bool name_index_make_room(void);
+/* Before each name_index_add(). False if there is no memory, though a few urgent names still fit.
+ */
+bool name_index_make_room(bool is_urgent);
 
-/* For a name that is whole, at this offset in the list. */
-void name_index_add(const struct name_key *key, size_t offset);
+/* For a name that is whole, at this place: see name_blocks.h. */
+void name_index_add(const struct name_key *key, uint32_t place);

@@ -40,6 +40,12 @@ struct name {
     char text[];      /* ends with a NUL, padded to four bytes */
 };
 
+static inline size_t name_size(size_t length)
+{
+    return sizeof(struct name) + ((length + 4) & ~(size_t)3);
+}
+
+/* The process's own list is in several pieces, so only the name_list functions may read `data`. */
 struct name_list {
     const char *data;
     size_t size;
@@ -54,7 +60,7 @@ const struct name *names_keep(enum name_kind kind, unsigned category, const char
 /* The label with this text, if it has been added. It takes no lock. */
 const struct name *names_find_label(const char *text);
 
-/* Whether the address lies within the list. */
+/* Whether the address lies within the list's memory. */
 bool names_hold(const void *address);
 
 /* The text of the string with this number, or null. It calls nothing. */
@@ -64,3 +70,9 @@ struct name_list names_list(void);
 
 /* Takes the first name off a list, which may come from a file. Null at its end or at damage. */
 const struct name *name_list_next(struct name_list *list);
+
+/* The list without its first `size` bytes, which are whole names. */
+struct name_list name_list_skip(struct name_list list, size_t size);
+
+/* Writes the list's `size` bytes in one piece. */
+void name_list_copy(struct name_list list, char *to);

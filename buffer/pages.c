@@ -7,30 +7,19 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-void *pages_reserve(size_t size)
-{
-    void *pages = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED)
-        return NULL;
-    /* Our tables are sparse: neither a huge page nor the host's mlockall() may fill them. */
-    syscall(SYS_munlock, pages, size);
-    madvise(pages, size, MADV_NOHUGEPAGE);
-    return pages;
-}
-
-bool pages_commit(void *pages, size_t size)
-{
-    return mprotect(pages, size, PROT_READ | PROT_WRITE) == 0;
-}
-
 void *pages_map(size_t size)
 {
-    if (size < MIB) {
-        void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        return pages == MAP_FAILED ? NULL : pages;
-    }
-    void *pages = pages_reserve(size);
-    if (!pages || pages_commit(pages, size))
+    int access = PROT_READ | PROT_WRITE;
+    void *pages = mmap(NULL, size, size < MIB ? access : PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | (size < MIB ? 0 : MAP_NORESERVE), -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    if (size < MIB)
+        return pages;
+    /* Large tables are sparse: neither a huge page nor the host's mlockall() may fill them. */
+    syscall(SYS_munlock, pages, size);
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    if (mprotect(pages, size, access) == 0)
         return pages;
     munmap(pages, size);
     return NULL;
@@ -45,7 +34,10 @@ void pages_unmap(void *pages, size_t size)
 void *vector_grow(struct vector *vector, size_t size)
 {
     if (!vector->data || size > vector->capacity - vector->size) {
-        size_t capacity = pages_round(2 * (vector->size + size) + 1);
+        /* Most vectors stay tiny, and the command holds a dozen for each trace. */
+        size_t capacity = ((vector->size + size) | (4 * KIB - 1)) + 1;
+        if (vector->data)
+            capacity = pages_round(GREATER(capacity, 2 * vector->capacity));
         void *data = vector->data ? mremap(vector->data, vector->capacity, capacity, MREMAP_MAYMOVE)
                                   : pages_map(capacity);
         if (!data || data == MAP_FAILED)

@@ -15,10 +15,6 @@ static inline size_t pages_round(size_t size)
 void *pages_map(size_t size);
 void pages_unmap(void *pages, size_t size);
 
-/* Addresses only, or null; pages_commit() makes the first `size` bytes of them memory. */
-void *pages_reserve(size_t size);
-bool pages_commit(void *pages, size_t size);
-
 /* A growing array of bytes. Zeroed is empty. Growth may move it. */
 struct vector {
     char *data;

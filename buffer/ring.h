@@ -39,7 +39,8 @@ struct ring_fill {
     uint64_t recent_end;
 };
 
-/* The cells of the ring's tally follow it in memory. */
+/* The cells of the ring's tally follow it in its file. Its owner maps them apart, so they can grow.
+ */
 struct ring {
     _Atomic uint64_t state; /* generation << 32 | open calls << 16 | words in use */
     uint64_t tid;

@@ -45,7 +45,8 @@ static struct view copy_open_calls(struct snapshot *snapshot, const struct ring 
 
 static void copy_cells(struct snapshot *snapshot, struct ring *ring, size_t size, uint64_t state)
 {
-    const struct tally_cells *cells = ring_cells(ring);
+    const struct tally_cells *cells =
+        snapshot->cells_apart ? snapshot->cells_apart : ring_cells(ring);
     size_t readable = (size - sizeof(*ring) - sizeof(*cells)) / sizeof(struct tally_cell);
     /* Acquire: pairs with cell_create(). */
     size_t last = __atomic_load_n(&cells->last, __ATOMIC_ACQUIRE);
@@ -167,7 +168,9 @@ static void list_open(struct snapshot *snapshot, uint32_t slots, const struct la
 
 int snapshot_retake(struct snapshot *snapshot, struct ring *ring, size_t size, uint64_t since)
 {
-    *snapshot = (struct snapshot){.totals = snapshot->totals, .storage = snapshot->storage};
+    *snapshot = (struct snapshot){.totals = snapshot->totals,
+                                  .storage = snapshot->storage,
+                                  .cells_apart = snapshot->cells_apart};
     if (size < sizeof(*ring) + TALLY_CELLS_SIZE(1))
         return -EBADMSG;
     if (!snapshot->storage)
@@ -198,7 +201,7 @@ int snapshot_retake(struct snapshot *snapshot, struct ring *ring, size_t size, u
     snapshot->position = snapshot->sequence + tally_fold(&snapshot->totals, snapshot->records);
     list_recent(snapshot, &latest);
     list_open(snapshot, view.open, &latest);
-    return 0;
+    return snapshot->totals.error;
 }
 
 int snapshot_take(struct snapshot *snapshot, struct ring *ring, size_t size)

@@ -21,6 +21,8 @@ struct snapshot {
     struct records open;    /* calls that have not returned, outermost first */
     struct records recent;  /* the owner's last calls, oldest first */
     struct snapshot_storage *storage;
+    /* Set by the caller of snapshot_retake() for a ring whose cells do not follow it. */
+    const struct tally_cells *cells_apart;
 };
 
 /*

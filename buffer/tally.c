@@ -4,28 +4,36 @@
 #include <errno.h>
 #include <string.h>
 
-#include "buffer/pages.h"
 #include "buffer/ring.h"
 #include "buffer/tally_cells.h"
 
 #define SHARE_LIMIT (SHARE_SLOTS * 3 / 4)
-#define INDEX_SIZE (sizeof(uint16_t) * (FUNCTION_LIMIT * TALLY_PARTS + SHARE_SLOTS))
+#define ROW_SIZE (TALLY_PARTS * sizeof(uint16_t))
+
+/* When memory runs out, this many cells are still left for the sums of new functions. */
+#define SPARE_CELLS 32
+
+static bool provide_own(struct tally *tally, size_t size)
+{
+    struct vector *own = &tally->own_cells;
+    if (size > own->size && !vector_grow(own, size - own->size))
+        return false;
+    tally->cells = VECTOR_ITEMS(*own, struct tally_cells);
+    return true;
+}
 
 int tally_init(struct tally *tally, struct tally_cells *cells, size_t capacity)
 {
-    *tally = (struct tally){
-        .cells = cells ? cells : pages_map(TALLY_CELLS_SIZE(capacity)),
-        .capacity = capacity,
-        .generation = 1,
-        .index = pages_map(INDEX_SIZE),
-        .owns_cells = !cells,
-    };
+    *tally = (struct tally){.cells = cells, .capacity = capacity, .generation = 1};
     if (cells) {
         const struct ring *ring = (const struct ring *)cells - 1;
         tally->open = ring->open;
         tally->state = &ring->state;
+    } else {
+        tally->provide = provide_own;
+        provide_own(tally, TALLY_CELLS_SIZE(1));
     }
-    if (tally->cells && tally->index)
+    if (tally->cells && vector_grow(&tally->index, sizeof(struct tally_index) + ROW_SIZE))
         return 0;
     tally_free(tally);
     return -ENOMEM;
@@ -33,9 +41,8 @@ int tally_init(struct tally *tally, struct tally_cells *cells, size_t capacity)
 
 void tally_free(struct tally *tally)
 {
-    if (tally->owns_cells)
-        pages_unmap(tally->cells, TALLY_CELLS_SIZE(tally->capacity));
-    pages_unmap(tally->index, INDEX_SIZE);
+    vector_free(&tally->own_cells);
+    vector_free(&tally->index);
     *tally = (struct tally){0};
 }
 
@@ -44,11 +51,23 @@ void tally_clear(struct tally *tally)
     struct tally_cell *cells = tally->cells->cell;
     for (size_t i = 1; i <= tally->cells->last; i++)
         if (cell_part(&cells[i]) < SHARE_PART)
-            tally->index[cell_function(&cells[i])][cell_part(&cells[i])] = 0;
+            tally_row(tally, cell_function(&cells[i]))[cell_part(&cells[i])] = 0;
     if (tally->shares)
         memset(share_slots(tally), 0, SHARE_SLOTS * sizeof(uint16_t));
     memset(tally->cells, 0, TALLY_CELLS_SIZE(tally->cells->last + 1));
     tally->shares = 0;
+    tally->error = 0;
+}
+
+static bool provide_row(struct tally *tally, uint32_t function)
+{
+    if (VECTOR_ITEMS(tally->index, struct tally_index)->row_start[function])
+        return true;
+    const uint16_t *row = vector_grow(&tally->index, ROW_SIZE);
+    struct tally_index *index = VECTOR_ITEMS(tally->index, struct tally_index);
+    if (row)
+        index->row_start[function] = (uint32_t)(row - index->rows);
+    return row;
 }
 
 static struct tally_cell *cell_create(struct tally *tally, uint32_t function, uint32_t part)
@@ -59,9 +78,12 @@ static struct tally_cell *cell_create(struct tally *tally, uint32_t function, ui
     size_t spared = !part ? 0 : FUNCTION_LIMIT + (is_share ? 0 : SHARE_LIMIT - tally->shares);
     if (number + spared >= tally->capacity || (is_share && tally->shares == SHARE_LIMIT))
         return NULL;
+    size_t size = TALLY_CELLS_SIZE(number + 1 + (part ? SPARE_CELLS : 0));
+    if ((tally->provide && !tally->provide(tally, size)) || !provide_row(tally, function)) {
+        tally->error = -ENOMEM;
+        return NULL;
+    }
     tally->shares += is_share;
-    if (tally->provide)
-        tally->provide(tally, TALLY_CELLS_SIZE(number + 1));
     struct tally_cell *cell = &tally->cells->cell[number];
     SHARED_STORE(cell->key, cell_key(function, part));
     SHARED_STORE(cell->words[SUM_MIN], part ? 0 : UINT64_MAX);
@@ -77,7 +99,7 @@ uint64_t *cell_touch(struct tally *tally, uint32_t function, uint32_t part)
     struct tally_cell *cell =
         number ? &tally->cells->cell[number] : cell_create(tally, function, part);
     if (!cell)
-        return tally->cells->cell[0].words;
+        return part ? tally->cells->cell[0].saved : tally->cells->cell[0].words;
     shared_copy(cell->saved, cell->words, sizeof(cell->words));
     /* The saved words precede the stamp, and the stamp any change. Pairs with tally_cell_read(). */
     __atomic_store_n(&cell->stamp, tally->generation, __ATOMIC_RELEASE);

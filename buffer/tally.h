@@ -9,6 +9,7 @@
 #pragma once
 
 #include "buffer/histogram.h"
+#include "buffer/pages.h"
 #include "buffer/record.h"
 
 #define CELL_WORDS 16
@@ -69,7 +70,7 @@ struct tally_cell {
     uint64_t saved[CELL_WORDS];
 };
 
-/* Cell 0 belongs to no function: it takes what is added once the cells have run out. */
+/* Cell 0 takes what has no cell: sums go to its `words`, and buckets and shares to `saved`. */
 struct tally_cells {
     uint64_t last; /* the highest cell in use */
     struct tally_cell cell[];
@@ -78,19 +79,39 @@ struct tally_cells {
 #define TALLY_CELLS_SIZE(count) (sizeof(struct tally_cells) + (count) * sizeof(struct tally_cell))
 #define TALLY_MAX_CELLS 65536
 
+/* The shares' cells are found through a hash table. */
+#define SHARE_BITS 12
+#define SHARE_SLOTS (1U << SHARE_BITS)
+
+/* Numbers of cells, or 0 for none. A function that has no row yet is sent to an empty one. */
+struct tally_index {
+    uint32_t row_start[FUNCTION_LIMIT];
+    uint16_t shares[SHARE_SLOTS];
+    uint16_t rows[]; /* of TALLY_PARTS each */
+};
+
+/* The cells and the index may move whenever a cell is made. A cell keeps its number. */
 struct tally {
     struct tally_cells *cells;
-    size_t capacity;
+    size_t capacity; /* the most cells that it may ever have */
     uint64_t generation;
-    uint16_t (*index)[TALLY_PARTS]; /* [function][part] gives the cell, or 0 */
+    struct vector index; /* struct tally_index */
     size_t shares;
     /* The calls that are open after the records, and a ring's state that counts them; or null. */
     const struct open_call *open;
     const _Atomic uint64_t *state;
-    /* Called, if set, before a cell is first used, with the bytes of `cells` needed for it. */
-    void (*provide)(struct tally *tally, size_t size);
-    bool owns_cells;
+    /* Called, if set, before a cell is made: makes `cells` at least this many bytes, or fails. */
+    bool (*provide)(struct tally *tally, size_t size);
+    struct vector own_cells;
+    int error; /* memory ran out, and something went to cell 0 */
 };
+
+/* The numbers of a function's cells, by part; 0 where there is none. */
+ALWAYS_INLINE uint16_t *tally_row(const struct tally *tally, size_t function)
+{
+    struct tally_index *index = VECTOR_ITEMS(tally->index, struct tally_index);
+    return index->rows + index->row_start[function];
+}
 
 static inline uint32_t cell_function(const struct tally_cell *cell)
 {
@@ -108,6 +129,12 @@ void tally_free(struct tally *tally);
 
 /* Empties a tally that nobody else reads, and keeps its memory. */
 void tally_clear(struct tally *tally);
+
+/* The calls so far that are in no function's sums, for want of memory. */
+static inline uint64_t tally_uncounted(const struct tally *tally)
+{
+    return tally->cells->cell[0].words[SUM_TIMED] + tally->cells->cell[0].words[SUM_UNFINISHED];
+}
 
 /* Returns the number of calls among the records. */
 uint64_t tally_fold(struct tally *tally, struct records records);

@@ -3,10 +3,6 @@
 
 #include "buffer/tally.h"
 
-/* After the index by function and part comes a hash table of the shares' cells. */
-#define SHARE_BITS 12
-#define SHARE_SLOTS (1U << SHARE_BITS)
-
 /* Makes the cell if it is new, and saves its words for this generation. */
 uint64_t *cell_touch(struct tally *tally, uint32_t function, uint32_t part);
 
@@ -17,14 +13,14 @@ ALWAYS_INLINE uint64_t cell_key(uint32_t function, uint32_t part)
 
 ALWAYS_INLINE uint16_t *share_slots(const struct tally *tally)
 {
-    return (uint16_t *)(tally->index + FUNCTION_LIMIT);
+    return VECTOR_ITEMS(tally->index, struct tally_index)->shares;
 }
 
 /* Where the cell's number is kept, which is 0 until it exists. */
 ALWAYS_INLINE uint16_t *cell_entry(const struct tally *tally, uint32_t function, uint32_t part)
 {
     if (part < SHARE_PART)
-        return &tally->index[function][part];
+        return &tally_row(tally, function)[part];
     uint16_t *slots = share_slots(tally);
     uint64_t key = cell_key(function, part);
     size_t slot = slot_of(key, SHARE_BITS);
@@ -33,7 +29,10 @@ ALWAYS_INLINE uint16_t *cell_entry(const struct tally *tally, uint32_t function,
     return &slots[slot];
 }
 
-/* Cell 0 is never stamped, so one comparison finds both missing and unsaved cells. */
+/*
+ * The words are good until the next call. Cell 0 is never stamped, so one comparison finds both
+ * missing and unsaved cells.
+ */
 ALWAYS_INLINE uint64_t *cell_words(struct tally *tally, uint32_t function, uint32_t part)
 {
     struct tally_cell *cell = &tally->cells->cell[*cell_entry(tally, function, part)];

@@ -1,7 +1,7 @@
 /* Folds records into totals per function. */
 #include "buffer/tally_shares.h"
 
-/* Adds `calls` that each took this long. */
+/* Adds `calls` that each took this long. Making their bucket may move `sums`. */
 ALWAYS_INLINE void add_duration(struct tally *tally, uint32_t function, uint64_t *sums,
                                 uint64_t ticks, uint64_t calls)
 {
@@ -18,13 +18,13 @@ ALWAYS_INLINE const uint64_t *fold_layered(struct tally *tally, struct lookahead
     uint64_t ticks = fields[0];
     uint64_t placed = record[1] & RECORD_WORK ? record[2] : 0;
     uint64_t *sums = cell_words(tally, record_function(record), 0);
-    add_duration(tally, record_function(record), sums, ticks, 1);
     if (!is_inner)
         word_add(&sums[SUM_NESTED], LESSER(fields[1], ticks));
     if (placed) {
         word_add(&sums[SUM_BYTES], --placed);
         word_add(&sums[SUM_SIZED], 1);
     }
+    add_duration(tally, record_function(record), sums, ticks, 1);
     fold_share(tally, ahead, record, fields + 2, is_inner ? fields[1] : 0,
                (uint64_t[]){1, ticks, placed});
     return fields + 2;
@@ -33,13 +33,13 @@ ALWAYS_INLINE const uint64_t *fold_layered(struct tally *tally, struct lookahead
 static NEVER_INLINE void fold_fixed(struct tally *tally, uint32_t function, const uint64_t *record)
 {
     uint64_t *sums = cell_words(tally, function, 0);
-    add_duration(tally, function, sums, record[1] >> 16, 1);
     uint64_t placed =
         record[1] & RECORD_WORK ? work_place((const struct work *)(record + 2), FIELD_BYTES) : 0;
     if (placed) {
         word_add(&sums[SUM_BYTES], placed - 1);
         word_add(&sums[SUM_SIZED], 1);
     }
+    add_duration(tally, function, sums, record[1] >> 16, 1);
     if (share_bits(record))
         share_add(tally, function, share_bits(record), 0,
                   (uint64_t[]){1, record[1] >> 16, placed - (placed > 0)});
@@ -61,7 +61,6 @@ static NEVER_INLINE bool fold_record(struct tally *tally, struct lookahead *ahea
         return true;
     }
     uint64_t duration = record_duration(record);
-    add_duration(tally, function, sums, duration, 1);
     uint64_t nested = record_get(record, FIELD_NESTED, 0);
     if (nested)
         word_add(&sums[SUM_NESTED], LESSER(nested, duration));
@@ -73,6 +72,7 @@ static NEVER_INLINE bool fold_record(struct tally *tally, struct lookahead *ahea
         word_add(&sums[SUM_BYTES], bytes);
         word_add(&sums[SUM_SIZED], 1);
     }
+    add_duration(tally, function, sums, duration, 1);
     fold_share(tally, ahead, record, next, depth, (uint64_t[]){1, duration, bytes});
     return true;
 }
@@ -103,16 +103,16 @@ static uint64_t add_short_calls(struct tally *tally, const struct short_calls *s
 {
     uint32_t function = slot->tag >> 2;
     uint64_t *sums = cell_words(tally, function, 0);
+    word_add(&sums[SUM_BYTES], slot->bytes);
+    word_add(&sums[SUM_SIZED], slot->sized);
     uint64_t share[3] = {[SHARE_BYTES] = slot->bytes};
     for (uint64_t ticks = 0; ticks < SHORT_TICKS; ticks++) {
         if (!slot->by_ticks[ticks])
             continue;
-        add_duration(tally, function, sums, ticks, slot->by_ticks[ticks]);
+        add_duration(tally, function, cell_words(tally, function, 0), ticks, slot->by_ticks[ticks]);
         share[SHARE_CALLS] += slot->by_ticks[ticks];
         share[SHARE_TICKS] += slot->by_ticks[ticks] * ticks;
     }
-    word_add(&sums[SUM_BYTES], slot->bytes);
-    word_add(&sums[SUM_SIZED], slot->sized);
     uint64_t calls = share[SHARE_CALLS];
     for (size_t i = 0; i < COUNT_OF(share); i++)
         share[i] -= slot->elsewhere[i];

@@ -8,11 +8,24 @@ struct area {
     char *memory;
     size_t size;
     size_t shared;
+    size_t offset; /* in the file */
+    bool is_view;  /* of a file that another area has made */
     bool is_stuck; /* sharing has failed, and private bytes may be in use */
     char name[24];
 };
 
+/* Private until it is shared. An area moves only when it grows. */
 int area_reserve(struct area *area, size_t size, const char *name);
 
-/* Shares at least the first `size` bytes. Those not yet shared must still be untouched. */
+/*
+ * An empty area for the part of another's file that grows, so that the other can stay in place.
+ * `offset` is a multiple of PAGES_UNIT.
+ */
+struct area area_view(const struct area *area, size_t offset);
+
+/* Shares what was reserved, which must still be untouched; or else grows to at least `size`. */
 int area_share(struct area *area, const struct folder *live, size_t size);
+
+/* Makes it at least `size` bytes by adding private ones. Not for one that is shared and can grow.
+ */
+int area_extend(struct area *area, size_t size);

@@ -90,13 +90,13 @@ static int add_trace(struct totals *totals, const struct trace *trace)
         if (!total)
             return -ENOMEM;
         add_sums(total, sums->words, trace->scale);
-        uint16_t spans = trace->span_totals.index[cell_function(sums)][0];
+        uint16_t spans = tally_row(&trace->span_totals, cell_function(sums))[0];
         if (spans) {
             const uint64_t *words = trace->span_totals.cells->cell[spans].words;
             total->spans += words[SUM_TIMED];
             total->device_ns += clock_to_ns(trace->scale, words[SUM_TICKS]);
         }
-        const uint16_t *parts = tally->index[cell_function(sums)];
+        const uint16_t *parts = tally_row(tally, cell_function(sums));
         for (size_t part = 1; part < TALLY_PARTS; part++)
             if (parts[part])
                 add_buckets(total, &tally->cells->cell[parts[part]], trace->scale);

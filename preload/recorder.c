@@ -34,34 +34,65 @@ static void store_records(struct ring_writer *writer, uint64_t sequence, struct 
     session_store(chunk, records);
 }
 
-static void provide_cells(struct tally *tally, size_t size)
+/* The cells begin this far into their area, which must begin on a page of the ring's file. */
+#define CELLS_START (sizeof(struct ring) % PAGES_UNIT)
+
+static bool grow_cells(struct recorder *recorder, size_t size)
 {
-    struct area *area = &RECORDER_OF(tally, writer.tally)->area;
-    if (area->is_stuck || sizeof(struct ring) + size <= area->shared)
-        return;
+    session_share(&recorder->cells, CELLS_START + size);
+    if (area_extend(&recorder->cells, CELLS_START + size) != 0)
+        return false;
+    recorder->writer.tally.cells = (void *)(recorder->cells.memory + CELLS_START);
+    return true;
+}
+
+static bool provide_cells(struct tally *tally, size_t size)
+{
+    struct recorder *recorder = RECORDER_OF(tally, writer.tally);
+    if (CELLS_START + size <= recorder->cells.size)
+        return true;
+    /* Once for each spill, or else every call would pay for the attempt. */
+    if (recorder->refused_in == tally->generation)
+        return false;
     pthread_mutex_lock(&session->lock);
-    session_share(area, sizeof(struct ring) + size);
+    bool has_grown = grow_cells(recorder, size);
     pthread_mutex_unlock(&session->lock);
+    recorder->refused_in = has_grown ? 0 : tally->generation;
+    return has_grown;
+}
+
+/* All memory comes before the file, because a thread that gets no ring tries again at each call. */
+static bool make_ring(struct recorder *recorder)
+{
+    OUT_STRING(name, 32);
+    out_format(&name, LIVE_RING_PREFIX "%u", session->recorder_count);
+    struct area *area = &recorder->area;
+    if (area_reserve(area, sizeof(struct ring) + TALLY_CELLS_SIZE(1), out_string(&name)) != 0)
+        return false;
+    recorder->cells = area_view(area, sizeof(struct ring) - CELLS_START);
+    if (area_extend(&recorder->cells, CELLS_START + TALLY_CELLS_SIZE(1)) != 0 ||
+        tally_init(&recorder->writer.tally, ring_cells((void *)area->memory), RING_CELLS) != 0)
+        return false;
+    session_share(area, area->size);
+    recorder->cells.is_stuck = area->is_stuck;
+    return grow_cells(recorder, TALLY_CELLS_SIZE(1));
 }
 
 static struct recorder *recorder_create(enum holding holding)
 {
-    OUT_STRING(name, 32);
-    out_format(&name, LIVE_RING_PREFIX "%u", session->recorder_count);
-    struct recorder *recorder = session->recorder_count < RING_LIMIT ? pages_map(PAGES_UNIT) : NULL;
+    struct recorder *recorder =
+        session->recorder_count < RING_LIMIT ? pages_map(sizeof(*recorder)) : NULL;
     if (!recorder)
         return NULL;
-    madvise(recorder, PAGES_UNIT, MADV_WIPEONFORK);
-    struct area *area = &recorder->area;
+    madvise(recorder, sizeof(*recorder), MADV_WIPEONFORK);
     struct ring_writer *writer = &recorder->writer;
-    if (area_reserve(area, RING_SIZE, out_string(&name)) != 0 ||
-        tally_init(&writer->tally, ring_cells((void *)area->memory), RING_CELLS) != 0) {
-        pages_unmap(area->memory, area->size);
-        pages_unmap(recorder, PAGES_UNIT);
+    if (!make_ring(recorder)) {
+        pages_unmap(recorder->cells.memory, recorder->cells.size);
+        pages_unmap(recorder->area.memory, recorder->area.size);
+        pages_unmap(recorder, sizeof(*recorder));
         return NULL;
     }
-    session_share(area, sizeof(struct ring) + TALLY_CELLS_SIZE(1));
-    writer->ring = (void *)area->memory;
+    writer->ring = (void *)recorder->area.memory;
     SHARED_STORE(writer->ring->holding, holding);
     writer->sink = store_records;
     writer->tally.provide = provide_cells;
@@ -175,6 +206,22 @@ static void fold_ahead(struct recorder *recorder)
     recorder->fold_step = LESSER(GREATER(step, SMALLEST_FOLD_STEP), RING_WORDS);
 }
 
+/* A span without a cell already counts as uncollected. */
+static void note_missing_cells(struct recorder *recorder)
+{
+    struct tally *tally = &recorder->writer.tally;
+    uint64_t uncounted = tally_uncounted(tally) - recorder->uncounted;
+    recorder->uncounted += uncounted;
+    if (recorder->writer.ring->holding == HOLDS_CALLS)
+        atomic_fetch_add(&session->lost_calls, uncounted);
+    if (recorder->writer.ring->holding == HOLDS_ANNOTATIONS)
+        atomic_fetch_add(&session->lost_annotations, uncounted);
+    names_add(NAME_UNSEEN, CATEGORY_OTHER,
+              "the percentiles or the totals of some calls: there was no memory for them");
+    session_catch_up();
+    tally->error = 0;
+}
+
 /* No one call pays for a whole spill: the totals are folded on the way, in steps. */
 static void fold_or_spill(struct recorder *recorder, bool must_spill)
 {
@@ -204,6 +251,9 @@ void recorder_service(struct recorder *recorder)
     if (is_closing)
         atomic_store(&recorder->due, 0);
     fold_or_spill(recorder, is_closing);
+    /* What has only been folded ahead is not lost yet: a snapshot folds it again. */
+    if (recorder->writer.tally.error && !recorder->writer.folded_words)
+        note_missing_cells(recorder);
     SHARED_STORE(ring->own_ticks, ring->own_ticks + (clock_now() - start));
     if (is_closing && ring->holding != HOLDS_SPANS)
         session_await_finish();
@@ -213,8 +263,11 @@ int recorders_seal(struct seal *seal)
 {
     int error = 0;
     for (struct recorder *recorder = session->recorders; recorder && !error;
-         recorder = recorder->next)
+         recorder = recorder->next) {
+        seal->snapshot.cells_apart = recorder->writer.tally.cells;
         error = seal_ring(seal, recorder->number, recorder->writer.ring, RING_SIZE);
+    }
+    seal->snapshot.cells_apart = NULL;
     return error;
 }
 

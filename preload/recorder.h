@@ -25,7 +25,10 @@ struct recorder {
     struct recorder *for_spans;    /* behind this one's gate, and taken over with it */
     struct span_sink sink;
 
-    struct area area;
+    struct area area;    /* the ring, which never moves */
+    struct area cells;   /* grows and moves under the session's lock */
+    uint64_t refused_in; /* the last generation in which it could not grow */
+    uint64_t uncounted;  /* calls without a cell that have been added to the lost ones */
     uint32_t number;
     pid_t tid;             /* under the session's lock */
     struct recorder *next; /* the same */

@@ -158,10 +158,9 @@ bool session_open(void)
 {
     if (session->is_open)
         return true;
-    if (area_reserve(&session->control, CONTROL_SIZE, LIVE_CONTROL) != 0)
+    if (area_reserve(&session->control, sizeof(struct control), LIVE_CONTROL) != 0)
         return false;
-    /* Names are copied only into the part that is shared, so the rest need not be memory. */
-    mprotect(session->control.memory + PAGES_UNIT, session->control.size - PAGES_UNIT, PROT_NONE);
+    session->more_names = area_view(&session->control, 0);
     describe_process(&session->process);
     session->files_error = open_files(!atomic_load(&session->is_closing));
     if (session->files_error && session_first_warning())

@@ -27,7 +27,8 @@ struct session {
     _Atomic bool is_open; /* a call has been intercepted */
     struct process process;
     struct area control;
-    int files_error; /* 0 while `folder` and `writer` are usable */
+    struct area more_names; /* the same file, once the names have outgrown `control` */
+    int files_error;        /* 0 while `folder` and `writer` are usable */
     struct folder folder;
     struct writer writer;
     bool has_refused_names;

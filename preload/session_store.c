@@ -39,9 +39,11 @@ void session_catch_up(void)
     struct control *control = session_control();
     struct name_list names = names_list();
     size_t known = atomic_load(&control->names_size);
-    session_share(&session->control, sizeof(*control) + names.size);
-    if (sizeof(*control) + names.size <= session->control.shared)
-        memcpy(control->names + known, names.data + known, names.size - known);
+    size_t size = sizeof(*control) + names.size;
+    struct area *area = size <= session->control.size ? &session->control : &session->more_names;
+    session_share(area, size);
+    if (size <= area->shared)
+        name_list_copy(name_list_skip(names, known), area->memory + sizeof(*control) + known);
     /* Release: the names are whole. Pairs with live_names(). */
     atomic_store_explicit(&control->names_size, names.size, memory_order_release);
     atomic_store(&control->contexts, atomic_load(&hook_contexts));
@@ -84,8 +86,7 @@ static int store_chunk(struct chunk *chunk, struct records records)
 {
     struct vector *bytes = backstage_scratch();
     size_t sealed = atomic_load(&session->names_sealed);
-    struct name_list names = names_list();
-    names = (struct name_list){names.data + sealed, names.size - sealed};
+    struct name_list names = name_list_skip(names_list(), sealed);
     int error = chunk->has_rows ? 0 : format_write_names(bytes, names);
     if (!error)
         error = format_write_chunk(bytes, chunk, records, clock_pair_now());

@@ -55,7 +55,7 @@ static void start_ring(struct recording *recording, unsigned number)
     struct recording_ring *ring = &recording->rings[number];
     OUT_STRING(name, 32);
     out_format(&name, LIVE_RING_PREFIX "%u", number);
-    require(area_reserve(&ring->area, RING_SIZE, out_string(&name)) == 0 &&
+    require(area_reserve(&ring->area, MIB, out_string(&name)) == 0 &&
                 area_share(&ring->area, &recording->live, MIB) == 0,
             "sharing a ring");
     ring->recording = recording;
@@ -76,11 +76,11 @@ static void start_control(struct recording *recording)
     names_add(NAME_STRING, CATEGORY_OTHER, "reduce<int, 2>");
     names_add(NAME_UNSEEN, CATEGORY_OTHER, "these calls are made up");
     struct area *area = &recording->control;
-    require(area_reserve(area, CONTROL_SIZE, LIVE_CONTROL) == 0 &&
+    require(area_reserve(area, sizeof(struct control), LIVE_CONTROL) == 0 &&
                 live_start_control(area, &recording->live, RECORDING_ID) == 0,
             "sharing the control block");
     struct control *control = (void *)area->memory;
-    memcpy(control->names, names_list().data, names_list().size);
+    name_list_copy(names_list(), control->names);
     atomic_store(&control->names_size, names_list().size);
 }
 

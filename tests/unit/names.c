@@ -57,6 +57,29 @@ static void a_text_is_found_at_every_size_of_the_index(void **state)
     }
 }
 
+static void a_list_can_be_taken_up_anywhere_and_copied_into_one_piece(void **state)
+{
+    const struct name *early = names_keep(NAME_LABEL, CATEGORY_OTHER, "early");
+    for (unsigned i = 0; i < 50000; i++) {
+        size_t before = names_list().size;
+        uint32_t id = add_numbered(NAME_LABEL, i);
+        struct name_list rest = name_list_skip(names_list(), before);
+        assert_int_equal(name_list_next(&rest)->id, id);
+        assert_int_equal(rest.size, 0);
+    }
+    assert_ptr_equal(names_find_label("early"), early);
+    assert_true(names_hold(early) && names_hold(names_find_label("name 49999")));
+
+    struct name_list list = names_list();
+    char *bytes = test_malloc(list.size);
+    name_list_copy(list, bytes);
+    struct name_list copy = {bytes, list.size};
+    for (const struct name *name; (name = name_list_next(&list));)
+        assert_memory_equal(name_list_next(&copy), name, name_size(name->length));
+    assert_int_equal(list.size + copy.size, 0);
+    test_free(bytes);
+}
+
 static void past_the_limit_only_known_texts_have_a_number(void **state)
 {
     for (unsigned i = 1; i < UNSEEN_LIMIT; i++)
@@ -83,6 +106,7 @@ int main(void)
         cmocka_unit_test(kinds_do_not_share_names),
         cmocka_unit_test(a_long_text_is_cut),
         cmocka_unit_test(a_text_is_found_at_every_size_of_the_index),
+        cmocka_unit_test(a_list_can_be_taken_up_anywhere_and_copied_into_one_piece),
         cmocka_unit_test(past_the_limit_only_known_texts_have_a_number),
         cmocka_unit_test(a_list_ends_at_damage),
     };

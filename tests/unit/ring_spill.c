@@ -42,9 +42,10 @@ static void look_from_sink(struct ring_writer *writer, uint64_t sequence, struct
     assert_each_call_counts_once();
 }
 
-static void look_from_fold(struct tally *tally, size_t size)
+static bool look_from_fold(struct tally *tally, size_t size)
 {
     assert_each_call_counts_once();
+    return true;
 }
 
 static void a_snapshot_within_a_spill_counts_each_call_once(void **state)

@@ -25,9 +25,10 @@ static void delay_in_sink(struct ring_writer *writer, uint64_t sequence, struct 
     delay_sometimes(&owner_seed, 2);
 }
 
-static void delay_in_fold(struct tally *tally, size_t size)
+static bool delay_in_fold(struct tally *tally, size_t size)
 {
     delay_sometimes(&owner_seed, 1);
+    return true;
 }
 
 static uint64_t duration_of(uint64_t number)

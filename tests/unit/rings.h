@@ -53,7 +53,7 @@ static inline struct snapshot snapshot_of(struct ring *ring)
 
 static inline uint64_t sum_of(const struct tally *tally, uint32_t function, enum sum sum)
 {
-    uint16_t cell = tally->index[function][0];
+    uint16_t cell = tally_row(tally, function)[0];
     return cell ? tally->cells->cell[cell].words[sum] : 0;
 }
 

@@ -151,7 +151,7 @@ static void a_stack_is_packed_with_its_call_and_changes_no_total(void **state)
     assert_int_equal(without.cells->last, with.cells->last);
     for (size_t i = 1; i <= with.cells->last; i++) {
         const struct tally_cell *cell = &with.cells->cell[i];
-        uint16_t other = without.index[cell_function(cell)][cell_part(cell)];
+        uint16_t other = tally_row(&without, cell_function(cell))[cell_part(cell)];
         assert_memory_equal(cell->words, without.cells->cell[other].words, sizeof(cell->words));
     }
     tally_free(&without);

@@ -17,7 +17,7 @@ static void assert_one_fold_equals_many(size_t count)
     assert_int_equal(whole.cells->last, singly.cells->last);
     for (size_t i = 1; i <= whole.cells->last; i++) {
         const struct tally_cell *cell = &whole.cells->cell[i];
-        uint16_t other = singly.index[cell_function(cell)][cell_part(cell)];
+        uint16_t other = tally_row(&singly, cell_function(cell))[cell_part(cell)];
         assert_memory_equal(cell->words, singly.cells->cell[other].words, sizeof(cell->words));
     }
     tally_free(&whole);
@@ -47,11 +47,35 @@ static void a_long_run_of_equal_calls_overflows_no_count(void **state)
     assert_one_fold_equals_many(count);
 }
 
+enum { FEW_CELLS = 100 };
+
+static bool provide_few(struct tally *tally, size_t size)
+{
+    return size <= TALLY_CELLS_SIZE(FEW_CELLS);
+}
+
+static void without_memory_buckets_go_first_and_lost_calls_are_counted(void **state)
+{
+    struct ring_writer *writer = *state;
+    writer->tally.provide = provide_few;
+    for (uint32_t function = 1; function <= FEW_CELLS; function++)
+        for (int i = 0; i < 3; i++)
+            ring_close(writer->ring, enter(writer->ring, 0, function, 1), 1000);
+    ring_spill(writer);
+    uint64_t counted = 0;
+    for (uint32_t function = 1; function <= FEW_CELLS; function++)
+        counted += sum_of(&writer->tally, function, SUM_TIMED);
+    assert_int_not_equal(writer->tally.error, 0);
+    assert_in_range(counted, bucketed(&writer->tally) + 3, 3 * FEW_CELLS - 3);
+    assert_int_equal(counted + tally_uncounted(&writer->tally), 3 * FEW_CELLS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_and_long_calls_of_many_functions_fold_alike),
         cmocka_unit_test(a_long_run_of_equal_calls_overflows_no_count),
+        RING_TEST(without_memory_buckets_go_first_and_lost_calls_are_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
