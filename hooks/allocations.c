@@ -9,9 +9,6 @@
 
 #define CACHED_LEAVES 64
 
-/* Two leaves side by side hold over half of one, so this is enough for eight million ranges. */
-#define LEAF_LIMIT ((size_t)1 << 17)
-
 /* In a leaf, the value is size << 1 | on the device. In the directory, it is a leaf. */
 struct entry {
     uint64_t address;
@@ -27,6 +24,7 @@ struct run {
 
 static struct table_guard guard;
 static struct run *directory; /* each leaf, none of which is empty, under its first address */
+static size_t directory_room;
 static struct run *spares;
 
 static uint64_t range_size(struct entry range)
@@ -51,7 +49,8 @@ ALWAYS_INLINE struct run *leaf_at(const struct run *leaves, size_t place)
 /* The highest range that holds any address from `first` to `last`, or an empty one. */
 ALWAYS_INLINE struct entry peek(uint64_t first, uint64_t last)
 {
-    const struct run *leaves = SHARED_LOAD(directory);
+    /* Acquire: pairs with grow_directory(). */
+    const struct run *leaves = __atomic_load_n(&directory, __ATOMIC_ACQUIRE);
     const struct run *leaf =
         leaves && SHARED_LOAD(leaves->count) ? leaf_at(leaves, run_search(leaves, last)) : NULL;
     if (!leaf)
@@ -73,6 +72,7 @@ static bool lock(void)
         return false;
     if (guard_is_torn(&guard)) {
         SHARED_STORE(directory, NULL);
+        directory_room = 0;
         spares = NULL;
         guard_write_end(&guard);
     }
@@ -118,11 +118,24 @@ static void run_hand_over(struct run *from, size_t place, struct run *to)
     SHARED_STORE(from->count, place);
 }
 
+static bool grow_directory(void)
+{
+    size_t room = 2 * directory_room + LEAF_SIZE;
+    struct run *larger = pages_map(sizeof(*larger) + room * sizeof(struct entry));
+    if (!larger)
+        return false;
+    if (directory)
+        shared_copy(larger, directory, sizeof(*larger) + directory->count * sizeof(struct entry));
+    __atomic_store_n(&directory, larger, __ATOMIC_RELEASE);
+    directory_room = room;
+    return true;
+}
+
 /* Puts an empty leaf into the directory. */
 static bool add_leaf(size_t place, uint64_t address)
 {
     struct run *leaf = spares;
-    if (directory->count == LEAF_LIMIT ||
+    if ((directory->count == directory_room && !grow_directory()) ||
         !(leaf || (leaf = pages_map(sizeof(*leaf) + LEAF_SIZE * sizeof(struct entry)))))
         return false;
     spares = leaf->next_spare;
@@ -148,9 +161,7 @@ static void merge_if_sparse(size_t place)
 
 static void insert(struct entry range)
 {
-    if (!directory)
-        SHARED_STORE(directory, pages_map(sizeof(*directory) + LEAF_LIMIT * sizeof(range)));
-    if (!directory || (!directory->count && !add_leaf(0, range.address)))
+    if ((!directory && !grow_directory()) || (!directory->count && !add_leaf(0, range.address)))
         return;
     size_t at = run_search(directory, range.address);
     struct run *leaf = leaf_at(directory, at);

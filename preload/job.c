@@ -10,8 +10,6 @@
 #include "preload/output_pattern.h"
 #include "preload/session.h"
 
-#define MAPS_SIZE (4 * MIB)
-
 /* Files are stamped by a clock that advances in ticks. */
 #define STAMP_LAG_NS 20000000U
 
@@ -34,10 +32,14 @@ static bool is_parent_profiled(void)
     int fd = open(out_string(&path), O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    char *maps = pages_map(MAPS_SIZE);
-    bool is_profiled =
-        maps && file_read(fd, maps, MAPS_SIZE - 1, 0) > 0 && strstr(maps, "libacceltap");
-    pages_unmap(maps, MAPS_SIZE);
+    /* Each piece begins with the end of the one before, since the name may lie across them. */
+    static const char name[] = "libacceltap";
+    char text[sizeof(name) + 4 * KIB] = "";
+    bool is_profiled = false;
+    for (ssize_t size; !is_profiled && (size = read(fd, text + sizeof(name), 4 * KIB)) > 0;) {
+        is_profiled = memmem(text, sizeof(name) + (size_t)size, name, strlen(name));
+        memmove(text, text + size, sizeof(name));
+    }
     close(fd);
     return is_profiled;
 }

@@ -7,8 +7,27 @@
 
 #include "dump/stacks.h"
 
-struct rules *rules;
+#define RULE_LIMIT (1U << 18)
+#define RULES_PER_BLOCK 1024
+
+struct handle_map rules;
+static struct rule *blocks[RULE_LIMIT / RULES_PER_BLOCK];
 static uint32_t rule_count;
+
+static struct rule *rule_numbered(uint32_t number)
+{
+    return &blocks[number / RULES_PER_BLOCK][number % RULES_PER_BLOCK];
+}
+
+static struct rule *rule_create(void)
+{
+    if (rule_count == RULE_LIMIT)
+        return NULL;
+    struct rule **block = &blocks[rule_count / RULES_PER_BLOCK];
+    if (!*block)
+        *block = pages_map(RULES_PER_BLOCK * sizeof(**block));
+    return *block ? rule_numbered(rule_count++) : NULL;
+}
 
 static char *read_maps(struct vector *text)
 {
@@ -67,8 +86,8 @@ bool rules_catch_up(void)
 {
     uint64_t closings = atomic_load(&modules_closings);
     uint64_t under_way = closings % CLOSING_DONE;
-    for (uint32_t i = 1; i <= rule_count && closings != under_way; i++) {
-        struct rule *rule = &rules->all[i];
+    for (uint32_t i = 0; i < rule_count && closings != under_way; i++) {
+        struct rule *rule = rule_numbered(i);
         if (rule->may_be_unloaded)
             atomic_store(&rule->pc, ~atomic_load(&rule->pc));
         rule->may_be_unloaded = false;
@@ -82,12 +101,9 @@ bool rules_learn(struct modules *modules, uintptr_t pc, bool is_startup_only)
     /* A call that never returns can be the last instruction of its function. */
     struct module *module = modules_at(modules, pc - 1);
     bool may_be_unloaded = !module || !module_is_startup(modules, module);
-    struct rule *rule = NULL;
-    _Atomic uint32_t *slot = rules_slot(pc, &rule);
-    if ((may_be_unloaded && is_startup_only) ||
-        (!atomic_load(slot) && rule_count + 1 == RULE_LIMIT))
+    struct rule *rule = (struct rule *)handle_map_try(&rules, pc);
+    if ((may_be_unloaded && is_startup_only) || !(rule || (rule = rule_create())))
         return false;
-    rule = atomic_load(slot) ? rule : &rules->all[++rule_count];
 
     if (module && module != modules->self && !module->name)
         module->name = name_module(module);
@@ -99,6 +115,6 @@ bool rules_learn(struct modules *modules, uintptr_t pc, bool is_startup_only)
     atomic_store(&rule->caller, rule);
     /* Release: the rule is whole. Pairs with rule_is_for(). */
     atomic_store(&rule->pc, pc);
-    atomic_store(slot, (uint32_t)(rule - rules->all));
-    return true;
+    handle_map_create(&rules, pc, (struct handle_value){.first = (uintptr_t)rule});
+    return rules_find(pc);
 }

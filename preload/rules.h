@@ -7,10 +7,8 @@
  */
 #pragma once
 
+#include "hooks/handle_map.h"
 #include "preload/unwinder.h"
-
-#define RULE_INDEX_BITS 19
-#define RULE_LIMIT (1U << (RULE_INDEX_BITS - 1))
 
 struct rule {
     _Atomic uintptr_t pc;        /* inverted while the rule is forgotten */
@@ -20,12 +18,7 @@ struct rule {
     bool may_be_unloaded;
 };
 
-struct rules {
-    _Atomic uint32_t index[1U << RULE_INDEX_BITS]; /* positions in `all`, from 1 */
-    struct rule all[RULE_LIMIT];
-};
-
-extern struct rules *rules HIDDEN;
+extern HIDDEN struct handle_map rules; /* from an address to its rule, even a forgotten one */
 
 /* Acquire: the rule is whole. Pairs with rules_learn(). */
 ALWAYS_INLINE bool rule_is_for(const struct rule *rule, uintptr_t pc)
@@ -33,24 +26,11 @@ ALWAYS_INLINE bool rule_is_for(const struct rule *rule, uintptr_t pc)
     return atomic_load_explicit(&rule->pc, memory_order_acquire) == pc;
 }
 
-/* The slot that leads to the address's rule, even a forgotten one; or else a free slot. */
-ALWAYS_INLINE _Atomic uint32_t *rules_slot(uintptr_t pc, struct rule **rule)
-{
-    for (size_t i = slot_of(pc, RULE_INDEX_BITS);; i = (i + 1) % COUNT_OF(rules->index)) {
-        uint32_t position = atomic_load_explicit(&rules->index[i], memory_order_acquire);
-        *rule = &rules->all[position];
-        uintptr_t found = atomic_load_explicit(&(*rule)->pc, memory_order_relaxed);
-        if (LIKELY(found == pc) || !position || found == ~pc)
-            return &rules->index[i];
-    }
-}
-
-/* Null if the address has none. */
+/* Null if the address has none, or while another thread adds one. */
 ALWAYS_INLINE struct rule *rules_find(uintptr_t pc)
 {
-    struct rule *rule = NULL;
-    rules_slot(pc, &rule);
-    return rule_is_for(rule, pc) ? rule : NULL;
+    struct rule *rule = (struct rule *)handle_map_try(&rules, pc);
+    return rule && rule_is_for(rule, pc) ? rule : NULL;
 }
 
 /* Call these inside modules_visit() or modules_visit_for(). This one fails without room. */

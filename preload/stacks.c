@@ -12,8 +12,7 @@
 #include "preload/session.h"
 #include "preload/window.h"
 
-#define KNOWN_BITS 18
-#define KNOWN_LIMIT (1U << (KNOWN_BITS - 1))
+#define KNOWN_LIMIT (1U << 17)
 
 /* Half of the room for names is left to kernels. */
 #define TEXT_LIMIT (NAMES_MAX_SIZE / 2)
@@ -24,12 +23,9 @@
 #define PC_MASK UINTPTR_MAX
 #endif
 
-static struct known {
-    _Atomic uint64_t hash;
-    _Atomic uint32_t id; /* 0 until its name would outlast a kill */
-} * known;
+/* From a stack's hash to its id, once its name would outlast a kill. */
+static struct handle_map known;
 
-static _Atomic uint32_t known_count;
 static _Atomic size_t text_size;
 static atomic_bool is_full;
 static char complaint[512];
@@ -48,14 +44,11 @@ struct walk {
 void stacks_start(void)
 {
     const char *why = unwinder_open(config.environment);
-    known = why ? NULL : pages_map(sizeof(*known) << KNOWN_BITS);
-    rules = known ? pages_map(sizeof(*rules)) : NULL;
     window_start();
-    if (rules)
+    if (!why)
         return;
     config.options.level = LEVEL_CALLS;
-    out_text(&(struct out){.data = complaint, .capacity = sizeof(complaint) - 1, .fd = -1},
-             why ? why : "out of memory");
+    out_text(&(struct out){.data = complaint, .capacity = sizeof(complaint) - 1, .fd = -1}, why);
 }
 
 void stacks_complain(void)
@@ -137,37 +130,21 @@ ALWAYS_INLINE uint64_t walk_stack(const uint64_t *start, struct walk *walk)
     }
 }
 
-/* The slot that has the hash, or a free one. */
-ALWAYS_INLINE struct known *known_slot(uint64_t hash, uint64_t *found)
-{
-    for (size_t i = hash >> (64 - KNOWN_BITS);; i = (i + 1) % (1U << KNOWN_BITS)) {
-        *found = atomic_load_explicit(&known[i].hash, memory_order_relaxed);
-        if (LIKELY(*found == hash) || !*found)
-            return &known[i];
-    }
-}
-
-ALWAYS_INLINE uint32_t known_id(uint64_t hash)
-{
-    uint64_t found = 0;
-    const struct known *slot = known_slot(hash, &found);
-    return found ? atomic_load_explicit(&slot->id, memory_order_acquire) : 0;
-}
-
 static uint32_t add_stack(uint64_t hash, struct out *text)
 {
-    if (atomic_load(&known_count) >= KNOWN_LIMIT || atomic_load(&text_size) >= TEXT_LIMIT)
+    static _Atomic uint32_t count;
+    if (atomic_load(&count) >= KNOWN_LIMIT || atomic_load(&text_size) >= TEXT_LIMIT)
         return 0;
     uint32_t id = names_add(NAME_STACK, CATEGORY_OTHER, out_string(text));
     session_catch_up();
-    for (uint64_t found = 0; id && found != hash;) {
-        struct known *slot = known_slot(hash, &found);
-        if (found || !atomic_compare_exchange_strong(&slot->hash, &(uint64_t){0}, hash))
-            continue;
-        atomic_store(&slot->id, id);
-        atomic_fetch_add(&known_count, 1);
+    if (!id || !tables_lock())
+        return 0;
+    if (!handle_map_held_find(&known, hash)) {
+        handle_map_held_put(&known, hash, (struct handle_value){.first = id});
+        atomic_fetch_add(&count, 1);
         atomic_fetch_add(&text_size, text->size);
     }
+    tables_unlock();
     return id;
 }
 
@@ -202,7 +179,7 @@ static void learn_backstage(void *argument)
     walk->text = NULL;
     if (walk->is_cut)
         names_add(NAME_UNSEEN, CATEGORY_OTHER, "the outer frames of stacks more than 128 deep");
-    if (walk->hash && !(walk->id = known_id(walk->hash)))
+    if (walk->hash && !(walk->id = (uint32_t)handle_map_first(&known, walk->hash)))
         walk->id = add_stack(walk->hash, &text);
     if (!walk->id)
         names_add(
@@ -226,7 +203,7 @@ void stacks_capture(const struct frame *frame, struct call *call)
     /* Acquire: what was unloaded has been forgotten. Pairs with rules_catch_up(). */
     uint64_t hash =
         atomic_load_explicit(&modules_closings, memory_order_acquire) ? 0 : walk_stack(start, NULL);
-    uint32_t id = hash ? known_id(hash) : 0;
+    uint32_t id = hash ? (uint32_t)handle_map_try(&known, hash) : 0;
     if (LIKELY(id) || (id = learn(start)))
         call_set(call, FIELD_STACK, id);
 }
