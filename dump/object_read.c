@@ -6,7 +6,12 @@
 #include "dump/words.h"
 
 /* Holds the largest object we write: a ring with every cell in use. */
-#define ZONE_SIZE (16 * MIB)
+#define LARGEST_ZONE (16 * MIB)
+
+struct zone {
+    size_t size;
+    _Alignas(msgpack_object) char bytes[];
+};
 
 /*
  * The linker's --wrap sends msgpack-c here when its zone is used up. So it never calls malloc(),
@@ -21,17 +26,37 @@ void *zone_is_full(msgpack_zone *zone, size_t size)
 
 void parser_free(struct parser *parser)
 {
-    pages_unmap(parser->zone, ZONE_SIZE);
+    if (parser->zone)
+        pages_unmap(parser->zone, ((struct zone *)(void *)parser->zone)->size);
     parser->zone = NULL;
+}
+
+static bool parser_grow(struct parser *parser, size_t size)
+{
+    parser_free(parser);
+    struct zone *zone = pages_map(size);
+    if (zone)
+        zone->size = size;
+    parser->zone = (char *)zone;
+    return zone;
 }
 
 int64_t parser_read(struct parser *parser, const char *bytes, size_t size, msgpack_object *map)
 {
-    if (!parser->zone && !(parser->zone = pages_map(ZONE_SIZE)))
+    if (!parser->zone && !parser_grow(parser, PAGES_UNIT))
         return -ENOMEM;
-    msgpack_zone zone = {.chunk_list = {.free = ZONE_SIZE, .ptr = parser->zone}};
     size_t used = 0;
-    msgpack_unpack_return result = msgpack_unpack(bytes, size, &used, &zone, map);
+    msgpack_unpack_return result = MSGPACK_UNPACK_NOMEM_ERROR;
+    for (;;) {
+        struct zone *own = (void *)parser->zone;
+        msgpack_zone zone = {.chunk_list = {.free = own->size - sizeof(*own), .ptr = own->bytes}};
+        used = 0;
+        result = msgpack_unpack(bytes, size, &used, &zone, map);
+        if (result != MSGPACK_UNPACK_NOMEM_ERROR || own->size == LARGEST_ZONE)
+            break;
+        if (!parser_grow(parser, 4 * own->size))
+            return -ENOMEM;
+    }
     bool parsed = result == MSGPACK_UNPACK_SUCCESS || result == MSGPACK_UNPACK_EXTRA_BYTES;
     return parsed && map->type == MSGPACK_OBJECT_MAP ? (int64_t)used : -EBADMSG;
 }

@@ -12,9 +12,10 @@
 
 /* Past this, as with hundreds of ranks, a chunk is kept packed and opened piece by piece. */
 #define UNPACKED_BYTES_LIMIT (16 * MIB)
-#define PIECE_BYTES (16 * KIB)
+#define PIECE_BYTES (16 * KIB) /* twice what a cursor needs for the largest piece */
 
 #define CACHED_CURSORS 128
+#define SPARE_CURSORS 16
 
 #define CHUNK_MAX_CALLS (CODEC_UNPACKED_MAX / 2)
 #define DEPTH_BITS 8
@@ -23,15 +24,20 @@
 struct cursor {
     const struct trace *trace;
     uint64_t offset_ns;
-    size_t next;
-    size_t count;
+    const struct pair *next; /* {start in ns, tid << 32 | the record's place}, after the words */
+    const struct pair *end;
     const uint64_t *upcoming; /* only a hint */
     size_t bytes;
+    size_t size; /* of its memory */
     uint64_t earliest;
     struct pieces pieces;
-    struct pair order[CHUNK_MAX_CALLS]; /* {start in ns, tid << 32 | the record's place} */
-    uint64_t words[CODEC_UNPACKED_MAX];
+    uint64_t words[];
 };
+
+/* Has room for any chunk. */
+#define WIDE_CURSOR_SIZE                                                                           \
+    (sizeof(struct cursor) + CODEC_UNPACKED_MAX * sizeof(uint64_t) +                               \
+     CHUNK_MAX_CALLS * sizeof(struct pair))
 
 uint64_t traces_origin_unix_ns(const struct trace *traces, size_t count)
 {
@@ -74,18 +80,19 @@ void rows_open(struct rows *rows, const struct trace *traces, size_t count,
 
 ALWAYS_INLINE const uint64_t *cursor_record(const struct cursor *cursor)
 {
-    return cursor->words + (uint32_t)cursor->order[cursor->next].value;
+    return cursor->words + (uint32_t)cursor->next->value;
 }
 
 ALWAYS_INLINE uint64_t cursor_start_ns(const struct cursor *cursor)
 {
-    return cursor->order[cursor->next].key;
+    return cursor->next->key;
 }
 
 /* On a coarse clock a call can start on the same tick as the one around it, so depth breaks ties.
  */
 static int cursor_sort(struct cursor *cursor, struct records records, struct pair *scratch)
 {
+    struct pair *order = (struct pair *)(cursor->words + records.count);
     uint64_t tid = 0;
     uint64_t last_key = 0;
     bool is_sorted = true;
@@ -102,24 +109,38 @@ static int cursor_sort(struct cursor *cursor, struct records records, struct pai
         uint64_t key = (record[0] - cursor->earliest) << DEPTH_BITS | LESSER(depth, 0xff);
         is_sorted &= key >= last_key;
         last_key = key;
-        cursor->order[count++] = (struct pair){key, tid << 32 | at};
+        order[count++] = (struct pair){key, tid << 32 | at};
     }
     if (!is_sorted)
-        pairs_sort(cursor->order, count, scratch);
+        pairs_sort(order, count, scratch);
     /* Converted here, where the conversions do not wait for one another. */
-    for (struct pair *place = cursor->order; place < cursor->order + count; place++)
+    for (struct pair *place = order; place < order + count; place++)
         place->key =
             cursor->offset_ns + trace_time(cursor->trace, cursor->words[(uint32_t)place->value]);
-    cursor->next = 0;
+    cursor->next = order;
     cursor->upcoming = cursor->words;
-    cursor->count = count;
+    cursor->end = order + count;
     return 0;
+}
+
+static size_t cursor_calls(const struct cursor *cursor)
+{
+    return (size_t)(cursor->end - cursor->next);
+}
+
+static size_t cursor_used(const struct cursor *cursor)
+{
+    return (size_t)((const char *)cursor->end - (const char *)cursor);
 }
 
 static struct cursor *cursor_take(struct rows *rows)
 {
-    if (!rows->spare.size)
-        return pages_map(sizeof(struct cursor));
+    if (!rows->spare.size) {
+        struct cursor *cursor = pages_map(WIDE_CURSOR_SIZE);
+        if (cursor)
+            cursor->size = WIDE_CURSOR_SIZE;
+        return cursor;
+    }
     rows->spare.size -= sizeof(struct pair);
     size_t last = VECTOR_COUNT(rows->spare, struct pair);
     return (struct cursor *)VECTOR_ITEMS(rows->spare, struct pair)[last].value;
@@ -127,11 +148,12 @@ static struct cursor *cursor_take(struct rows *rows)
 
 static void cursor_return(struct rows *rows, struct cursor *cursor)
 {
-    bool has_enough = VECTOR_COUNT(rows->spare, struct pair) >= 16;
+    bool is_wanted =
+        cursor->size == WIDE_CURSOR_SIZE && VECTOR_COUNT(rows->spare, struct pair) < SPARE_CURSORS;
     vector_free(&cursor->pieces.bytes);
     cursor->pieces.next = 0;
-    if (has_enough || pairs_add(&rows->spare, 0, (uintptr_t)cursor) != 0)
-        pages_unmap(cursor, sizeof(*cursor));
+    if (!is_wanted || pairs_add(&rows->spare, 0, (uintptr_t)cursor) != 0)
+        pages_unmap(cursor, cursor->size);
 }
 
 static NEVER_INLINE bool cursor_refill(struct rows *rows, struct cursor *cursor)
@@ -145,15 +167,32 @@ static NEVER_INLINE bool cursor_refill(struct rows *rows, struct cursor *cursor)
     return !rows->error;
 }
 
-/* Trades the cursor for one whose pages are still untouched. */
+/* Trades the cursor for one of the size that it uses. */
+static int cursor_shrink(struct rows *rows, struct cursor **cursor)
+{
+    struct cursor *wide = *cursor;
+    struct cursor *small = pages_map(cursor_used(wide));
+    if (!small)
+        return -ENOMEM;
+    small->end = mempcpy(small, wide, cursor_used(wide));
+    small->next = small->end - cursor_calls(wide);
+    small->upcoming = small->words;
+    small->size = cursor_used(wide);
+    cursor_return(rows, wide);
+    *cursor = small;
+    return 0;
+}
+
+/* Trades the cursor for one that has room for a piece. */
 static int cursor_narrow(struct rows *rows, struct cursor **cursor)
 {
     struct cursor *wide = *cursor;
-    struct cursor *narrow = pages_map(sizeof(*narrow));
+    struct cursor *narrow = pages_map(PIECE_BYTES);
     if (!narrow)
         return -ENOMEM;
-    memcpy(narrow, wide, offsetof(struct cursor, order));
-    int error = pieces_pack(&narrow->pieces, wide->words, wide->order, wide->count);
+    *narrow = *wide;
+    narrow->size = PIECE_BYTES;
+    int error = pieces_pack(&narrow->pieces, wide->words, wide->next, cursor_calls(wide));
     narrow->bytes = PIECE_BYTES + narrow->pieces.bytes.size;
     cursor_return(rows, wide);
     *cursor = narrow;
@@ -207,17 +246,23 @@ static NEVER_INLINE int open_chunk(struct rows *rows, uint64_t place)
     error = object_records(&map, "records", cursor->words, &records);
     if (!error)
         error = cursor_sort(cursor, records, VECTOR_ITEMS(rows->scratch, struct pair));
-    if (!error && cursor->count != found->chunk.calls)
+    if (!error && cursor_calls(cursor) != found->chunk.calls)
         error = -EBADMSG;
-    cursor->bytes =
-        CURSOR_OVERHEAD + records.count * sizeof(uint64_t) + cursor->count * sizeof(struct pair);
-    if (!error && cursor->count && rows->trace_count > 1 && rows->open_bytes > UNPACKED_BYTES_LIMIT)
+    if (error || !found->chunk.calls) {
+        cursor_return(rows, cursor);
+        return error;
+    }
+    cursor->bytes = CURSOR_OVERHEAD + cursor_used(cursor);
+    if (rows->trace_count > 1 && rows->open_bytes > UNPACKED_BYTES_LIMIT)
         error = cursor_narrow(rows, &cursor);
+    else if (VECTOR_COUNT(rows->heap, struct pair) >= SPARE_CURSORS &&
+             cursor_used(cursor) < WIDE_CURSOR_SIZE / 8)
+        error = cursor_shrink(rows, &cursor);
     if (!error && rows->open_bytes + cursor->bytes > OPEN_BYTES_LIMIT)
         error = -EOVERFLOW;
-    if (!error && cursor->count)
+    if (!error)
         error = add_to_heap(&rows->heap, cursor);
-    if (error || !cursor->count)
+    if (error)
         cursor_return(rows, cursor);
     else
         rows->open_bytes += cursor->bytes;
@@ -240,7 +285,7 @@ static NEVER_INLINE void prefetch_next_rows(const struct pair *heap, struct curs
         __builtin_prefetch((const void *)heap[i].value);
     for (size_t i = 0; i < 3; i++) {
         const struct cursor *cursor = (const void *)heap[i].value;
-        __builtin_prefetch(&cursor->order[cursor->next]);
+        __builtin_prefetch(cursor->next);
         __builtin_prefetch(cursor->upcoming);
         __builtin_prefetch(cursor->upcoming + WORK_WORDS + 1);
         __builtin_prefetch(cursor->trace->name);
@@ -264,11 +309,11 @@ const struct row *rows_next(struct rows *rows)
     struct row *row = &rows->row;
     record_read(cursor_record(cursor), &row->call);
     row->trace = cursor->trace;
-    row->tid = cursor->order[cursor->next].value >> 32;
+    row->tid = cursor->next->value >> 32;
     row->start_ns = heap[0].key;
     row->duration_ns = clock_to_ns(cursor->trace->scale, row->call.duration);
 
-    if (LIKELY(++cursor->next < cursor->count) || cursor_refill(rows, cursor)) {
+    if (LIKELY(++cursor->next < cursor->end) || cursor_refill(rows, cursor)) {
         heap[0].key = cursor_start_ns(cursor);
         if (count > 1)
             heap_replace_top(heap, count, (struct pair){heap[0].key, (uintptr_t)cursor},
@@ -287,8 +332,9 @@ const struct row *rows_next(struct rows *rows)
 static void free_cursors(struct vector *cursors)
 {
     VECTOR_EACH (struct pair, item, *cursors) {
-        vector_free(&((struct cursor *)item->value)->pieces.bytes);
-        pages_unmap((void *)item->value, sizeof(struct cursor));
+        struct cursor *cursor = (struct cursor *)item->value;
+        vector_free(&cursor->pieces.bytes);
+        pages_unmap(cursor, cursor->size);
     }
     vector_free(cursors);
 }

@@ -4,6 +4,9 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+/* pthread_create(), for a thread that takes little address space. */
+int thread_start(pthread_t *thread, void *(*function)(void *argument), void *argument);
+
 /* Set the first two. */
 struct beside {
     int (*work)(void *context);

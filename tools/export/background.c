@@ -2,11 +2,11 @@
 #include "tools/export/background.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <semaphore.h>
 
 #include "buffer/pages.h"
 #include "dump/files.h"
+#include "tools/analysis/beside.h"
 #include "tools/command.h"
 
 #define BUFFERS 8
@@ -47,7 +47,7 @@ static void start(const struct out *out)
     circle.data[0] = out->data;
     sem_init(&circle.full, 0, 0);
     sem_init(&circle.empty, 0, BUFFERS - 1);
-    circle.is_running = pthread_create(&circle.thread, NULL, write_buffers, NULL) == 0;
+    circle.is_running = thread_start(&circle.thread, write_buffers, NULL) == 0;
     for (size_t i = 1; circle.is_running && i < BUFFERS; i++)
         circle.data[i] = must_have(pages_map(out->capacity));
 }
