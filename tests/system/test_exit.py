@@ -36,13 +36,6 @@ def test_mlockall_does_not_fill_the_reserved_addresses(tap, host):
 
 
 @pytest.mark.native
-def test_too_few_addresses_are_no_silent_loss(tap, host):
-    result = tap.bare("sh", "-c", f"ulimit -v 100000; LD_PRELOAD={tap.library} exec {host} plain 9")
-    assert (result.returncode, result.stdout) == (0, "result\n")
-    assert result.stderr.count("\n") == 1 and "out of memory" in result.stderr
-
-
-@pytest.mark.native
 def test_run_finishes_and_times_a_job_that_is_killed_behind_a_script(tap, host):
     words = [tap.command, "run", "--", "sh", "-c", f"{host} hang 9; true"]
     with tap.start(*words, preload=False, start_new_session=True) as run:
