@@ -71,21 +71,29 @@ struct name_list name_list_skip(struct name_list list, size_t size)
     return (struct name_list){block->data + (offset - block->start), list.size - size};
 }
 
-const struct name *name_list_next(struct name_list *list)
+ALWAYS_INLINE const struct name *take_name(struct name_list *list)
 {
     const struct name *name = (const void *)list->data;
-    if (list->size < sizeof(*name))
-        return NULL;
-    if (!name->id) {
-        *list = name_list_skip(*list, 0);
-        name = (const void *)list->data;
-    }
     if (name->length > NAME_MAX_LENGTH || list->size < name_size(name->length) ||
         name->text[name->length])
         return NULL;
     list->data += name_size(name->length);
     list->size -= name_size(name->length);
     return name;
+}
+
+static COLD const struct name *take_from_next_block(struct name_list *list)
+{
+    *list = name_list_skip(*list, 0);
+    return take_name(list);
+}
+
+const struct name *name_list_next(struct name_list *list)
+{
+    const struct name *name = (const void *)list->data;
+    if (list->size < sizeof(*name))
+        return NULL;
+    return LIKELY(name->id) ? take_name(list) : take_from_next_block(list);
 }
 
 void name_list_copy(struct name_list list, char *to)

@@ -31,20 +31,25 @@ void pages_unmap(void *pages, size_t size)
         munmap(pages, size);
 }
 
+static COLD bool vector_reserve(struct vector *vector, size_t size)
+{
+    /* Most vectors stay tiny, and the command holds a dozen for each trace. */
+    size_t capacity = vector->data ? pages_round(GREATER(size + 1, 2 * vector->capacity))
+                                   : (size | (4 * KIB - 1)) + 1;
+    void *data = vector->data ? mremap(vector->data, vector->capacity, capacity, MREMAP_MAYMOVE)
+                              : pages_map(capacity);
+    if (!data || data == MAP_FAILED)
+        return false;
+    vector->data = data;
+    vector->capacity = capacity;
+    return true;
+}
+
 void *vector_grow(struct vector *vector, size_t size)
 {
-    if (!vector->data || size > vector->capacity - vector->size) {
-        /* Most vectors stay tiny, and the command holds a dozen for each trace. */
-        size_t capacity = ((vector->size + size) | (4 * KIB - 1)) + 1;
-        if (vector->data)
-            capacity = pages_round(GREATER(capacity, 2 * vector->capacity));
-        void *data = vector->data ? mremap(vector->data, vector->capacity, capacity, MREMAP_MAYMOVE)
-                                  : pages_map(capacity);
-        if (!data || data == MAP_FAILED)
-            return NULL;
-        vector->data = data;
-        vector->capacity = capacity;
-    }
+    if ((!vector->data || size > vector->capacity - vector->size) &&
+        !vector_reserve(vector, vector->size + size))
+        return NULL;
     vector->size += size;
     return vector->data + vector->size - size;
 }

@@ -36,6 +36,7 @@ ALWAYS_INLINE uint16_t *cell_entry(const struct tally *tally, uint32_t function,
 ALWAYS_INLINE uint64_t *cell_words(struct tally *tally, uint32_t function, uint32_t part)
 {
     struct tally_cell *cell = &tally->cells->cell[*cell_entry(tally, function, part)];
+    __asm__("" : "+r"(cell)); /* or else GCC works the address out twice */
     return LIKELY(cell->stamp == tally->generation) ? cell->words
                                                     : cell_touch(tally, function, part);
 }

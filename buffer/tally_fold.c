@@ -7,6 +7,8 @@ ALWAYS_INLINE void add_duration(struct tally *tally, uint32_t function, uint64_t
 {
     sums_add_times(sums, calls, calls * ticks, ticks, ticks, (uint128)(calls * ticks) * ticks);
     uint32_t bucket = histogram_bucket(ticks);
+    if (bucket >= HISTOGRAM_BUCKETS)
+        __builtin_unreachable(); /* saves asking whether its part is a share */
     word_add(cell_words(tally, function, 1 + bucket / CELL_WORDS) + bucket % CELL_WORDS, calls);
 }
 

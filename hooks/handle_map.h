@@ -86,6 +86,25 @@ ALWAYS_INLINE uint64_t handle_map_try(struct handle_map *map, uint64_t handle)
     return LIKELY(guard_read_end(&map->guard, version)) ? first : 0;
 }
 
+/*
+ * The same, and cheaper, for a map whose entries are never changed or removed: a word that is
+ * found is right, with no need for the guard.
+ */
+ALWAYS_INLINE uint64_t handle_map_try_constant(struct handle_map *map, uint64_t handle)
+{
+    uintptr_t table = __atomic_load_n(&map->table, __ATOMIC_ACQUIRE);
+    if (UNLIKELY(!table))
+        return 0;
+    for (size_t i = table_home(table, handle);; i = (i + 1) & (table_count(table) - 1)) {
+        const struct handle_entry *entry = &table_entries(table)[i];
+        uint64_t found = SHARED_LOAD(entry->handle);
+        if (LIKELY(found == handle))
+            return SHARED_LOAD(entry->value.first);
+        if (!found)
+            return 0;
+    }
+}
+
 uint64_t handle_map_first_slowly(struct handle_map *map, uint64_t handle);
 
 /* The value's first word, or 0 for an unknown handle. */

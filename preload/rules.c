@@ -101,7 +101,7 @@ bool rules_learn(struct modules *modules, uintptr_t pc, bool is_startup_only)
     /* A call that never returns can be the last instruction of its function. */
     struct module *module = modules_at(modules, pc - 1);
     bool may_be_unloaded = !module || !module_is_startup(modules, module);
-    struct rule *rule = (struct rule *)handle_map_try(&rules, pc);
+    struct rule *rule = (struct rule *)handle_map_first(&rules, pc);
     if ((may_be_unloaded && is_startup_only) || !(rule || (rule = rule_create())))
         return false;
 

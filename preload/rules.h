@@ -29,7 +29,7 @@ ALWAYS_INLINE bool rule_is_for(const struct rule *rule, uintptr_t pc)
 /* Null if the address has none, or while another thread adds one. */
 ALWAYS_INLINE struct rule *rules_find(uintptr_t pc)
 {
-    struct rule *rule = (struct rule *)handle_map_try(&rules, pc);
+    struct rule *rule = (struct rule *)handle_map_try_constant(&rules, pc);
     return rule && rule_is_for(rule, pc) ? rule : NULL;
 }
 

@@ -203,7 +203,7 @@ void stacks_capture(const struct frame *frame, struct call *call)
     /* Acquire: what was unloaded has been forgotten. Pairs with rules_catch_up(). */
     uint64_t hash =
         atomic_load_explicit(&modules_closings, memory_order_acquire) ? 0 : walk_stack(start, NULL);
-    uint32_t id = hash ? (uint32_t)handle_map_try(&known, hash) : 0;
+    uint32_t id = hash ? (uint32_t)handle_map_try_constant(&known, hash) : 0;
     if (LIKELY(id) || (id = learn(start)))
         call_set(call, FIELD_STACK, id);
 }
