@@ -203,7 +203,7 @@ struct annotation_counts annotations_count_exactly(const struct trace *trace)
 {
     struct annotation_counts counts = annotations_count(trace);
     if (!counts.ranges || !trace->was_paused || trace->annotation_rows != trace->annotations ||
-        !trace->annotation_totals.index[ANNOTATION_ENDED][0])
+        !tally_row(&trace->annotation_totals, ANNOTATION_ENDED)[0])
         return counts;
     struct annotation_counts exact = counts;
     exact.ranges = exact.unclosed = 0;

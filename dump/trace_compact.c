@@ -7,7 +7,7 @@
 static bool list_buckets(struct vector *buckets, const struct tally *tally, uint32_t function)
 {
     for (uint32_t part = 1; part < TALLY_PARTS; part++) {
-        uint16_t cell = tally->index[function][part];
+        uint16_t cell = tally_row(tally, function)[part];
         for (uint32_t i = 0; cell && i < CELL_WORDS; i++) {
             uint64_t calls = tally->cells->cell[cell].words[i];
             struct trace_bucket bucket = {(uint16_t)function,
@@ -36,7 +36,7 @@ void trace_compact(struct trace *trace)
     for (size_t i = 1; i <= last; i++) {
         bool is_sums = cell_part(&cells[i]) == 0;
         if (cell_part(&cells[i]) < TALLY_PARTS)
-            tally->index[cell_function(&cells[i])][cell_part(&cells[i])] =
+            tally_row(tally, cell_function(&cells[i]))[cell_part(&cells[i])] =
                 is_sums ? (uint16_t)++kept : 0;
         if (is_sums)
             cells[kept] = cells[i];

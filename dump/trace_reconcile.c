@@ -271,6 +271,8 @@ int trace_reconcile(struct trace *trace)
         error = add_open_calls(trace, &trace->open, HOLDS_CALLS);
     if (!error)
         error = add_open_calls(trace, &trace->open_scopes, HOLDS_ANNOTATIONS);
+    for (enum holding holding = 0; holding < HOLDING_COUNT && !error; holding++)
+        error = totals_for(trace, holding)->error;
     if (!error)
         sum_up(trace, account.last_ticks);
     if (!error)

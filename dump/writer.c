@@ -158,8 +158,7 @@ static int gather(struct writer *writer, const struct vector *chunk, struct name
 {
     writer->scratch.size = 0;
     size_t written = LESSER(writer->names_written, names.size);
-    int error = format_write_names(&writer->scratch,
-                                   (struct name_list){names.data + written, names.size - written});
+    int error = format_write_names(&writer->scratch, name_list_skip(names, written));
     return error ? error : vector_append(&writer->scratch, chunk->data, chunk->size);
 }
 

@@ -68,7 +68,7 @@ void near_names_write(struct out *out, const struct inputs *inputs, const char *
         VECTOR_EACH (uint32_t, offset, trace->strings)
             consider(&nearest, trace_text(trace, *offset));
         for (size_t id = 0; id < VECTOR_COUNT(trace->functions, struct trace_function); id++)
-            if (trace->totals.index[id][0])
+            if (tally_row(&trace->totals, id)[0])
                 consider(&nearest, trace_text(trace, trace_function(trace, id).name));
     }
     for (size_t i = 0; i < nearest.count; i++) {

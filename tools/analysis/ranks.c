@@ -94,7 +94,7 @@ struct share {
 static void add_device_time(struct rank *rank, const struct trace *trace, uint32_t function,
                             enum category category)
 {
-    uint16_t cell = trace->span_totals.index[function][0];
+    uint16_t cell = tally_row(&trace->span_totals, function)[0];
     if (!cell)
         return;
     const uint64_t *sums = trace->span_totals.cells->cell[cell].words;

@@ -157,6 +157,7 @@ void ledger_enter(struct ledger *ledger, struct ledger_entry *entry, enum holdin
 {
     for (size_t i = 0; is_addition && i < entry->count; i++)
         tally_merge(totals, entry->cells[i].function, entry->cells[i].part, entry->cells[i].words);
+    must(totals->error);
     ledger_drop(ledger, entry, true);
     entry->holding = holding;
     bool wants_buckets = ledger->board->has_functions && holding == HOLDS_CALLS;
