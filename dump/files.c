@@ -1,16 +1,15 @@
-/* System calls on files, all of them safe in a signal handler. */
+/* System calls on folders and the names in them, all of them safe in a signal handler. */
 #include "dump/files.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/vfs.h>
 #include <unistd.h>
+
+#include "dump/moves.h"
 
 static int result_of(int result)
 {
@@ -30,6 +29,7 @@ static int folder_note(struct folder *folder, const char *path, int flags)
     folder->device = status.st_dev;
     folder->inode = status.st_ino;
     folder->owner = status.st_uid;
+    folder->witness = NULL;
     return 0;
 }
 
@@ -60,43 +60,70 @@ int folder_make_all(const char *path)
     return 0;
 }
 
-int folder_open(const struct folder *folder, int flags)
+void folder_recognise(struct folder *folder, const char *witness)
+{
+    int fd = folder_open_file(folder, witness, O_RDONLY);
+    if (fd < 0)
+        return;
+    size_t size = sizeof(folder->signature);
+    folder->witness = file_read(fd, folder->signature, size, 0) == (ssize_t)size ? witness : NULL;
+    folder->search_ns = 0;
+    close(fd);
+}
+
+bool file_has_signature(int fd, const struct folder *folder)
+{
+    char start[sizeof(folder->signature)];
+    return folder->witness && file_read(fd, start, sizeof(start), 0) == sizeof(start) &&
+           memcmp(start, folder->signature, sizeof(start)) == 0;
+}
+
+static int open_by_path(const struct folder *folder, int flags)
 {
     int fd = open(folder->path, flags | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        return errno == ENOENT ? -ESTALE : -errno;
+        return errno == ENOENT || errno == ENOTDIR ? -ESTALE : -errno;
     struct stat status;
-    if (fstat(fd, &status) == 0 && status.st_dev == folder->device &&
-        status.st_ino == folder->inode && status.st_uid == folder->owner)
+    if (fstat(fd, &status) == 0 && folder_is(folder, &status))
         return fd;
     close(fd);
     return -ESTALE;
 }
 
-static int check_file(const struct folder *folder, int fd, bool writes)
+/* The path only remembers where the folder is: correcting it does not change what is meant. */
+int folder_open(const struct folder *folder, int flags)
+{
+    int fd = open_by_path(folder, flags);
+    if (fd == -ESTALE && folder->witness && folder_find_again((struct folder *)(uintptr_t)folder))
+        return open_by_path(folder, flags);
+    return fd;
+}
+
+static int check_file(const struct folder *folder, int fd, bool writes, bool takes_links)
 {
     struct stat status;
     if (fstat(fd, &status) < 0)
         return -errno;
     if (!S_ISREG(status.st_mode))
         return -EINVAL;
-    /* A second name may be a hard link that was planted to someone else's data. */
-    if (writes && status.st_nlink > 1)
+    if (writes && status.st_nlink > 1 &&
+        (status.st_uid != folder->owner || !(takes_links || file_has_signature(fd, folder))))
         return -EPERM;
     return writes && status.st_uid != folder->owner && status.st_uid != geteuid() ? -EPERM : 0;
 }
 
-int folder_open_file(const struct folder *folder, const char *name, int flags)
+static int open_file(const struct folder *folder, const char *name, int flags, bool takes_links)
 {
     int parent = folder_open(folder, O_PATH);
     if (parent < 0)
         return parent;
     bool writes = (flags & O_ACCMODE) != O_RDONLY;
+    flags = writes ? (flags & ~O_ACCMODE) | O_RDWR : flags; /* for the signature */
     /* O_NONBLOCK, or a pipe in the file's place would keep us waiting. */
     flags |= O_CLOEXEC | O_NOCTTY | O_NONBLOCK | (writes ? O_NOFOLLOW : 0);
     int fd = result_of(openat(parent, name, flags, 0644));
     close(parent);
-    int error = fd < 0 || flags & O_EXCL ? 0 : check_file(folder, fd, writes);
+    int error = fd < 0 || flags & O_EXCL ? 0 : check_file(folder, fd, writes, takes_links);
     if (!error)
         return fd;
     close(fd);
@@ -107,6 +134,49 @@ static int closing(int fd, int result)
 {
     close(fd);
     return result;
+}
+
+int folder_open_file(const struct folder *folder, const char *name, int flags)
+{
+    return open_file(folder, name, flags, false);
+}
+
+int folder_open_linked_file(const struct folder *folder, const char *name, int flags)
+{
+    return open_file(folder, name, flags, true);
+}
+
+int folder_open_own_file(const struct folder *folder, const char *name, ino_t *inode)
+{
+    struct stat status;
+    int fd = open_file(folder, name, O_RDWR | (*inode ? 0 : O_CREAT | O_EXCL), true);
+    if (fd < 0)
+        return fd;
+    if (fstat(fd, &status) < 0 || (*inode && status.st_ino != *inode))
+        return closing(fd, -EPERM);
+    *inode = status.st_ino;
+    return fd;
+}
+
+int folder_replace_file(const struct folder *folder, const char *name, const char *partial,
+                        const struct vector *bytes)
+{
+    /* Or the write would raise a signal. */
+    if (bytes->size > file_size_limit())
+        return -EFBIG;
+    int fd = folder_open_file(folder, partial, O_WRONLY | O_CREAT | O_EXCL);
+    if (fd == -EEXIST && folder_remove_file(folder, partial) == 0)
+        fd = folder_open_file(folder, partial, O_WRONLY | O_CREAT | O_EXCL);
+    if (fd < 0)
+        return fd;
+    int error = file_write(fd, bytes->data, bytes->size);
+    if (close(fd) < 0 && !error)
+        error = -errno;
+    if (!error)
+        error = folder_rename_file(folder, partial, name);
+    if (error)
+        folder_remove_file(folder, partial);
+    return error;
 }
 
 int folder_remove_file(const struct folder *folder, const char *name)
@@ -121,11 +191,16 @@ int folder_rename_file(const struct folder *folder, const char *from, const char
     return parent < 0 ? parent : closing(parent, result_of(renameat(parent, from, parent, to)));
 }
 
+int folder_file_status(const struct folder *folder, const char *name, struct stat *status)
+{
+    int parent = folder_open(folder, O_PATH);
+    return parent < 0 ? parent : closing(parent, result_of(fstatat(parent, name, status, 0)));
+}
+
 int64_t folder_file_size(const struct folder *folder, const char *name)
 {
     struct stat status = {0};
-    int parent = folder_open(folder, O_PATH);
-    int error = parent < 0 ? parent : closing(parent, result_of(fstatat(parent, name, &status, 0)));
+    int error = folder_file_status(folder, name, &status);
     return error ? error : status.st_size;
 }
 
@@ -146,7 +221,8 @@ int folder_each(const struct folder *folder, int (*visit)(void *context, const c
             at += entry->d_reclen;
         }
     }
-    return closing(fd, size < 0 ? -errno : result);
+    /* ENOENT: it has been removed since it was opened. */
+    return closing(fd, size >= 0 ? result : errno == ENOENT ? -ESTALE : -errno);
 }
 
 int64_t name_number(const char *name, const char *prefix, const char *suffix)
@@ -162,62 +238,4 @@ int64_t name_number(const char *name, const char *prefix, const char *suffix)
     for (size_t i = 0; i < digits; i++)
         number = number * 10 + name[i] - '0';
     return number;
-}
-
-/* These two errors come with a fatal signal, which must not reach the host once we unblock it. */
-static int file_forget_signal(int error)
-{
-    if (error == EFBIG || error == EPIPE) {
-        sigset_t raised;
-        sigemptyset(&raised);
-        sigaddset(&raised, error == EFBIG ? SIGXFSZ : SIGPIPE);
-        sigtimedwait(&raised, NULL, &(struct timespec){0});
-    }
-    return -error;
-}
-
-int file_write(int fd, const void *data, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t part = write(fd, (const char *)data + done, size - done);
-        if (part < 0 && errno != EINTR)
-            return file_forget_signal(errno);
-        done += (size_t)GREATER(part, 0);
-    }
-    return 0;
-}
-
-ssize_t file_read(int fd, void *data, size_t size, uint64_t offset)
-{
-    size_t done = 0;
-    while (done < size) {
-        ssize_t part = pread(fd, (char *)data + done, size - done, (off_t)(offset + done));
-        if (part == 0)
-            break;
-        if (part < 0 && errno != EINTR)
-            return -errno;
-        done += (size_t)GREATER(part, 0);
-    }
-    return (ssize_t)done;
-}
-
-int file_allocate(int fd, size_t offset, size_t size)
-{
-    return file_forget_signal(posix_fallocate(fd, (off_t)offset, (off_t)size));
-}
-
-int file_lock(int fd)
-{
-    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0 ? -EBUSY : 0;
-}
-
-uint64_t file_system_room(int fd)
-{
-    struct statfs status;
-    /* Some file systems, such as ramfs, have no size. */
-    if (fstatfs(fd, &status) < 0 || status.f_blocks == 0)
-        return UINT64_MAX;
-    uint64_t block = (uint64_t)status.f_frsize;
-    uint64_t reserved = LESSER(256 * MIB, status.f_blocks * block / 20);
-    return status.f_bavail * block - LESSER(reserved, status.f_bavail * block);
 }

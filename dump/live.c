@@ -13,6 +13,15 @@
 #define LIVE_RESERVE "reserve"
 #define RESERVE_SIZE (256 * KIB)
 
+#define ELSEWHERE_PREFIX "acceltap-"
+
+/* Live files in the trace's folder move with it, and are known again by it. */
+#define WITNESS "../" TRACE_FILE
+
+/* The process locks all of its control file. A claim locks only a part, to be told from that. */
+#define CLAIMED_BYTES 1
+#define CLAIM_PATIENCE_NS 1000000000
+
 /* Below this, the trace's own file system is left to the trace. */
 #define ROOM_FOR_LIVE_FILES (8 * MIB)
 
@@ -31,21 +40,59 @@ static bool is_safe_to_map(const struct folder *folder)
     return safe;
 }
 
-static void live_path(struct out *path, const struct folder *trace, const struct process *process)
+static const char *path_elsewhere(struct out *path, uint64_t trace_id)
 {
-    if (process->live_is_elsewhere)
-        out_format(path, "/dev/shm/acceltap-%lx", process->id);
-    else
-        out_format(path, "%s/live", trace->path);
+    out_format(path, LIVE_ELSEWHERE "/" ELSEWHERE_PREFIX "%lx", trace_id);
+    return out_string(path);
+}
+
+uint64_t live_id_in_name(const char *name)
+{
+    static const char digits[] = "0123456789abcdef";
+    if (strncmp(name, ELSEWHERE_PREFIX, strlen(ELSEWHERE_PREFIX)) != 0)
+        return 0;
+    uint64_t id = 0;
+    for (name += strlen(ELSEWHERE_PREFIX); *name && strchr(digits, *name); name++)
+        id = id << 4 | (uint64_t)(strchr(digits, *name) - digits);
+    return *name ? 0 : id;
+}
+
+static void write_origin(const struct folder *live, const struct folder *trace, enum level level)
+{
+    struct live_origin origin = {trace->device, level, ""};
+    size_t size = strlen(trace->path) + 1;
+    memcpy(origin.path, trace->path, size);
+    int fd = folder_open_file(live, LIVE_ORIGIN, O_WRONLY | O_CREAT | O_EXCL);
+    if (fd < 0)
+        return;
+    file_write(fd, &origin, offsetof(struct live_origin, path) + size);
+    close(fd);
+}
+
+int live_read_origin(const struct folder *live, struct live_origin *origin)
+{
+    int fd = folder_open_file(live, LIVE_ORIGIN, O_RDONLY);
+    if (fd < 0)
+        return fd;
+    ssize_t size = file_read(fd, origin, sizeof(*origin), 0);
+    close(fd);
+    size -= (ssize_t)offsetof(struct live_origin, path);
+    return size > 0 && !origin->path[size - 1] ? 0 : -EBADMSG;
 }
 
 int live_create(struct folder *live, const struct folder *trace, struct process *process)
 {
     process->live_is_elsewhere = !is_safe_to_map(trace);
     OUT_STRING(path, PATH_MAX);
-    live_path(&path, trace, process);
-    int error = folder_create(live, out_string(&path), process->live_is_elsewhere ? 0700 : 0755);
-    if (error || process->live_is_elsewhere)
+    if (process->live_is_elsewhere) {
+        int error = folder_create(live, path_elsewhere(&path, process->id), 0700);
+        if (!error)
+            write_origin(live, trace, process->level);
+        return error;
+    }
+    out_format(&path, "%s/live", trace->path);
+    int error = folder_create(live, out_string(&path), 0755);
+    if (error)
         return error;
     int fd = folder_open_file(live, LIVE_RESERVE, O_WRONLY | O_CREAT | O_EXCL);
     if (fd >= 0) {
@@ -55,20 +102,40 @@ int live_create(struct folder *live, const struct folder *trace, struct process 
     return 0;
 }
 
+static int adopt_if_trusted(struct folder *live, const char *path, uid_t owner)
+{
+    struct stat status;
+    if (lstat(path, &status) < 0)
+        return -errno;
+    if (!S_ISDIR(status.st_mode) || (status.st_uid != owner && status.st_uid != geteuid()))
+        return -ENOENT;
+    return folder_adopt(live, path);
+}
+
+int live_find_elsewhere(struct folder *live, uint64_t trace_id)
+{
+    OUT_STRING(path, 64);
+    return adopt_if_trusted(live, path_elsewhere(&path, trace_id), geteuid());
+}
+
 int live_find(struct folder *live, const struct folder *trace, const struct process *process)
 {
     OUT_STRING(path, PATH_MAX);
-    live_path(&path, trace, process);
-    struct stat status;
-    if (lstat(out_string(&path), &status) < 0)
-        return -errno;
-    if (!S_ISDIR(status.st_mode) || (status.st_uid != trace->owner && status.st_uid != geteuid()))
-        return -ENOENT;
-    return folder_adopt(live, path.data);
+    if (process->live_is_elsewhere)
+        return adopt_if_trusted(live, path_elsewhere(&path, process->id), trace->owner);
+    /* This also corrects the trace's path. */
+    int64_t size = folder_file_size(trace, "live");
+    out_format(&path, "%s/live", trace->path);
+    int error = size < 0 ? (int)size : adopt_if_trusted(live, out_string(&path), trace->owner);
+    if (!error)
+        folder_recognise(live, WITNESS);
+    return error == -ESTALE ? -ENOENT : error;
 }
 
-int live_start_control(struct area *control, const struct folder *live, uint64_t trace_id)
+int live_start_control(struct area *control, struct folder *live, uint64_t trace_id)
 {
+    if (!live_id_in_name(strrchr(live->path, '/') + 1))
+        folder_recognise(live, WITNESS);
     int error = area_share(control, live, sizeof(struct control));
     struct control *block = (void *)control->memory;
     block->layout = LIVE_LAYOUT;
@@ -97,6 +164,9 @@ void live_remove(const struct folder *live)
     folder_each(live, remove_ring, &live);
     live_release_reserve(live);
     folder_remove_file(live, LIVE_SWITCHES);
+    folder_remove_file(live, LIVE_PARTIAL);
+    folder_remove_file(live, LIVE_SHRUNK);
+    folder_remove_file(live, LIVE_ORIGIN);
     folder_remove_file(live, LIVE_CONTROL);
     rmdir(live->path);
 }
@@ -105,7 +175,8 @@ static int view_open(struct live_view *view, const struct folder *live, const ch
                      bool to_change)
 {
     *view = (struct live_view){0};
-    int fd = folder_open_file(live, name, (to_change ? O_RDWR : O_RDONLY) | O_NOFOLLOW);
+    /* Only switches are changed, and only once they have shown the trace's id. */
+    int fd = folder_open_linked_file(live, name, (to_change ? O_RDWR : O_RDONLY) | O_NOFOLLOW);
     if (fd < 0)
         return fd;
     off_t size = lseek(fd, 0, SEEK_END);
@@ -180,17 +251,30 @@ bool live_is_running(const struct folder *live)
     int fd = folder_open_file(live, LIVE_CONTROL, O_RDONLY);
     if (fd < 0)
         return false;
-    struct flock lock = {.l_type = F_RDLCK};
+    struct flock lock = {.l_type = F_RDLCK, .l_start = CLAIMED_BYTES};
     bool is_held = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
     close(fd);
     return is_held;
 }
 
+int live_try_claim(const struct folder *live)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_len = CLAIMED_BYTES};
+    int fd = folder_open_linked_file(live, LIVE_CONTROL, O_RDWR);
+    if (fd < 0 || fcntl(fd, F_OFD_SETLK, &lock) == 0)
+        return fd;
+    close(fd);
+    return -EBUSY;
+}
+
+/* A process that is starting may be packing these files. */
 int live_claim(const struct folder *live)
 {
-    int fd = folder_open_file(live, LIVE_CONTROL, O_RDWR);
-    int error = fd < 0 ? fd : file_lock(fd);
-    if (error && fd >= 0)
-        close(fd);
-    return error ? error : fd;
+    uint64_t end_ns = clock_monotonic_ns() + CLAIM_PATIENCE_NS;
+    int fd = live_try_claim(live);
+    while (fd == -EBUSY && !live_is_running(live) && clock_monotonic_ns() < end_ns) {
+        usleep(1000);
+        fd = live_try_claim(live);
+    }
+    return fd;
 }

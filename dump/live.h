@@ -15,6 +15,12 @@
 #define LIVE_SWITCHES "switches"
 #define LIVE_RING_PREFIX "ring."
 
+/* Where they go if the trace's folder is not safe to map, and the further files that are there. */
+#define LIVE_ELSEWHERE "/dev/shm"
+#define LIVE_ORIGIN "origin"
+#define LIVE_SHRUNK "shrunk" /* see leftovers.h */
+#define LIVE_PARTIAL "partial"
+
 /* Written by the process alone, which holds a lock on this file for as long as it lives. */
 struct control {
     /* These three never move, so that any release can name the one that wrote the file. */
@@ -35,8 +41,21 @@ struct control {
 int live_create(struct folder *live, const struct folder *trace, struct process *process);
 int live_find(struct folder *live, const struct folder *trace, const struct process *process);
 
+/* For live files in LIVE_ELSEWHERE. The id is 0 for a name that is not one of their folders'. */
+uint64_t live_id_in_name(const char *name);
+int live_find_elsewhere(struct folder *live, uint64_t trace_id);
+
+/* Where their trace was made. The file ends with the path. */
+struct live_origin {
+    uint64_t device;
+    uint64_t level;
+    char path[PATH_MAX];
+};
+
+int live_read_origin(const struct folder *live, struct live_origin *origin);
+
 /* Shares, fills in and locks the control block. It is usable even if this fails. */
-int live_start_control(struct area *control, const struct folder *live, uint64_t trace_id);
+int live_start_control(struct area *control, struct folder *live, uint64_t trace_id);
 
 /* Frees the disk space that was set aside for the totals. */
 void live_release_reserve(const struct folder *live);
@@ -51,6 +70,13 @@ struct live_view {
 int live_view_open(struct live_view *view, const struct folder *live, const char *name);
 void live_view_close(struct live_view *view);
 
+/* A dead process's ring may have been replaced by its trace objects, which are smaller. */
+static inline bool live_ring_is_packed(const struct live_view *ring)
+{
+    return ring->size >= FRAME_HEAD_SIZE && ring->size < sizeof(struct ring) &&
+           frame_size(ring->memory);
+}
+
 /* Also checks that the block is this trace's. -EPROTO, and `why`, if another release wrote it. */
 int live_view_control(struct live_view *view, const struct folder *live, uint64_t trace_id,
                       struct out *why);
@@ -64,4 +90,7 @@ struct name_list live_names(const struct live_view *control);
 bool live_is_running(const struct folder *live);
 
 /* Returns a descriptor that keeps others from finishing the trace, or -EBUSY. */
+int live_try_claim(const struct folder *live);
+
+/* The same, but it waits a little for a claim that is not the process's own. */
 int live_claim(const struct folder *live);

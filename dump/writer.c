@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "dump/segments.h"
@@ -86,10 +85,13 @@ static int start_segment(struct writer *writer, uint64_t segment)
     return error;
 }
 
-int writer_create(struct writer *writer, const struct folder *folder, const struct process *process)
+int writer_create(struct writer *writer, struct folder *folder, const struct process *process)
 {
     *writer = (struct writer){.folder = folder, .process = process, .oldest_segment = 1};
-    return start_segment(writer, 0);
+    int error = start_segment(writer, 0);
+    if (!error)
+        folder_recognise(folder, TRACE_FILE);
+    return error;
 }
 
 int writer_resume(struct writer *writer, const struct folder *folder, const struct process *process,
@@ -136,12 +138,6 @@ static uint64_t share_for_chunks(const struct writer *writer, uint64_t bound,
     uint64_t reserved =
         GREATER(LESSER(bound / 4, 16 * MIB), writer->rings * RING_OBJECT_SIZE) + names.size;
     return bound - LESSER(reserved, bound);
-}
-
-static uint64_t file_size_limit(void)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
 static void delete_oldest(struct writer *writer)
@@ -211,6 +207,11 @@ int writer_add_chunk(struct writer *writer, const struct vector *chunk, struct n
         writer->segment_bytes += chunk->size;
     }
     return error;
+}
+
+int writer_add_names(struct writer *writer, struct name_list names)
+{
+    return writer_add_chunk(writer, &(struct vector){.data = &(char){0}}, names);
 }
 
 int writer_add_essential(struct writer *writer, const struct vector *objects)

@@ -22,8 +22,7 @@ struct writer {
 };
 
 /* Creates the trace's first file. */
-int writer_create(struct writer *writer, const struct folder *folder,
-                  const struct process *process);
+int writer_create(struct writer *writer, struct folder *folder, const struct process *process);
 
 /* Continues the trace of a process that has died, after the `cut_bytes` that its death tore. */
 int writer_resume(struct writer *writer, const struct folder *folder, const struct process *process,
@@ -36,6 +35,9 @@ uint32_t writer_ring_limit(const struct process *process);
 
 /* Adds a chunk, after the names that its segment lacks. -ERANGE once the trace is at its bound. */
 int writer_add_chunk(struct writer *writer, const struct vector *chunk, struct name_list names);
+
+/* The same with no chunk. */
+int writer_add_names(struct writer *writer, struct name_list names);
 
 /* Adds totals and the like, which no bound keeps out. */
 int writer_add_essential(struct writer *writer, const struct vector *objects);

@@ -205,6 +205,17 @@ void inputs_find(struct inputs *inputs, const char *path, bool all_runs)
     drop_repeats(inputs, first);
 }
 
+/* A folder that was renamed is met again under its new name. */
+static bool is_last_known(const struct inputs *inputs)
+{
+    const struct trace *last = &inputs->traces[inputs->count - 1];
+    for (const struct trace *trace = inputs->traces; trace < last; trace++)
+        if (trace->process.id == last->process.id && trace->folder.inode == last->folder.inode &&
+            folder_file_size(&trace->folder, TRACE_FILE) >= 0)
+            return true;
+    return false;
+}
+
 /* Every rank's `run` looks again and again, so each trace is opened only once. */
 static int add_if_of_run(void *context, const char *name)
 {
@@ -223,7 +234,7 @@ static int add_if_of_run(void *context, const char *name)
     /* One that is just being created has no run yet. */
     if (*run)
         remember(inputs, seen);
-    inputs->count -= strcmp(run, search->run) != 0;
+    inputs->count -= strcmp(run, search->run) != 0 || is_last_known(inputs);
     return 0;
 }
 

@@ -46,9 +46,24 @@ static int write_whole(struct sheet *sheet, const char *text, size_t size)
     return error;
 }
 
+/* A backup may have given the file a second name. A link that was planted leads to other data. */
+static int open_backed_up(const struct sheet *sheet, const char *name, int flags)
+{
+    char start[sizeof(SAMPLES_HEADER) - 1];
+    int fd = folder_open_linked_file(&sheet->folder, name, flags);
+    if (fd < 0 || (file_read(fd, start, sizeof(start), 0) == sizeof(start) &&
+                   memcmp(start, SAMPLES_HEADER, sizeof(start)) == 0))
+        return fd;
+    close(fd);
+    return -EPERM;
+}
+
 static int open_file(struct sheet *sheet, const char *name, int flags)
 {
-    sheet->fd = folder_open_file(&sheet->folder, name, O_RDWR | O_APPEND | O_CREAT | flags);
+    flags |= O_RDWR | O_APPEND | O_CREAT;
+    sheet->fd = folder_open_file(&sheet->folder, name, flags);
+    if (sheet->fd == -EPERM)
+        sheet->fd = open_backed_up(sheet, name, flags);
     if (sheet->fd < 0)
         return sheet->fd;
     sheet->size = (uint64_t)lseek(sheet->fd, 0, SEEK_END);
