@@ -17,6 +17,12 @@ static void write_number(struct out *out, const char *key, uint64_t number)
         out_format(out, "  \"%s\": %lu,\n", key, number);
 }
 
+/* What is known to be lost is only a part, if the trace's end is missing too. */
+static void write_loss(struct out *out, const char *key, const struct trace *trace, uint64_t number)
+{
+    write_number(out, key, trace_knows_calls(trace) ? number : NOT_KNOWN);
+}
+
 static void write_categories(struct out *out, const struct totals *totals)
 {
     out_text(out, "  \"categories\": {");
@@ -56,7 +62,7 @@ static void write_annotations(struct out *out, const struct trace *trace)
     write_number(out, "operators", counts.operators);
     write_number(out, "unclosed_ranges", counts.unclosed);
     write_number(out, "stray_range_ends", counts.stray_ends);
-    write_number(out, "dropped_annotations", annotations_dropped(trace));
+    write_loss(out, "dropped_annotations", trace, annotations_dropped(trace));
 }
 
 static void write_in_flight(struct out *out, const struct trace *trace)
@@ -107,10 +113,11 @@ void profile_write_json(struct out *out, const struct trace *trace, const struct
     write_number(out, "wall_ns", trace->wall_ns);
     write_text(out, "level", level_words[process->level]);
     write_number(out, "calls", trace->calls);
-    write_number(out, "dropped", trace_dropped(trace));
+    out_format(out, "  \"complete\": %s,\n", trace_knows_calls(trace) ? "true" : "false");
+    write_loss(out, "dropped", trace, trace_dropped(trace));
     write_number(out, "device_operations", process->device_time ? trace->spans : NOT_KNOWN);
-    write_number(out, "device_uncollected",
-                 process->device_time ? trace_uncollected(trace) : NOT_KNOWN);
+    write_loss(out, "device_uncollected", trace,
+               process->device_time ? trace_uncollected(trace) : NOT_KNOWN);
     out_format(out, "  \"clean_exit\": %s,\n", trace->ending.clean ? "true" : "false");
     write_number(out, "exit_status", trace->ending.status);
     write_number(out, "signal", trace->ending.signal);

@@ -3,22 +3,38 @@
 
 #include <errno.h>
 
+static bool takes_rows(const struct seal *seal)
+{
+    return seal->process->level >= LEVEL_CALLS && !seal->is_full;
+}
+
+int seal_chunk(struct seal *seal, const struct vector *chunk)
+{
+    if (!takes_rows(seal))
+        return 0;
+    bool fits = !seal->size_limit || seal->objects.size + chunk->size <= seal->size_limit;
+    if (!seal->writer && fits)
+        return vector_append(&seal->objects, chunk->data, chunk->size);
+    int error = seal->writer ? writer_add_chunk(seal->writer, chunk, seal->names) : -ERANGE;
+    if (error)
+        seal->chunk_error = error;
+    return 0;
+}
+
 static int seal_records(struct seal *seal, uint64_t number, const struct snapshot *snapshot)
 {
     struct chunk chunk = {.ring = number,
                           .sequence = snapshot->sequence,
                           .has_rows = true,
                           .holding = snapshot->holding};
-    if (!seal->writer)
-        return format_write_chunk(&seal->objects, &chunk, snapshot->records, snapshot->clock);
     struct vector bytes = {0};
     int error = format_write_chunk(&bytes, &chunk, snapshot->records, snapshot->clock);
     if (!error && bytes.size)
-        error = writer_add_chunk(seal->writer, &bytes, seal->names);
-    if (error)
+        error = seal_chunk(seal, &bytes);
+    else if (error)
         seal->chunk_error = error;
     vector_free(&bytes);
-    return 0;
+    return seal->writer ? 0 : error;
 }
 
 int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size)
@@ -27,7 +43,7 @@ int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size
     int error = snapshot_retake(snapshot, ring, size, 0);
     if (error)
         return error;
-    if (seal->process->level >= LEVEL_CALLS && !seal->is_full)
+    if (takes_rows(seal))
         error = seal_records(seal, number, snapshot);
     if (!error && snapshot->tid)
         error = format_write_ring(&seal->objects, number, snapshot);
@@ -59,51 +75,4 @@ int seal_process(struct seal *seal, uint64_t contexts)
     if (!error)
         error = format_write_names(&seal->objects, seal->names);
     return error ? error : format_write_counts(&seal->objects, contexts);
-}
-
-struct ring_files {
-    struct seal *seal;
-    const struct folder *live;
-};
-
-static int seal_ring_file(void *context, const char *name)
-{
-    const struct ring_files *files = context;
-    int64_t number = name_number(name, LIVE_RING_PREFIX, "");
-    if (number < 0 || number >= RING_LIMIT)
-        return 0;
-    struct live_view view;
-    int error = live_view_open(&view, files->live, name);
-    /* An empty file is a ring that was never used; a missing one has just been sealed. */
-    if (!error && view.size)
-        error = seal_ring(files->seal, (uint64_t)number, view.memory, view.size);
-    live_view_close(&view);
-    bool is_damaged = error == -EBADMSG || error == -EINVAL || error == -ELOOP;
-    files->seal->damaged_rings += is_damaged;
-    return is_damaged || error == -ENOENT || error == -ESTALE ? 0 : error;
-}
-
-static int count_ring_file(void *writer, const char *name)
-{
-    ((struct writer *)writer)->rings += name_number(name, LIVE_RING_PREFIX, "") >= 0;
-    return 0;
-}
-
-int seal_live_files(struct seal *seal, const struct folder *live, const struct live_view *control)
-{
-    struct control *block = control->memory;
-    seal->is_full = atomic_load(&block->is_full);
-    seal->names = live_names(control);
-    if (seal->writer)
-        folder_each(live, count_ring_file, seal->writer);
-    int error = folder_each(live, seal_ring_file, &(struct ring_files){seal, live});
-    snapshot_free(&seal->snapshot);
-    struct live_view switches;
-    if (!error && live_view_switches(&switches, live, seal->process->id, false) == 0) {
-        error = seal_switches(seal, switches.memory);
-        live_view_close(&switches);
-    }
-    /* A running process may have named more since. */
-    seal->names = live_names(control);
-    return error && error != -ESTALE ? error : seal_process(seal, atomic_load(&block->contexts));
 }

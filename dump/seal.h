@@ -11,6 +11,7 @@ struct seal {
     bool is_full;          /* the trace takes no more rows */
     struct writer *writer; /* takes the chunks; if null, they go into `objects` too */
     struct vector objects; /* the rest, for the caller to append or to read */
+    uint64_t size_limit;   /* of `objects`, past which chunks are dropped; or 0 */
     int chunk_error;       /* why a chunk was dropped */
     uint64_t damaged_rings;
     struct snapshot snapshot; /* its memory serves one ring after another */
@@ -19,11 +20,14 @@ struct seal {
 
 int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size);
 
+/* Adds a chunk that is packed already, as far as the level, the bound and the disk allow. */
+int seal_chunk(struct seal *seal, const struct vector *chunk);
+
 /* Adds the windows, after running the timers on a copy. */
 int seal_switches(struct seal *seal, const struct switches *switches);
 
 /* Adds the process, its names and its counts, after the last ring. */
 int seal_process(struct seal *seal, uint64_t contexts);
 
-/* Does all three for the live files of another process. */
+/* Does all of that for the live files of another process. */
 int seal_live_files(struct seal *seal, const struct folder *live, const struct live_view *control);

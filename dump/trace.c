@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "dump/seal.h"
 #include "dump/sort.h"
 
 static int open_segment(const struct trace *trace, uint32_t segment)
@@ -94,6 +93,8 @@ int trace_peek(struct trace *trace, const char *path, struct out *why)
     scan_free(&scan);
     if (!error && trace->process.version > FORMAT_VERSION)
         error = -ENOTSUP;
+    if (!error && trace->process.id && strcmp(trace->file, TRACE_FILE) == 0)
+        folder_recognise(&trace->folder, TRACE_FILE);
     return explain(why, error, GREATER(scan.version, trace->process.version));
 }
 
@@ -123,7 +124,7 @@ static int note_ring(struct trace *trace, const msgpack_object *map, struct loca
 }
 
 /* Kinds that a later release has added are skipped. */
-static int visit(void *context, const msgpack_object *map, struct location location)
+int trace_visit(void *context, const msgpack_object *map, struct location location)
 {
     struct trace *trace = context;
     const msgpack_object *kind = object_get(map, "kind");
@@ -145,6 +146,8 @@ static int visit(void *context, const msgpack_object *map, struct location locat
         trace->narrowed |= object_number(map, "narrowed", 0);
     if (object_is(kind, "counts"))
         trace->contexts = GREATER(trace->contexts, object_number(map, "contexts", 0));
+    if (object_is(kind, "damage"))
+        trace->damaged_rings = GREATER(trace->damaged_rings, object_number(map, "rings", 0));
     if (object_is(kind, "end")) {
         format_read_end(map, &trace->ending);
         trace->has_end = true;
@@ -161,13 +164,13 @@ static int read_live_files(struct trace *trace, struct out *why)
         error = live_view_control(&control, &live, trace->process.id, why);
     if (error)
         return error == -ENOENT || error == -ESTALE ? 0 : error;
-    trace->has_live_files = true;
-    trace->is_running = live_is_running(&live);
     struct seal seal = {.process = &trace->process};
     error = seal_live_files(&seal, &live, &control);
     trace->in_memory = seal.objects;
-    trace->damaged_rings = seal.damaged_rings;
     live_view_close(&control);
+    trace->is_running = live_is_running(&live);
+    /* Asked last, or a process that has just removed them would look killed. */
+    trace->has_live_files = trace->is_running || folder_file_size(&live, LIVE_CONTROL) >= 0;
     return error;
 }
 
@@ -184,20 +187,27 @@ static int scan_later_segments(const struct trace *trace, struct scan *scan)
     return error;
 }
 
-/* The rings come first: whatever they have spilled by then is in the files that are read next. */
+/* In the order in which calls move: whatever has left one place by then is in a later one. */
 int trace_load(struct trace *trace, bool with_live_files, struct out *why)
 {
     bool is_whole = strcmp(trace->file, TRACE_FILE) == 0;
-    struct scan scan = {.visit = visit, .context = trace};
+    struct scan scan = {.visit = trace_visit, .context = trace};
     int error = is_whole && with_live_files ? read_live_files(trace, why) : 0;
+    size_t sealed_size = trace->in_memory.size;
+    if (!error && is_whole)
+        error = checkpoint_read(&trace->folder, &trace->in_memory);
     if (!error)
         error = scan_segment(trace, &scan, 0);
     trace->cut_bytes = scan.cut_bytes;
     if (!error && is_whole)
         error = scan_later_segments(trace, &scan);
     if (!error)
-        error = scan_memory(&scan, &trace->in_memory, SEGMENT_IN_MEMORY);
+        error = scan_memory(&scan, &(struct vector){trace->in_memory.data, .size = sealed_size},
+                            SEGMENT_IN_MEMORY);
     trace->damaged_bytes = scan.damaged_bytes;
+    trace->checkpoint = (struct checkpoint){0};
+    if (!error && trace->in_memory.size > sealed_size)
+        error = trace_scan_checkpoint(trace, sealed_size);
     /* A kill tears the chunk being written, whose calls are still in its ring. */
     if (!trace->has_live_files && !trace->has_end)
         trace->damaged_bytes += scan.cut_bytes;

@@ -1,8 +1,7 @@
 /* A trace, opened for reading: finished, killed, damaged or still being written. */
 #pragma once
 
-#include "dump/format.h"
-#include "dump/live.h"
+#include "dump/checkpoint_file.h"
 #include "dump/segments.h"
 
 /* Limits on what a trace may claim. The others are in format.h, segments.h and names.h. */
@@ -49,11 +48,14 @@ struct trace {
     char name[NAME_MAX + 1]; /* the folder's, as valid UTF-8 */
     struct process process;
     struct ending ending;
+    struct checkpoint checkpoint; /* or zeroes */
 
     bool has_end;
     bool was_paused; /* at some time; otherwise there is one window */
     bool has_live_files;
     bool is_running;
+    bool needs_checkpoint;   /* it holds rings that are nowhere else */
+    bool ends_at_checkpoint; /* what those rings did afterwards is not known */
     bool has_late_calls; /* made after the files were written, by threads that outlived exit() */
     uint64_t narrowed;   /* a bit for each category of which a filter may have left out calls */
     uint64_t cut_bytes;  /* at the end of segment 0 */
@@ -103,6 +105,9 @@ struct trace {
 int trace_peek(struct trace *trace, const char *path, struct out *why);
 int trace_load(struct trace *trace, bool with_live_files, struct out *why);
 void trace_free(struct trace *trace);
+
+/* For whoever has finished a trace and loaded it again: removes a checkpoint that adds nothing. */
+void trace_drop_checkpoint(const struct trace *trace);
 
 /*
  * Moves the histograms from `totals` to `buckets`, where they take far less memory. Only the sums
@@ -162,11 +167,12 @@ static inline bool trace_knows_wall(const struct trace *trace)
     return trace->is_running || trace->ending.clean || trace->ending.signal != NOT_KNOWN;
 }
 
-/* Without its end or its live files, a trace lacks an unknown number of the process's last calls.
+/* If not, the trace lacks an unknown number of the last calls, and all its counts are "at least".
  */
 static inline bool trace_knows_calls(const struct trace *trace)
 {
-    return trace->has_end || trace->has_live_files;
+    return (trace->has_end || trace->has_live_files) && !trace->ends_at_checkpoint &&
+           !trace->damaged_rings;
 }
 
 static inline uint64_t trace_dropped(const struct trace *trace)
@@ -181,6 +187,8 @@ static inline uint64_t trace_uncollected(const struct trace *trace)
     return trace->spans_asked - LESSER(trace->spans, trace->spans_asked);
 }
 
-/* Parts of trace_load(). */
+/* Parts of trace_load(). The checkpoint is the end of `in_memory`, from `offset` on. */
+int trace_visit(void *context, const msgpack_object *map, struct location location);
+int trace_scan_checkpoint(struct trace *trace, size_t offset);
 int trace_read_names(struct trace *trace, const msgpack_object *map);
 int trace_reconcile(struct trace *trace);

@@ -230,7 +230,7 @@ static void sum_up(struct trace *trace, uint64_t last_ticks)
 
     trace->wall_ns = trace_time(trace, GREATER(last_ticks, trace->last_clock.ticks));
     uint64_t told = trace->ending.wall_ns;
-    if (trace->is_running)
+    if (trace->is_running && !trace->has_end)
         told = clock_unix_ns() - LESSER(clock_unix_ns(), trace->process.origin.unix_ns);
     if (told != NOT_KNOWN)
         trace->wall_ns = GREATER(trace->wall_ns, told);

@@ -3,6 +3,7 @@
 
 #include <search.h>
 #include <stdlib.h>
+#include <sys/utsname.h>
 
 #include "tools/command.h"
 #include "tools/progress.h"
@@ -21,6 +22,34 @@ void traces_sort_by_start(struct trace *traces, size_t count)
         qsort(traces, count, sizeof(*traces), by_start);
 }
 
+static bool is_of_this_host(const struct process *process)
+{
+    struct utsname system;
+    return uname(&system) == 0 && strcmp(system.nodename, process->host) == 0;
+}
+
+static void warn_of_lost_live_files(const struct trace *trace)
+{
+    const struct process *process = &trace->process;
+    OUT_STRING(since, 128);
+    if (trace->checkpoint.clock.ticks)
+        out_format(&since, "its last checkpoint, at %s,",
+                   readable_time(trace_time(trace, trace->checkpoint.clock.ticks)).text);
+    else
+        out_text(&since, trace->calls ? "its last spill" : "its start");
+    if (trace->checkpoint.has_private)
+        say("warning: %s could not keep all its live files: the calls since %s are unknown",
+            trace->folder.path, out_string(&since));
+    else if (trace->has_end || trace->has_live_files || is_of_this_host(process))
+        say("warning: the live files of %s are gone from " LIVE_ELSEWHERE
+            ": the calls since %s are unknown",
+            trace->folder.path, out_string(&since));
+    else
+        say("warning: %s has no end, and its live files are on %s: the calls since %s are unknown; "
+            "run 'acceltap recover' there",
+            trace->folder.path, process->host, out_string(&since));
+}
+
 void trace_warn(const struct trace *trace)
 {
     const char *path = trace->folder.path;
@@ -33,19 +62,17 @@ void trace_warn(const struct trace *trace)
         say("warning: %s is damaged: %s bytes cannot be read, and the rows of %s calls are missing",
             path, readable_count(trace->damaged_bytes).text,
             readable_count(trace_dropped(trace)).text);
-    else if (is_cut && trace->process.live_is_elsewhere)
-        say("warning: %s has no end, and its live files are on %s: calls since its last spill are "
-            "missing; run 'acceltap recover' there",
-            path, trace->process.host);
-    else if (is_cut)
+    else if (is_cut && !trace->process.live_is_elsewhere && !trace->ends_at_checkpoint)
         say("warning: %s is cut short: it has no end, so any calls after the first %s are missing",
             path, readable_count(trace->calls).text);
+    else if (is_cut || trace->ends_at_checkpoint)
+        warn_of_lost_live_files(trace);
     if (trace->damaged_rings)
         say("warning: %s is damaged: the latest calls of %lu thread%s cannot be read", path,
             trace->damaged_rings, plural(trace->damaged_rings));
 }
 
-/* A copied folder, or one that was renamed under its process, holds the same calls again. */
+/* A copied folder holds the same calls again. */
 static void drop_copies(struct inputs *inputs)
 {
     size_t kept = 0;
@@ -97,6 +124,7 @@ bool inputs_load(struct inputs *inputs)
             say("cannot read %s: %s", trace->folder.path, out_string(&why));
             return false;
         }
+        trace->folder.witness = NULL; /* several threads may read it */
         trace_warn(trace);
         if (inputs->count > 1)
             trace_compact(trace);
