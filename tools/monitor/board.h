@@ -80,6 +80,7 @@ struct board {
     size_t device_count;
     uint64_t first_unix_ns; /* the earliest origin, or 0 */
     uint64_t last_unix_ns;  /* the latest end */
+    uint64_t incomplete;    /* ended processes whose last calls are unknown */
 
     /* Of this instant. */
     struct vector long_calls; /* struct long_call */

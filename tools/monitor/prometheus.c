@@ -147,6 +147,9 @@ static void write_processes(struct out *out, const struct board *board, uint64_t
     for (size_t i = 0; i < STATE_COUNT; i++)
         out_format(out, "acceltap_processes{state=\"%s\"} %lu\n", state_names[i],
                    board->processes[i]);
+    write_gauge(out, "incomplete_processes",
+                "Ended processes whose last calls are unknown. With any, counters are too low.",
+                board->incomplete, false);
     uint64_t longest_ns = 0;
     VECTOR_EACH (struct long_call, call, board->long_calls)
         longest_ns = GREATER(longest_ns, call->ns);

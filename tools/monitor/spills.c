@@ -20,21 +20,58 @@ struct pass {
     bool has_changed;
 };
 
-/* Sealing may write a ring's last chunk twice. What is passed over here, the end makes up for. */
+static struct spilled_ring *ring_numbered(struct spills *spills, uint64_t number)
+{
+    while (spills->ring_count <= number)
+        array_grow(&spills->rings, &spills->ring_count, sizeof(*spills->rings));
+    return &spills->rings[number];
+}
+
+/* Takes what has been put into the scratch totals. Returns whether it could. */
+static bool enter(struct pass *pass, struct spilled_ring *ring, enum holding holding,
+                  bool is_addition)
+{
+    struct tally *totals = &pass->scratch->totals;
+    bool is_named = holding == HOLDS_ANNOTATIONS || ledger_knows_functions(pass->ledger, totals);
+    if (is_named)
+        ledger_enter(pass->ledger, &ring->entry, holding, totals, is_addition);
+    tally_clear(totals);
+    return is_named;
+}
+
+/* A checkpoint, or an earlier copy of the chunk, may have counted its first calls. */
 static void take_chunk(struct pass *pass, const msgpack_object *map)
 {
-    struct spills *spills = pass->spills;
     struct chunk chunk;
     struct records records;
     if (format_read_chunk(map, &chunk) != 0)
         return;
-    while (spills->ring_count <= chunk.ring)
-        array_grow(&spills->positions, &spills->ring_count, sizeof(uint64_t));
-    if (chunk.sequence < spills->positions[chunk.ring] ||
+    struct spilled_ring *ring = ring_numbered(pass->spills, chunk.ring);
+    if (chunk.sequence + chunk.calls <= ring->position ||
         object_records(map, "records", VECTOR_ITEMS(pass->scratch->words, uint64_t), &records) != 0)
         return;
-    struct tally *totals = &pass->scratch->totals[chunk.holding];
-    spills->positions[chunk.ring] = chunk.sequence + tally_fold(totals, records);
+    while (chunk.sequence < ring->position && records.count) {
+        size_t words = record_words(records.words);
+        chunk.sequence += record_function(records.words) != FUNCTION_THREAD_MARK;
+        records = (struct records){records.words + words, records.count - words};
+    }
+    ring->position = chunk.sequence + tally_fold(&pass->scratch->totals, records);
+    enter(pass, ring, chunk.holding, true);
+}
+
+static int take_ring(void *context, const msgpack_object *map, struct location location)
+{
+    struct pass *pass = context;
+    struct ring_summary summary;
+    if (format_ring_holding(map) < 0 || format_read_ring(map, &summary) != 0)
+        return 0;
+    struct spilled_ring *ring = ring_numbered(pass->spills, summary.ring);
+    if (summary.position <= ring->position)
+        return 0;
+    format_read_cells(map, &pass->scratch->totals);
+    if (enter(pass, ring, summary.holding, false))
+        ring->position = summary.position;
+    return 0;
 }
 
 static int visit(void *context, const msgpack_object *map, struct location location)
@@ -45,7 +82,7 @@ static int visit(void *context, const msgpack_object *map, struct location locat
     pass->has_changed = true;
     pass->spills->has_end |= object_is(kind, "end");
     ledger_note_clock(pass->ledger, object_clock(map));
-    if (format_chunk_holding(map) >= 0)
+    if (format_chunk_holding(map) >= 0 && location.segment != SEGMENT_IN_MEMORY)
         take_chunk(pass, map);
     if (object_is(kind, "names")) {
         struct trace names = {0};
@@ -97,14 +134,28 @@ static void read_later_segments(struct pass *pass, const struct folder *trace)
     vector_free(&segments);
 }
 
+/* The names follow the rings, so those are taken in a second pass. */
+static void read_checkpoint(struct pass *pass, const struct folder *trace)
+{
+    struct spills_scratch *scratch = pass->scratch;
+    uint64_t ticks = checkpoint_peek(trace).clock.ticks;
+    scratch->checkpoint.size = 0;
+    if (ticks == pass->spills->checkpoint_ticks ||
+        checkpoint_read(trace, &scratch->checkpoint) != 0)
+        return;
+    pass->spills->checkpoint_ticks = ticks;
+    scan_memory(&scratch->scan, &scratch->checkpoint, SEGMENT_IN_MEMORY);
+    scratch->scan.visit = take_ring;
+    scan_memory(&scratch->scan, &scratch->checkpoint, SEGMENT_IN_MEMORY);
+}
+
 bool spills_read(struct spills *spills, const struct folder *trace, struct ledger *ledger,
                  struct spills_scratch *scratch)
 {
     if (!scratch->bytes.data) {
         must_have(vector_grow(&scratch->bytes, WINDOW_SIZE));
         must_have(vector_grow(&scratch->words, CODEC_UNPACKED_MAX * sizeof(uint64_t)));
-        for (enum holding holding = 0; holding < HOLDING_COUNT; holding++)
-            must(tally_init(&scratch->totals[holding], NULL, TALLY_MAX_CELLS));
+        must(tally_init(&scratch->totals, NULL, TALLY_MAX_CELLS));
     }
     struct pass pass = {spills, ledger, .scratch = scratch};
     scratch->scan.visit = visit;
@@ -112,22 +163,24 @@ bool spills_read(struct spills *spills, const struct folder *trace, struct ledge
     if (ledger->process->keep == KEEP_LAST)
         read_later_segments(&pass, trace);
     read_segment(&pass, trace, 0);
+    read_checkpoint(&pass, trace);
     scratch->scan.context = NULL;
-    for (enum holding holding = 0; holding < HOLDING_COUNT; holding++) {
-        struct tally *totals = &scratch->totals[holding];
-        if (totals->cells->last &&
-            (holding == HOLDS_ANNOTATIONS || ledger_knows_functions(ledger, totals)))
-            ledger_enter(ledger, &spills->entries[holding], holding, totals, true);
-        tally_clear(totals);
-    }
     return pass.has_changed;
+}
+
+uint64_t spills_count_calls(const struct spills *spills)
+{
+    uint64_t calls = 0;
+    for (size_t i = 0; i < spills->ring_count; i++)
+        calls += spills->rings[i].entry.holding == HOLDS_CALLS ? spills->rings[i].entry.records : 0;
+    return calls;
 }
 
 void spills_close(struct spills *spills, struct ledger *ledger, bool withdraws)
 {
-    for (enum holding holding = 0; holding < HOLDING_COUNT; holding++)
-        ledger_drop(ledger, &spills->entries[holding], withdraws);
-    free(spills->positions);
+    for (size_t i = 0; i < spills->ring_count; i++)
+        ledger_drop(ledger, &spills->rings[i].entry, withdraws);
+    free(spills->rings);
     *spills = (struct spills){0};
 }
 
@@ -136,6 +189,6 @@ void spills_scratch_free(struct spills_scratch *scratch)
     scan_free(&scratch->scan);
     vector_free(&scratch->bytes);
     vector_free(&scratch->words);
-    for (enum holding holding = 0; holding < HOLDING_COUNT; holding++)
-        tally_free(&scratch->totals[holding]);
+    vector_free(&scratch->checkpoint);
+    tally_free(&scratch->totals);
 }

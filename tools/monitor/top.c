@@ -63,6 +63,11 @@ static void draw_heading(struct frame *frame, uint64_t unix_ns, bool is_whole)
     else
         out_text(&line, "waiting for a process");
     draw_line(frame, &line);
+    if (board->incomplete) {
+        out_format(&line, "the last calls of %s ended process%s are unknown",
+                   readable_count(board->incomplete).text, board->incomplete == 1 ? "" : "es");
+        draw_line(frame, &line);
+    }
     if (!board->processes[STATE_SPILLED])
         return;
     out_format(&line, "remote figures are as of their last spill, up to %s ago",

@@ -42,7 +42,7 @@ static void close_sources(struct watched *watched, bool withdraws)
 /* A trace that is damaged, or could not take its totals, may hold less than we have seen. */
 static void enter_trace(struct watched *watched, struct trace *trace)
 {
-    uint64_t seen = watched->spills.entries[HOLDS_CALLS].records;
+    uint64_t seen = spills_count_calls(&watched->spills);
     for (size_t i = 0; i < watched->rings.count; i++) {
         const struct ledger_entry *entry = &watched->rings.rings[i].entry;
         seen += entry->holding == HOLDS_CALLS ? entry->records : 0;
@@ -78,6 +78,9 @@ static void finish(struct watched *watched, struct watching *watching)
     if (error && is_there && !watching->is_quiet)
         say("cannot read %s: %s", watched->folder.path, out_string(&why));
     watching->unreadable += error && is_there;
+    /* Without a trace, the rings that were read after the process's end are whole. */
+    bool is_whole = error ? watched->rings.control.memory != NULL : trace_knows_calls(&trace);
+    watching->board.incomplete += !is_starting && !is_whole;
     uint64_t end_ns = error ? clock_unix_ns() : trace.process.origin.unix_ns + trace.wall_ns;
     watching->board.last_unix_ns = GREATER(watching->board.last_unix_ns, end_ns);
     trace_free(&trace);
@@ -123,9 +126,8 @@ static void announce(struct watched *watched, struct watching *watching)
     watched->is_announced = true;
     if (!watching->spilling++ && !watching->is_quiet)
         say("the live files of process %lu on %s are out of reach: the figures of such a process "
-            "are as of its last spill%s",
-            process->pid, process->host,
-            process->level < LEVEL_CALLS ? ", which at the level totals is its end" : "");
+            "are as of its last spill or checkpoint",
+            process->pid, process->host);
 }
 
 static void look_at_spills(struct watched *watched, struct watching *watching)
