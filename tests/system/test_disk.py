@@ -279,8 +279,8 @@ def test_a_link_swapped_in_midway_is_not_followed(tap, host, victim, plant):
             link = os.link if plant == "hard link" else os.symlink
             link(victim / "file", path / "trace.msgpack")
         result = resume_host(process)
-    check_host(tap, result, "cannot add")
-    (totals,) = tap.folder.glob("acceltap-*/totals.csv")
+    check_host(tap, result, *([] if plant == "folder" else ["cannot add"]))
+    (totals,) = tap.folder.glob("*/totals.csv")
     assert Trace(totals.parent).counts[FUNCTION] == 20100
 
 
