@@ -18,7 +18,7 @@ int area_reserve(struct area *area, size_t size, const char *name)
 
 struct area area_view(const struct area *area, size_t offset)
 {
-    struct area view = {.offset = offset, .is_view = true};
+    struct area view = {.offset = offset, .is_view = true, .inode = area->inode};
     memcpy(view.name, area->name, sizeof(view.name));
     return view;
 }
@@ -54,7 +54,7 @@ static int map_file(struct area *area, int fd, size_t size)
 static int share_more(struct area *area, const struct folder *live, size_t size)
 {
     bool is_new = !area->shared && !area->is_view;
-    int fd = folder_open_file(live, area->name, O_RDWR | (is_new ? O_CREAT | O_EXCL : 0));
+    int fd = folder_open_own_file(live, area->name, &area->inode);
     if (fd < 0)
         return fd;
     off_t had = lseek(fd, 0, SEEK_END);

@@ -11,6 +11,7 @@ struct area {
     size_t offset; /* in the file */
     bool is_view;  /* of a file that another area has made */
     bool is_stuck; /* sharing has failed, and private bytes may be in use */
+    ino_t inode;
     char name[24];
 };
 

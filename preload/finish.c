@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "buffer/lock.h"
+#include "dump/checkpoint_file.h"
 #include "dump/results.h"
 #include "dump/seal.h"
 #include "hooks/hook.h"
@@ -93,6 +94,7 @@ static void remove_trace(void)
     log_line(LOG_INFO, "nothing was recorded, so %s is removed", session->folder.path);
     if (session->has_live)
         live_remove(&session->live);
+    checkpoint_remove(&session->folder);
     folder_remove_file(&session->folder, TRACE_FILE);
     folder_remove_file(&session->folder, SAMPLES_FILE);
     rmdir(session->folder.path);
@@ -114,6 +116,7 @@ static void finish(const struct ending *ending)
         live_release_reserve(&session->live);
     int append_error = error ? error : writer_add_essential(&session->writer, &seal.objects);
     if (!append_error) {
+        checkpoint_remove(&session->folder);
         atomic_store(&session->names_sealed, seal.names.size);
         vector_free(&seal.objects);
     }

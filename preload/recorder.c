@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "preload/checkpoint.h"
 #include "preload/lifecycle.h"
 #include "preload/session.h"
 
@@ -244,7 +245,8 @@ void recorder_service(struct recorder *recorder)
     if (start >= atomic_load(&recorder->due)) {
         /* Pairs at doubling ages keep the error of a killed process's times within a few reads. */
         ring_note_clock(ring, clock_pair_now());
-        atomic_store(&recorder->due, start + (start - session->process.origin.ticks));
+        uint64_t due = checkpoint_keep();
+        atomic_store(&recorder->due, LESSER(due, start + (start - session->process.origin.ticks)));
     }
     /* After the store above, so that the exiting thread's 0 cannot be lost. See finish.c. */
     bool is_closing = atomic_load(&session->is_closing);

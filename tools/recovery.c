@@ -94,6 +94,8 @@ enum recovery trace_recover(const struct trace *peeked, const struct ending *end
     /* A kill between the control block's removal and the folder's leaves that empty. */
     if (has_live && claim < 0 && trace.has_end)
         rmdir(live.path);
+    if (result != RECOVERY_FAILED)
+        trace_drop_checkpoint(&trace);
     trace_free(&trace);
     if (claim >= 0)
         close(claim);

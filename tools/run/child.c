@@ -119,7 +119,7 @@ static uint64_t pause_after_look(uint64_t age_ns, uint64_t cost_ns)
 {
     if (age_ns < EAGER_NS)
         return GREATER(LESSER(age_ns / 2, LOOK_INTERVAL_NS), 4 * cost_ns);
-    return LOOK_INTERVAL_NS + 100 * cost_ns;
+    return LESSER(LOOK_INTERVAL_NS + 100 * cost_ns, EAGER_NS); /* see checkpoint_refresh() */
 }
 
 struct child child_run(char **command, void (*look)(void *context), void *context)

@@ -8,7 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "dump/leftovers.h"
 #include "tools/recovery.h"
+#include "tools/run/checkpoints.h"
 #include "tools/timing.h"
 
 /* A wrapper script dies of a signal to the group sooner than the large program under it. */
@@ -97,6 +99,7 @@ void watch_look(void *context)
         struct trace *trace = &watch->inputs.traces[i];
         if (!note_if_alive(trace))
             continue;
+        checkpoint_refresh(trace);
         if (touches)
             touch(trace);
         if (!is_sampled[i])
@@ -152,4 +155,6 @@ void watch_finish(struct watch *watch, const struct child *child)
         if (trace->folder.owner == geteuid() && !is_out_of_reach)
             trace_recover(trace, &ending, false);
     }
+    if (inputs->count && inputs->traces->process.live_is_elsewhere)
+        leftovers_sweep(inputs->traces->folder.device, SECOND_NS / 4);
 }
