@@ -7,8 +7,14 @@ const struct runtime *const runtimes[] = {
     &opencl_runtime, &cuda_driver_runtime, &cuda_runtime, &hip_runtime,   &level_zero_runtime,
     &ascend_runtime, &cm_runtime,          &nccl_runtime, &roctx_runtime, NULL};
 
-#define FUNCTION(symbol, count, status_from, stream_at, ...) \
-    { add_row(&(struct function){.name = #symbol, .runtime = &RUNTIME, .arguments = (count), .status = (status_from), .stream = (stream_at), .category = CATEGORY_##__VA_ARGS__}); }
+#define FUNCTION(symbol, count, status_from, stream_at, ...)                                       \
+    case __COUNTER__:                                                                              \
+        return (struct function){.name = #symbol,                                                  \
+                                 .runtime = &RUNTIME,                                              \
+                                 .arguments = (count),                                             \
+                                 .status = (status_from),                                          \
+                                 .stream = (stream_at),                                            \
+                                 .category = CATEGORY_##__VA_ARGS__};
 #define VERSIONED(symbol, symbol_version, ...)                                                     \
     FUNCTION(symbol, __VA_ARGS__, .version = #symbol_version)
 
@@ -22,25 +28,23 @@ const struct runtime *const runtimes[] = {
 struct function catalog[CATALOG_LIMIT];
 size_t catalog_size;
 
-/* Out of line, so that the rows share one place on the stack. */
-__attribute__((noinline)) static void add_row(const struct function *row)
+/* Code, since as constants the rows' pointers would have the loader copy 70 pages in every process.
+ */
+static struct function row_at(size_t index)
 {
-    catalog[catalog_size++] = *row;
+    switch (index) {
+#include "hooks/runtimes.def"
+    }
+    return (struct function){0};
 }
 
-/* As constants, the rows' pointers would have the loader copy 70 pages in every process. */
 void catalog_fill(void)
 {
-#include "hooks/runtimes.def"
+    while ((catalog[catalog_size] = row_at(catalog_size)).name)
+        catalog_size++;
 }
 
-#undef FUNCTION
-#define FUNCTION(...) +1
-
-_Static_assert(0
-#include "hooks/runtimes.def"
-                   <= CATALOG_LIMIT,
-               "raise CATALOG_LIMIT");
+_Static_assert(__COUNTER__ < CATALOG_LIMIT, "raise CATALOG_LIMIT");
 
 _Atomic uint64_t hook_contexts;
 
