@@ -44,7 +44,9 @@ int ranges_write_csv(struct out *out, const struct selection *selection)
     out_text(out, selection->count > 1 ? RANGE_COLUMNS ",trace\n" : RANGE_COLUMNS "\n");
     struct annotations annotations;
     annotations_open(&annotations, selection->traces, selection->count);
-    for (const struct annotation *each; !out->error && (each = annotations_next(&annotations)) &&
+    uint64_t read = 0;
+    for (const struct annotation *each; selection_goes_on(selection, out, ++read) &&
+                                        (each = annotations_next(&annotations)) &&
                                         each->start_ns <= selection->to_ns;) {
         if ((!annotation_is_range(each) && each->kind != ANNOTATION_MARK) ||
             !selection_admits(selection, each->start_ns, each->end_ns - each->start_ns))
@@ -98,7 +100,9 @@ int operators_write_csv(struct out *out, const struct selection *selection)
     struct annotations annotations;
     annotations_open(&annotations, selection->traces, selection->count);
     uint64_t id = 0;
-    for (const struct annotation *each; !out->error && (each = annotations_next(&annotations)) &&
+    uint64_t read = 0;
+    for (const struct annotation *each; selection_goes_on(selection, out, ++read) &&
+                                        (each = annotations_next(&annotations)) &&
                                         each->start_ns <= selection->to_ns;) {
         id += each->kind == ANNOTATION_OPERATOR;
         if (each->kind == ANNOTATION_OPERATOR &&

@@ -150,7 +150,7 @@ int calls_write_csv(struct out *out, const struct selection *selection)
     struct rows rows;
     rows_open(&rows, selection->traces, count, selection->progress);
     const struct row *row = NULL;
-    for (uint64_t id = 1; !out->error && (row = rows_next(&rows)); id++) {
+    for (uint64_t id = 1; selection_goes_on(selection, out, id) && (row = rows_next(&rows)); id++) {
         if (UNLIKELY(row->start_ns > selection->to_ns))
             break;
         if (UNLIKELY(!selection_admits_row(selection, row)))

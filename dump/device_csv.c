@@ -28,7 +28,9 @@ int device_write_csv(struct out *out, const struct selection *selection)
     out_text(out, count > 1 ? COLUMNS ",trace\n" : COLUMNS "\n");
     struct timed_rows rows;
     timed_rows_open(&rows, selection->traces, count, selection->progress);
-    for (const struct timed_row *timed; !out->error && (timed = timed_rows_next(&rows));) {
+    uint64_t read = 0;
+    for (const struct timed_row *timed;
+         selection_goes_on(selection, out, ++read) && (timed = timed_rows_next(&rows));) {
         if (timed->row->start_ns > selection->to_ns)
             break;
         if (!timed->has_span || !selection_admits(selection, timed->span_start_ns, timed->span_ns))

@@ -41,7 +41,9 @@ int format_write_process(struct vector *bytes, const struct process *process)
         object_put_number(&builder, "ranks", process->ranks);
     object_put_number(&builder, "starter", process->starter);
     object_put_text(&builder, "level", level_words[process->level]);
-    object_put_flag(&builder, "csv", process->csv);
+    object_put_flag(&builder, "csv", process->csv != CSV_OFF);
+    if (process->csv == CSV_ON)
+        object_put_flag(&builder, "csv_forced", true);
     object_put_flag(&builder, "device_time", process->device_time);
     if (*process->step_mark)
         object_put_text(&builder, "step_mark", process->step_mark);
@@ -65,7 +67,9 @@ void format_read_process(const msgpack_object *map, struct process *process)
     process->starter = object_number(map, "starter", 0);
     process->rank = object_number(map, "rank", NOT_KNOWN);
     process->level = (enum level)object_word(object_get(map, "level"), level_words, LEVEL_CALLS);
-    process->csv = object_flag(map, "csv", true);
+    process->csv = !object_flag(map, "csv", true)          ? CSV_OFF
+                   : object_flag(map, "csv_forced", false) ? CSV_ON
+                                                           : CSV_AUTO;
     process->device_time = object_flag(map, "device_time", false);
     object_copy_text(object_get(map, "step_mark"), process->step_mark, sizeof(process->step_mark));
     process->max_size = object_number(map, "max_size", 0);

@@ -29,7 +29,7 @@ struct process {
     uint64_t ranks;   /* in its job, or 0 */
     uint64_t starter; /* the pid of its `acceltap run`, or else its process group, or 0 */
     enum level level;
-    bool csv;
+    enum csv csv;
     bool device_time;
     char step_mark[STEP_MARK_SIZE];
     uint64_t max_size; /* 0 for no bound */

@@ -2,10 +2,14 @@
 #include "dump/results.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include <signal.h>
 
 #include "dump/annotations.h"
+#include "dump/draft.h"
+#include "dump/shell.h"
+
+/* In all per-record files together: about a second of writing, and up to a gigabyte. */
+#define AUTO_ROW_LIMIT 10000000
 
 /* No row of these files is shorter. */
 #define SHORTEST_CALL_ROW 40
@@ -84,60 +88,158 @@ static bool is_per_record(const struct file *file)
     return file->level >= LEVEL_CALLS;
 }
 
+static uint64_t count_rows(const struct trace *trace)
+{
+    return trace->rows + trace->span_rows + trace->annotation_rows;
+}
+
+static bool wants_records(const struct trace *trace)
+{
+    return trace->process.csv == CSV_ON ||
+           (trace->process.csv == CSV_AUTO && count_rows(trace) <= AUTO_ROW_LIMIT);
+}
+
 static bool is_wanted(const struct file *file, const struct trace *trace, bool per_record)
 {
     return trace->process.level >= file->level && (!file->applies || file->applies(trace)) &&
-           (!is_per_record(file) || (per_record && trace->process.csv));
+           (!is_per_record(file) || per_record);
 }
 
-bool results_exist(const struct trace *trace, bool per_record)
+static bool all_exist(const struct trace *trace, bool per_record)
 {
     for (const struct file *file = files; file < files + COUNT_OF(files); file++)
-        if (is_wanted(file, trace, per_record) && folder_file_size(&trace->folder, file->name) < 0)
+        if (is_wanted(file, trace, per_record) && !draft_is_final(&trace->folder, file->name))
             return false;
     return true;
 }
 
+bool results_exist(const struct trace *trace, bool per_record)
+{
+    return all_exist(trace, per_record && wants_records(trace));
+}
+
+static void advise_export(struct out *why, const struct trace *trace)
+{
+    out_text(why, "; to write the per-record files, run: acceltap export --files ");
+    shell_write_path(why, trace->folder.path);
+}
+
+bool results_are_left_out(const struct trace *trace, struct out *why)
+{
+    if (trace->process.csv != CSV_AUTO || wants_records(trace) || all_exist(trace, true))
+        return false;
+    out_format(why,
+               "skipped " CALLS_FILE
+               ": the trace has %lu rows, and ACCELTAP_CSV=auto stops at %d million",
+               count_rows(trace), AUTO_ROW_LIMIT / 1000000);
+    advise_export(why, trace);
+    return true;
+}
+
+int results_interruption(uint64_t deadline_ns)
+{
+    static const int numbers[] = {SIGTERM, SIGINT};
+    sigset_t pending;
+    sigemptyset(&pending);
+    sigpending(&pending);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction action;
+        /* A signal that is blocked stays pending even if it is ignored. */
+        if (sigismember(&pending, numbers[i]) == 1 && sigaction(numbers[i], NULL, &action) == 0 &&
+            action.sa_handler != SIG_IGN)
+            return -EINTR;
+    }
+    return clock_monotonic_ns() >= deadline_ns ? -ETIME : 0;
+}
+
 static int write_file(const struct file *file, const struct selection *selection)
 {
-    const struct folder *folder = &selection->traces->folder;
-    OUT_STRING(partial, NAME_MAX);
-    out_format(&partial, ".%s.partial", file->name);
-    folder_remove_file(folder, out_string(&partial));
-    int fd = folder_open_file(folder, partial.data, O_WRONLY | O_CREAT | O_EXCL);
-    if (fd < 0)
-        return fd;
+    const struct trace *trace = selection->traces;
+    struct draft draft;
+    int error = draft_open(&draft, &trace->folder, file->name);
+    if (error)
+        return error;
     struct out out;
-    int error = out_open(&out, fd);
+    error = out_open(&out, draft.fd);
     if (!error) {
         out.spares_disk = is_per_record(file);
         error = file->write(&out, selection);
         int written = out_close(&out);
         error = error ? error : written;
     }
-    if (close(fd) < 0 && !error)
-        error = -errno;
-    if (!error)
-        error = folder_rename_file(folder, partial.data, file->name);
-    if (error)
-        folder_remove_file(folder, partial.data);
-    return error;
+    return draft_close(&draft, error, trace->has_end);
+}
+
+static void explain(struct out *why, const struct trace *trace, const struct file *file, int error)
+{
+    if (error == -EINTR || error == -ETIME) {
+        out_format(why, "skipped %s: %s", file->name,
+                   error == -EINTR ? "a signal interrupted it" : "there was no time");
+        advise_export(why, trace);
+        return;
+    }
+    out_format(why, "skipped %s/%s: %s; the trace is kept, and 'acceltap %s' reads it",
+               trace->folder.path, file->name, error_words(error),
+               is_per_record(file) ? "export" : "report");
+}
+
+static int write_from_tail(const struct trace *trace, struct out *why)
+{
+    int error = results_write_totals(trace);
+    if (error) {
+        explain(why, trace, &files[0], error);
+        return error;
+    }
+    out_format(why,
+               "wrote only " TOTALS_FILE
+               ": the trace is too long to read now; for the rest, run: acceltap %s ",
+               trace->process.csv == CSV_OFF ? "recover" : "export --files");
+    shell_write_path(why, trace->folder.path);
+    return -ETIME;
+}
+
+int results_write_until(const struct trace *trace, progress_function *progress,
+                        uint64_t deadline_ns, struct out *why)
+{
+    if (!trace->has_end && draft_is_final(&trace->folder, TOTALS_FILE))
+        return 0;
+    if (trace->tail_size)
+        return write_from_tail(trace, why);
+    struct selection selection = selection_of_all(trace, 1, progress);
+    selection.deadline_ns = trace->process.csv == CSV_ON ? NO_DEADLINE : deadline_ns;
+    int stop = clock_monotonic_ns() >= selection.deadline_ns ? -ETIME : 0;
+    int first_error = 0;
+    for (const struct file *file = files; file < files + COUNT_OF(files); file++) {
+        int error = 0;
+        if (is_wanted(file, trace, wants_records(trace)))
+            error = stop && is_per_record(file) ? stop : write_file(file, &selection);
+        stop = error == -EINTR || error == -ETIME ? error : stop;
+        /* Older ones would mislead. */
+        if (error && is_per_record(file) && trace->has_late_calls)
+            folder_remove_file(&trace->folder, file->name);
+        if (trace->has_end)
+            draft_remove_incomplete(&trace->folder, file->name);
+        if (error && !first_error)
+            explain(why, trace, file, first_error = error);
+    }
+    return !first_error && results_are_left_out(trace, why) ? -E2BIG : first_error;
 }
 
 int results_write(const struct trace *trace, progress_function *progress, struct out *why)
 {
-    struct selection selection = selection_of_all(trace, 1, progress);
-    int first_error = 0;
-    for (const struct file *file = files; file < files + COUNT_OF(files); file++) {
-        int error = is_wanted(file, trace, true) ? write_file(file, &selection) : 0;
-        if (error && is_per_record(file))
-            folder_remove_file(&trace->folder, file->name); /* an older one would mislead */
-        if (!error || first_error)
-            continue;
-        first_error = error;
-        out_format(why, "skipped %s/%s: %s; the trace is kept, and 'acceltap %s' reads it",
-                   trace->folder.path, file->name, error_words(error),
-                   is_per_record(file) ? "export" : "report");
+    return results_write_until(trace, progress, NO_DEADLINE, why);
+}
+
+int results_write_totals(const struct trace *trace)
+{
+    struct selection selection = selection_of_all(trace, 1, NULL);
+    return write_file(&files[0], &selection);
+}
+
+void results_remove(const struct folder *folder)
+{
+    for (const struct file *file = files + COUNT_OF(files); file-- > files;) {
+        folder_remove_file(folder, file->name);
+        draft_remove_partials(folder, file->name);
     }
-    return first_error;
 }

@@ -2,6 +2,7 @@
 #include "dump/segments.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "dump/format.h"
 #include "dump/sort.h"
@@ -142,6 +143,9 @@ int scan_file(struct scan *scan, int fd, uint32_t segment)
 {
     struct source source = {.fd = fd};
     int has_header = scan_header(scan, &source);
+    off_t unread = scan->tail_size ? lseek(fd, 0, SEEK_END) - (off_t)scan->tail_size : 0;
+    if (has_header > 0 && unread > (off_t)source.offset)
+        source = (struct source){.fd = fd, .offset = (uint64_t)unread};
     return has_header < 0 ? has_header : scan_source(scan, &source, segment, has_header);
 }
 

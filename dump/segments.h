@@ -26,7 +26,8 @@ struct scan {
     /* A positive result ends the scan early. */
     int (*visit)(void *context, const msgpack_object *map, struct location location);
     void *context;
-    bool ends_early; /* so reading far ahead would be wasted */
+    bool ends_early;    /* so reading far ahead would be wasted */
+    uint64_t tail_size; /* if not 0, only this much of a file's end is read */
 
     /* Added up over all segments. */
     uint64_t version;       /* the highest that a header gave */

@@ -4,11 +4,15 @@
 
 #define COLUMNS "stack,frame,module,offset,symbol"
 
-static int write_trace(struct out *out, const struct trace *trace, bool names_trace)
+static int write_trace(struct out *out, const struct selection *selection,
+                       const struct trace *trace)
 {
+    bool names_trace = selection->count > 1;
     struct frame_names names;
     int error = frame_names_load(&names, trace);
-    for (size_t stack = 1; stack < VECTOR_COUNT(trace->stacks, uint32_t) && !error; stack++) {
+    for (size_t stack = 1; stack < VECTOR_COUNT(trace->stacks, uint32_t) && !error &&
+                           selection_goes_on(selection, out, stack);
+         stack++) {
         uint64_t frames[STACK_DEPTH];
         size_t count = stack_read(trace, stack, frames);
         for (size_t i = 0; i < count; i++) {
@@ -33,6 +37,6 @@ int stacks_write_csv(struct out *out, const struct selection *selection)
     out_text(out, is_merged ? COLUMNS ",trace\n" : COLUMNS "\n");
     int error = 0;
     for (size_t i = 0; i < selection->count && !error; i++)
-        error = write_trace(out, &selection->traces[i], is_merged);
+        error = write_trace(out, selection, &selection->traces[i]);
     return error;
 }

@@ -81,7 +81,7 @@ static int visit_first(void *context, const msgpack_object *map, struct location
 int trace_peek(struct trace *trace, const char *path, struct out *why)
 {
     *trace = (struct trace){
-        .process = {.rank = NOT_KNOWN, .level = LEVEL_CALLS, .csv = true},
+        .process = {.rank = NOT_KNOWN, .level = LEVEL_CALLS, .csv = CSV_AUTO},
         .ending = ENDING_UNKNOWN,
     };
     struct scan scan = {.visit = visit_first, .context = &trace->process, .ends_early = true};
@@ -127,6 +127,8 @@ static int note_ring(struct trace *trace, const msgpack_object *map, struct loca
 int trace_visit(void *context, const msgpack_object *map, struct location location)
 {
     struct trace *trace = context;
+    if (trace->deadline_ns && clock_monotonic_ns() > trace->deadline_ns)
+        return -ETIME;
     const msgpack_object *kind = object_get(map, "kind");
     struct clock_pair clock = object_clock(map);
     if (clock.ticks > trace->last_clock.ticks)
@@ -191,7 +193,7 @@ static int scan_later_segments(const struct trace *trace, struct scan *scan)
 int trace_load(struct trace *trace, bool with_live_files, struct out *why)
 {
     bool is_whole = strcmp(trace->file, TRACE_FILE) == 0;
-    struct scan scan = {.visit = trace_visit, .context = trace};
+    struct scan scan = {.visit = trace_visit, .context = trace, .tail_size = trace->tail_size};
     int error = is_whole && with_live_files ? read_live_files(trace, why) : 0;
     size_t sealed_size = trace->in_memory.size;
     if (!error && is_whole)

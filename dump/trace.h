@@ -49,6 +49,8 @@ struct trace {
     struct process process;
     struct ending ending;
     struct checkpoint checkpoint; /* or zeroes */
+    uint64_t deadline_ns; /* if not 0, trace_load() gives up then, with -ETIME */
+    uint64_t tail_size;   /* if not 0, trace_load() reads only this much of each segment's end */
 
     bool has_end;
     bool was_paused; /* at some time; otherwise there is one window */

@@ -6,6 +6,7 @@
 /* The numbers are those that ACCELTAP_LEVEL accepts. */
 enum level { LEVEL_OFF, LEVEL_TOTALS, LEVEL_CALLS, LEVEL_STACKS, LEVEL_COUNT };
 enum keep { KEEP_FIRST, KEEP_LAST, KEEP_COUNT };
+enum csv { CSV_OFF, CSV_AUTO, CSV_ON };
 
 #define STEP_MARK_SIZE 1024
 

@@ -9,6 +9,7 @@
 #include "dump/checkpoint_file.h"
 #include "dump/results.h"
 #include "dump/seal.h"
+#include "dump/tail.h"
 #include "hooks/hook.h"
 #include "preload/config.h"
 #include "preload/control.h"
@@ -79,7 +80,7 @@ static void write_results(const struct vector *unsaved)
     if (!error && unsaved)
         error = vector_append(&trace.in_memory, unsaved->data, unsaved->size);
     if (!error)
-        error = trace_load(&trace, false, &why);
+        error = trace_load_at_exit(&trace, &why);
     if (error)
         log_line(LOG_WARN, "cannot read %s: %s", session->folder.path, out_string(&why));
     else if (results_write(&trace, NULL, &why) != 0)

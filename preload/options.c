@@ -44,7 +44,15 @@ static bool parse_switch(bool *option, struct value value)
 
 static bool parse_csv(struct options *options, struct value value)
 {
-    return parse_switch(&options->csv, value);
+    static const char *const automatic[] = {"auto", NULL};
+    bool is_on = false;
+    if (value_word(value, automatic) >= 0)
+        options->csv = CSV_AUTO;
+    else if (parse_switch(&is_on, value))
+        options->csv = is_on ? CSV_ON : CSV_OFF;
+    else
+        return false;
+    return true;
 }
 
 static bool parse_device_time(struct options *options, struct value value)
@@ -134,9 +142,9 @@ const struct option_row option_rows[] = {
     {"LOG", "log", 0, "LEVEL", "warn, quiet, info or debug",
      "acceltap's own messages on standard error: quiet, warn (the default), info or debug.",
      parse_log},
-    {"CSV", "csv", 0, NULL, "on or off (also 1/0, yes/no, true/false)",
-     "Whether calls.csv and the other per-record files are written at exit (the default) or left "
-     "for 'acceltap export'.",
+    {"CSV", "csv", 0, NULL, "auto, on or off (also 1/0, yes/no, true/false)",
+     "Whether calls.csv and the other per-record files are written at exit, or left for 'acceltap "
+     "export'. The default, auto, writes them up to 10 million rows.",
      parse_csv},
     {"GETTERS", "getters", 0, "HOW", "count or record",
      "Whether calls that only return the thread's state, such as cudaGetDevice, are counted (the "
@@ -196,7 +204,7 @@ const struct option_row *option_named(const char *variable)
 
 void options_init(struct options *options)
 {
-    *options = (struct options){.level = LEVEL_CALLS, .log = LOG_WARN, .csv = true};
+    *options = (struct options){.level = LEVEL_CALLS, .log = LOG_WARN, .csv = CSV_AUTO};
 }
 
 /* Enough of what was typed to recognise it, and safe on a terminal. */

@@ -24,10 +24,10 @@ struct options {
     enum level level;
     char output[PATH_MAX]; /* a pattern; empty for the working directory */
     enum log_level log;
-    bool csv;
+    enum csv csv;
     bool device_time;
     bool records_getters; /* as any other call, where by default they are only counted */
-    uint64_t max_size; /* 0 for no bound */
+    uint64_t max_size;    /* 0 for no bound */
     enum keep keep;
     char run_id[128];
     int64_t finisher; /* the pid of an `acceltap run` that writes its child's result files */

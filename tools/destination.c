@@ -23,21 +23,27 @@ static void discard(void)
         unlink(partial);
 }
 
+/* The handler stays until the file is gone, or a second signal could end us on another thread. */
 static void discard_and_die(int number)
 {
     discard();
+    (void)signal(number, SIG_DFL);
     (void)raise(number);
 }
 
-void destination_catch_signals(void (*handler)(int number))
+static void catch_signals(struct sigaction action)
 {
     static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
-    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)SA_RESETHAND};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         struct sigaction before;
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
             sigaction(numbers[i], &action, NULL);
     }
+}
+
+void destination_catch_signals(void (*handler)(int number))
+{
+    catch_signals((struct sigaction){.sa_handler = handler, .sa_flags = (int)SA_RESETHAND});
 }
 
 void destination_spare_trace(const char *path)
@@ -65,7 +71,7 @@ void destination_open(struct destination *destination, const char *path)
         (void)snprintf(partial, sizeof(partial), "%s.%d.partial", path, getpid());
         /* An export can take gigabytes, which an interruption must not leave behind. */
         must(atexit(discard) ? -ENOMEM : 0);
-        destination_catch_signals(discard_and_die);
+        catch_signals((struct sigaction){.sa_handler = discard_and_die});
         fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
     if (fd < 0)

@@ -8,19 +8,14 @@
 #include "tools/export/formats.h"
 #include "tools/inputs.h"
 #include "tools/progress.h"
+#include "tools/recovery.h"
 #include "tools/units.h"
 
-static void say_what_is_missing(const struct inputs *inputs)
+static void require_rows(const struct inputs *inputs)
 {
     size_t without_rows = 0;
-    uint64_t dropped = 0;
-    uint64_t annotations = 0;
-    for (size_t i = 0; i < inputs->count; i++) {
-        const struct trace *trace = &inputs->traces[i];
-        without_rows += trace->process.level < LEVEL_CALLS;
-        dropped += trace->damaged_bytes ? 0 : trace_dropped(trace);
-        annotations += annotations_dropped(trace);
-    }
+    for (size_t i = 0; i < inputs->count; i++)
+        without_rows += inputs->traces[i].process.level < LEVEL_CALLS;
     if (without_rows == inputs->count)
         die("cannot export %s: it was recorded at level totals, which keeps no calls; 'acceltap "
             "report --by function --format csv' gives its totals",
@@ -28,6 +23,17 @@ static void say_what_is_missing(const struct inputs *inputs)
     if (without_rows)
         say("warning: %zu trace%s recorded at level totals, which keeps no calls, add%s no rows",
             without_rows, plural(without_rows), without_rows == 1 ? "s" : "");
+}
+
+static void say_what_is_missing(const struct inputs *inputs)
+{
+    uint64_t dropped = 0;
+    uint64_t annotations = 0;
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++) {
+        dropped += trace->damaged_bytes ? 0 : trace_dropped(trace);
+        annotations += annotations_dropped(trace);
+    }
     if (dropped)
         say("warning: %s call%s dropped for want of room, and %s no row",
             readable_count(dropped).text, dropped == 1 ? " was" : "s were",
@@ -53,6 +59,17 @@ static void require_recorded(const struct inputs *inputs, int records)
         records == RECORDS_DEVICE ? "--device-time" : "--level stacks");
 }
 
+static int write_files(char **paths, bool all_runs)
+{
+    struct inputs inputs = {0};
+    for (; *paths; paths++)
+        inputs_find(&inputs, *paths, all_runs);
+    require_rows(&inputs);
+    int status = recovery_finish_all(&inputs, true);
+    inputs_free(&inputs);
+    return status;
+}
+
 static int export_main(const struct command *command, int count, char **arguments)
 {
     static const char *const formats[] = {"csv", "perfetto", "chrome", "folded", NULL};
@@ -62,8 +79,8 @@ static int export_main(const struct command *command, int count, char **argument
     static records_writer *const file_writers[] = {
         calls_write_csv, device_write_csv, stacks_write_csv, ranges_write_csv, operators_write_csv};
     struct {
-        const char *format, *records, *from, *to, *min_duration, *output, *all;
-    } given = {.all = "off"};
+        const char *format, *records, *from, *to, *min_duration, *output, *files, *all;
+    } given = {.files = "off", .all = "off"};
     const struct flag flags[] = {
         {"format", 0, "FORMAT",
          "csv; perfetto or chrome, a timeline for ui.perfetto.dev; or folded, the call stacks for "
@@ -80,9 +97,19 @@ static int export_main(const struct command *command, int count, char **argument
         {"min-duration", 0, "TIME", "Leaves out what was shorter, as in 10us.",
          &given.min_duration},
         {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &given.output},
+        {"files", 0, NULL,
+         "Instead, writes calls.csv and the other per-record files into each trace's own folder, "
+         "as ACCELTAP_CSV=on does at exit.",
+         &given.files},
         {"all", 0, NULL, "Merges all runs in a folder, not only the newest.", &given.all},
     };
     char **paths = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
+    if (command_switch("files", given.files)) {
+        if (given.format || given.records || given.from || given.to || given.min_duration ||
+            given.output)
+            die("--files writes whole files under their own names: it takes no option but --all");
+        return write_files(paths, command_switch("all", given.all));
+    }
     int format = command_format(given.format, given.output, formats);
     int records = command_choice("records", given.records, files,
                                  format == FORMAT_FOLDED ? RECORDS_STACKS : RECORDS_CALLS);
@@ -98,6 +125,7 @@ static int export_main(const struct command *command, int count, char **argument
 
     struct inputs inputs;
     inputs_open(&inputs, paths, command_switch("all", given.all));
+    require_rows(&inputs);
     say_what_is_missing(&inputs);
     require_recorded(&inputs, records);
     if (selection.from_ns > activity_wall_ns(&inputs))

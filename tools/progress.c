@@ -11,6 +11,13 @@
 #define INTERVAL_NS 100000000
 #define BAR "##############################"
 
+static bool is_disabled;
+
+void progress_disable(void)
+{
+    is_disabled = true;
+}
+
 static bool is_first_thread(void)
 {
     static _Thread_local int answer;
@@ -24,7 +31,7 @@ void progress_show(const char *label, uint64_t done, uint64_t total)
     static uint64_t next_ns;
     static int width;
     /* A pass that runs beside another leaves the bar to that one. */
-    if (!is_first_thread())
+    if (is_disabled || !is_first_thread())
         return;
     if (!label) {
         if (width)

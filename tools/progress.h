@@ -5,3 +5,6 @@
 
 /* A null label takes the bar away. */
 void progress_show(const char *label, uint64_t done, uint64_t total);
+
+/* For a process that works beside another, or may be ended with its bar on the screen. */
+void progress_disable(void);

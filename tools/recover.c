@@ -1,19 +1,9 @@
 /* acceltap recover */
-#include <signal.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "tools/command.h"
-#include "tools/inputs.h"
 #include "tools/recovery.h"
 
 static int recover_main(const struct command *command, int count, char **arguments)
 {
-    static const char *const outcomes[] = {
-        [RECOVERY_DONE] = "recovered",
-        [RECOVERY_NOT_NEEDED] = "already finished",
-        [RECOVERY_STILL_RUNNING] = "still running, so left as it is",
-    };
     const char *ignored = "on";
     const struct flag flags[] = {
         {"all", 0, NULL, "Changes nothing: every run in a folder is recovered.", &ignored}};
@@ -21,26 +11,14 @@ static int recover_main(const struct command *command, int count, char **argumen
     for (char **path = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
          *path; path++)
         inputs_find(&inputs, *path, true);
-
-    (void)signal(SIGXFSZ, SIG_IGN);
-    struct out out;
-    must(out_open(&out, STDOUT_FILENO));
-    bool has_failed = inputs.unreadable;
-    for (size_t i = 0; i < inputs.count; i++) {
-        enum recovery result = trace_recover(&inputs.traces[i], &ENDING_UNKNOWN, true);
-        has_failed |= result == RECOVERY_FAILED;
-        if (result == RECOVERY_FAILED)
-            continue;
-        out_printable(&out, inputs.traces[i].folder.path);
-        out_format(&out, ": %s\n", outcomes[result]);
-        out_flush(&out);
-    }
-    out_close(&out);
+    int status = recovery_finish_all(&inputs, false);
     inputs_free(&inputs);
-    return has_failed ? EXIT_USAGE : EXIT_SUCCESS;
+    return status;
 }
 
 const struct command command_recover = {
     "recover", "PATH...",
-    "Writes the files that a killed process did not.\nPATH is a trace or a folder of traces.",
+    "Writes the files that a killed process did not.\nPATH is a trace or a folder of traces. Exits "
+    "with 2 if a process's last calls\ncannot be read, as from another host; what is known is then "
+    "marked incomplete.",
     recover_main};

@@ -2,13 +2,67 @@
 #include "tools/recovery.h"
 
 #include <errno.h>
+#include <linux/magic.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "dump/results.h"
 #include "dump/seal.h"
+#include "dump/tail.h"
 #include "tools/command.h"
-#include "tools/inputs.h"
 #include "tools/progress.h"
+#include "tools/units.h"
+
+static bool is_of_this_host(const struct trace *trace)
+{
+    struct utsname system;
+    return uname(&system) == 0 && strcmp(trace->process.host, system.nodename) == 0;
+}
+
+static bool is_on_local_disk(const struct folder *folder)
+{
+    static const uint32_t types[] = {EXT4_SUPER_MAGIC, TMPFS_MAGIC,          BTRFS_SUPER_MAGIC,
+                                     F2FS_SUPER_MAGIC, 0x58465342 /* XFS */, 0x2fc12fc1 /* ZFS */,
+                                     0x794c7630 /* overlay */};
+    struct statfs status;
+    if (statfs(folder->path, &status) < 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if ((uint32_t)status.f_type == types[i])
+            return true;
+    return false;
+}
+
+/* A container has another name than its host, but shares its locks. A network may not. */
+bool recovery_can_reach(const struct trace *peeked)
+{
+    struct folder live;
+    return is_of_this_host(peeked) || (live_find(&live, &peeked->folder, &peeked->process) == 0
+                                           ? is_on_local_disk(&live)
+                                           : !peeked->process.live_is_elsewhere);
+}
+
+static enum recovery fail(const struct trace *trace, int error, struct out *why)
+{
+    say("cannot finish %s: %s", trace->folder.path,
+        why && why->size ? out_string(why) : error_words(error));
+    return RECOVERY_FAILED;
+}
+
+/* For as long as a draft exists, these signals only ask results_write() to stop. */
+static sigset_t hold_signals(void)
+{
+    sigset_t held;
+    sigset_t former;
+    sigemptyset(&held);
+    sigaddset(&held, SIGTERM);
+    sigaddset(&held, SIGINT);
+    sigprocmask(SIG_BLOCK, &held, &former);
+    return former;
+}
 
 static int seal_into_trace(const struct trace *trace, const struct folder *live,
                            const struct ending *ending, struct out *why)
@@ -35,43 +89,37 @@ static int seal_into_trace(const struct trace *trace, const struct folder *live,
     return error;
 }
 
-static int reload(struct trace *trace, const struct trace *peeked, bool with_live_files,
-                  struct out *why)
-{
-    trace_free(trace);
-    *trace = *peeked;
-    return trace_load(trace, with_live_files, why);
-}
-
-static enum recovery finish(struct trace *trace, const struct trace *peeked,
-                            const struct folder *live, const struct ending *ending, bool insist)
+/* `live` is null unless its files are ours to seal. */
+static enum recovery seal_and_total(struct trace *trace, const struct trace *peeked,
+                                    const struct folder *live, const struct ending *ending)
 {
     OUT_STRING(why, MESSAGE_SIZE);
-    int error = reload(trace, peeked, true, &why);
+    int error = trace_load_totals(trace, &why);
     bool seals = !error && live && trace->has_live_files;
-    if (!error && !seals && trace->has_end && !trace->has_late_calls &&
-        results_exist(trace, insist))
-        return RECOVERY_NOT_NEEDED;
-    if (!error && insist)
+    if (seals && trace->damaged_rings)
         trace_warn(trace);
     if (seals)
         error = seal_into_trace(trace, live, ending, &why);
-    if (seals && !error)
-        error = reload(trace, peeked, false, &why);
-    if (error) {
-        say("cannot finish %s: %s", peeked->folder.path,
-            why.size ? out_string(&why) : error_words(error));
-        return RECOVERY_FAILED;
-    }
-    error = results_write(trace, progress_show, &why);
-    if (error)
-        say("%s", out_string(&why));
-    if (seals)
+    if (seals && !error) {
+        /* Once the live files are gone, nothing shows that older results are out of date. */
+        results_remove(&trace->folder);
         live_remove(live);
-    return error ? RECOVERY_FAILED : RECOVERY_DONE;
+        trace_free(trace);
+        *trace = *peeked;
+        error = trace_load_totals(trace, &why);
+    }
+    if (error)
+        return fail(peeked, error, &why);
+    if (trace->has_end && !trace->has_late_calls && results_exist(trace, false))
+        return RECOVERY_NOT_NEEDED;
+    sigset_t former = hold_signals();
+    if (trace->has_end)
+        results_write_totals(trace); /* a failure is said when the rest is written */
+    sigprocmask(SIG_SETMASK, &former, NULL);
+    return RECOVERY_FILES_DUE;
 }
 
-enum recovery trace_recover(const struct trace *peeked, const struct ending *ending, bool insist)
+enum recovery recovery_seal(const struct trace *peeked, const struct ending *ending)
 {
     /* The results of one segment, or of a copy, would replace those of the whole trace. */
     if (strcmp(peeked->file, TRACE_FILE) != 0) {
@@ -81,16 +129,16 @@ enum recovery trace_recover(const struct trace *peeked, const struct ending *end
     struct folder live;
     int claim = live_find(&live, &peeked->folder, &peeked->process);
     bool has_live = claim == 0;
+    if (has_live && live_is_running(&live))
+        return RECOVERY_STILL_RUNNING;
     if (has_live)
-        claim = live_is_running(&live) ? -EBUSY : live_claim(&live);
+        claim = recovery_can_reach(peeked) ? live_claim(&live) : -ENOENT;
     if (claim == -EBUSY)
         return RECOVERY_STILL_RUNNING;
-    if (claim < 0 && claim != -ENOENT && claim != -ESTALE) {
-        say("cannot finish %s: %s", peeked->folder.path, error_words(claim));
-        return RECOVERY_FAILED;
-    }
-    struct trace trace = {0};
-    enum recovery result = finish(&trace, peeked, claim >= 0 ? &live : NULL, ending, insist);
+    if (claim < 0 && claim != -ENOENT && claim != -ESTALE)
+        return fail(peeked, claim, NULL);
+    struct trace trace = *peeked;
+    enum recovery result = seal_and_total(&trace, peeked, claim >= 0 ? &live : NULL, ending);
     /* A kill between the control block's removal and the folder's leaves that empty. */
     if (has_live && claim < 0 && trace.has_end)
         rmdir(live.path);
@@ -100,4 +148,91 @@ enum recovery trace_recover(const struct trace *peeked, const struct ending *end
     if (claim >= 0)
         close(claim);
     return result;
+}
+
+static enum recovery say_incomplete(const struct trace *trace)
+{
+    OUT_STRING(advice, MESSAGE_SIZE);
+    if (!is_of_this_host(trace) && (trace->process.live_is_elsewhere || trace->has_live_files))
+        out_format(&advice, "; it may still be running on %s: run 'acceltap recover' there",
+                   trace->process.host);
+    say("cannot finish %s: its process made at least %s call%s, and an unknown number after those "
+        "%s%s",
+        trace->folder.path, readable_count(trace->calls).text, plural(trace->calls),
+        advice.size ? "cannot be read from here" : "are lost", out_string(&advice));
+    return RECOVERY_FAILED;
+}
+
+static enum recovery write_files(const struct trace *trace, uint64_t deadline_ns, bool is_quiet)
+{
+    OUT_STRING(why, MESSAGE_SIZE);
+    sigset_t former = hold_signals();
+    int error = results_write_until(trace, progress_show, deadline_ns, &why);
+    bool is_cut_short = error == -ETIME || error == -EINTR;
+    if (error == -E2BIG ? !is_quiet : error && !(is_cut_short && deadline_ns != NO_DEADLINE))
+        say("%s", out_string(&why));
+    sigprocmask(SIG_SETMASK, &former, NULL);
+    if (is_cut_short)
+        return RECOVERY_FILES_DUE;
+    if (!trace->has_end)
+        return say_incomplete(trace);
+    return error && error != -E2BIG ? RECOVERY_FAILED : RECOVERY_DONE;
+}
+
+enum recovery recovery_write(const struct trace *peeked, uint64_t deadline_ns, bool is_quiet)
+{
+    OUT_STRING(why, MESSAGE_SIZE);
+    struct trace trace = *peeked;
+    int error = trace_load(&trace, true, &why);
+    enum recovery result =
+        error ? fail(peeked, error, &why) : write_files(&trace, deadline_ns, is_quiet);
+    trace_free(&trace);
+    return result;
+}
+
+static enum recovery finish(const struct trace *peeked, bool forces_csv)
+{
+    enum recovery result = recovery_seal(peeked, &ENDING_UNKNOWN);
+    if (result != RECOVERY_FILES_DUE && result != RECOVERY_NOT_NEEDED)
+        return result;
+    OUT_STRING(why, MESSAGE_SIZE);
+    struct trace trace = *peeked;
+    if (forces_csv)
+        trace.process.csv = CSV_ON;
+    int error = trace_load(&trace, true, &why);
+    if (error) {
+        result = fail(peeked, error, &why);
+    } else if (result == RECOVERY_FILES_DUE || !results_exist(&trace, true)) {
+        if (trace.damaged_bytes)
+            trace_warn(&trace);
+        result = write_files(&trace, NO_DEADLINE, false);
+    } else if (results_are_left_out(&trace, &why)) {
+        say("%s", out_string(&why));
+    }
+    trace_free(&trace);
+    return result;
+}
+
+int recovery_finish_all(const struct inputs *inputs, bool forces_csv)
+{
+    const char *const outcomes[RECOVERY_FAILED + 1] = {
+        [RECOVERY_DONE] = forces_csv ? "written" : "recovered",
+        [RECOVERY_NOT_NEEDED] = "already finished",
+        [RECOVERY_STILL_RUNNING] = "still running, so left as it is",
+    };
+    (void)signal(SIGXFSZ, SIG_IGN);
+    struct out out;
+    must(out_open(&out, STDOUT_FILENO));
+    bool has_failed = inputs->unreadable;
+    for (size_t i = 0; i < inputs->count; i++) {
+        enum recovery result = finish(&inputs->traces[i], forces_csv);
+        has_failed |= !outcomes[result] || (forces_csv && result == RECOVERY_STILL_RUNNING);
+        if (!outcomes[result])
+            continue;
+        out_printable(&out, inputs->traces[i].folder.path);
+        out_format(&out, ": %s\n", outcomes[result]);
+        out_flush(&out);
+    }
+    out_close(&out);
+    return has_failed ? EXIT_USAGE : EXIT_SUCCESS;
 }

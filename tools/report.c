@@ -4,6 +4,7 @@
 #include "dump/results.h"
 #include "tools/analysis/black_box.h"
 #include "tools/analysis/summary.h"
+#include "tools/analysis/unknown_calls.h"
 #include "tools/analysis/views.h"
 #include "tools/command.h"
 #include "tools/destination.h"
@@ -17,6 +18,11 @@ enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
 
 static void write_caveat(struct out *out, const struct inputs *inputs)
 {
+    if (unknown_calls_exist(inputs)) {
+        out_text(out, "\nthe run ");
+        unknown_calls_describe(out, inputs);
+        out_text(out, ".\n");
+    }
     OUT_STRING(caveat, MESSAGE_SIZE);
     black_box_write_caveat(&caveat, inputs);
     if (caveat.size)
@@ -50,7 +56,8 @@ static int write_json_summary(struct out *out, const struct inputs *inputs)
         profile_write_json(out, &inputs->traces[i], &totals);
         totals_free(&totals);
     }
-    out_text(out, "],\n\"functions\": ");
+    out_format(out, "],\n\"knows_calls\": %s,\n\"functions\": ",
+               unknown_calls_exist(inputs) ? "false" : "true");
     int error = write_view(out, inputs, VIEW_FUNCTION, FORMAT_JSON);
     out_text(out, ",\"findings\": ");
     error = error ? error : write_view(out, inputs, VIEW_FINDING, FORMAT_JSON);

@@ -1,9 +1,12 @@
 /* acceltap run */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/time.h>
 #include <unistd.h>
 
+#include "buffer/clock.h"
 #include "tools/command.h"
 #include "tools/monitor/metrics.h"
 #include "tools/monitor/monitor.h"
@@ -21,6 +24,29 @@ static const char *hint_for(const char *command)
     if (command[strcspn(command, "=/ ")] == '=')
         return "; set variables before 'acceltap run'";
     return strchr(command, ' ') ? "; give the program and its arguments as separate words" : "";
+}
+
+static pid_t metrics_writer;
+
+static void kill_metrics_writer(int number)
+{
+    kill(metrics_writer, SIGKILL);
+}
+
+/* For its last line it opens each trace, which can take longer than we have. */
+static void finish_metrics_in_time(struct metrics *metrics, const struct child *child)
+{
+    enum { ENDS_US = 4700000, LEAST_US = 200000 };
+    metrics_writer = metrics->pid;
+    if (metrics_writer <= 0)
+        return;
+    int64_t spent_us = (int64_t)(clock_monotonic_ns() - child->end_monotonic_ns) / 1000;
+    int64_t left_us = GREATER(ENDS_US - spent_us, LEAST_US);
+    (void)signal(SIGALRM, kill_metrics_writer);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {left_us / 1000000, left_us % 1000000}},
+              NULL);
+    metrics_finish(metrics);
+    (void)signal(SIGALRM, SIG_IGN);
 }
 
 static int run_main(const struct command *command, int count, char **arguments)
@@ -54,7 +80,7 @@ static int run_main(const struct command *command, int count, char **arguments)
             child.exec_error == ENOENT ? hint_for(words[0]) : "");
     else if (setup.is_recording)
         conclude(&watch, &child, words[0]);
-    metrics_finish(&metrics);
+    finish_metrics_in_time(&metrics, &child);
     if (setup.made_base)
         rmdir(setup.base);
     child_imitate(&child);

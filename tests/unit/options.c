@@ -23,7 +23,7 @@ static void empty_values_and_other_variables_leave_the_defaults(void **state)
     assert_int_equal(options.log, LOG_WARN);
     assert_int_equal(options.max_size, 0);
     assert_int_equal(options.keep, KEEP_FIRST);
-    assert_true(options.csv);
+    assert_int_equal(options.csv, CSV_AUTO);
     assert_string_equal(options.output, "");
 }
 
@@ -49,8 +49,9 @@ static void a_switch_has_four_spellings(void **state)
     const char *on[] = {"ACCELTAP_CSV=on", "ACCELTAP_CSV=1", "ACCELTAP_CSV=Yes",
                         "ACCELTAP_CSV=TRUE"};
     for (size_t i = 0; i < COUNT_OF(off); i++) {
-        assert_true(READ(off[i]) && !options.csv);
-        assert_true(READ(off[i], on[i]) && options.csv);
+        assert_true(READ(off[i]) && options.csv == CSV_OFF);
+        assert_true(READ(off[i], on[i]) && options.csv == CSV_ON);
+        assert_true(READ(on[i], "ACCELTAP_CSV=Auto") && options.csv == CSV_AUTO);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Shares one screen among the parts of the summary, and says what to do next. */
 #include "tools/analysis/summary.h"
 
+#include "dump/shell.h"
 #include "tools/analysis/black_box.h"
 #include "tools/analysis/ranks.h"
 #include "tools/analysis/remarks.h"
@@ -62,21 +63,6 @@ static size_t write_failures(struct out *out, const struct evidence *evidence)
     return count > 0;
 }
 
-/* Quoted so that it can be pasted into a shell. */
-static void write_path(struct out *out, const char *path)
-{
-    static const char tame[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+";
-    const char *quote = path[strspn(path, tame)] ? "'" : "";
-    OUT_STRING(quoted, 2 * PATH_MAX);
-    for (; *path; path++)
-        out_format(&quoted, *path == '\'' ? "'\\%c'" : "%c", *path);
-    utf8_repair(quoted.data, quoted.data, quoted.size);
-    out_text(out, quote);
-    out_printable(out, quoted.data);
-    out_text(out, quote);
-}
-
 static void write_next(struct out *out, const struct evidence *evidence,
                        const struct subject *subject)
 {
@@ -92,12 +78,14 @@ static void write_next(struct out *out, const struct evidence *evidence,
     for (size_t i = 0; i < inputs->count; i++)
         needs_recovery |= inputs->traces[i].has_live_files && !inputs->traces[i].is_running;
     out_text(out, "files    ");
-    write_path(out, inputs->count == 1 ? inputs->traces[0].folder.path : subject->path);
-    if (needs_recovery)
+    shell_write_path(out, inputs->count == 1 ? inputs->traces[0].folder.path : subject->path);
+    if (subject->is_from_totals)
+        out_text(out, "\nnext     acceltap report ");
+    else if (needs_recovery)
         out_text(out, "\nnext     acceltap recover ");
     else
         out_format(out, "\nnext     acceltap report --by %s ", view);
-    write_path(out, subject->path);
+    shell_write_path(out, subject->path);
     out_text(out, "\n");
 }
 
@@ -119,6 +107,11 @@ void summary_write_evidence(struct out *out, const struct evidence *evidence,
     const struct inputs *inputs = evidence->inputs;
     summary_write_head(out, evidence, subject);
     size_t lines = 2 + 2; /* those two, and the last two */
+    if (subject->is_from_totals)
+        out_text(
+            out,
+            "note     this is from the totals alone; the command below also reads the calls\n");
+    lines += subject->is_from_totals;
     lines += summary_write_devices(out, evidence);
     lines += summary_write_annotations(out, evidence);
     lines += ranks_write(out, inputs);
@@ -134,7 +127,9 @@ void summary_write_evidence(struct out *out, const struct evidence *evidence,
 int summary_write(struct out *out, const struct inputs *inputs, const struct subject *subject)
 {
     struct evidence evidence;
-    int error = evidence_gather(&evidence, inputs);
+    int error =
+        (subject->is_from_totals ? evidence_gather_totals : evidence_gather)(&evidence, inputs);
+    evidence_widen(&evidence, subject->start_unix_ns, subject->wall_ns);
     if (!error)
         summary_write_evidence(out, &evidence, subject);
     evidence_free(&evidence);

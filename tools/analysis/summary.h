@@ -8,6 +8,9 @@ struct subject {
     const char *path;            /* to name in the next commands */
     const char *command;         /* null to go by the traces */
     const struct ending *ending; /* the same */
+    uint64_t start_unix_ns;
+    uint64_t wall_ns;    /* of the command, or 0 */
+    bool is_from_totals; /* there is no time to read the calls */
 };
 
 int summary_write(struct out *out, const struct inputs *inputs, const struct subject *subject);

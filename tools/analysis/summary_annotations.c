@@ -46,7 +46,7 @@ size_t summary_write_annotations(struct out *out, const struct evidence *evidenc
         const uint64_t more[COUNT_OF(parts)] = {
             counts.ranges,     counts.marks,
             counts.operators,  trace->is_running ? 0 : counts.unclosed,
-            counts.stray_ends, annotations_dropped(trace)};
+            counts.stray_ends, trace->tail_size ? 0 : annotations_dropped(trace)};
         for (size_t part = 0; part < COUNT_OF(parts); part++)
             parts[part].count += more[part];
         steps += counts.steps;

@@ -49,6 +49,37 @@ static void write_outcome(struct out *out, const struct inputs *inputs,
         out_format(out, ", %zu still running", running);
 }
 
+/* One rank's command is only a part of its job, whose ending is taken from the traces too. */
+static void write_duration(struct out *out, const struct evidence *evidence,
+                           const struct subject *subject)
+{
+    uint64_t all_ns = GREATER(activity_wall_ns(evidence->inputs), subject->wall_ns);
+    bool is_of_command = subject->ending && subject->wall_ns;
+    struct readable wall = readable_time(is_of_command ? subject->wall_ns : all_ns);
+    out_format(out, "   wall %s%s", is_of_command || evidence->knows_wall ? "" : "at least ",
+               wall.text);
+    if (strcmp(wall.text, readable_time(all_ns).text) != 0)
+        out_format(out, ", %s for its processes", readable_time(all_ns).text);
+    if (evidence->has_pauses)
+        out_format(out, ", %s recorded",
+                   evidence->wall_ns ? readable_time(evidence->wall_ns).text : "nothing");
+}
+
+static void write_counts(struct out *out, const struct evidence *evidence)
+{
+    out_format(out, "%s%s call%s, %s failed", evidence->knows_calls ? "" : "at least ",
+               readable_count(evidence->calls).text, plural(evidence->calls),
+               readable_count(evidence->failed).text);
+    if (evidence->dropped)
+        out_format(out, ", %s%s counted without a row", evidence->knows_rows ? "" : "at least ",
+                   readable_count(evidence->dropped).text);
+    if (!evidence->knows_calls)
+        out_text(out, ", an unknown number lost");
+    else if (evidence->knows_rows && !evidence->dropped)
+        out_text(out, ", 0 lost");
+    out_text(out, "\n");
+}
+
 static void write_headline(struct out *out, const struct evidence *evidence,
                            const struct subject *subject)
 {
@@ -59,16 +90,9 @@ static void write_headline(struct out *out, const struct evidence *evidence,
     out_style(out, STYLE_PLAIN);
     out_text(out, "   ");
     write_outcome(out, inputs, subject);
-    out_format(out, "   wall %s%s", evidence->knows_wall ? "" : "at least ",
-               readable_time(activity_wall_ns(inputs)).text);
-    if (evidence->has_pauses)
-        out_format(out, ", %s recorded",
-                   evidence->wall_ns ? readable_time(evidence->wall_ns).text : "nothing");
-    out_format(out, "   %zu process%s   %s call%s, %s failed, ", inputs->count,
-               inputs->count == 1 ? "" : "es", readable_count(evidence->calls).text,
-               plural(evidence->calls), readable_count(evidence->failed).text);
-    out_format(out, evidence->dropped ? "%s counted without a row\n" : "%s lost\n",
-               readable_count(evidence->dropped).text);
+    write_duration(out, evidence, subject);
+    out_format(out, "   %zu process%s   ", inputs->count, inputs->count == 1 ? "" : "es");
+    write_counts(out, evidence);
 }
 
 /* Names the largest parts and joins the rest. Returns the sum of all. */

@@ -4,6 +4,7 @@
 #include "dump/annotations.h"
 #include "preload/glob.h"
 #include "tools/analysis/ranks.h"
+#include "tools/analysis/unknown_calls.h"
 
 static const char *const descriptions[] = {
     "is damaged or cut short",
@@ -51,17 +52,16 @@ static unsigned gaps_of(const struct trace *trace)
 {
     const struct ending *ending = &trace->ending;
     bool has_rows = trace->process.level >= LEVEL_CALLS;
-    bool is_cut = !trace->has_end && !trace->has_live_files;
-    unsigned gaps =
-        gap_if(trace->damaged_bytes || trace->damaged_rings || is_cut, GAP_DAMAGED) |
-        gap_if(!has_rows, GAP_NO_ROWS) | gap_if(trace_dropped(trace), GAP_DROPPED_CALLS) |
-        gap_if(annotations_dropped(trace), GAP_DROPPED_RANGES) |
-        gap_if(!trace->process.device_time, GAP_NO_DEVICE_TIME) |
-        gap_if(has_rows && trace->span_rows < trace->spans, GAP_DROPPED_SPANS) |
-        gap_if(trace_uncollected(trace), GAP_UNCOLLECTED) | gap_if(trace->is_running, GAP_RUNNING) |
-        gap_if(!trace->is_running && !ending->clean, GAP_UNCLEAN) |
-        gap_if(ending->status && ending->status != NOT_KNOWN, GAP_FAILED) |
-        gap_if(trace->was_paused, GAP_PAUSED) | gap_if(trace->narrowed, GAP_FILTERED);
+    unsigned gaps = gap_if(trace->damaged_bytes, GAP_DAMAGED) | gap_if(!has_rows, GAP_NO_ROWS) |
+                    gap_if(trace_dropped(trace), GAP_DROPPED_CALLS) |
+                    gap_if(annotations_dropped(trace), GAP_DROPPED_RANGES) |
+                    gap_if(!trace->process.device_time, GAP_NO_DEVICE_TIME) |
+                    gap_if(has_rows && trace->span_rows < trace->spans, GAP_DROPPED_SPANS) |
+                    gap_if(trace_uncollected(trace), GAP_UNCOLLECTED) |
+                    gap_if(trace->is_running, GAP_RUNNING) |
+                    gap_if(!trace->is_running && !ending->clean, GAP_UNCLEAN) |
+                    gap_if(ending->status && ending->status != NOT_KNOWN, GAP_FAILED) |
+                    gap_if(trace->was_paused, GAP_PAUSED) | gap_if(trace->narrowed, GAP_FILTERED);
     VECTOR_EACH (uint32_t, offset, trace->unseen)
         gaps |= gap_of_unseen(trace_text(trace, *offset));
     return gaps;
@@ -69,7 +69,7 @@ static unsigned gaps_of(const struct trace *trace)
 
 unsigned gaps_find(const struct inputs *inputs)
 {
-    unsigned gaps = gap_if(inputs->unreadable, GAP_DAMAGED) |
+    unsigned gaps = gap_if(unknown_calls_exist(inputs), GAP_DAMAGED) |
                     gap_if(inputs->has_searched && !ranks_are_all_there(inputs, 0), GAP_RANKS);
     for (size_t i = 0; i < inputs->count; i++)
         gaps |= gaps_of(&inputs->traces[i]);
@@ -80,6 +80,10 @@ void gaps_describe(struct out *out, const struct inputs *inputs, unsigned gaps)
 {
     int number = __builtin_ctz(gaps);
     out_text(out, descriptions[number]);
+    if (1 << number == GAP_DAMAGED && unknown_calls_exist(inputs)) {
+        out_text(out, ": it ");
+        unknown_calls_describe(out, inputs);
+    }
     for (size_t i = 0; i < inputs->count && 1 << number == GAP_UNSEEN; i++)
         VECTOR_EACH (uint32_t, offset, inputs->traces[i].unseen) {
             const char *sentence = trace_text(&inputs->traces[i], *offset);

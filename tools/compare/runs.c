@@ -6,6 +6,7 @@
 #include "dump/annotations.h"
 #include "tools/analysis/activity.h"
 #include "tools/analysis/beside.h"
+#include "tools/analysis/unknown_calls.h"
 #include "tools/analysis/views.h"
 #include "tools/command.h"
 #include "tools/compare/likeness.h"
@@ -116,6 +117,11 @@ static int read_kernels_and_ranges(struct runs *runs, const struct inputs *input
 
 static void read_run(struct runs *runs, const char *path, const struct inputs *inputs)
 {
+    if (unknown_calls_exist(inputs)) {
+        OUT_STRING(loss, 128);
+        unknown_calls_describe(&loss, inputs);
+        say("warning: %s %s, so its figures are lower bounds", path, out_string(&loss));
+    }
     read_wall(runs, inputs);
     read_functions(runs, inputs);
     /* Whatever rules out kernels rules out ranges too. */

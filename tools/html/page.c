@@ -43,6 +43,7 @@ static void write_run(struct out *out, const struct evidence *evidence)
     out_format(out, "\"wall_ns\":%lu,\"knows_wall\":%s,\"has_device_time\":%s,\n",
                activity_wall_ns(inputs), json_bool(knows_wall),
                json_bool(evidence->totals.has_device_time));
+    out_format(out, "\"knows_calls\":%s,", json_bool(evidence->knows_calls));
     out_format(out, "\"calls\":%lu,\"rows\":%lu,\"failed\":%lu,\"untimed\":%lu,\n", evidence->calls,
                rows, evidence->failed, untimed);
 }

@@ -38,8 +38,9 @@ function header(run) {
         counted(run.processes, 'process', 'processes')),
       run.recorded_ns < run.wall_ns &&
         figure('Recorded', readable.ns(run.recorded_ns), 'shares are of this'),
-      figure('Calls', readable.count(run.calls),
-        `${readable.count(run.failed)} failed`, run.failed > 0),
+      figure('Calls', `${run.knows_calls ? '' : '≥ '}${readable.count(run.calls)}`,
+        `${readable.count(run.failed)} failed${run.knows_calls ? '' : ', an unknown number lost'}`,
+        run.failed > 0 || !run.knows_calls),
       series.device_count > 0 && figure('Device busy', share(busyNs, run.recorded_ns),
         series.device_count > 1 ? `mean of ${counted(series.device_count, 'device')}`
           : readable.ns(busyNs)),

@@ -107,6 +107,8 @@ static struct witness start(struct child *child, char **command,
     }
     close(report[1]);
     struct witness witness = witness_start(command);
+    child->start_unix_ns = clock_unix_ns();
+    child->start_monotonic_ns = clock_monotonic_ns();
     send(report[0], "", 1, MSG_NOSIGNAL);
     if (read(report[0], &child->exec_error, sizeof(child->exec_error)) <= 0)
         child->exec_error = 0;
@@ -135,7 +137,6 @@ struct child child_run(char **command, void (*look)(void *context), void *contex
 
     struct child child = {0};
     struct witness witness = start(&child, command, &inheritance);
-    uint64_t birth_ns = clock_monotonic_ns();
     uint64_t pause_ns = FIRST_LOOK_NS;
     while (waitpid(child.pid, &child.status, WNOHANG) == 0) {
         siginfo_t info;
@@ -144,7 +145,8 @@ struct child child_run(char **command, void (*look)(void *context), void *contex
         if (number < 0) {
             uint64_t start_ns = clock_monotonic_ns();
             look(context);
-            pause_ns = pause_after_look(start_ns - birth_ns, clock_monotonic_ns() - start_ns);
+            pause_ns = pause_after_look(start_ns - child.start_monotonic_ns,
+                                        clock_monotonic_ns() - start_ns);
         }
         if (number < 0 || number == SIGCHLD)
             continue;

@@ -9,6 +9,8 @@ struct child {
     pid_t pid;
     int exec_error; /* an errno, if the command could not be started */
     int status;     /* as from waitpid() */
+    uint64_t start_unix_ns;
+    uint64_t start_monotonic_ns;
     uint64_t end_monotonic_ns;
 };
 

@@ -1,99 +1,105 @@
-/* Finishes the run's traces, and prints their summary or why there is none. */
+/* Shares the few seconds after the command's end among the traces, their files and the summary. */
 #include "tools/run/conclude.h"
 
-#include <unistd.h>
-
 #include "dump/results.h"
-#include "tools/analysis/ranks.h"
-#include "tools/analysis/summary.h"
+#include "dump/shell.h"
 #include "tools/command.h"
-#include "tools/run/silence.h"
+#include "tools/run/summing_up.h"
+#include "tools/run/worker.h"
+#include "tools/units.h"
 
-/* Rank 0 holds up its job while it waits, and a rank without a trace is waited for in vain. */
-#define RANKS_PATIENCE_NS 3000000000U
-#define RANKS_PAUSE_US 20000
+/* Since the command's end. A scheduler that has ended it will soon kill us. */
+#define SEALING_ENDS_NS 3000000000U
+#define RECORDS_END_NS 3600000000U /* and the rest is for each trace's profile.json */
+#define ALL_ENDS_NS 4000000000U
 
-#define WHAT_TO_RUN "for the job's summary, run: acceltap report %s"
+struct finishing {
+    struct watch *watch;
+    const struct child *child;
+    enum recovery *outcomes; /* for each trace; shared with the workers */
+};
 
-/* `ending` is null to go by the traces. */
-static void print_summary(struct inputs *inputs, const struct setup *setup,
-                          const struct ending *ending, const char *command)
+static void seal_traces(void *context)
 {
-    char name[NAME_MAX + 1];
-    utf8_repair(name, basename(command), strnlen(basename(command), NAME_MAX));
-    struct out out;
-    if (!inputs->count) {
-        OUT_STRING(cause, MESSAGE_SIZE);
-        silence_explain(&cause, &setup->options, command);
-        say("nothing was recorded: %s", out_string(&cause));
-        return;
-    }
-    if (!inputs_load(inputs) || out_open(&out, STDERR_FILENO) != 0)
-        return;
-    /* The program's last line may be unfinished, as after ^C. */
-    out_text(&out, isatty(STDERR_FILENO) ? "\n" : "");
-    int error = summary_write(&out, inputs, &(struct subject){setup->base, name, ending});
-    out_close(&out);
-    if (error)
-        say("cannot read the calls in %s: %s", setup->base, error_words(error));
+    const struct finishing *finishing = context;
+    watch_seal(finishing->watch, finishing->child, finishing->outcomes);
 }
 
-static size_t count_unfinished(const struct inputs *inputs)
+static void write_files(void *context)
 {
+    const struct finishing *finishing = context;
+    const struct watch *watch = finishing->watch;
+    for (size_t i = 0; i < watch->inputs.count; i++)
+        if (finishing->outcomes[i] == RECOVERY_FILES_DUE)
+            finishing->outcomes[i] = recovery_write(
+                &watch->inputs.traces[i], finishing->child->end_monotonic_ns + RECORDS_END_NS,
+                watch->setup->options.log == LOG_QUIET);
+}
+
+static void say_what_is_left(const struct finishing *finishing)
+{
+    const struct inputs *inputs = &finishing->watch->inputs;
+    const char *folder = NULL;
     size_t count = 0;
-    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
-         trace++)
-        count += folder_file_size(&trace->folder, TOTALS_FILE) < 0;
-    return count;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (finishing->outcomes[i] == RECOVERY_SEAL_DUE ||
+            finishing->outcomes[i] == RECOVERY_FILES_DUE)
+            folder = count++ ? finishing->watch->setup->base : inputs->traces[i].folder.path;
+    if (!folder)
+        return;
+    OUT_STRING(path, MESSAGE_SIZE);
+    shell_write_path(&path, folder);
+    say("stopped before all files of %s trace%s were written; for the rest, run: acceltap recover "
+        "%s",
+        readable_count(count).text, plural(count), out_string(&path));
 }
 
-/* Returns the number of processes that have not finished. */
-static size_t await_ranks(struct inputs *job, const struct setup *setup, bool has_own_trace)
+static bool forces_files(const struct inputs *inputs)
 {
-    uint64_t end_ns = clock_monotonic_ns() + RANKS_PATIENCE_NS;
-    for (;; usleep(RANKS_PAUSE_US)) {
-        watch_find(job, setup, "");
-        watch_forget_deleted(job);
-        inputs_keep_newest_run(job, 0);
-        /* An earlier job may have had the same id. */
-        if (!has_own_trace && job->count &&
-            job->traces[job->count - 1].process.origin.unix_ns + RANKS_PATIENCE_NS <
-                setup->start_unix_ns)
-            job->count = 0;
-        size_t unfinished = count_unfinished(job);
-        if ((!unfinished && job->count && ranks_are_all_there(job, setup->job.ranks)) ||
-            clock_monotonic_ns() > end_ns)
-            return unfinished;
-    }
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->traces[i].process.csv == CSV_ON)
+            return true;
+    return false;
 }
 
-static void speak_for_job(const struct setup *setup, bool has_own_trace, const char *command)
+static bool speaks(const struct setup *setup, const struct child *child)
 {
-    struct inputs job = {0};
-    size_t unfinished =
-        setup->options.level == LEVEL_OFF ? 0 : await_ranks(&job, setup, has_own_trace);
-    if (unfinished)
-        say("%zu other process%s not finished yet; " WHAT_TO_RUN, unfinished,
-            unfinished == 1 ? " has" : "es have", setup->base);
-    else
-        print_summary(&job, setup, NULL, command);
-    inputs_free(&job);
+    uint64_t signal = child_ending(child).signal;
+    if (setup->options.log == LOG_QUIET || setup->job.rank != 0)
+        return false;
+    if (!*setup->job.id || signal == NOT_KNOWN)
+        return true;
+    /* A launcher that is ending its job may kill us next. */
+    OUT_STRING(path, MESSAGE_SIZE);
+    shell_write_path(&path, setup->base);
+    say("rank 0 was killed by signal %lu; for the job's summary, run: acceltap report %s", signal,
+        out_string(&path));
+    return false;
 }
 
 void conclude(struct watch *watch, const struct child *child, const char *command)
 {
-    const struct setup *setup = watch->setup;
-    struct ending ending = child_ending(child);
-    bool speaks = setup->options.log != LOG_QUIET && setup->job.rank == 0;
-    /* A launcher that is ending its job may kill us next. */
-    if (speaks && *setup->job.id && ending.signal != NOT_KNOWN) {
-        say("rank 0 was killed by signal %lu; " WHAT_TO_RUN, ending.signal, setup->base);
-        speaks = false;
-    }
-    watch_finish(watch, child);
-    if (speaks && *setup->job.id)
-        speak_for_job(setup, watch->inputs.count, command);
-    else if (speaks)
-        print_summary(&watch->inputs, setup, &ending, command);
-    inputs_free(&watch->inputs);
+    struct inputs *inputs = &watch->inputs;
+    struct summing_up summing_up = {watch, child, .command = command};
+    bool has_summary = speaks(watch->setup, child);
+    workers_begin();
+    watch_stop(watch);
+    struct finishing finishing = {watch, child,
+                                  workers_share((inputs->count + 1) * sizeof(enum recovery))};
+    uint64_t end_ns = child->end_monotonic_ns;
+    bool is_forced = forces_files(inputs);
+    worker_await(worker_start(seal_traces, &finishing),
+                 is_forced ? NO_DEADLINE : end_ns + SEALING_ENDS_NS);
+    for (size_t i = 0; i < inputs->count; i++)
+        inputs->traces[i].ending = ENDING_UNKNOWN;
+
+    pid_t writer = worker_start(write_files, &finishing);
+    if (has_summary)
+        summing_up_start(&summing_up);
+    worker_await(writer, is_forced ? NO_DEADLINE : end_ns + ALL_ENDS_NS);
+    say_what_is_left(&finishing);
+    if (has_summary)
+        summing_up_print(&summing_up, end_ns + ALL_ENDS_NS);
+    inputs_free(inputs);
+    workers_end();
 }

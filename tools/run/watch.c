@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "dump/leftovers.h"
-#include "tools/recovery.h"
 #include "tools/run/checkpoints.h"
 #include "tools/timing.h"
 
@@ -131,30 +130,40 @@ void watch_forget_deleted(struct inputs *inputs)
     inputs->count = kept;
 }
 
-void watch_finish(struct watch *watch, const struct child *child)
+void watch_stop(struct watch *watch)
 {
-    struct inputs *inputs = &watch->inputs;
     sampler_stop(&watch->sampler, watch->setup->options.log != LOG_QUIET);
-    watch_forget_deleted(inputs);
+    watch_forget_deleted(&watch->inputs);
     watch_look(watch);
     vector_free(&watch->is_sampled);
+}
+
+static enum recovery seal(struct trace *trace, struct ending ending)
+{
+    trace->ending = ENDING_UNKNOWN;
+    return trace->folder.owner == geteuid() && recovery_can_reach(trace)
+               ? recovery_seal(trace, &ending)
+               : RECOVERY_NOT_NEEDED;
+}
+
+void watch_seal(struct watch *watch, const struct child *child, enum recovery *outcomes)
+{
+    struct trace *traces = watch->inputs.traces;
+    /* It goes first, as no later `recover` would know its signal. */
     const struct trace *own = WIFSIGNALED(child->status) ? own_trace(watch, child) : NULL;
-    for (size_t i = 0; i < inputs->count; i++) {
-        struct trace *trace = &inputs->traces[i];
-        while (WIFSIGNALED(child->status) && note_if_alive(trace) &&
+    if (own) {
+        struct ending ending = child_ending(child);
+        ending.wall_ns = child->end_monotonic_ns - own->process.origin.monotonic_ns;
+        outcomes[own - traces] = seal(&traces[own - traces], ending);
+    }
+    for (size_t i = 0; i < watch->inputs.count; i++) {
+        if (outcomes[i] != RECOVERY_SEAL_DUE)
+            continue;
+        while (WIFSIGNALED(child->status) && note_if_alive(&traces[i]) &&
                clock_monotonic_ns() < child->end_monotonic_ns + DYING_PATIENCE_NS)
             usleep(10000);
-        struct ending ending = trace->ending;
-        trace->ending = ENDING_UNKNOWN;
-        if (own && trace == own) {
-            ending = child_ending(child);
-            ending.wall_ns = child->end_monotonic_ns - trace->process.origin.monotonic_ns;
-        }
-        /* Without its live files we could not even tell whether it is still running. */
-        bool is_out_of_reach = trace->process.live_is_elsewhere && !is_here(trace, watch->setup);
-        if (trace->folder.owner == geteuid() && !is_out_of_reach)
-            trace_recover(trace, &ending, false);
+        outcomes[i] = seal(&traces[i], traces[i].ending);
     }
-    if (inputs->count && inputs->traces->process.live_is_elsewhere)
-        leftovers_sweep(inputs->traces->folder.device, SECOND_NS / 4);
+    if (watch->inputs.count && traces->process.live_is_elsewhere)
+        leftovers_sweep(traces->folder.device, SECOND_NS / 4);
 }

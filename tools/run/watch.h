@@ -1,7 +1,7 @@
 /* Keeps an eye on the run's traces while the command runs, and finishes them afterwards. */
 #pragma once
 
-#include "tools/inputs.h"
+#include "tools/recovery.h"
 #include "tools/run/child.h"
 #include "tools/run/setup.h"
 #include "tools/sample/sampler.h"
@@ -24,4 +24,8 @@ void watch_forget_deleted(struct inputs *inputs);
 /* Takes a struct watch. */
 void watch_look(void *context);
 
-void watch_finish(struct watch *watch, const struct child *child);
+/* Takes a last look. */
+void watch_stop(struct watch *watch);
+
+/* Calls recovery_seal() for each trace that is ours to finish, and notes every trace's outcome. */
+void watch_seal(struct watch *watch, const struct child *child, enum recovery *outcomes);
