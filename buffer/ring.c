@@ -201,7 +201,18 @@ void ring_adopt(struct ring_writer *writer, uint32_t tid, bool is_first_ring)
 {
     struct ring *ring = writer->ring;
     ring_give_up(writer, true);
+    SHARED_STORE(ring->has_getters, true);
+    for (size_t i = 0; i < GETTER_SLOTS; i++)
+        SHARED_STORE(ring->getters[i].rows, 0);
     SHARED_STORE(ring->tid, tid);
     SHARED_STORE(ring->threads, ring->threads + is_first_ring);
     mark_thread(ring);
+}
+
+uint64_t ring_getters_sum(const struct ring *ring)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; SHARED_LOAD(ring->has_getters) && i < GETTER_SLOTS; i++)
+        sum += SHARED_LOAD(ring->getters[i].calls) + SHARED_LOAD(ring->getters[i].errors);
+    return sum;
 }

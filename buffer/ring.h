@@ -14,6 +14,7 @@
 #pragma once
 
 #include "buffer/clock.h"
+#include "buffer/getters.h"
 #include "buffer/tally.h"
 
 #define RING_WORDS 32768
@@ -46,16 +47,19 @@ struct ring {
     uint64_t tid;
     uint64_t threads;     /* owners so far */
     uint64_t own_ticks;   /* spent on acceltap's slow paths */
-    uint64_t holding;     /* enum holding */
+    uint32_t holding;     /* enum holding */
+    uint32_t has_getters; /* a ring of 0.1.0 ends before them */
     uint64_t spans_asked; /* by its owners, wherever those spans go */
     struct ring_fill fills[2];
     _Atomic uint64_t clock_version;
     struct clock_pair clocks[2];
     struct open_call open[RING_OPEN_CALLS];
     uint64_t words[RING_WORDS];
+    struct getter getters[GETTER_SLOTS];
 };
 
 #define RING_SIZE (sizeof(struct ring) + TALLY_CELLS_SIZE(RING_CELLS))
+#define RING_SMALLEST offsetof(struct ring, getters)
 #define STATE_ONE_OPEN ((uint64_t)1 << 16)
 
 ALWAYS_INLINE uint32_t state_words(uint64_t state)
@@ -94,6 +98,15 @@ static inline struct tally_cells *ring_cells(struct ring *ring)
 {
     return (struct tally_cells *)(ring + 1);
 }
+
+/* For a reader of a ring's file, which has at least RING_SMALLEST bytes. */
+static inline size_t ring_cells_offset(const struct ring *ring)
+{
+    return SHARED_LOAD(ring->has_getters) ? sizeof(*ring) : RING_SMALLEST;
+}
+
+/* Changes whenever a getter is counted, which `state` does not. */
+uint64_t ring_getters_sum(const struct ring *ring);
 
 /* Claims a slot for a call whose stack frame is at `frame`. */
 ALWAYS_INLINE struct open_call *open_call_init(struct open_call *open, uint64_t frame,

@@ -43,11 +43,32 @@ static struct view copy_open_calls(struct snapshot *snapshot, const struct ring 
     return view;
 }
 
-static void copy_cells(struct snapshot *snapshot, struct ring *ring, size_t size, uint64_t state)
+static void copy_getters(struct snapshot *snapshot, const struct ring *ring)
 {
+    for (const struct getter *getter = ring->getters; getter < ring->getters + GETTER_SLOTS;
+         getter++) {
+        uint64_t errors = SHARED_LOAD(getter->errors);
+        uint64_t calls = SHARED_LOAD(getter->calls);
+        errors = LESSER(errors, calls);
+        if (calls)
+            tally_merge(&snapshot->totals, SHARED_LOAD(getter->function), 0,
+                        (uint64_t[CELL_WORDS]){[SUM_MIN] = UINT64_MAX,
+                                               [SUM_ERRORS] = errors,
+                                               [SUM_COUNTED_ONLY] = calls,
+                                               [SUM_COUNTED_ERRORS] = errors});
+    }
+}
+
+static int copy_cells(struct snapshot *snapshot, struct ring *ring, size_t size, uint64_t state)
+{
+    size_t offset = ring_cells_offset(ring);
+    if (size < offset + TALLY_CELLS_SIZE(1))
+        return -EBADMSG;
+    if (offset == sizeof(*ring))
+        copy_getters(snapshot, ring);
     const struct tally_cells *cells =
-        snapshot->cells_apart ? snapshot->cells_apart : ring_cells(ring);
-    size_t readable = (size - sizeof(*ring) - sizeof(*cells)) / sizeof(struct tally_cell);
+        snapshot->cells_apart ? snapshot->cells_apart : (const void *)((char *)ring + offset);
+    size_t readable = (size - offset - sizeof(*cells)) / sizeof(struct tally_cell);
     /* Acquire: pairs with cell_create(). */
     size_t last = __atomic_load_n(&cells->last, __ATOMIC_ACQUIRE);
     for (size_t i = 1; i <= last && i < LESSER(readable, RING_CELLS); i++) {
@@ -55,6 +76,7 @@ static void copy_cells(struct snapshot *snapshot, struct ring *ring, size_t size
         tally_cell_read(&cells->cell[i], state_generation(state), &copy);
         tally_merge(&snapshot->totals, cell_function(&copy), cell_part(&copy), copy.words);
     }
+    return 0;
 }
 
 static int copy_once(struct snapshot *snapshot, struct ring *ring, size_t size, uint64_t since,
@@ -75,8 +97,8 @@ static int copy_once(struct snapshot *snapshot, struct ring *ring, size_t size, 
                        fill.recent_end <= RING_WORDS;
     shared_copy(words, ring->words + first,
                 (has_earlier ? fill.recent_end : count - first) * sizeof(*words));
-    if (!snapshot->is_addition)
-        copy_cells(snapshot, ring, size, view->state);
+    if (!snapshot->is_addition && copy_cells(snapshot, ring, size, view->state) != 0)
+        return -EBADMSG;
 
     /* Acquire: pairs with the fence in ring_spill(). */
     atomic_thread_fence(memory_order_acquire);
@@ -171,7 +193,7 @@ int snapshot_retake(struct snapshot *snapshot, struct ring *ring, size_t size, u
     *snapshot = (struct snapshot){.totals = snapshot->totals,
                                   .storage = snapshot->storage,
                                   .cells_apart = snapshot->cells_apart};
-    if (size < sizeof(*ring) + TALLY_CELLS_SIZE(1))
+    if (size < RING_SMALLEST)
         return -EBADMSG;
     if (!snapshot->storage)
         snapshot->storage = pages_map(sizeof(*snapshot->storage));

@@ -9,7 +9,7 @@ struct snapshot {
     uint64_t state;
     bool is_addition;
     uint64_t sequence; /* calls before `records` */
-    uint64_t position; /* calls in `totals`: those before `records`, and `records` */
+    uint64_t position; /* records in `totals`: those before `records`, and `records` */
     uint64_t tid;
     uint64_t threads;
     uint64_t own_ticks;

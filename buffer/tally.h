@@ -29,8 +29,15 @@ enum sum {
     SUM_UNFINISHED,
     SUM_ERRORS,
     SUM_BYTES,
-    SUM_SIZED, /* calls that added to SUM_BYTES */
+    SUM_SIZED,          /* calls that added to SUM_BYTES */
+    SUM_COUNTED_ONLY,   /* calls of a getter that were never a record */
+    SUM_COUNTED_ERRORS, /* those of them that are in SUM_ERRORS */
 };
+
+static inline uint64_t sums_calls(const uint64_t *sums)
+{
+    return sums[SUM_TIMED] + sums[SUM_UNFINISHED] + sums[SUM_COUNTED_ONLY];
+}
 
 /*
  * A share is those calls of a function that have one device, one direction and one function around

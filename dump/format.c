@@ -227,9 +227,9 @@ int format_read_ring(const msgpack_object *map, struct ring_summary *summary)
     return check_position(summary->ring, summary->position);
 }
 
-uint64_t format_read_cells(const msgpack_object *map, struct tally *into)
+struct ring_sums format_read_cells(const msgpack_object *map, struct tally *into)
 {
-    uint64_t ticks = 0;
+    struct ring_sums sums = {0};
     const msgpack_object *cells = object_get(map, "cells");
     for (size_t i = 0; i < object_length(cells); i++) {
         const msgpack_object *cell = object_item(cells, i);
@@ -237,10 +237,12 @@ uint64_t format_read_cells(const msgpack_object *map, struct tally *into)
         for (size_t n = 0; n < COUNT_OF(numbers); n++)
             numbers[n] = object_as_number(object_item(cell, n), 0);
         tally_merge(into, numbers[0], numbers[1], numbers + 2);
-        if (numbers[1] == 0)
-            ticks += numbers[2 + SUM_TICKS] - numbers[2 + SUM_NESTED];
+        if (numbers[1] != 0)
+            continue;
+        sums.ticks += numbers[2 + SUM_TICKS] - numbers[2 + SUM_NESTED];
+        sums.counted_only += numbers[2 + SUM_COUNTED_ONLY];
     }
-    return ticks;
+    return sums;
 }
 
 int format_write_counts(struct vector *bytes, uint64_t contexts)

@@ -82,8 +82,12 @@ int format_read_chunk(const msgpack_object *map, struct chunk *chunk);
 int format_write_ring(struct vector *bytes, uint64_t ring, const struct snapshot *snapshot);
 int format_read_ring(const msgpack_object *map, struct ring_summary *summary);
 
-/* Returns the ticks in the ring's calls, counting nested ones once. */
-uint64_t format_read_cells(const msgpack_object *map, struct tally *into);
+struct ring_sums {
+    uint64_t ticks; /* in the ring's calls, counting nested ones once */
+    uint64_t counted_only;
+};
+
+struct ring_sums format_read_cells(const msgpack_object *map, struct tally *into);
 
 /* What an object holds if it is a chunk, or a ring; otherwise -1. */
 int format_chunk_holding(const msgpack_object *map);

@@ -65,7 +65,7 @@ static int pack_ring(const struct leftover *leftover, const char *name, uint64_t
     int error = live_view_open(&view, &leftover->live, name);
     if (!error)
         error = seal_ring(&seal, number, view.memory, view.size);
-    if (!error && seal.objects.size && seal.objects.size < sizeof(struct ring))
+    if (!error && seal.objects.size && seal.objects.size < RING_SMALLEST)
         error = folder_replace_file(&leftover->live, name, LIVE_PARTIAL, &seal.objects);
     live_view_close(&view);
     snapshot_free(&seal.snapshot);
@@ -83,7 +83,7 @@ static int shrink_file(void *context, const char *name)
     struct stat after;
     if (folder_file_status(&leftover->live, name, &before) != 0 ||
         before.st_size <= (off_t)BLOCK_SIZE ||
-        (packs ? before.st_size < (off_t)sizeof(struct ring)
+        (packs ? before.st_size < (off_t)RING_SMALLEST
                : before.st_blocks * S_BLKSIZE < before.st_size))
         return 0;
     if (!packs || pack_ring(leftover, name, (uint64_t)number) != 0)

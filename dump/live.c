@@ -224,7 +224,7 @@ int live_view_control(struct live_view *view, const struct folder *live, uint64_
     const struct control *block = view->memory;
     bool is_control =
         view->size >= sizeof(*block) && memcmp(block->magic, LIVE_MAGIC, sizeof(block->magic)) == 0;
-    if (is_control && block->layout != LIVE_LAYOUT) {
+    if (is_control && (block->layout < LIVE_OLDEST_LAYOUT || block->layout > LIVE_LAYOUT)) {
         char release[sizeof(block->release) + 1];
         utf8_repair(release, block->release, strnlen(block->release, sizeof(block->release)));
         out_format(why, "it is unfinished, and only 'acceltap recover' of release %s can finish it",

@@ -9,7 +9,8 @@
 #include "dump/out.h"
 
 /* Goes up with any change to struct control, struct switches, struct ring or struct name. */
-#define LIVE_LAYOUT 5
+#define LIVE_LAYOUT 6
+#define LIVE_OLDEST_LAYOUT 5 /* that can be read */
 
 #define LIVE_CONTROL "control"
 #define LIVE_SWITCHES "switches"
@@ -73,8 +74,7 @@ void live_view_close(struct live_view *view);
 /* A dead process's ring may have been replaced by its trace objects, which are smaller. */
 static inline bool live_ring_is_packed(const struct live_view *ring)
 {
-    return ring->size >= FRAME_HEAD_SIZE && ring->size < sizeof(struct ring) &&
-           frame_size(ring->memory);
+    return ring->size >= FRAME_HEAD_SIZE && ring->size < RING_SMALLEST && frame_size(ring->memory);
 }
 
 /* Also checks that the block is this trace's. -EPROTO, and `why`, if another release wrote it. */

@@ -114,6 +114,7 @@ void profile_write_json(struct out *out, const struct trace *trace, const struct
     write_text(out, "level", level_words[process->level]);
     write_number(out, "calls", trace->calls);
     out_format(out, "  \"complete\": %s,\n", trace_knows_calls(trace) ? "true" : "false");
+    write_number(out, "counted_only", trace->counted_only);
     write_loss(out, "dropped", trace, trace_dropped(trace));
     write_number(out, "device_operations", process->device_time ? trace->spans : NOT_KNOWN);
     write_loss(out, "device_uncollected", trace,

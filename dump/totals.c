@@ -46,7 +46,9 @@ static void add_spread(struct total *total, const uint64_t *sums, struct clock_s
 
 static void add_sums(struct total *total, const uint64_t *sums, struct clock_scale scale)
 {
-    total->calls += sums[SUM_TIMED] + sums[SUM_UNFINISHED];
+    total->calls += sums_calls(sums);
+    total->counted_only += sums[SUM_COUNTED_ONLY];
+    total->counted_errors += sums[SUM_COUNTED_ERRORS];
     total->errors += sums[SUM_ERRORS];
     total->bytes += sums[SUM_BYTES];
     total->sized += sums[SUM_SIZED];
@@ -84,7 +86,7 @@ static int add_trace(struct totals *totals, const struct trace *trace)
     totals->has_device_time |= trace->process.device_time;
     for (size_t i = 1; i <= tally->cells->last; i++) {
         const struct tally_cell *sums = &tally->cells->cell[i];
-        if (cell_part(sums) != 0 || !(sums->words[SUM_TIMED] | sums->words[SUM_UNFINISHED]))
+        if (cell_part(sums) != 0 || !sums_calls(sums->words))
             continue;
         struct total *total = total_for(totals, trace, cell_function(sums));
         if (!total)
@@ -113,6 +115,7 @@ static int sort_by_time(struct totals *totals)
     int error = 0;
     VECTOR_EACH (struct total, total, totals->items) {
         totals->self_ns += total->self_ns;
+        totals->counted_only += total->counted_only;
         error = error ? error : pairs_add(&order, ~total->total_ns, (uintptr_t)total);
     }
     if (!error)
@@ -162,18 +165,23 @@ static uint64_t rounded_root(long double value)
     return root;
 }
 
+#define USUAL_COLUMNS                                                                              \
+    {"api", UNIT_TEXT}, {"function", UNIT_TEXT}, {"category", UNIT_TEXT}, {"calls", UNIT_COUNT},   \
+        {"errors", UNIT_COUNT}, {"total_ns", UNIT_NS}, {"self_ns", UNIT_NS},                       \
+        {"percent", UNIT_PERCENT}, {"mean_ns", UNIT_NS}, {"min_ns", UNIT_NS}, {"p50_ns", UNIT_NS}, \
+        {"p90_ns", UNIT_NS}, {"p99_ns", UNIT_NS}, {"max_ns", UNIT_NS}, {"stddev_ns", UNIT_NS},     \
+    {                                                                                              \
+        "bytes", UNIT_BYTES                                                                        \
+    }
+
 int totals_table(const struct totals *totals, struct table *table)
 {
+    static const struct column on_host[] = {USUAL_COLUMNS, {"counted_only", UNIT_COUNT}};
     static const struct column columns[] = {
-        {"api", UNIT_TEXT},    {"function", UNIT_TEXT},   {"category", UNIT_TEXT},
-        {"calls", UNIT_COUNT}, {"errors", UNIT_COUNT},    {"total_ns", UNIT_NS},
-        {"self_ns", UNIT_NS},  {"percent", UNIT_PERCENT}, {"mean_ns", UNIT_NS},
-        {"min_ns", UNIT_NS},   {"p50_ns", UNIT_NS},       {"p90_ns", UNIT_NS},
-        {"p99_ns", UNIT_NS},   {"max_ns", UNIT_NS},       {"stddev_ns", UNIT_NS},
-        {"bytes", UNIT_BYTES}, {"device_ns", UNIT_NS},
-    };
-    *table = (struct table){.columns = columns,
-                            .column_count = COUNT_OF(columns) - !totals->has_device_time};
+        USUAL_COLUMNS, {"device_ns", UNIT_NS}, {"counted_only", UNIT_COUNT}};
+    size_t count = COUNT_OF(on_host) + totals->has_device_time;
+    *table = (struct table){.columns = totals->has_device_time ? columns : on_host,
+                            .column_count = count - !totals->counted_only};
     VECTOR_EACH (struct total, total, totals->items) {
         bool timed = total->timed;
         uint64_t divisor = timed ? total->timed : 1;
@@ -196,6 +204,7 @@ int totals_table(const struct totals *totals, struct table *table)
             cell_if(total->sized, total->bytes),
             cell_if(total->spans, total->device_ns),
         };
+        cells[count - 1] = cell_number(total->counted_only);
         int error = table_add(table, cells);
         if (error)
             return error;

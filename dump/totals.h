@@ -10,8 +10,10 @@ struct total {
     enum category category;
     uint32_t hash;
     uint64_t calls;
-    uint64_t timed; /* those that returned */
+    uint64_t timed; /* those that returned, and were not only counted */
     uint64_t errors;
+    uint64_t counted_only;   /* calls of a getter that have no time and no row */
+    uint64_t counted_errors; /* those of them that are in `errors` */
     uint64_t total_ns;
     uint64_t self_ns;
     uint64_t min_ns;
@@ -29,6 +31,7 @@ struct total {
 struct totals {
     struct vector items; /* struct total, largest total first */
     uint64_t self_ns;
+    uint64_t counted_only;
     bool has_device_time; /* it was asked for */
 };
 

@@ -27,7 +27,7 @@ struct trace_ring {
     struct ring_summary summary;
     struct location location;
     uint64_t unfinished; /* calls past its position that never returned */
-    uint64_t ticks;      /* in its calls, counting nested ones once */
+    struct ring_sums sums;
 };
 
 struct trace_bucket {
@@ -49,8 +49,8 @@ struct trace {
     struct process process;
     struct ending ending;
     struct checkpoint checkpoint; /* or zeroes */
-    uint64_t deadline_ns; /* if not 0, trace_load() gives up then, with -ETIME */
-    uint64_t tail_size;   /* if not 0, trace_load() reads only this much of each segment's end */
+    uint64_t deadline_ns;         /* if not 0, trace_load() gives up then, with -ETIME */
+    uint64_t tail_size; /* if not 0, trace_load() reads only this much of each segment's end */
 
     bool has_end;
     bool was_paused; /* at some time; otherwise there is one window */
@@ -65,6 +65,7 @@ struct trace {
     uint64_t damaged_rings;
 
     uint64_t calls;
+    uint64_t counted_only; /* of those: calls of getters, which are not meant to have a row */
     uint64_t rows;
     uint64_t spans; /* operations whose device time was collected */
     uint64_t span_rows;
@@ -177,10 +178,15 @@ static inline bool trace_knows_calls(const struct trace *trace)
            !trace->damaged_rings;
 }
 
+/* The calls that have no row for want of room, or because of the level. */
+static inline uint64_t trace_missing_rows(const struct trace *trace)
+{
+    return trace->calls - LESSER(trace->rows + trace->counted_only, trace->calls);
+}
+
 static inline uint64_t trace_dropped(const struct trace *trace)
 {
-    return trace->process.level >= LEVEL_CALLS ? trace->calls - LESSER(trace->rows, trace->calls)
-                                               : 0;
+    return trace->process.level >= LEVEL_CALLS ? trace_missing_rows(trace) : 0;
 }
 
 /* Kernels, copies and fills whose device time was wanted and never came. */

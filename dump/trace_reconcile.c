@@ -53,7 +53,7 @@ static int add_ring(struct account *account, struct trace_ring *ring)
     int error = trace_fetch(trace, ring->location, &account->fetcher, &map);
     if (error)
         return error;
-    ring->ticks = format_read_cells(&map, totals_for(trace, ring->summary.holding));
+    ring->sums = format_read_cells(&map, totals_for(trace, ring->summary.holding));
     trace->spans_asked += ring->summary.spans_asked;
     if (ring->summary.holding == HOLDS_SPANS)
         return 0;
@@ -213,7 +213,7 @@ static uint64_t count_calls(const struct tally_cells *cells)
     uint64_t calls = 0;
     for (size_t i = 1; i <= cells->last; i++)
         if (cell_part(&cells->cell[i]) == 0)
-            calls += cells->cell[i].words[SUM_TIMED] + cells->cell[i].words[SUM_UNFINISHED];
+            calls += sums_calls(cells->cell[i].words);
     return calls;
 }
 
@@ -223,9 +223,13 @@ static void sum_up(struct trace *trace, uint64_t last_ticks)
     trace->spans = count_calls(trace->span_totals.cells);
     trace->annotations = count_calls(trace->annotation_totals.cells);
 
-    uint64_t own_ticks = trace->calls * trace->process.floor_ticks;
-    VECTOR_EACH (struct trace_ring, ring, trace->rings)
+    uint64_t own_ticks = 0;
+    VECTOR_EACH (struct trace_ring, ring, trace->rings) {
         own_ticks += ring->summary.own_ticks;
+        trace->counted_only += ring->summary.holding == HOLDS_CALLS ? ring->sums.counted_only : 0;
+    }
+    trace->counted_only = LESSER(trace->counted_only, trace->calls);
+    own_ticks += (trace->calls - trace->counted_only) * trace->process.floor_ticks;
     trace->overhead_ns = clock_to_ns(trace->scale, own_ticks);
 
     trace->wall_ns = trace_time(trace, GREATER(last_ticks, trace->last_clock.ticks));

@@ -65,12 +65,18 @@ ALWAYS_INLINE void decode_before(struct invocation *invocation, const struct fun
         function->before(invocation, function);
 }
 
+/* For a code other than 0. */
+ALWAYS_INLINE bool decode_is_failure(const struct function *function, int32_t code)
+{
+    return code != function->runtime->not_ready && !function->repeats_error;
+}
+
 ALWAYS_INLINE bool decode_code(struct call *call, const struct function *function, int32_t code)
 {
     if (LIKELY(code == 0))
         return true;
     call_set(call, FIELD_STATUS, zigzag_encode(code));
-    if (code != function->runtime->not_ready && !function->repeats_error)
+    if (decode_is_failure(function, code))
         call_flag(call, FLAG_FAILED);
     return false;
 }

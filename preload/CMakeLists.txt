@@ -7,8 +7,8 @@ list(REMOVE_ITEM sources ${option_sources})
 add_library(acceltap_library SHARED ${sources} stubs.S ${CMAKE_SYSTEM_PROCESSOR}.S)
 set_target_properties(acceltap_library PROPERTIES
   OUTPUT_NAME acceltap C_VISIBILITY_PRESET hidden)
-set_source_files_properties(admission.c allocated.c backstage.c call.c call_rare.c control.c glob.c
-  lazy.c stacks.c timing.c window.c PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")
+set_source_files_properties(admission.c allocated.c backstage.c call.c call_rare.c control.c getters.c
+  glob.c lazy.c stacks.c timing.c window.c PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")
 # These run before libc may be called, so the compiler must not turn their loops into its functions.
 set_source_files_properties(libc.c module.c next.c sanitizer.c slots.c symbols.c
   PROPERTIES COMPILE_OPTIONS -ffreestanding)

@@ -1,9 +1,12 @@
 /* All that aarch64 needs in assembly: the trampoline, the loader's entries and the stack switch. */
+#include "buffer/getters.h"
 #include "hooks/abi.h"
 #include "preload/site_layout.h"
 
-#define SAVED(n) [sp, ABI_REGISTERS_AT + 8 * (n)]
-#define RESULT [sp, ABI_RESULT_AT]
+/* Beyond the reach of a pair's offset from sp, so they go by x9. */
+#define SAVED(n) [x9, 8 * (n)]
+#define RESULT [x9, ABI_RESULT_AT - ABI_REGISTERS_AT]
+#define FIND_SAVED add x9, sp, ABI_REGISTERS_AT
 
     .macro function name
     .globl \name
@@ -37,7 +40,7 @@
     .endm
 
     .text
-    .hidden trampoline, lazy_entry, lazy_loader, backstage_switch
+    .hidden trampoline, count_getter, lazy_entry, lazy_loader, backstage_switch
 
 /*
  * x17 is the site. The real function is called in the ordinary way, on a copy of the stack
@@ -54,8 +57,12 @@ function trampoline
     add x17, x17, x9
     ldr x16, [x17, SITE_REAL_AT]
     br x16
-1:  enter_frame
+1:  ldrb w10, [x17, SITE_GETTER_AT]
+    cbnz w10, count_getter
+record_call:
+    enter_frame
     sub sp, sp, FRAME_SIZE
+    FIND_SAVED
     stp x0, x1, SAVED(0)
     stp x2, x3, SAVED(2)
     stp x4, x5, SAVED(4)
@@ -66,19 +73,64 @@ function trampoline
     add x2, x29, 16
     bl call_enter
     mov x16, x0
+    FIND_SAVED
     ldp x0, x1, SAVED(0)
     ldp x2, x3, SAVED(2)
     ldp x4, x5, SAVED(4)
     ldp x6, x7, SAVED(6)
     ldr x8, SAVED(8)
     blr x16
+    FIND_SAVED
     stp x0, x1, RESULT
     mov x0, sp
     bl call_leave
+    FIND_SAVED
     ldp x0, x1, RESULT
     leave_frame
     ret
 end trampoline
+
+/*
+ * w10 is the site's slot. A thread's first calls take the general way, and so does every 256th,
+ * which looks at the clock. The exclusive store fails if a signal handler comes between.
+ */
+function count_getter
+    adrp x16, switches_page
+    ldrh w16, [x16, SWITCHES_ATTENTION_AT]
+    ldrh w9, [x17, SITE_ATTENTION_AT]
+    tst w16, w9
+    b.ne record_call
+    adrp x9, :gottprel:thread_recorder
+    ldr x9, [x9, :gottprel_lo12:thread_recorder]
+    mrs x16, tpidr_el0
+    ldr x9, [x16, x9]
+    cbz x9, record_call
+    ldr x9, [x9, RECORDER_GETTERS_AT]
+    cbz x9, record_call
+    mov w11, GETTER_SIZE
+    umaddl x9, w10, w11, x9
+    ldr x10, [x9, GETTER_ROWS_AT]
+    cmp x10, GETTER_ROWS
+    b.lo record_call
+1:  ldxr x10, [x9]
+    add x10, x10, 1
+    tst x10, 255
+    b.eq record_call
+    stxr w11, x10, [x9]
+    cbnz w11, 1b
+    enter_frame
+    str x17, [sp, -16]!
+    ldr x16, [x17, SITE_REAL_AT]
+    blr x16
+    cbz w0, 2f
+    str x0, [sp, 8]
+    mov w1, w0
+    ldr x0, [sp]
+    bl getters_count_status
+    ldr x0, [sp, 8]
+2:  leave_frame
+    ret
+end count_getter
 
 function dlsym
     hint 34 /* bti c */

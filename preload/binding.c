@@ -72,23 +72,23 @@ static void patch_new_backstage(void *occasion)
 }
 
 /* Returns the number of loads if some are new, and otherwise 0. */
-static uint64_t new_loads(void)
+static uint64_t new_loads(uint64_t (*count)(void))
 {
     fork_gate_enter();
-    uint64_t loads = modules_loads();
+    uint64_t loads = count();
     fork_gate_leave();
     return loads == atomic_load(&loads_seen) ? 0 : loads;
 }
 
 void binding_note_load(uintptr_t address)
 {
-    if (new_loads())
+    if (new_loads(modules_loads))
         backstage_run(patch_new_backstage, &(struct occasion){PATCH_FRESH, address, 0});
 }
 
 void binding_catch_up(enum patching patching)
 {
-    uint64_t loads = new_loads();
+    uint64_t loads = new_loads(modules_loads);
     if (!loads)
         return;
     modules_await_loader();
@@ -97,11 +97,11 @@ void binding_catch_up(enum patching patching)
 
 bool binding_is_behind(void)
 {
-    return new_loads();
+    return new_loads(modules_loads_gently);
 }
 
 void binding_catch_up_gently(void)
 {
-    if (modules_loads() != atomic_load(&loads_seen))
+    if (modules_loads_gently() != atomic_load(&loads_seen))
         patch_new_backstage(&(struct occasion){PATCH_IN_USE, 0, 0});
 }

@@ -9,6 +9,7 @@
 #include "preload/binding.h"
 #include "preload/config.h"
 #include "preload/frame.h"
+#include "preload/getters.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
 #include "preload/timing.h"
@@ -93,6 +94,9 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
     decode(frame, site, open);
     if (UNLIKELY(needs_attention))
         admission_decide(site, ring, open);
+    frame->is_only_counted = false;
+    if (UNLIKELY(site->getter) && !call_is(&open->call, FLAG_HIDDEN))
+        getters_count(frame, &open->call);
     if (UNLIKELY(config.options.level == LEVEL_STACKS) && !call_is(&open->call, FLAG_HIDDEN))
         stacks_capture(frame, &open->call);
     uintptr_t real = call_is_timed(site, &open->call) ? timing_before(frame) : site->real;
@@ -213,6 +217,9 @@ static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recor
     frame->invocation.call = &open->call;
     bool is_behind = (open->call.present & ~FIELDS_OF_PLACE || !is_decoded_enough(frame)) &&
                      call_decode_after(frame);
+    if (UNLIKELY(call_is(&open->call, FLAG_FAILED)) && frame->site->getter &&
+        frame->is_only_counted)
+        getters_count_status(frame->site, (int32_t)frame->invocation.result[0]);
     uint64_t duration = ticks_between(frame->start, end);
     if (call_is_timed(frame->site, &open->call))
         timing_after(frame, recorder, duration);

@@ -9,6 +9,7 @@
 #include "preload/binding.h"
 #include "preload/config.h"
 #include "preload/frame.h"
+#include "preload/getters.h"
 #include "preload/lifecycle.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
@@ -17,6 +18,8 @@
 
 static uint8_t entry_for(const struct site *site)
 {
+    if (getters_may_include(site))
+        return ENTRY_GENERAL;
     if (config.options.device_time && timing_prepare(site))
         return ENTRY_TIMED;
     if (!clock_uses_counter || config.options.level == LEVEL_STACKS)
@@ -46,6 +49,7 @@ static void prepare_backstage(void *argument)
     if (!atomic_load(&site->id)) {
         SHARED_STORE(site->entry, entry_for(site));
         admission_prepare(site, site_function_name(site));
+        getters_prepare(site);
     }
     recorder_service(frame->recorder);
     /* Release: the binding is whole, and the name outlasts a kill. Pairs with call_enter(). */

@@ -14,7 +14,8 @@ struct frame {
     struct recorder *recorder; /* null for a call that is forwarded without a record */
     struct open_call *open;
     uint64_t start;
-    uint64_t state; /* of the ring as the call began, or 0 if it cannot leave the quick way */
+    uint64_t state;       /* of the ring as the call began, or 0 if it cannot leave the quick way */
+    bool is_only_counted; /* set for the calls of a getter */
 };
 
 _Static_assert(sizeof(struct frame) <= FRAME_SIZE && FRAME_SIZE % 64 == 0, "see site_layout.h");

@@ -8,6 +8,7 @@
 
 #include "preload/config.h"
 #include "preload/output_pattern.h"
+#include "preload/raw_call.h"
 #include "preload/session.h"
 
 /* Files are stamped by a clock that advances in ticks. */
@@ -17,7 +18,7 @@ static pid_t loaded_in;
 
 __attribute__((constructor)) static void note_process(void)
 {
-    loaded_in = getpid();
+    loaded_in = (pid_t)raw_call(SYS_getpid, 0, 0, 0, 0);
 }
 
 bool job_is_forked_copy(void)

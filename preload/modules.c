@@ -21,6 +21,10 @@ struct outline {
 static _Atomic bool is_inherited;
 static struct outline at_fork;
 
+/* As of the list's last update. */
+static const struct link_map *_Atomic last_map;
+static _Atomic uint64_t last_loads;
+
 _Atomic uint64_t modules_closings;
 
 struct visit {
@@ -81,6 +85,14 @@ static int renew_module(struct dl_phdr_info *info, size_t size, void *context)
     return update->count == list.count;
 }
 
+static struct outline outline_now(void)
+{
+    struct outline outline = {0};
+    for (const struct link_map *map = link_map_first(); map; map = map->l_next)
+        outline = (struct outline){outline.count + 1, map};
+    return outline;
+}
+
 static void update_list(const struct dl_phdr_info *info)
 {
     uint64_t added = info->dlpi_adds - list.loads;
@@ -99,6 +111,8 @@ static void update_list(const struct dl_phdr_info *info)
     }
     list.loads = is_whole ? info->dlpi_adds : list.loads;
     list.unloads = info->dlpi_subs;
+    last_loads = list.loads;
+    last_map = outline_now().last;
 }
 
 static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
@@ -118,14 +132,6 @@ void modules_await_loader(void)
     /* This takes the loader's lock, and finds no object whose symbols it would search. */
     Dl_info info;
     dladdr(&(char){0}, &info);
-}
-
-static struct outline outline_now(void)
-{
-    struct outline outline = {0};
-    for (const struct link_map *map = link_map_first(); map; map = map->l_next)
-        outline = (struct outline){outline.count + 1, map};
-    return outline;
 }
 
 /* The fork may have come while another thread was closing objects, and had unmapped some. */
@@ -217,6 +223,15 @@ uint64_t modules_loads(void)
     if (!visit_inherited(copy_loads, &loads))
         dl_iterate_phdr(read_loads, &loads);
     return loads;
+}
+
+/* New objects come last. The entry may just have been freed, with its object. */
+uint64_t modules_loads_gently(void)
+{
+    const struct link_map *last = last_map;
+    return last && call_is_readable((uintptr_t)&last->l_next) && !SHARED_LOAD(last->l_next)
+               ? last_loads
+               : modules_loads();
 }
 
 /* The list must lose the object before another takes its addresses. */

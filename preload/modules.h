@@ -39,6 +39,12 @@ void modules_visit_for(uintptr_t address, void (*work)(struct modules *modules, 
 /* The present value of `loads`. */
 uint64_t modules_loads(void);
 
+/*
+ * The same, but it takes the loader's lock only if an object seems new: a thread of the host may
+ * hold that lock in a callback that waits for this thread.
+ */
+uint64_t modules_loads_gently(void);
+
 /* The list shows objects that another thread is still relocating. This waits for that thread. */
 void modules_await_loader(void);
 

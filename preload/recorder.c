@@ -76,6 +76,7 @@ static bool make_ring(struct recorder *recorder)
         return false;
     session_share(area, area->size);
     recorder->cells.is_stuck = area->is_stuck;
+    recorder->cells.inode = area->inode;
     return grow_cells(recorder, TALLY_CELLS_SIZE(1));
 }
 
@@ -94,6 +95,7 @@ static struct recorder *recorder_create(enum holding holding)
         return NULL;
     }
     writer->ring = (void *)recorder->area.memory;
+    recorder->getters = writer->ring->getters;
     SHARED_STORE(writer->ring->holding, holding);
     writer->sink = store_records;
     writer->tally.provide = provide_cells;

@@ -15,6 +15,7 @@
 /* In memory that a fork wipes. Only the owner uses it, except where a member says otherwise. */
 struct recorder {
     _Atomic uintptr_t gate; /* keeps the owner's signal handlers out while the ring changes */
+    struct getter *getters; /* the ring's, for the trampolines */
     struct ring_writer writer;
     uint32_t limit;     /* of words and surcharge, at which to fold or spill */
     uint32_t surcharge; /* for the ring's records that have fields */

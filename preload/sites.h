@@ -22,6 +22,7 @@ struct site {
     uint16_t skip;
     uint16_t attention;
     uint8_t role;
+    uint8_t getter; /* its slot among a ring's getters, or 0 if its calls are recorded */
     uintptr_t real;
     const struct function *function;
     _Atomic uint16_t id;          /* in the trace; set at the first call */

@@ -54,8 +54,7 @@ void timing_forget(void)
 void timing_note_unload(uintptr_t start, uintptr_t end)
 {
     for (size_t i = 0; i < TIMER_LIMIT && atomic_load(&timers[i]); i++)
-        if (atomic_load(&timers[i])->unload)
-            atomic_load(&timers[i])->unload(start, end);
+        atomic_load(&timers[i])->unload(start, end);
 }
 
 static struct span_sink *sink_of(struct recorder *recorder);

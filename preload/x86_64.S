@@ -1,6 +1,7 @@
 /* All that x86-64 needs in assembly: the trampoline, the loader's entries and the stack switch. */
 #include <cet.h>
 
+#include "buffer/getters.h"
 #include "hooks/abi.h"
 #include "preload/site_layout.h"
 
@@ -34,7 +35,7 @@
     .endm
 
     .text
-    .hidden trampoline, lazy_entry, lazy_loader, backstage_switch
+    .hidden trampoline, count_getter, lazy_entry, lazy_loader, backstage_switch
 
 /*
  * r11 is the site. The real function is called in the ordinary way, on a copy of the stack
@@ -46,7 +47,10 @@ function trampoline
     test %r10w, (%r11)
     jz 1f
     jmp *SITE_REAL_AT(%r11)
-1:  enter_frame
+1:  cmpb $0, SITE_GETTER_AT(%r11)
+    jnz count_getter
+record_call:
+    enter_frame
     sub $FRAME_SIZE, %rsp
     and $-64, %rsp
     mov %rdi, SAVED(0)
@@ -78,6 +82,44 @@ function trampoline
     leave_frame
     ret
 end trampoline
+
+/*
+ * A getter is not variadic, so rax is free. A thread's first calls take the general way, and so does
+ * every 256th, which looks at the clock. One instruction adds, so no signal handler comes between.
+ */
+function count_getter
+    movzwl switches_page + SWITCHES_ATTENTION_AT(%rip), %eax
+    test %ax, SITE_ATTENTION_AT(%r11)
+    jnz record_call
+    mov thread_recorder@gottpoff(%rip), %rax
+    mov %fs:(%rax), %rax
+    test %rax, %rax
+    jz record_call
+    mov RECORDER_GETTERS_AT(%rax), %r10
+    test %r10, %r10
+    jz record_call
+    movzbl SITE_GETTER_AT(%r11), %eax
+    imul $GETTER_SIZE, %eax
+    add %rax, %r10
+    cmpq $GETTER_ROWS, GETTER_ROWS_AT(%r10)
+    jb record_call
+    cmpb $255, (%r10)
+    je record_call
+    incq (%r10)
+    push %r11
+    .cfi_adjust_cfa_offset 8
+    call *SITE_REAL_AT(%r11)
+    test %eax, %eax
+    jz 1f
+    mov (%rsp), %rdi
+    mov %eax, %esi
+    mov %rax, (%rsp)
+    call getters_count_status
+    mov (%rsp), %rax
+1:  add $8, %rsp
+    .cfi_adjust_cfa_offset -8
+    ret
+end count_getter
 
 function dlsym
     endbr64

@@ -116,4 +116,15 @@ static void forget(void)
     orphans_forget();
 }
 
-const struct timer opencl_timer = {timing_for, drain, forget};
+/* What is pending can no longer be asked for, and a later queue may get the same handle. */
+static void unload(uintptr_t start, uintptr_t end)
+{
+    for (struct timed_queue *queue = timed_queues(); queue; queue = queue->next) {
+        if ((uintptr_t)queue->release_event - start >= end - start)
+            continue;
+        queue->is_profiled = false;
+        reset(queue);
+    }
+}
+
+const struct timer opencl_timer = {timing_for, drain, forget, unload};

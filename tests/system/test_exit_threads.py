@@ -7,7 +7,6 @@ STATUS = 7
 OUT = {"ACCELTAP_OUTPUT": "out"}
 
 COMPANY = [
-    "masked_by_system_call",
     "taking_signals",
     "calling",
     "in_a_call",

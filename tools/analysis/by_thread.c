@@ -42,17 +42,22 @@ static int count_rows(struct threads *threads, const struct trace *trace,
     return rows_close(&rows);
 }
 
+static struct thread *owner_of(struct threads *threads, const struct trace *trace,
+                               const struct trace_ring *ring)
+{
+    return thread_for(threads, trace, ring->summary.threads == 1 ? ring->summary.tid : 0);
+}
+
 static void count_rings(struct threads *threads, const struct trace *trace)
 {
-    uint64_t counted = 0;
+    uint64_t counted = trace->counted_only;
     VECTOR_EACH (struct trace_ring, ring, trace->rings) {
         const struct ring_summary *summary = &ring->summary;
         if (summary->holding != HOLDS_CALLS || (!summary->position && !ring->unfinished))
             continue;
-        struct thread *thread =
-            thread_for(threads, trace, summary->threads == 1 ? summary->tid : 0);
+        struct thread *thread = owner_of(threads, trace, ring);
         thread->calls += summary->position + ring->unfinished;
-        thread->total_ns += clock_to_ns(trace->scale, ring->ticks);
+        thread->total_ns += clock_to_ns(trace->scale, ring->sums.ticks);
         counted += summary->position + ring->unfinished;
     }
     if (counted < trace->calls)
@@ -62,10 +67,13 @@ static void count_rings(struct threads *threads, const struct trace *trace)
 static int count_trace(void *threads, const struct trace *trace, progress_function *progress)
 {
     int error = 0;
-    if (trace->rows == trace->calls)
+    if (!trace_missing_rows(trace))
         error = count_rows(threads, trace, progress);
     else
         count_rings(threads, trace);
+    VECTOR_EACH (struct trace_ring, ring, trace->rings)
+        if (ring->sums.counted_only)
+            owner_of(threads, trace, ring)->calls += ring->sums.counted_only;
     VECTOR_EACH (struct thread_call, open, trace->open)
         thread_for(threads, trace, open->tid)->in_call =
             trace_text(trace, trace_function(trace, open->call.function).name);

@@ -31,7 +31,7 @@ int evidence_gather(struct evidence *evidence, const struct inputs *inputs)
     evidence->has_activity = true;
     for (size_t i = 0; i < inputs->count; i++) {
         const struct trace *trace = &inputs->traces[i];
-        evidence->has_activity &= trace->rows == trace->calls && trace->span_rows == trace->spans;
+        evidence->has_activity &= !trace_missing_rows(trace) && trace->span_rows == trace->spans;
     }
     struct rules_job rules;
     rules_start(&rules, inputs, &evidence->findings);

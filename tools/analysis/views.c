@@ -17,7 +17,7 @@ static bool check_rows(const struct inputs *inputs, const char *view)
          trace++) {
         has_rows |= trace->process.level >= LEVEL_CALLS;
         has_device_time |= trace->process.device_time;
-        without_row += trace->calls - LESSER(trace->rows, trace->calls);
+        without_row += trace_missing_rows(trace);
         uncollected += trace_uncollected(trace);
     }
     if (!has_rows)

@@ -36,6 +36,7 @@ static void list_changes(struct comparison *comparison, struct runs *runs, enum 
         struct sample before = sample_of(runs, (*item)->values, metric, SIDE_BEFORE);
         struct sample after = sample_of(runs, (*item)->values, metric, SIDE_AFTER);
         if (!runs_can_compare(runs, (*item)->kind, metric) ||
+            (metric == METRIC_HOST && (*item)->lacks_time) ||
             !(before.values[before.count - 1] | after.values[after.count - 1]))
             continue;
         uint64_t from = sample_median(before);

@@ -23,6 +23,7 @@ struct grounds {
 /* The totals of the functions that a budget selects. */
 struct selected {
     size_t functions;
+    size_t counted_functions; /* getters that were only counted */
     uint64_t sums[METRIC_COUNT];
     uint64_t sized;
     uint64_t spans;
@@ -38,6 +39,7 @@ static struct selected select_totals(const struct budget *budget, const struct t
             continue;
         bool has_nested = total->self_ns < total->total_ns;
         selected.functions++;
+        selected.counted_functions += total->counted_only > 0;
         for (int metric = 0; metric < METRIC_COUNT; metric++)
             selected.sums[metric] += metric_of_total(total, (enum metric)metric);
         selected.sized += total->sized;
@@ -147,6 +149,17 @@ static void doubt_bytes(struct out *problem, const struct selected *selected,
                    selected->unsized_copy);
 }
 
+/* Beside other functions, a getter's time is too small to matter, but its count is not. */
+static void doubt_getters(struct out *problem, const struct budget *budget,
+                          const struct selected *selected)
+{
+    bool is_count = budget->metric == METRIC_CALLS || budget->metric == METRIC_ERRORS;
+    if (selected->counted_functions &&
+        (is_count ? budget->needs_rows : selected->counted_functions == selected->functions))
+        out_text(problem, "the getters among these calls were only counted; 'acceltap run "
+                          "--getters record' gives them rows and times");
+}
+
 static bool needs_rows(const struct budget *budget, const struct selected *selected)
 {
     bool may_count_twice =
@@ -178,6 +191,8 @@ static void judge_by_totals(struct budget *budget, const struct grounds *grounds
         doubt_absence(&problem, budget, grounds);
     if (!problem.size)
         doubt_gaps(&problem, budget, grounds);
+    if (!problem.size)
+        doubt_getters(&problem, budget, &selected);
     if (!problem.size && budget->metric == METRIC_BYTES)
         doubt_bytes(&problem, &selected, grounds);
     budget_refuse(budget, &problem);

@@ -12,6 +12,7 @@ struct item {
     const char *name;
     enum kind kind;
     bool is_on[SIDE_COUNT];
+    bool lacks_time;   /* in some run it was a getter that was only counted */
     uint64_t values[]; /* by metric, then by run; 0 in a run that lacks it */
 };
 

@@ -1,6 +1,7 @@
 /* failed-calls: one finding for each function and code, except where failing is an answer. */
 #include <fnmatch.h>
 
+#include "tools/command.h"
 #include "tools/findings/error_names.h"
 #include "tools/findings/rule.h"
 #include "tools/render.h"
@@ -58,12 +59,32 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     claim_add_host(claim, event, (struct amounts){1, 0, event_ns(event), event_ns(event), 0});
 }
 
+/* A getter's later failures have no code, so they only add to a claim that its rows have made. */
+static void add_counted_errors(struct process_state *process)
+{
+    struct totals totals;
+    must(totals_merge(&totals, process->trace, 1));
+    VECTOR_EACH (struct total, total, totals.items)
+        for (struct claim *claim = process->claims; claim && total->counted_errors;
+             claim = claim->next) {
+            if (claim->rule != FAILED_CALLS || !claim->amounts.count ||
+                strcmp(claim->place.function, total->name) != 0)
+                continue;
+            claim->amounts.count += total->counted_errors;
+            claim->values[1] = true;
+            break;
+        }
+    totals_free(&totals);
+}
+
 static void finish(struct process_state *process, void *of_process)
 {
     for (struct claim *claim = process->claims; claim; claim = claim->next)
         if (claim->rule == FAILED_CALLS && claim->note &&
             (int64_t)claim->amounts.count <= times_excused(claim->place.function, claim->note))
             claim->amounts = (struct amounts){0};
+    if (process->trace->counted_only)
+        add_counted_errors(process);
 }
 
 static bool has_claim(const struct process_state *process, const char *function)
@@ -78,7 +99,7 @@ static void see_totals(struct sweep *sweep, struct process_state *process,
                        const struct totals *totals)
 {
     VECTOR_EACH (struct total, total, totals->items) {
-        if ((int64_t)total->errors <= times_excused(total->name, NULL) ||
+        if ((int64_t)(total->errors - total->counted_errors) <= times_excused(total->name, NULL) ||
             has_claim(process, total->name))
             continue;
         uint64_t ns = total->timed ? LESSER(total->errors * total->min_ns, total->self_ns) : 0;
@@ -91,6 +112,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 {
     out_name(out, largest->place.function, EVIDENCE_NAME_WIDTH);
     out_format(out, " failed %s time%s", readable_count(sum->count).text, plural(sum->count));
+    out_text(out, largest->values[1] ? ", at first" : "");
     if (largest->note)
         out_format(out, " with %s (%ld)", largest->note, largest->values[0]);
     else if (largest->values[0])

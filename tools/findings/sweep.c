@@ -33,7 +33,7 @@ static void start_process(struct process_state *process, const struct trace *tra
 static void end_process(struct sweep *sweep, struct process_state *process)
 {
     struct totals totals = {0};
-    bool lacks_rows = process->trace->rows < process->trace->calls;
+    bool lacks_rows = trace_missing_rows(process->trace);
     if (lacks_rows)
         must(totals_merge(&totals, process->trace, 1));
     for (size_t rule = 0; rule < RULE_COUNT; rule++) {

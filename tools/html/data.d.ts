@@ -58,6 +58,7 @@ interface Run {
   recorded_ns: number; // of that; shares are of this
   knows_wall: boolean;
   has_device_time: boolean;
+  missing_rows: number; // those of getters that were only counted are not missing
   knows_calls: boolean; // or else `calls` is a lower bound
   calls: number;
   rows: number;

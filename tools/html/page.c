@@ -23,12 +23,14 @@ static void write_run(struct out *out, const struct evidence *evidence)
     const struct inputs *inputs = evidence->inputs;
     const struct process *first = &inputs->traces[0].process;
     uint64_t rows = 0;
+    uint64_t missing_rows = 0;
     uint64_t untimed = 0;
     bool knows_wall = true;
     bool has_one_host = true;
     for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
          trace++) {
         rows += LESSER(trace->rows, trace->calls);
+        missing_rows += trace_missing_rows(trace);
         untimed += trace_uncollected(trace);
         knows_wall &= trace_knows_wall(trace);
         has_one_host &= strcmp(trace->process.host, first->host) == 0;
@@ -43,7 +45,8 @@ static void write_run(struct out *out, const struct evidence *evidence)
     out_format(out, "\"wall_ns\":%lu,\"knows_wall\":%s,\"has_device_time\":%s,\n",
                activity_wall_ns(inputs), json_bool(knows_wall),
                json_bool(evidence->totals.has_device_time));
-    out_format(out, "\"knows_calls\":%s,", json_bool(evidence->knows_calls));
+    out_format(out, "\"knows_calls\":%s,\"missing_rows\":%lu,", json_bool(evidence->knows_calls),
+               missing_rows);
     out_format(out, "\"calls\":%lu,\"rows\":%lu,\"failed\":%lu,\"untimed\":%lu,\n", evidence->calls,
                rows, evidence->failed, untimed);
 }

@@ -54,7 +54,7 @@ function header(run) {
  * @param {Run} run
  */
 function summaryView(run) {
-  const missing = run.calls - run.rows;
+  const missing = run.missing_rows;
   const lines = run.summary.split('\n\n')[0].trimEnd().split('\n').flatMap((line, at) => {
     const [label, text] =
       at ? [line.slice(0, LABEL_WIDTH), line.slice(LABEL_WIDTH)] : ['run', line];
@@ -85,7 +85,7 @@ const leftOut = (view, table, kept = 'first') =>
 function findingsView(run) {
   const table = run.tables.finding;
   if (!table) {
-    return [note(run.rows < run.calls ? 'None, but most rules need every call to have its row.'
+    return [note(run.missing_rows ? 'None, but most rules need every call to have its row.'
       : 'None of the rules found anything to fix.')];
   }
   const [rules, places, evidence, advice] = ['rule', 'where', 'evidence', 'advice']

@@ -109,7 +109,7 @@ static void add_to_function(struct ledger *ledger, const struct entry_cell *cell
     }
     if (cell->part)
         return;
-    sums->calls += sign * (words[SUM_TIMED] + words[SUM_UNFINISHED]);
+    sums->calls += sign * sums_calls(words);
     sums->errors += sign * words[SUM_ERRORS];
     sums->timed += sign * words[SUM_TIMED];
     sums->ns += sign * clock_to_ns(scale, words[SUM_TICKS]);
@@ -132,7 +132,7 @@ static void add_cell(struct ledger *ledger, enum holding holding, const struct e
     if (cell->part)
         return;
     const uint64_t *words = cell->words;
-    uint64_t calls = words[SUM_TIMED] + words[SUM_UNFINISHED];
+    uint64_t calls = sums_calls(words);
     struct figures unsized = figures_of(holding, calls, words[SUM_TICKS], 0);
     enum kind kind = kind_of(ledger, cell->function);
     if (holding == HOLDS_CALLS)
@@ -169,7 +169,7 @@ void ledger_enter(struct ledger *ledger, struct ledger_entry *entry, enum holdin
         kept->function = cell_function(cell);
         kept->part = cell_part(cell);
         memcpy(kept->words, cell->words, sizeof(kept->words));
-        entry->records += kept->part ? 0 : kept->words[SUM_TIMED] + kept->words[SUM_UNFINISHED];
+        entry->records += kept->part ? 0 : sums_calls(kept->words);
         add_cell(ledger, holding, kept, PLUS);
     }
 }

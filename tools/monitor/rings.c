@@ -1,4 +1,5 @@
-/* A ring that stands still costs one load, and one that has not spilled only its new records. */
+/* A ring that stands still costs next to nothing, and one that has not spilled only its new
+ * records. */
 #include "tools/monitor/rings.h"
 
 #include <stdlib.h>
@@ -61,10 +62,14 @@ static void read_names(struct rings *rings, struct ledger *ledger)
 
 static bool is_mapped(const struct seen_ring *ring)
 {
-    if (ring->view.size < sizeof(struct ring) + TALLY_CELLS_SIZE(1))
+    if (ring->view.size < RING_SMALLEST)
         return false;
-    uint64_t last = SHARED_LOAD(ring_cells(ring->view.memory)->last);
-    return sizeof(struct ring) + TALLY_CELLS_SIZE(LESSER(last, RING_CELLS) + 1) <= ring->view.size;
+    size_t offset = ring_cells_offset(ring->view.memory);
+    if (ring->view.size < offset + TALLY_CELLS_SIZE(1))
+        return false;
+    const struct tally_cells *cells = (const void *)((char *)ring->view.memory + offset);
+    return offset + TALLY_CELLS_SIZE(LESSER(SHARED_LOAD(cells->last), RING_CELLS) + 1) <=
+           ring->view.size;
 }
 
 static void note_open_calls(struct seen_ring *ring, const struct snapshot *snapshot)
@@ -86,14 +91,17 @@ static void note_open_calls(struct seen_ring *ring, const struct snapshot *snaps
 static void read_ring(struct rings *rings, struct seen_ring *ring, struct ledger *ledger,
                       struct snapshot *snapshot)
 {
-    if (ring->state && ring_observe(ring->view.memory) == ring->state)
+    /* Their counts are no records, so they need a whole snapshot. */
+    uint64_t getters = ring->state ? ring_getters_sum(ring->view.memory) : 0;
+    uint64_t since = getters == ring->getters_sum ? ring->state : 0;
+    if (since && ring_observe(ring->view.memory) == since)
         return;
     if (!is_mapped(ring)) {
         OUT_STRING(name, 32);
         out_format(&name, LIVE_RING_PREFIX "%u", ring->number);
         map_again(&ring->view, &rings->live, out_string(&name));
     }
-    if (snapshot_retake(snapshot, ring->view.memory, ring->view.size, ring->state) != 0 ||
+    if (snapshot_retake(snapshot, ring->view.memory, ring->view.size, since) != 0 ||
         !is_mapped(ring))
         return;
     read_names(rings, ledger);
@@ -104,6 +112,7 @@ static void read_ring(struct rings *rings, struct seen_ring *ring, struct ledger
     ledger_enter(ledger, &ring->entry, snapshot->holding, &snapshot->totals, snapshot->is_addition);
     note_open_calls(ring, snapshot);
     ring->state = snapshot->state;
+    ring->getters_sum = getters;
 }
 
 void rings_read(struct rings *rings, struct ledger *ledger, struct snapshot *scratch)

@@ -12,6 +12,7 @@ struct seen_ring {
     uint32_t number;
     struct live_view view;
     uint64_t state; /* at the last reading, or 0 */
+    uint64_t getters_sum;
     struct ledger_entry entry;
     uint64_t tid;
     struct seen_call open[2]; /* the innermost and the outermost */

@@ -66,7 +66,7 @@ static int take_ring(void *context, const msgpack_object *map, struct location l
     if (format_ring_holding(map) < 0 || format_read_ring(map, &summary) != 0)
         return 0;
     struct spilled_ring *ring = ring_numbered(pass->spills, summary.ring);
-    if (summary.position <= ring->position)
+    if (summary.position < ring->position)
         return 0;
     format_read_cells(map, &pass->scratch->totals);
     if (enter(pass, ring, summary.holding, false))

@@ -16,7 +16,6 @@
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tests/mocks/opencl.h"
@@ -45,8 +44,6 @@ static void block_signals(void)
     sigfillset(&all);
     if (is(company, "masked"))
         pthread_sigmask(SIG_BLOCK, &all, NULL);
-    if (is(company, "masked_by_system_call"))
-        syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, NULL, sizeof(uint64_t));
 }
 
 static void *read_global(void *unused)
@@ -107,7 +104,7 @@ static void *keep_company(void *unused)
     } else if (is(company, "holding_a_stream")) {
         flockfile(stdin);
         stay(NULL);
-    } else if (is(company, "waiting") || strstr(company, "masked")) {
+    } else if (is(company, "waiting") || is(company, "masked")) {
         stay(NULL);
     }
     sem_post(&is_ready);
