@@ -16,11 +16,9 @@ int area_reserve(struct area *area, size_t size, const char *name)
     return area->memory ? 0 : -ENOMEM;
 }
 
-struct area area_view(const struct area *area, size_t offset)
+struct area area_view(struct area *area, size_t offset)
 {
-    struct area view = {.offset = offset, .is_view = true, .inode = area->inode};
-    memcpy(view.name, area->name, sizeof(view.name));
-    return view;
+    return (struct area){.offset = offset, .maker = area};
 }
 
 static size_t grown_size(const struct area *area, size_t size)
@@ -53,8 +51,9 @@ static int map_file(struct area *area, int fd, size_t size)
 /* The lock belongs to the open file, which the mapping keeps after close(). */
 static int share_more(struct area *area, const struct folder *live, size_t size)
 {
-    bool is_new = !area->shared && !area->is_view;
-    int fd = folder_open_own_file(live, area->name, &area->inode);
+    bool is_new = !area->shared && !area->maker;
+    struct area *maker = area->maker ? area->maker : area;
+    int fd = folder_open_own_file(live, maker->name, &maker->inode);
     if (fd < 0)
         return fd;
     off_t had = lseek(fd, 0, SEEK_END);

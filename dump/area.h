@@ -8,9 +8,9 @@ struct area {
     char *memory;
     size_t size;
     size_t shared;
-    size_t offset; /* in the file */
-    bool is_view;  /* of a file that another area has made */
-    bool is_stuck; /* sharing has failed, and private bytes may be in use */
+    size_t offset;      /* in the file */
+    struct area *maker; /* of the file, if this is a view */
+    bool is_stuck;      /* sharing has failed, and private bytes may be in use */
     ino_t inode;
     char name[24];
 };
@@ -22,7 +22,7 @@ int area_reserve(struct area *area, size_t size, const char *name);
  * An empty area for the part of another's file that grows, so that the other can stay in place.
  * `offset` is a multiple of PAGES_UNIT.
  */
-struct area area_view(const struct area *area, size_t offset);
+struct area area_view(struct area *area, size_t offset);
 
 /* Shares what was reserved, which must still be untouched; or else grows to at least `size`. */
 int area_share(struct area *area, const struct folder *live, size_t size);

@@ -76,7 +76,6 @@ static bool make_ring(struct recorder *recorder)
         return false;
     session_share(area, area->size);
     recorder->cells.is_stuck = area->is_stuck;
-    recorder->cells.inode = area->inode;
     return grow_cells(recorder, TALLY_CELLS_SIZE(1));
 }
 
