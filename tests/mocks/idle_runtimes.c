@@ -44,6 +44,7 @@ static int make(word *handle)
 #define CONTEXT 0xc000
 #define A_MICROSECOND (*(float *)first = 0.001F, 0)
 
+IDLE(cuInit, 0) IDLE(cuCtxSynchronize, 0)
 IDLE(cuDevicePrimaryCtxRetain, *first = CONTEXT, 0) IDLE(cuCtxSetCurrent, 0)
 IDLE(cuCtxGetCurrent, *first = CONTEXT, 0) IDLE(cuStreamGetCtx, *second = CONTEXT, 0)
 IDLE(cuStreamCreate, make(first)) IDLE(cuStreamDestroy_v2, 0) IDLE(cuStreamSynchronize, 0)

@@ -163,7 +163,8 @@ def test_check_and_diff_give_a_lower_bound(tap, endless):
 
 def test_files_from_before_a_trace_was_cut_are_kept(tap, endless):
     assert tap.acceltap("recover", "whole").returncode == 0
+    files = tap.trace("whole").files
     (tap.folder / "whole/trace.msgpack").write_bytes(pack([MadeUp({}).process]))
     result = tap.acceltap("recover", "whole")
     assert result.returncode == 2 and "an unknown number after those are lost" in result.stderr
-    assert tap.trace("whole").files == FINISHED and len(tap.trace("whole").calls) == 3
+    assert tap.trace("whole").files == files and len(tap.trace("whole").calls) == 3

@@ -10,7 +10,7 @@ int main(int count, char **arguments)
 {
     const char *ending = count > 2 ? arguments[2] : "";
     for (long left = strtol(arguments[1], NULL, 10); left > 0; left--)
-        clFlush(NULL);
+        clFlush((cl_command_queue)arguments);
     if (strcmp(ending, "wait") == 0 && puts("waiting") >= 0 && fflush(stdout) == 0)
         (void)getchar();
     if (strcmp(ending, "kill") == 0)
