@@ -39,6 +39,7 @@ stage_aarch64() {
     # Emulation is slow, so without --full it runs only what depends on the architecture.
     local chosen='test_interposition or test_host_state or test_hook.py or test_stacks.py or'
     chosen+=' test_control.py or test_processes or test_cuda_driver_meaning or test_released_formats'
+    chosen+=' or test_plugin or test_exit_threads or test_getters'
     [ ${#full[@]} = 0 ] || chosen=
     system_tests aarch64 --emulator "${emulator[*]}" --cc aarch64-linux-gnu-gcc \
         --cxx aarch64-linux-gnu-g++ -k "$chosen"

@@ -63,7 +63,7 @@ class Calls(Bench):
             self.loop((name, "cheap", 1), *words, **self.tapped(), **variables)
         words = [self.mock, "launch", CALLS, 1]
         self.loop(("device", "launch", 1), *words, **self.tapped(), ACCELTAP_DEVICES=1)
-        for shape in DECODED_SHAPES + OTHER_SHAPES:
+        for shape in (*DECODED_SHAPES, *OTHER_SHAPES, "CUDA getter"):
             hook = "libOpenCL*:mock_on_call" if "hooked" in shape else ""
             words = [self.cuda if "CUDA" in shape else self.mock, shape, CALLS, 1]
             self.loop(("bare", shape, 1), *words)
@@ -129,6 +129,7 @@ class Calls(Bench):
         yield "With two threads, ns", self.added("calls", threads=2), 1.2 * ours, "1.2x one thread"
         yield "At totals, ns", self.added("totals"), ours, "calls"
         yield "At off, ns", self.added("off"), 3, ""
+        yield "A getter that is counted, ns", self.added("calls", "CUDA getter"), 5, ""
         for name in LEFT_OUT:
             yield f"A call {name}, ns", self.added(name), 4, ""
         for shape in DECODED_SHAPES:
@@ -149,5 +150,5 @@ class Calls(Bench):
             yield f"MiB added to record and write {calls:,} calls", recording, 34, "2 threads"
             yield f"MiB to export {calls:,} calls", exporting, 34, "2 threads"
         idle = self.median("idle", "ours") - self.median("idle", "bare")
-        yield "A process with no call, ms", 1000 * idle, 1, ""
+        yield "A process with no call, ms", 1000 * idle, 0.5, ""
         yield "Files that it leaves", max(self.samples["idle", "files"]), 0, ""

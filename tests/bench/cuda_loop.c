@@ -1,4 +1,4 @@
-/* CUDA's shapes: launches through a pointer from cuGetProcAddress. */
+/* CUDA's shapes: launches and a getter, through pointers from cuGetProcAddress. */
 #include "tests/bench/shapes.h"
 
 enum { RELEASE = 12000 };
@@ -7,6 +7,7 @@ int cuGetProcAddress_v2(const char *name, void *answer, int release, uint64_t fl
 
 static int (*launch_kernel)(void *kernel, unsigned, unsigned, unsigned, unsigned, unsigned,
                             unsigned, unsigned shared_bytes, void *stream, void **, void **);
+static int (*get_context)(void **context);
 static void *stream;
 static void *kernels[KERNELS];
 
@@ -20,6 +21,13 @@ static void launch(void)
     }
 }
 
+static void getter(void)
+{
+    void *context = NULL;
+    for (long i = 0; i < calls; i++)
+        get_context(&context);
+}
+
 static void prepare(void)
 {
     int (*create_context)(void **context, unsigned flags, int device) = NULL;
@@ -29,6 +37,7 @@ static void prepare(void)
     cuGetProcAddress_v2("cuStreamCreate", &create_stream, RELEASE, 0, NULL);
     cuGetProcAddress_v2("cuModuleGetFunction", &find_kernel, RELEASE, 0, NULL);
     cuGetProcAddress_v2("cuLaunchKernel", &launch_kernel, RELEASE, 0, NULL);
+    cuGetProcAddress_v2("cuCtxGetCurrent", &get_context, RELEASE, 0, NULL);
     void *context = NULL;
     create_context(&context, 0, 0);
     create_stream(&stream, 0);
@@ -38,8 +47,10 @@ static void prepare(void)
 
 int main(int count, char **arguments)
 {
-    static const struct shape shapes[] = {
-        {"CUDA launch", launch, false}, {"varied CUDA launch", launch, true}, {0}};
+    static const struct shape shapes[] = {{"CUDA launch", launch, false},
+                                          {"varied CUDA launch", launch, true},
+                                          {"CUDA getter", getter, false},
+                                          {0}};
     prepare();
     return time_shape(shapes, count, arguments);
 }

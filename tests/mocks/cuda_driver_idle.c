@@ -1,4 +1,5 @@
 /* A CUDA driver for the benchmark: it does no work, and needs no CUDA headers. */
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@ static int create(void **handle)
     return 0;
 }
 
-static int launch(void)
+static int idle(void)
 {
     return 0;
 }
@@ -17,6 +18,7 @@ static int launch(void)
 int cuGetProcAddress_v2(const char *name, int (**answer)(), int release, uint64_t flags,
                         int *status)
 {
-    *answer = strcmp(name, "cuLaunchKernel") == 0 ? (int (*)())launch : (int (*)())create;
+    bool is_idle = strcmp(name, "cuLaunchKernel") == 0 || strcmp(name, "cuCtxGetCurrent") == 0;
+    *answer = is_idle ? (int (*)())idle : (int (*)())create;
     return 0;
 }

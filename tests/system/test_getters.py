@@ -95,6 +95,7 @@ def test_reports_count_them_and_miss_no_row(tap, host):
     summary = tap.acceltap("report", ".").stdout
     assert "48,001 calls, 4,000 failed, 0 lost" in summary
     assert "hipGetDevice failed 4,000 times, at first with hipErrorInvalidValue" in summary
+    assert "first few calls" in summary
     threads = [int(row["calls"]) for row in table(tap, "--by", "thread", ".")]
     assert sum(threads) == 48001
     assert '"missing_rows":0' in tap.acceltap("report", "--format", "html", ".").stdout

@@ -104,6 +104,14 @@ static void write_table(struct out *out, struct table *table)
     vector_free(&table->cells);
 }
 
+static bool shows_getter(const struct totals *totals, size_t limit)
+{
+    for (size_t i = 0; i < LESSER(limit, VECTOR_COUNT(totals->items, struct total)); i++)
+        if (VECTOR_ITEMS(totals->items, struct total)[i].counted_only)
+            return true;
+    return false;
+}
+
 static void write_functions(struct out *out, const struct totals *totals, size_t limit)
 {
     static const struct column columns[] = {
@@ -125,6 +133,8 @@ static void write_functions(struct out *out, const struct totals *totals, size_t
                                }));
     }
     write_table(out, &table);
+    if (shows_getter(totals, limit))
+        out_text(out, "(a getter's times are those of each thread's first few calls)\n");
 }
 
 static void list_kernels(struct table *table, const struct activity *activity)
@@ -201,7 +211,8 @@ size_t summary_tables_least_lines(const struct evidence *evidence)
 {
     struct table kernels;
     list_kernels(&kernels, &evidence->activity);
-    size_t lines = lines_beside_functions(&kernels) + FEWEST_FUNCTIONS;
+    size_t lines = lines_beside_functions(&kernels) + FEWEST_FUNCTIONS +
+                   shows_getter(&evidence->totals, MOST_FUNCTIONS);
     vector_free(&kernels.cells);
     return lines;
 }
@@ -210,7 +221,8 @@ void summary_write_tables(struct out *out, const struct evidence *evidence, size
 {
     struct table kernels;
     list_kernels(&kernels, &evidence->activity);
-    size_t taken = lines_beside_functions(&kernels);
+    size_t taken =
+        lines_beside_functions(&kernels) + shows_getter(&evidence->totals, MOST_FUNCTIONS);
     size_t room = GREATER(lines, taken + FEWEST_FUNCTIONS) - taken;
     write_functions(out, &evidence->totals, LESSER(room, MOST_FUNCTIONS));
     write_table(out, &kernels);

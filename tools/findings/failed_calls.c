@@ -64,16 +64,18 @@ static void add_counted_errors(struct process_state *process)
 {
     struct totals totals;
     must(totals_merge(&totals, process->trace, 1));
-    VECTOR_EACH (struct total, total, totals.items)
+    VECTOR_EACH (struct total, total, totals.items) {
+        uint64_t errors = total->counted_errors;
         for (struct claim *claim = process->claims; claim && total->counted_errors;
              claim = claim->next) {
             if (claim->rule != FAILED_CALLS || !claim->amounts.count ||
                 strcmp(claim->place.function, total->name) != 0)
                 continue;
-            claim->amounts.count += total->counted_errors;
+            claim->amounts.count += errors;
             claim->values[1] = true;
-            break;
+            errors = 0;
         }
+    }
     totals_free(&totals);
 }
 
