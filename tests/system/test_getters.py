@@ -42,8 +42,8 @@ def test_calls_and_errors_are_exact(tap, host, way, level):
     assert figures(trace, "hipGetLastError") == (FAILURES, 0, FAILURES - FIRST_FEW)
     assert figures(trace, "hipDeviceSynchronize") == (1, 0, 0)
     calls, rows = CALLS + FAILURES + 1, 2 * FIRST_FEW + 1
-    profile = trace.profile
-    assert (profile["calls"], profile["counted_only"], profile["dropped"]) == (calls, calls - rows, 0)
+    counts = [trace.profile[key] for key in ("calls", "counted_only", "dropped")]
+    assert counts == [calls, calls - rows, 0]
     assert level == "totals" or len(trace.calls) == rows
 
 
@@ -110,7 +110,8 @@ def test_failures_whose_code_is_not_known_make_no_finding(tap, host):
 def test_a_budget_has_their_count_but_not_their_time(tap, host):
     tap.preloaded(host, "return", ROUNDS)
     for limit, status in ((CALLS, 0), (CALLS - 1, 1)):
-        assert tap.acceltap("check", ".", "--max", f"hipGetDevice.calls={limit}").returncode == status
+        result = tap.acceltap("check", ".", "--max", f"hipGetDevice.calls={limit}")
+        assert result.returncode == status
     refusal = tap.acceltap("check", ".", "--max", "hipGetDevice.time=1s")
     assert refusal.returncode == 2 and "--getters record" in refusal.stderr
 

@@ -72,7 +72,8 @@ def test_an_opened_module(tap, toolchain, opener, versioned, binding, scope):
 def test_the_constructor_and_destructor_of_a_module(
     tap, toolchain, opener, versioned, binding, scope
 ):
-    module = toolchain.library("module_caller.c", "-DCALL_EARLY_AND_LATE", toolchain.mock(versioned))
+    runtime = toolchain.mock(versioned)
+    module = toolchain.library("module_caller.c", "-DCALL_EARLY_AND_LATE", runtime)
     result = tap.unchanged(opener, scope, *binding, module, "close")
     assert result.stdout == f"early -48\n{FIRST_COPY}late -34\n"
     assert_saw_all(tap, EARLY_AND_LATE)

@@ -54,7 +54,8 @@ def cluster(tap):
     (tap.folder / "net").mkdir()
     script = "mount -t ramfs none net && mount -t tmpfs none /dev/shm && echo mounted && exec cat"
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen(["unshare", "-rm", "sh", "-c", script], cwd=tap.folder, **pipes) as holder:
+    words = ["unshare", "-rm", "sh", "-c", script]
+    with subprocess.Popen(words, cwd=tap.folder, **pipes) as holder:
         if not holder.stdout.readline():
             pytest.skip(f"no user namespaces: {holder.stderr.read().decode()}")
         yield Cluster(tap, holder.pid)
