@@ -33,8 +33,7 @@ static struct name_list names_not_in_trace(bool is_full)
     if (names.size > writer->names_written + NAMES_REPEATED && !is_full &&
         !session->has_refused_names)
         session->has_refused_names = writer_add_names(writer, names) != 0;
-    size_t written = LESSER(writer->names_written, names.size);
-    return (struct name_list){names.data + written, names.size - written};
+    return name_list_skip(names, LESSER(writer->names_written, names.size));
 }
 
 static int write_checkpoint(struct checkpoint checkpoint)

@@ -27,8 +27,7 @@ static void write_names_early(struct name_list names)
     if (names.size < session->writer.names_written + NAMES_PER_WRITE || !takes_rows() ||
         session->files_error || session->has_refused_names)
         return;
-    struct vector no_chunk = {.data = &(char){0}};
-    session->has_refused_names = writer_add_chunk(&session->writer, &no_chunk, names) != 0;
+    session->has_refused_names = writer_add_names(&session->writer, names) != 0;
 }
 
 void session_catch_up(void)

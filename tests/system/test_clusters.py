@@ -187,6 +187,17 @@ def test_many_names_are_written_once_and_not_into_each_checkpoint(node, host):
     assert node.trace("net").counts["clCreateKernel"] == 3001
 
 
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_checkpoint_has_the_names_that_came_after_many_others(node, host, level):
+    steps = ["names=30000", "trickle", "wait", "stick", "trickle"]
+    with running(node, host, *steps, env=into(LEVEL=level)) as process:
+        stop_trickle(node, process)
+        print(file=process.stdin, flush=True)
+        await_checkpoint(node)
+    node.wipe()
+    assert [call["function"] for call in profile(node)[0]["in_flight"]][:1] == ["clFinish"]
+
+
 def test_a_wipe_before_the_first_checkpoint_is_not_taken_for_no_calls(node, host):
     node.preloaded(host, "calls=10", "kill", env=into(LEVEL="totals"))
     node.wipe()
