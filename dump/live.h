@@ -31,7 +31,8 @@ struct control {
 
     uint64_t trace_id;
     _Atomic uint64_t contexts;
-    _Atomic uint64_t is_full; /* the trace is at its bound, and takes no more rows */
+    _Atomic uint32_t is_full;     /* the trace is at its bound, and takes no more rows */
+    _Atomic uint32_t has_private; /* some rings, cells or names are not in the live files */
     _Atomic uint64_t names_size;
     char names[];
 };

@@ -29,13 +29,14 @@ static int seal_packed_ring(struct seal *seal, const struct live_view *view)
 }
 
 /* The trace must remember it, since the live files are removed. */
-static int note_damage(struct seal *seal)
+static int note_damage(struct seal *seal, bool has_private)
 {
-    if (!seal->damaged_rings)
+    if (!seal->damaged_rings && !has_private)
         return 0;
     struct builder builder;
     object_begin(&builder, &seal->objects, "damage");
     object_put_number(&builder, "rings", seal->damaged_rings);
+    object_put_flag(&builder, "private", has_private);
     return object_end(&builder);
 }
 
@@ -95,7 +96,7 @@ int seal_live_files(struct seal *seal, const struct folder *live, const struct l
     int error = folder_each(live, seal_ring_file, &(struct ring_files){seal, live});
     snapshot_free(&seal->snapshot);
     if (!error)
-        error = note_damage(seal);
+        error = note_damage(seal, atomic_load(&block->has_private));
     if (!error)
         error = seal_switches_file(seal, live);
     /* A running process may have named more since. */

@@ -148,8 +148,10 @@ int trace_visit(void *context, const msgpack_object *map, struct location locati
         trace->narrowed |= object_number(map, "narrowed", 0);
     if (object_is(kind, "counts"))
         trace->contexts = GREATER(trace->contexts, object_number(map, "contexts", 0));
-    if (object_is(kind, "damage"))
+    if (object_is(kind, "damage")) {
         trace->damaged_rings = GREATER(trace->damaged_rings, object_number(map, "rings", 0));
+        trace->had_private |= object_flag(map, "private", false);
+    }
     if (object_is(kind, "end")) {
         format_read_end(map, &trace->ending);
         trace->has_end = true;
@@ -210,6 +212,7 @@ int trace_load(struct trace *trace, bool with_live_files, struct out *why)
     trace->checkpoint = (struct checkpoint){0};
     if (!error && trace->in_memory.size > sealed_size)
         error = trace_scan_checkpoint(trace, sealed_size);
+    trace->ends_at_checkpoint |= trace->had_private && !trace->ending.clean;
     /* A kill tears the chunk being written, whose calls are still in its ring. */
     if (!trace->has_live_files && !trace->has_end)
         trace->damaged_bytes += scan.cut_bytes;

@@ -56,6 +56,7 @@ struct trace {
     bool was_paused; /* at some time; otherwise there is one window */
     bool has_live_files;
     bool is_running;
+    bool had_private;        /* not all that the process recorded was in live files */
     bool needs_checkpoint;   /* it holds rings that are nowhere else */
     bool ends_at_checkpoint; /* what those rings did afterwards is not known */
     bool has_late_calls; /* made after the files were written, by threads that outlived exit() */

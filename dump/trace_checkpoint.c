@@ -37,9 +37,9 @@ int trace_scan_checkpoint(struct trace *trace, size_t offset)
     trace->needs_checkpoint |= fallback.is_latest;
     /* A running process may have begun a ring since its live files were listed. */
     bool lacks_rings = trace->needs_checkpoint && !trace->is_running;
-    trace->ends_at_checkpoint = (lacks_rings && (!trace->checkpoint.is_final || damaged)) ||
-                                (trace->checkpoint.has_private && !trace->ending.clean);
-    trace->needs_checkpoint |= trace->ends_at_checkpoint;
+    trace->ends_at_checkpoint = lacks_rings && (!trace->checkpoint.is_final || damaged);
+    trace->had_private |= trace->checkpoint.has_private;
+    trace->needs_checkpoint |= trace->checkpoint.has_private && !trace->ending.clean;
     if (!trace->needs_checkpoint)
         trace->in_memory.size = offset;
     return error;

@@ -18,14 +18,6 @@
 static _Atomic uint64_t last_turn_ns;
 static _Atomic uint64_t swept_for_id;
 
-static bool has_private_memory(void)
-{
-    bool has_private = !session->control.shared || session->control.is_stuck;
-    for (struct recorder *recorder = session->recorders; recorder; recorder = recorder->next)
-        has_private |= recorder->area.is_stuck;
-    return has_private;
-}
-
 static struct name_list names_not_in_trace(bool is_full)
 {
     struct writer *writer = &session->writer;
@@ -59,7 +51,8 @@ static int write_checkpoint(struct checkpoint checkpoint)
 static void take_turn(struct clock_pair now)
 {
     pthread_mutex_lock(&session->lock);
-    struct checkpoint checkpoint = {now, .has_private = has_private_memory()};
+    struct checkpoint checkpoint = {now,
+                                    .has_private = atomic_load(&session_control()->has_private)};
     bool is_needed = (session->process.live_is_elsewhere || checkpoint.has_private) &&
                      !session->files_error && !atomic_load(&session->is_closing);
     int error = is_needed ? write_checkpoint(checkpoint) : 0;

@@ -179,4 +179,6 @@ void session_share(struct area *area, size_t size)
         note_not_shared(area_share(area, &session->live, size));
     else
         area->is_stuck = true;
+    if (area->is_stuck)
+        atomic_store(&session_control()->has_private, true);
 }

@@ -37,7 +37,7 @@ static void warn_of_lost_live_files(const struct trace *trace)
                    readable_time(trace_time(trace, trace->checkpoint.clock.ticks)).text);
     else
         out_text(&since, trace->calls ? "its last spill" : "its start");
-    if (trace->checkpoint.has_private)
+    if (trace->had_private)
         say("warning: %s could not keep all its live files: the calls since %s are unknown",
             trace->folder.path, out_string(&since));
     else if (trace->has_end || trace->has_live_files || is_of_this_host(process))

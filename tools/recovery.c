@@ -150,10 +150,14 @@ enum recovery recovery_seal(const struct trace *peeked, const struct ending *end
     return result;
 }
 
-static enum recovery say_incomplete(const struct trace *trace)
+/* Returns `result` if the trace has an end and all its calls, and otherwise says what it lacks. */
+static enum recovery if_complete(const struct trace *trace, enum recovery result)
 {
+    if (trace->has_end && trace_knows_calls(trace))
+        return result;
     OUT_STRING(advice, MESSAGE_SIZE);
-    if (!is_of_this_host(trace) && (trace->process.live_is_elsewhere || trace->has_live_files))
+    if (!trace->has_end && !is_of_this_host(trace) &&
+        (trace->process.live_is_elsewhere || trace->has_live_files))
         out_format(&advice, "; it may still be running on %s: run 'acceltap recover' there",
                    trace->process.host);
     say("cannot finish %s: its process made at least %s call%s, and an unknown number after those "
@@ -174,9 +178,7 @@ static enum recovery write_files(const struct trace *trace, uint64_t deadline_ns
     sigprocmask(SIG_SETMASK, &former, NULL);
     if (is_cut_short)
         return RECOVERY_FILES_DUE;
-    if (!trace->has_end)
-        return say_incomplete(trace);
-    return error && error != -E2BIG ? RECOVERY_FAILED : RECOVERY_DONE;
+    return if_complete(trace, error && error != -E2BIG ? RECOVERY_FAILED : RECOVERY_DONE);
 }
 
 enum recovery recovery_write(const struct trace *peeked, uint64_t deadline_ns, bool is_quiet)
@@ -206,8 +208,10 @@ static enum recovery finish(const struct trace *peeked, bool forces_csv)
         if (trace.damaged_bytes)
             trace_warn(&trace);
         result = write_files(&trace, NO_DEADLINE, false);
-    } else if (results_are_left_out(&trace, &why)) {
-        say("%s", out_string(&why));
+    } else {
+        if (results_are_left_out(&trace, &why))
+            say("%s", out_string(&why));
+        result = if_complete(&trace, result);
     }
     trace_free(&trace);
     return result;

@@ -169,6 +169,16 @@ def test_a_ring_that_found_no_room_is_not_taken_for_whole_by_recover(node, host)
     assert not trace.profile["complete"] and not profile(node)[0]["complete"]
 
 
+def test_a_ring_that_found_no_room_is_missed_even_before_the_first_checkpoint(node, host):
+    node.shell("mount -o remount,size=600k /dev/shm")
+    node.preloaded(host, "thread=100", "kill", env=into())
+    assert "could not keep all its live files" in profile(node)[1]
+    for _ in range(2):
+        result = node.acceltap("recover", "net")
+        assert result.returncode == 2 and "an unknown number" in result.stderr
+        assert not node.trace("net").profile["complete"] and not profile(node)[0]["complete"]
+
+
 def test_checkpoints_keep_within_a_bound(node, host):
     env = into(MAX_SIZE="1M", KEEP="last")
     with running(node, host, "stick", "calls=300000", "trickle", "wait", env=env) as process:
@@ -222,7 +232,7 @@ def test_a_damaged_checkpoint_gives_what_is_intact(node, host):
 def test_a_damaged_ring_is_remembered_after_recovery(tap, host):
     tap.preloaded(host, "thread=10", "kill")
     os.truncate(tap.trace().path / "live/ring.1", 100)
-    tap.acceltap("recover", ".")
+    assert tap.acceltap("recover", ".").returncode == 2
     assert "live" not in tap.trace().files
     found, warning = profile(tap, ".")
     assert not found["complete"] and "the latest calls of 1 thread" in warning

@@ -92,6 +92,12 @@ def test_totals_grow_in_private_memory_when_their_file_cannot(tap, host):
     assert range_counts(tap).count(40) == 3000
 
 
+def test_totals_in_private_memory_are_unknown_after_a_kill(tap, host):
+    env = {"ACCELTAP_LEVEL": "totals"}
+    tap.preloaded(host, "ranges_without_descriptors", 3000, "killed", env=env)
+    assert "an unknown number lost" in tap.acceltap("report", ".").stdout
+
+
 def test_totals_that_cannot_grow_count_what_they_lose(tap, host):
     result = tap.preloaded(host, "ranges_without_room", 3000, env={"ACCELTAP_LEVEL": "totals"})
     assert result.returncode == 0

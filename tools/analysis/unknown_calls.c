@@ -6,7 +6,7 @@
 bool unknown_calls_exist(const struct inputs *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++)
-        if (!trace_knows_calls(&inputs->traces[i]) || inputs->traces[i].damaged_rings)
+        if (!trace_knows_calls(&inputs->traces[i]))
             return true;
     return inputs->unreadable;
 }
