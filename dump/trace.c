@@ -118,7 +118,10 @@ static int note_ring(struct trace *trace, const msgpack_object *map, struct loca
     if (end > trace->rings.size && !vector_grow(&trace->rings, end - trace->rings.size))
         return -ENOMEM;
     struct trace_ring *ring = &VECTOR_ITEMS(trace->rings, struct trace_ring)[summary.ring];
-    if (summary.position >= ring->summary.position)
+    /* Getters move no position, and the live files may have been read before the end was made. */
+    bool may_be_older =
+        ring->location.size && trace->has_end && location.segment == SEGMENT_IN_MEMORY;
+    if (summary.position >= ring->summary.position + may_be_older)
         *ring = (struct trace_ring){.summary = summary, .location = location};
     return 0;
 }

@@ -1,6 +1,7 @@
 """Backups, renames and reports do not disturb a run, and are not disturbed by its end."""
 
 import fcntl
+import functools
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ import subprocess
 import pytest
 
 import sampling
+from harness import TIMEOUT
 from ledger import (
     FUNCTION,
     SCENE_CALLS,
@@ -186,6 +188,23 @@ def test_a_report_is_right_wherever_the_end_overtakes_it(tap, host, overtaken, e
         (found,) = json.loads(result.stdout)["processes"]
         assert (found["calls"], found["dropped"]) == (7000 + SCENE_CALLS, 0), turn
         assert tap.trace().counts[FUNCTION] == 7000
+        shutil.rmtree(tap.trace().path)
+    assert turn > 10
+
+
+@native
+def test_a_report_that_sees_the_end_has_the_getters_counted_until_then(tap, toolchain, overtaken):
+    runtime = toolchain.library("getters.c", "-DLIBRARY", name="libamdhip64.so.7")
+    host = toolchain.compile("getters.c", runtime)
+    for turn in range(1, 1000):
+        with running(tap, host, "wait", 1000) as process:
+            await_host(process)
+            end = functools.partial(process.communicate, "\n\n", timeout=TIMEOUT)
+            result = overtaken(turn, end, "report", ".", "--format", "json")
+        if not result:
+            break
+        (found,) = json.loads(result.stdout)["processes"]
+        assert found == tap.trace().profile or not found["clean_exit"], turn
         shutil.rmtree(tap.trace().path)
     assert turn > 10
 
