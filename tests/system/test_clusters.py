@@ -266,8 +266,8 @@ def test_a_monitor_on_another_node_counts_checkpoints_and_spills_once(node, host
 
 
 def sweep(node, host):
-    """Each process that starts does a part."""
-    for _ in range(1 + 4 * len(list(node.shm.iterdir()))):
+    """Each process that starts does a part, which on a busy machine may be one file or none."""
+    for _ in range(30):
         assert node.preloaded(host, env=into("net/sweeper")).returncode == 0
     shutil.rmtree(node.folder / "net/sweeper")
 

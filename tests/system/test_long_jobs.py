@@ -111,12 +111,13 @@ def test_run_writes_slow_files_that_are_forced(tap, host, slow):
 
 @pytest.mark.parametrize("ending", ["return", "kill"])
 def test_run_sums_up_a_trace_that_it_has_no_time_to_open(tap, host, slow, ending):
-    said = tap.acceltap("run", host, 8000000, ending, env=slow("pread", 60)).stderr
-    assert re.search(r" 8,000,000 calls, 0 failed\n.*\nnote .*from the totals alone", said)
+    env = slow("pread_of_rows", 1000 * TIMEOUT)
+    said = tap.acceltap("run", host, 2000000, ending, env=env).stderr
+    assert re.search(r" 2,000,000 calls, 0 failed\n.*\nnote .*from the totals alone", said)
     trace = tap.trace()
-    assert trace.counts == {"clFlush": 8000000} and "live" not in trace.files
+    assert trace.counts == {"clFlush": 2000000} and "live" not in trace.files
     full = paste(tap, said, "report").stdout
-    assert "8,000,000 calls, 0 failed, 0 lost" in full and "totals alone" not in full
+    assert "2,000,000 calls, 0 failed, 0 lost" in full and "totals alone" not in full
     assert ("killed by signal 9" if ending == "kill" else "exit 7") in full
     assert "acceltap recover" in said
 

@@ -1,6 +1,7 @@
 /*
  * A preload that stands in for a slow file server. The function that SLOW names, and for write and
  * pread only a large one, first makes the file "delayed" and takes SLOW_MS, or else waits for "go".
+ * "pread_of_rows" is a read between a trace's first block and its tail.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -36,6 +37,7 @@ ssize_t write(int fd, const void *data, size_t size)
 ssize_t pread(int fd, void *data, size_t size, off_t offset)
 {
     delay(size > LARGE ? "pread" : "");
+    delay(size > LARGE && offset > LARGE && offset < 3 * LARGE ? "pread_of_rows" : "");
     return NEXT(pread)(fd, data, size, offset);
 }
 
