@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -23,6 +24,35 @@ static char storage[2 * PAGES_UNIT];
 _Static_assert(sizeof(struct session) <= PAGES_UNIT, "the session must fit its pages");
 
 struct session *session;
+
+static size_t working_path(char path[PATH_MAX])
+{
+    long size = syscall(SYS_getcwd, path, PATH_MAX);
+    return size > 0 && path[0] == '/' ? (size_t)size - 1 : 0;
+}
+
+static NEVER_INLINE void note_working_folder(void)
+{
+    char path[PATH_MAX];
+    size_t size = working_path(path);
+    if (size && strncmp(session->output, path, size) == 0 &&
+        (!session->output[size] || session->output[size] == '/') &&
+        stat(".", &session->working) == 0)
+        session->working_size = size;
+}
+
+/* It may have been renamed since, and its old name must not be made again. */
+static void follow_working_folder(void)
+{
+    struct stat now;
+    OUT_STRING(path, PATH_MAX);
+    if (!session->working_size || stat(".", &now) < 0 || now.st_dev != session->working.st_dev ||
+        now.st_ino != session->working.st_ino || !(path.size = working_path(path.data)))
+        return;
+    out_text(&path, session->output + session->working_size);
+    if (!path.error)
+        memcpy(session->output, out_string(&path), path.size + 1);
+}
 
 void session_begin(void)
 {
@@ -46,6 +76,7 @@ void session_begin(void)
                           config.environment);
     if (!session->output_error)
         session->output_error = output.error;
+    note_working_folder();
     __atomic_store_n(&session->pid, getpid(), __ATOMIC_RELEASE);
 }
 
@@ -162,6 +193,7 @@ bool session_open(void)
         return false;
     session->more_names = area_view(&session->control, 0);
     describe_process(&session->process);
+    follow_working_folder();
     session->files_error = open_files(!atomic_load(&session->is_closing));
     if (session->files_error && session_first_warning())
         log_line(LOG_WARN,

@@ -13,6 +13,8 @@ struct session {
     pid_t pid; /* 0 until session_begin() */
     char output[PATH_MAX];
     int output_error;
+    size_t working_size; /* of the start of `output` that was the working folder, or 0 */
+    struct stat working;
     _Atomic bool is_closing;     /* sealing has begun: each further call goes to the file at once */
     _Atomic size_t names_sealed; /* the bytes of names that the trace's end holds */
     _Atomic bool has_warned;

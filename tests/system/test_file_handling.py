@@ -7,6 +7,7 @@ import os
 import shutil
 import struct
 import subprocess
+import sys
 
 import pytest
 
@@ -130,6 +131,27 @@ def test_a_renamed_folder_costs_nothing(place, host, old, new, steps):
         assert resume_host(process).stderr == ""
     assert not folder.exists()
     assert_one_whole_trace(place)
+
+
+@native
+@pytest.mark.parametrize("way", ["preload", "run"])
+def test_a_folder_that_is_renamed_before_the_first_call_is_not_made_again(tap, toolchain, way):
+    script = 'import ctypes, os, sys; os.rename("../work", "../renamed"); '
+    script += "ctypes.CDLL(sys.argv[1]).clFlush(None)"
+    words = [tap.command, "run"] * (way == "run") + [sys.executable, "-c", script, toolchain.mock()]
+    (tap.folder / "work").mkdir()
+    result = tap.preloaded(*words, cwd=tap.folder / "work", preload=way == "preload")
+    assert os.listdir(tap.folder) == ["renamed"], result.stderr
+    assert tap.trace().counts == {"clFlush": 1}
+
+
+@native
+def test_run_counts_a_process_that_starts_after_a_rename(tap, host):
+    (tap.folder / "work").mkdir()
+    script = '"$0" calls=10; mv ../work ../renamed; "$0" calls=20 kill'
+    said = tap.acceltap("run", "sh", "-c", script, host, cwd=tap.folder / "work").stderr
+    assert f" {30 + 2 * SCENE_CALLS} calls" in said
+    assert sorted(trace.counts[FUNCTION] for trace in tap.traces()) == [10, 20]
 
 
 @native

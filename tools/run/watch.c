@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,14 +18,28 @@
 
 #define LONGEST_TOUCH_GAP_NS (30 * (uint64_t)SECOND_NS)
 
-void watch_find(struct inputs *inputs, const struct setup *setup, const char *host)
+static void find_in(struct inputs *inputs, const char *pattern, const char *run, const char *host)
 {
-    const char *run = setup->options.run_id;
     glob_t folders;
-    if (glob(setup->glob, GLOB_ONLYDIR, NULL, &folders) == 0)
+    if (glob(pattern, GLOB_ONLYDIR, NULL, &folders) == 0)
         for (size_t i = 0; i < folders.gl_pathc; i++)
             inputs_find_run_on(inputs, folders.gl_pathv[i], run, host);
     globfree(&folders);
+}
+
+void watch_find(struct inputs *inputs, const struct setup *setup, const char *host)
+{
+    const char *run = setup->options.run_id;
+    find_in(inputs, setup->glob, run, host);
+    /* A process that starts after our working folder was renamed knows only the old path. */
+    const char *given = getenv(OPTION_PREFIX "OUTPUT");
+    OUT_STRING(present, PATH_MAX);
+    output_pattern_anchor(&present, setup->options.output, environ);
+    if (given && strcmp(given, out_string(&present)) != 0) {
+        OUT_STRING(old, PATH_MAX);
+        output_pattern_glob(&old, given);
+        find_in(inputs, out_string(&old), run, host);
+    }
     /* A variable may hold slashes, which no `*` matches. */
     OUT_STRING(own, PATH_MAX);
     output_pattern_expand(&own, setup->options.output, environ);
