@@ -89,6 +89,19 @@ static int seal_into_trace(const struct trace *trace, const struct folder *live,
     return error;
 }
 
+/* A copy of a trace finds the same files in /dev/shm as the original, which needs them too. */
+static bool is_copy(const struct trace *trace, const struct folder *live)
+{
+    struct live_origin origin;
+    struct trace original;
+    OUT_STRING(ignored, 2);
+    return live_read_origin(live, &origin) == 0 &&
+           trace_peek(&original, origin.path, &ignored) == 0 &&
+           original.process.id == trace->process.id &&
+           (original.folder.device != trace->folder.device ||
+            original.folder.inode != trace->folder.inode);
+}
+
 /* `live` is null unless its files are ours to seal. */
 static enum recovery seal_and_total(struct trace *trace, const struct trace *peeked,
                                     const struct folder *live, const struct ending *ending)
@@ -103,7 +116,8 @@ static enum recovery seal_and_total(struct trace *trace, const struct trace *pee
     if (seals && !error) {
         /* Once the live files are gone, nothing shows that older results are out of date. */
         results_remove(&trace->folder);
-        live_remove(live);
+        if (!is_copy(trace, live))
+            live_remove(live);
         trace_free(trace);
         *trace = *peeked;
         error = trace_load_totals(trace, &why);

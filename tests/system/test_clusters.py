@@ -265,6 +265,14 @@ def test_a_monitor_on_another_node_counts_checkpoints_and_spills_once(node, host
     assert counted() == read_ledger(node.folder)[0][1]
 
 
+def test_recovering_a_copy_leaves_the_live_files_to_the_original(node, host):
+    node.preloaded(host, "stick", "calls=7000", "kill", env=into("net/job"))
+    node.shell("cp -r net/job net/copy")
+    for path in ("net/copy", "net/job", "net/copy"):
+        assert_recovers_whole(node, path, read_ledger(node.folder))
+    assert list(node.shm.iterdir()) == []
+
+
 def sweep(node, host):
     """Each process that starts does a part, which on a busy machine may be one file or none."""
     for _ in range(30):
