@@ -6,7 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* An empty folder on first use, which is removed at exit. */
-const struct folder *fuzz_folder(void);
+struct folder *fuzz_folder(void);
 
 /* Returns a descriptor for an empty file. */
 int fuzz_file(const struct folder *folder, const char *name);

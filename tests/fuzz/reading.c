@@ -20,7 +20,7 @@ static void remove_scratch(void)
     scratch_remove(&scratch);
 }
 
-const struct folder *fuzz_folder(void)
+struct folder *fuzz_folder(void)
 {
     if (!scratch.path[0]) {
         scratch_create(&scratch);
