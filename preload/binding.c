@@ -88,7 +88,7 @@ void binding_note_load(uintptr_t address)
 
 void binding_catch_up(enum patching patching)
 {
-    uint64_t loads = new_loads(modules_loads);
+    uint64_t loads = new_loads(modules_loads_for_lookup);
     if (!loads)
         return;
     modules_await_loader();

@@ -57,7 +57,7 @@ static void identify_locked(struct modules *modules, void *argument)
 
 static void identify_backstage(void *question)
 {
-    modules_visit(identify_locked, question);
+    modules_visit_gently(identify_locked, question);
 }
 
 /*

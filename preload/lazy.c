@@ -132,14 +132,14 @@ static void bind_slot(struct binding *binding, size_t number)
     if (!targets_may_include(binding->query.name))
         return;
     lifecycle_ensure_started();
-    modules_visit(settle_locked, binding);
+    modules_visit_gently(settle_locked, binding);
     if (binding->is_settled)
         return;
     ask_loader(binding);
-    modules_visit(settle_locked, binding);
+    modules_visit_gently(settle_locked, binding);
     /* The loader keeps a library loaded for whoever it binds to it. Here that falls to us. */
     if (binding->to_keep && (binding->kept = dlopen(binding->to_keep, RTLD_NOLOAD | RTLD_LAZY)))
-        modules_visit(keep_locked, binding);
+        modules_visit_gently(keep_locked, binding);
 }
 
 /* Small enough to be made without memset(). */

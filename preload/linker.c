@@ -17,7 +17,7 @@ struct request {
 
 static void request_backstage(void *request)
 {
-    modules_visit(((struct request *)request)->work, request);
+    modules_visit_gently(((struct request *)request)->work, request);
 }
 
 static uintptr_t ask(struct request request)

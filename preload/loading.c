@@ -77,7 +77,10 @@ void finalize(void *object)
 {
     static _Atomic uintptr_t known;
     ((void (*)(void *))next_definition_once(&known, "__cxa_finalize"))(object);
-    if (closing_is_own() && lifecycle_enter())
+    if (!lifecycle_has_started() || !lifecycle_enter())
+        return;
+    modules_note_leaving((uintptr_t)object);
+    if (closing_is_own())
         note_unload((uintptr_t)object);
 }
 
@@ -96,6 +99,7 @@ EXPORT int dlclose(void *handle)
     closing_begin();
     /* Another object may take the addresses, and stacks are walked without asking the loader. */
     atomic_fetch_add(&modules_closings, 1);
+    modules_note_leaving(0);
     int result = real(handle);
     backstage_run(note_closed_backstage, NULL);
     atomic_fetch_add(&modules_closings, CLOSING_DONE - 1);

@@ -56,7 +56,7 @@ static void answer_locked(struct modules *modules, void *argument)
 
 static void answer_backstage(void *question)
 {
-    modules_visit(answer_locked, question);
+    modules_visit_gently(answer_locked, question);
 }
 
 static uintptr_t stub_for(void *handle, const char *name, const char *version, uintptr_t caller)

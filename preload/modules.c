@@ -25,6 +25,9 @@ static struct outline at_fork;
 static const struct link_map *_Atomic last_map;
 static _Atomic uint64_t last_loads;
 
+/* In the last object to have run its destructors, until the list has lost it. */
+static _Atomic uintptr_t leaving;
+
 _Atomic uint64_t modules_closings;
 
 struct visit {
@@ -108,6 +111,7 @@ static void update_list(const struct dl_phdr_info *info)
         if (first < list.count)
             dl_iterate_phdr(renew_module, &(struct update){.next_old = first});
         atomic_fetch_add(&modules_closings, CLOSING_DONE);
+        leaving = modules_at(&list, leaving) ? leaving : 0;
     }
     list.loads = is_whole ? info->dlpi_adds : list.loads;
     list.unloads = info->dlpi_subs;
@@ -192,6 +196,38 @@ void modules_visit(void (*work)(struct modules *modules, void *argument), void *
         dl_iterate_phdr(visit_locked, &(struct visit){work, argument});
 }
 
+void modules_note_leaving(uintptr_t address)
+{
+    pthread_mutex_lock(&list_lock);
+    leaving = address ? address : leaving;
+    pthread_mutex_unlock(&list_lock);
+}
+
+/* An object that has yet to be patched may belong to a dlopen() that is about to fail. */
+static bool is_steady(void)
+{
+    if (!list.self || leaving || modules_closings % CLOSING_DONE)
+        return false;
+    const struct link_map *map = link_map_first();
+    for (size_t i = 0; i < list.count; i++, map = SHARED_LOAD(map->l_next)) {
+        const struct module *module = &list.items[i];
+        if (!module->is_patched || !map || map->l_ld != module->symbols.dynamic)
+            return false;
+    }
+    return !map;
+}
+
+void modules_visit_gently(void (*work)(struct modules *modules, void *argument), void *argument)
+{
+    pthread_mutex_lock(&list_lock);
+    bool holds = is_steady();
+    if (holds)
+        work(&list, argument);
+    pthread_mutex_unlock(&list_lock);
+    if (!holds)
+        modules_visit(work, argument);
+}
+
 void modules_visit_for(uintptr_t address, void (*work)(struct modules *modules, void *argument),
                        void *argument)
 {
@@ -232,6 +268,11 @@ uint64_t modules_loads_gently(void)
     return last && call_is_readable((uintptr_t)&last->l_next) && !SHARED_LOAD(last->l_next)
                ? last_loads
                : modules_loads();
+}
+
+uint64_t modules_loads_for_lookup(void)
+{
+    return leaving ? modules_loads() : modules_loads_gently();
 }
 
 /* The list must lose the object before another takes its addresses. */

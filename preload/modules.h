@@ -1,8 +1,8 @@
 /*
  * The objects loaded into the process.
  *
- * The list is valid only inside modules_visit(). That holds the loader's lock on its own list, so
- * no object can be unloaded meanwhile, and it also serialises everything that binds functions.
+ * The list is valid only inside a visit. No object can be unloaded meanwhile, and visits also
+ * serialise everything that binds functions.
  */
 #pragma once
 
@@ -31,19 +31,29 @@ void modules_note_closed(void);
 /* Call it backstage. Does nothing if there is no memory for the list. */
 void modules_visit(void (*work)(struct modules *modules, void *argument), void *argument);
 
-/* The same. For an address in an object that was loaded with the program, the list holds only
- * those, and the loader's lock is not needed. */
+/*
+ * The same, but it takes the loader's lock only while objects come or go: a thread of the host may
+ * hold that lock in a callback that waits for this thread. `work` must not take it either.
+ */
+void modules_visit_gently(void (*work)(struct modules *modules, void *argument), void *argument);
+
+/* Before the object at `address` is unmapped, or with 0 before a dlclose(). Awaits gentle visits.
+ */
+void modules_note_leaving(uintptr_t address);
+
+/* As modules_visit(). For an address in an object that was loaded with the program, the list holds
+ * only those, and the loader's lock is not needed. */
 void modules_visit_for(uintptr_t address, void (*work)(struct modules *modules, void *argument),
                        void *argument);
 
 /* The present value of `loads`. */
 uint64_t modules_loads(void);
 
-/*
- * The same, but it takes the loader's lock only if an object seems new: a thread of the host may
- * hold that lock in a callback that waits for this thread.
- */
+/* The same, but it takes the loader's lock only if an object seems new. */
 uint64_t modules_loads_gently(void);
+
+/* Or also if one has left, whose place another may have taken. At exit, all seem to leave. */
+uint64_t modules_loads_for_lookup(void);
 
 /* The list shows objects that another thread is still relocating. This waits for that thread. */
 void modules_await_loader(void);

@@ -170,6 +170,14 @@ def as_plugin(toolchain, source, *flags):
     return toolchain.library(source, "-Dmain=plugin_main", *flags)
 
 
+@either_binding
+def test_another_thread_waits_inside_the_loader_s_list(tap, toolchain, play, binding):
+    plugin = as_plugin(toolchain, "plugin_walked.c", "-Wl,-z,lazy", toolchain.mock())
+    assert play(binding, plugin, "main", toolchain.mock()) == "1 1\n0\n1\n"
+    trace = tap.trace()
+    assert (trace.counts["clFinish"], trace.profile["unseen"]) == (1, [])
+
+
 @pytest.mark.parametrize("scope", ["local", "deep"])
 def test_a_plugin_closes_opencl_while_it_is_asked_for_times(tap, toolchain, play, scope):
     loader = toolchain.library("device_times_slow_loader.c", name="libOpenCL.so.1")
