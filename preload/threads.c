@@ -39,10 +39,16 @@ static void stop(int number)
         raw_call(SYS_rt_sigsuspend, (uintptr_t) & (uint64_t){UINT64_MAX}, sizeof(uint64_t), 0, 0);
 }
 
+static bool stop_at(int number, uint64_t flags)
+{
+    struct kernel_action action = {stop, flags | HAS_RESTORER, stop, UINT64_MAX};
+    return !raw_call(SYS_rt_sigaction, (uintptr_t)number, (uintptr_t)&action, 0, sizeof(uint64_t));
+}
+
 void threads_stop_others(void)
 {
-    struct kernel_action action = {stop, SA_ONSTACK | HAS_RESTORER, stop, UINT64_MAX};
-    if (raw_call(SYS_rt_sigaction, SIGNAL_OF_GLIBC, (uintptr_t)&action, 0, sizeof(action.mask)) ==
-        0)
+    /* If a destructor has freed a thread's signal stack, the kernel sends it this one instead. */
+    stop_at(SIGSEGV, 0);
+    if (stop_at(SIGNAL_OF_GLIBC, SA_ONSTACK))
         send_signals(FIRST_SIGNALS);
 }

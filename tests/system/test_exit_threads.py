@@ -14,6 +14,7 @@ COMPANY = [
     "making_threads",
     "holding_the_loader",
     "holding_a_stream",
+    "losing_its_signal_stack",
 ]
 
 

@@ -20,7 +20,7 @@
 
 #include "tests/mocks/opencl.h"
 
-enum { STATUS = 7 };
+enum { STATUS = 7, GLOBAL_SIZE = 1 << 16 };
 
 static const char *way, *company;
 static volatile char *global;
@@ -34,7 +34,7 @@ static int is(const char *word, const char *wanted)
 
 static void free_global(void)
 {
-    mprotect((void *)global, 1, PROT_NONE);
+    mprotect((void *)global, GLOBAL_SIZE, PROT_NONE);
 }
 
 /* Only the system call itself also blocks the two signals that libc keeps for its own use. */
@@ -104,6 +104,9 @@ static void *keep_company(void *unused)
     } else if (is(company, "holding_a_stream")) {
         flockfile(stdin);
         stay(NULL);
+    } else if (is(company, "losing_its_signal_stack")) {
+        sigaltstack(&(stack_t){.ss_sp = (void *)global, .ss_size = GLOBAL_SIZE}, NULL);
+        stay(NULL);
     } else if (is(company, "waiting") || is(company, "masked")) {
         stay(NULL);
     }
@@ -141,7 +144,7 @@ int main(int count, char **arguments)
     main_thread = pthread_self();
     way = arguments[1];
     company = arguments[2];
-    global = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    global = mmap(NULL, GLOBAL_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     atexit(free_global);
     at_quick_exit(free_global);
     for (long calls = atol(arguments[3]); calls > 0; calls--)
