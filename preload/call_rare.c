@@ -1,5 +1,6 @@
 /* What a call seldom needs: a first binding, a spill, a full ring, an exit by another way. */
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -130,12 +131,13 @@ struct open_call *call_make_slot(struct frame *frame)
     return frame->open;
 }
 
-/* The kernel reads the new mask before it looks at `how`, so only a bad address gives EFAULT. */
+/* The kernel compares the word, and then wakes and moves no waiter. */
 bool call_is_readable(uintptr_t address)
 {
     int saved_errno = errno;
     bool readable =
-        syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) < 0 && errno != EFAULT;
+        syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, NULL, address, 0) >= 0 ||
+        errno == EAGAIN;
     errno = saved_errno;
     return readable;
 }
