@@ -11,6 +11,7 @@ LIFE = {"clFlush": 1, **RUN, "clFinish": 1}
 LIFE_OUTPUT = "early -36\ncopy 1\nlate -36\n"
 EARLY_AND_LATE = "-DCALL_EARLY_AND_LATE"
 NEEDED = "-Wl,--no-as-needed"
+SITE_LIMIT = 16000
 TIMED = {"ACCELTAP_DEVICE_TIME": "on"}
 
 either_mock = pytest.mark.parametrize("versioned", [True, False], ids=["versioned", "unversioned"])
@@ -151,7 +152,13 @@ def test_a_runtime_that_only_the_plugin_s_parent_needs(tap, toolchain, play, bin
 def test_many_loads_of_a_plugin_and_its_runtime(tap, toolchain, play, end, rounds):
     plugin = caller(toolchain, EARLY_AND_LATE, toolchain.mock())
     assert play(plugin, "find", "call", end, rounds=rounds) == LIFE_OUTPUT * rounds
-    assert_saw_all(tap, dict.fromkeys(LIFE, rounds))
+    if end == "close" or rounds * len(LIFE) < SITE_LIMIT:
+        assert_saw_all(tap, dict.fromkeys(LIFE, rounds))
+        return
+    # A function at a new address takes a new site, and sites are never given back.
+    trace = tap.trace()
+    assert set(trace.counts) == set(LIFE) and trace.profile["calls"] >= SITE_LIMIT
+    assert "more than 16,000 functions to wrap" in " ".join(trace.profile["unseen"])
 
 
 @pytest.mark.parametrize("level", ["calls", "stacks"])
