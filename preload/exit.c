@@ -14,6 +14,7 @@
 #include "preload/next.h"
 #include "preload/raw_call.h"
 #include "preload/session.h"
+#include "preload/threads.h"
 #include "preload/user_hooks.h"
 
 #define SIGNAL_BIT(number) ((uint64_t)1 << ((number)-1))
@@ -58,6 +59,7 @@ static void finish_backstage(void *argument)
     if (has_trace)
         session_finish(&(struct ending){true, leaving->status & 0xff, NOT_KNOWN, NOT_KNOWN},
                        leaving->stops_threads);
+    threads_await_tracer();
 }
 
 static bool has_work(void)

@@ -4,8 +4,12 @@
  */
 #include "preload/threads.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "buffer/lock.h"
 #include "preload/raw_call.h"
 
 #define SIGNAL_OF_GLIBC 33
@@ -13,6 +17,9 @@
 /* So many threads are woken at once, and none that was woken finds that others took every signal.
  */
 #define FIRST_SIGNALS 32
+
+/* About a second. */
+#define TRACER_PATIENCE 10000
 
 #define HAS_RESTORER 0x04000000
 
@@ -23,6 +30,8 @@ struct kernel_action {
     void (*restorer)(int number);
     uint64_t mask;
 };
+
+static _Atomic long stopped; /* and the one that stops them */
 
 static void send_signals(int count)
 {
@@ -35,6 +44,7 @@ static void send_signals(int count)
 static void stop(int number)
 {
     send_signals(2);
+    stopped++;
     for (;;)
         raw_call(SYS_rt_sigsuspend, (uintptr_t) & (uint64_t){UINT64_MAX}, sizeof(uint64_t), 0, 0);
 }
@@ -47,8 +57,32 @@ static bool stop_at(int number, uint64_t flags)
 
 void threads_stop_others(void)
 {
+    stopped++;
     /* If a destructor has freed a thread's signal stack, the kernel sends it this one instead. */
     stop_at(SIGSEGV, 0);
     if (stop_at(SIGNAL_OF_GLIBC, SA_ONSTACK))
         send_signals(FIRST_SIGNALS);
+}
+
+static long status_number(const char *label)
+{
+    char text[4 * KIB] = "";
+    int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    const char *found = read(fd, text, sizeof(text) - 1) > 0 ? strstr(text, label) : NULL;
+    close(fd);
+    long number = 0;
+    for (const char *at = found ? found + strlen(label) : ""; *at >= '0' && *at <= '9'; at++)
+        number = 10 * number + (*at - '0');
+    return number;
+}
+
+void threads_await_tracer(void)
+{
+    if (!stopped || !status_number("\nTracerPid:\t"))
+        return;
+    for (unsigned attempt = 0; attempt < TRACER_PATIENCE && stopped < status_number("\nThreads:\t");
+         attempt++)
+        wait_briefly(attempt);
 }

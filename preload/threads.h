@@ -7,3 +7,6 @@
  * the system call, until the process ends.
  */
 void threads_stop_others(void);
+
+/* gdb loses the status of a process that ends while it is passing a signal on to a thread. */
+void threads_await_tracer(void);

@@ -1,5 +1,7 @@
 """A host whose other threads outlive its exit ends as it does without us, and leaves its files."""
 
+import shutil
+
 import pytest
 
 CALLS = 50000
@@ -59,3 +61,14 @@ def test_the_files_are_there_when_a_job_script_goes_on(tap, host):
     result = tap.acceltap("run", "-o", "out", "sh", "-c", script)
     assert result.stdout == f"left in the buffer\nstatus {STATUS}\n{CALLS + 1}\n"
     assert_files_are_whole(tap)
+
+
+@pytest.mark.native
+@pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is not installed")
+def test_a_debugger_learns_the_status(tap, host):
+    words = ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "run"]
+    words += ["-ex", "print $_exitcode", "--args", host, "return", "waiting", 1]
+    if not tap.bare(*words).stdout.endswith(f"= {STATUS}\n"):
+        pytest.skip("gdb does not work here")
+    assert tap.preloaded(*words, env=OUT).stdout.endswith(f"= {STATUS}\n")
+    assert tap.trace().counts == {"clFlush": 1}
