@@ -13,6 +13,13 @@
 #include "preload/next.h"
 #include "preload/timing.h"
 
+/* Code lies before the dynamic section. */
+static bool is_own_code(uintptr_t address)
+{
+    const struct link_map *own = link_map_own();
+    return own && address >= own->l_addr && address < (uintptr_t)own->l_ld;
+}
+
 /*
  * The _init of an ordinary object calls this if anyone defines it: after the object's relocation,
  * and before its constructors. A program built with -pg may define it ahead of us.
@@ -21,11 +28,12 @@ EXPORT void note_load(void) __asm__("__gmon_start__");
 
 void note_load(void)
 {
-    /* Only our own _init comes before libc's constructor, and our constructor is next. */
-    if (!environ && !lifecycle_has_started())
+    uintptr_t address = (uintptr_t)__builtin_return_address(0);
+    /* After our own _init comes our constructor, which knows whether others have run before it. */
+    if (!lifecycle_has_started() && (!environ || is_own_code(address)))
         return;
     if (lifecycle_enter())
-        binding_note_load((uintptr_t)__builtin_return_address(0));
+        binding_note_load(address);
 }
 
 struct departure {
