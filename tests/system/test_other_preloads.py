@@ -47,8 +47,10 @@ def test_a_preload_that_works_only_between_its_constructor_and_destructor(
     # The loader and libc allocate at any time, and the preload and the host need the others.
     spared = re.compile(r"_|dl|d?printf$|(m|c|re)alloc$|free$|environ$|std|program_invocation")
     names = imports(tap.library) | {"fstat", "open", "write", "clock_gettime"}
+    if level == "stacks":
+        names.discard("memset")  # before glibc 2.34, the loader calls it to open libunwind
     wrapped = " ".join(f"X({name})" for name in sorted(names) if not spared.match(name))
-    header = toolchain.folder / "wrapped.h"
+    header = toolchain.folder / f"wrapped_{level}.h"
     header.write_text(f"#define NAMES {wrapped}")
     other = toolchain.library("fragile_preload.c", "-fno-builtin", f"-include{header}")
     assert tap.bare(host, env={"LD_PRELOAD": other}).stdout == LIFE_OUTPUT
