@@ -16,7 +16,7 @@ COMPANY = [
     "making_threads",
     "holding_the_loader",
     "holding_a_stream",
-    "losing_its_signal_stack",
+    pytest.param("losing_its_signal_stack", marks=pytest.mark.native),
 ]
 
 
