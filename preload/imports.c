@@ -66,7 +66,9 @@ static uintptr_t for_unbound(struct modules *modules, const struct import *impor
 static uintptr_t for_target(struct modules *modules, const struct import *import)
 {
     const struct module *owner = modules_at(modules, import->value);
-    if (!owner || symbols_find(&owner->symbols, &import->query) != import->value)
+    if (!owner)
+        return import->value;
+    if (symbols_find(&owner->symbols, &import->query) != import->value)
         return owner == import->module && import->slot.is_call ? for_unbound(modules, import)
                                                                : import->value;
     uintptr_t stub =
