@@ -4,10 +4,11 @@
 #include "preload/config.h"
 #include "preload/frame.h"
 
-/* The trampolines' way for getters copies no stack arguments. */
+/* The trampolines' way for getters forwards seven arguments. */
 static inline bool getters_may_include(const struct site *site)
 {
-    return site->function->is_getter && !config.options.records_getters && !site->stack_words;
+    return site->function->is_getter && !config.options.records_getters &&
+           site->function->arguments <= 7;
 }
 
 /* Before a site's first call: gives it a slot if it is to be counted. Call it backstage. */

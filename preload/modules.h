@@ -37,8 +37,7 @@ void modules_visit(void (*work)(struct modules *modules, void *argument), void *
  */
 void modules_visit_gently(void (*work)(struct modules *modules, void *argument), void *argument);
 
-/* Before the object at `address` is unmapped, or with 0 before a dlclose(). Awaits gentle visits.
- */
+/* Before the object at `address` is unmapped, or with 0 before dlclose(). Awaits gentle visits. */
 void modules_note_leaving(uintptr_t address);
 
 /* As modules_visit(). For an address in an object that was loaded with the program, the list holds

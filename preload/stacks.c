@@ -44,7 +44,6 @@ struct walk {
 void stacks_start(void)
 {
     const char *why = unwinder_open(config.environment);
-    window_start();
     if (!why)
         return;
     config.options.level = LEVEL_CALLS;

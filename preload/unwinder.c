@@ -148,10 +148,8 @@ static const char *prepare(void *library)
         !get_register)
         return LIBRARY " lacks a function";
 
-    const ElfW(Ehdr) *header = (const void *)map->l_addr;
-    struct module module = {.segments = (const void *)(map->l_addr + header->e_phoff),
-                            .segment_count = header->e_phnum};
-    symbols_init(&module.symbols, map->l_addr, map->l_ld);
+    struct module module = {0};
+    module_from_link_map(&module, map);
     if (!imports_replace(&module, replacements))
         return "the import slots of " LIBRARY " cannot be written";
     space = *local_space;

@@ -106,18 +106,21 @@ function count_getter
     cmpb $255, (%r10)
     je record_call
     incq (%r10)
-    push %r11
-    .cfi_adjust_cfa_offset 8
+    sub $24, %rsp
+    .cfi_adjust_cfa_offset 24
+    mov %r11, 8(%rsp)
+    mov 32(%rsp), %rax /* a seventh argument, if there is one */
+    mov %rax, (%rsp)
     call *SITE_REAL_AT(%r11)
     test %eax, %eax
     jz 1f
-    mov (%rsp), %rdi
+    mov 8(%rsp), %rdi
     mov %eax, %esi
     mov %rax, (%rsp)
     call getters_count_status
     mov (%rsp), %rax
-1:  add $8, %rsp
-    .cfi_adjust_cfa_offset -8
+1:  add $24, %rsp
+    .cfi_adjust_cfa_offset -24
     ret
 end count_getter
 

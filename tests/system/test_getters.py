@@ -18,7 +18,8 @@ FIRST_FEW = 4
 @pytest.fixture
 def host(toolchain):
     runtime = toolchain.library("getters.c", "-DLIBRARY", name="libamdhip64.so.7")
-    return toolchain.compile("getters.c", runtime)
+    driver = toolchain.library("getters.c", "-DDRIVER", name="libcuda.so.1")
+    return toolchain.compile("getters.c", runtime, driver)
 
 
 def figures(trace, function):
@@ -61,6 +62,12 @@ def test_each_thread_has_its_first_few_rows(tap, host, way):
     trace = tap.trace()
     assert figures(trace, "hipGetDevice") == (4 * CALLS, 4 * FAILURES, 4 * (CALLS - FIRST_FEW))
     assert len({call["tid"] for call in trace.calls}) == 4
+
+
+def test_an_argument_on_the_stack_arrives(tap, host):
+    assert tap.unchanged(host, "wide", ROUNDS).returncode == 0
+    counts = figures(tap.trace(), "cuStreamGetCaptureInfo")
+    assert counts == (ROUNDS, ROUNDS // 2, ROUNDS - FIRST_FEW)
 
 
 def test_a_signal_handler_s_calls_are_counted(tap, host):

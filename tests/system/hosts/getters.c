@@ -1,4 +1,5 @@
-/* getters WAY COUNT: calls a runtime's getters, and prints how often. LIBRARY is the runtime. */
+/* getters WAY COUNT: calls a runtime's getters, and prints how often. LIBRARY and DRIVER are the
+ * runtimes. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -12,8 +13,14 @@
 #include "preload/acceltap.h"
 
 int hipGetDevice(int *device), hipGetLastError(void), hipDeviceSynchronize(void);
+int cuStreamGetCaptureInfo_v3(long, long, long, long, long, long, long last);
 
-#ifdef LIBRARY
+#if defined(DRIVER)
+int cuStreamGetCaptureInfo_v3(long a, long b, long c, long d, long e, long f, long last)
+{
+    return a == 0 && b == 2 && c == 3 && d == 4 && e == 5 && f == 6 ? (int)last : -1;
+}
+#elif defined(LIBRARY)
 int hipGetDevice(int *device)
 {
     return device ? *device = 0 : 1;
@@ -87,6 +94,9 @@ int main(int argument_count, char **arguments)
         in_threads(3);
     for (int i = 0; strcmp(way, "successors") == 0 && i < 3; i++, usleep(20000))
         in_threads(1);
+    for (long i = 0; strcmp(way, "wide") == 0 && i < count; i++)
+        if (cuStreamGetCaptureInfo_v3(0, 2, 3, 4, 5, 6, i % 2) != i % 2)
+            abort();
     if (strcmp(way, "pause") == 0) {
         long before = made;
         acceltap_stop();
