@@ -14,8 +14,6 @@ from typing import Iterable, Optional
 CATEGORIES = "OTHER|LAUNCH|MEMCPY|MEMSET|MEMORY|SYNC|COLLECTIVE|BUILD"
 ROW = re.compile(rf"(\w+)\((\w+), (?:[\w.]+, )*?(\w+), ((?:{CATEGORIES})\b.*)\)")
 DERIVED_MEMBERS = re.compile(r', \.(label = "[^"]*"|since = \w+|is_per_thread = \w+)')
-# A getter is forwarded in registers alone, so a newer form with more arguments loses the mark.
-GETTER_ARGUMENTS = {str(count) for count in range(7)}
 
 
 @dataclass(frozen=True)
@@ -107,8 +105,6 @@ def updated(table: Path, rows: Iterable[Row]) -> str:
         start = f"{row.macro}({row.name}, " + (f"{row.version}, " if row.version else "")
         before = sorted(old.get(row.name, []), key=lambda match: not match[0].startswith(start))
         meaning = DERIVED_MEMBERS.sub("", before[0][4]) if before else "OTHER"
-        if row.arguments not in GETTER_ARGUMENTS:
-            meaning = meaning.replace(", .is_getter = true", "")
         stream = row.stream or (before[0][3] if before else 0)
         line = f"{start}{row.arguments}, {row.status}, {stream}, {meaning}{row.members})"
         new.setdefault(row.name, []).append(line)
