@@ -12,6 +12,7 @@ import sys
 import pytest
 
 import sampling
+import test_getters
 from harness import TIMEOUT
 from ledger import (
     FUNCTION,
@@ -216,8 +217,7 @@ def test_a_report_is_right_wherever_the_end_overtakes_it(tap, host, overtaken, e
 
 @native
 def test_a_report_that_sees_the_end_has_the_getters_counted_until_then(tap, toolchain, overtaken):
-    runtime = toolchain.library("getters.c", "-DLIBRARY", name="libamdhip64.so.7")
-    host = toolchain.compile("getters.c", runtime)
+    host = test_getters.build_host(toolchain)
     for turn in range(1, 1000):
         with running(tap, host, "wait", 1000) as process:
             await_host(process)

@@ -15,11 +15,15 @@ CALLS = ROUNDS + FAILURES
 FIRST_FEW = 4
 
 
-@pytest.fixture
-def host(toolchain):
+def build_host(toolchain):
     runtime = toolchain.library("getters.c", "-DLIBRARY", name="libamdhip64.so.7")
     driver = toolchain.library("getters.c", "-DDRIVER", name="libcuda.so.1")
     return toolchain.compile("getters.c", runtime, driver)
+
+
+@pytest.fixture
+def host(toolchain):
+    return build_host(toolchain)
 
 
 def figures(trace, function):

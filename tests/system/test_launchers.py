@@ -72,6 +72,7 @@ def test_a_folder_s_report_is_of_all_ranks_of_its_last_job(tap, host, launcher, 
     for job in (1, 2):
         said = launch(tap, *words, job, launcher=launcher, job=job, preload=not wrapped)
         assert count_summaries(said) == wrapped
+        time.sleep(0.5 * (launcher == "hydra"))  # it gives no id, so a pause tells jobs apart
     assert len(tap.traces()) == 6
     assert by_rank(tap, ".") == {rank: 15 for rank in range(3)}
 

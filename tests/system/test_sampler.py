@@ -1,6 +1,7 @@
 """The sampler writes true rows, and whatever becomes of it the run goes on as it would."""
 
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -186,6 +187,8 @@ def test_a_nearly_full_disk_is_spared_until_there_is_room(machine, mount):
     flags = ["--sample-interval", "10ms", "-o", disk]
     with machine.running(machine.host, "nameless", "later", BUS, flags=flags) as process:
         trace = Trace(wait_for(lambda: list(disk.glob("*/live/ring.*")))[0].parents[1])
+        # The live files grow until the first call has returned.
+        wait_for(lambda: re.search(r"Queue +1 +\d", machine.tap.acceltap("report", disk).stdout))
         test_disk.fill(disk, leaving=1 << 20)
         print(file=process.stdin, flush=True)
         wait_for(lambda: machine.log.count("nvml/0") > 3)
