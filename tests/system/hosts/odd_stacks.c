@@ -117,9 +117,10 @@ static void make_calls(void)
     clGetKernelInfo(scene.kernel, CL_KERNEL_NUM_ARGS, 0, NULL, NULL);
 }
 
+/* With AVX-512, the loader takes over 3 KiB to bind one of the mock's own calls. */
 static void small_coroutine(void)
 {
-    prepare(coroutines, make_calls, 4096);
+    prepare(coroutines, make_calls, 4608);
     resume(coroutines);
 }
 
