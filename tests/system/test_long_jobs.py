@@ -1,5 +1,6 @@
 """However long a job was, its end is short and can be interrupted, and the rest is done later."""
 
+import glob
 import os
 import re
 import signal
@@ -150,7 +151,8 @@ def test_a_signal_ends_the_writing_at_exit_unless_it_is_ignored(tap, host, numbe
 
 def interrupt(tap, number, *words, env, when):
     with running(tap, tap.command, *words, env=env, preload=False) as process:
-        wait_until(lambda: list(tap.folder.rglob(when)))
+        # rglob() fails if a folder vanishes under it.
+        wait_until(lambda: glob.glob(f"**/{when}", root_dir=tap.folder, recursive=True))
         process.send_signal(number)
         said = process.communicate(timeout=TIMEOUT)[1]
     assert process.returncode == -number
