@@ -22,7 +22,7 @@ void traces_sort_by_start(struct trace *traces, size_t count)
         qsort(traces, count, sizeof(*traces), by_start);
 }
 
-static bool is_of_this_host(const struct process *process)
+bool process_is_on_this_host(const struct process *process)
 {
     struct utsname system;
     return uname(&system) == 0 && strcmp(system.nodename, process->host) == 0;
@@ -40,7 +40,7 @@ static void warn_of_lost_live_files(const struct trace *trace)
     if (trace->had_private)
         say("warning: %s could not keep all its live files: the calls since %s are unknown",
             trace->folder.path, out_string(&since));
-    else if (trace->has_end || trace->has_live_files || is_of_this_host(process))
+    else if (trace->has_end || trace->has_live_files || process_is_on_this_host(process))
         say("warning: the live files of %s are gone from " LIVE_ELSEWHERE
             ": the calls since %s are unknown",
             trace->folder.path, out_string(&since));

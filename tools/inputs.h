@@ -44,5 +44,7 @@ int inputs_read_each(const struct inputs *inputs, trace_reader *read, void *cont
 
 void inputs_free(struct inputs *inputs);
 
+bool process_is_on_this_host(const struct process *process);
+
 /* Says what is missing from a trace that has been loaded, if anything is. */
 void trace_warn(const struct trace *trace);

@@ -5,7 +5,6 @@
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/utsname.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -15,12 +14,6 @@
 #include "tools/command.h"
 #include "tools/progress.h"
 #include "tools/units.h"
-
-static bool is_of_this_host(const struct trace *trace)
-{
-    struct utsname system;
-    return uname(&system) == 0 && strcmp(trace->process.host, system.nodename) == 0;
-}
 
 static bool is_on_local_disk(const struct folder *folder)
 {
@@ -40,9 +33,10 @@ static bool is_on_local_disk(const struct folder *folder)
 bool recovery_can_reach(const struct trace *peeked)
 {
     struct folder live;
-    return is_of_this_host(peeked) || (live_find(&live, &peeked->folder, &peeked->process) == 0
-                                           ? is_on_local_disk(&live)
-                                           : !peeked->process.live_is_elsewhere);
+    return process_is_on_this_host(&peeked->process) ||
+           (live_find(&live, &peeked->folder, &peeked->process) == 0
+                ? is_on_local_disk(&live)
+                : !peeked->process.live_is_elsewhere);
 }
 
 static enum recovery fail(const struct trace *trace, int error, struct out *why)
@@ -170,7 +164,7 @@ static enum recovery if_complete(const struct trace *trace, enum recovery result
     if (trace->has_end && trace_knows_calls(trace))
         return result;
     OUT_STRING(advice, MESSAGE_SIZE);
-    if (!trace->has_end && !is_of_this_host(trace) &&
+    if (!trace->has_end && !process_is_on_this_host(&trace->process) &&
         (trace->process.live_is_elsewhere || trace->has_live_files))
         out_format(&advice, "; it may still be running on %s: run 'acceltap recover' there",
                    trace->process.host);

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "tools/timing.h"
@@ -46,12 +45,6 @@ static bool has_library(uint64_t pid)
     if (file)
         (void)fclose(file);
     return has_it;
-}
-
-bool process_is_on_this_host(const struct process *process)
-{
-    struct utsname system;
-    return uname(&system) == 0 && strcmp(system.nodename, process->host) == 0;
 }
 
 bool process_lives(const struct process *process)

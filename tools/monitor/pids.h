@@ -1,9 +1,7 @@
 /* What /proc says of a trace's process, for the times when it holds no lock. */
 #pragma once
 
-#include "dump/format.h"
-
-bool process_is_on_this_host(const struct process *process);
+#include "tools/inputs.h"
 
 /* Its pid is that of a running process with acceltap loaded, no younger than the trace. */
 bool process_lives(const struct process *process);
