@@ -33,14 +33,11 @@ static bool is_parent_profiled(void)
     int fd = open(out_string(&path), O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    /* Each piece begins with the end of the one before, since the name may lie across them. */
     static const char name[] = "libacceltap";
-    char text[sizeof(name) + 4 * KIB] = "";
-    bool is_profiled = false;
-    for (ssize_t size; !is_profiled && (size = read(fd, text + sizeof(name), 4 * KIB)) > 0;) {
-        is_profiled = memmem(text, sizeof(name) + (size_t)size, name, strlen(name));
-        memmove(text, text + size, sizeof(name));
-    }
+    struct vector maps = {0};
+    bool is_profiled =
+        file_read_all(fd, &maps, SIZE_MAX) == 0 && memmem(maps.data, maps.size, name, strlen(name));
+    vector_free(&maps);
     close(fd);
     return is_profiled;
 }

@@ -32,13 +32,10 @@ static struct rule *rule_create(void)
 static char *read_maps(struct vector *text)
 {
     int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-    for (ssize_t size = fd < 0 ? 0 : 1; size > 0;) {
-        char *room = vector_grow(text, PAGES_UNIT);
-        size = room ? read(fd, room, PAGES_UNIT) : 0;
-        text->size -= room ? PAGES_UNIT - (size_t)GREATER(size, 0) : 0;
-    }
-    if (fd >= 0)
+    if (fd >= 0) {
+        file_read_all(fd, text, SIZE_MAX);
         close(fd);
+    }
     return vector_append(text, "", 1) == 0 ? text->data : NULL;
 }
 
