@@ -190,13 +190,10 @@ function lazy_entry
     br x17
 end lazy_entry
 
-/* x0 is the function, x1 its argument, x2 the new stack or 0. q0 to q7 hold arguments or results. */
+/* x0 is the function, x1 its argument, x2 the new stack. q0 to q7 hold arguments or results. */
 function backstage_switch
     enter_frame
-    mov x9, sp
-    cmp x2, 0
-    csel x9, x2, x9, ne
-    sub x9, x9, 144
+    sub x9, x2, 144
     and sp, x9, -16
     stp q0, q1, [sp]
     stp q2, q3, [sp, 32]

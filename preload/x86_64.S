@@ -186,12 +186,11 @@ end lazy_entry
 #define XSAVE_AREA 4096
 #define DEFAULT_MXCSR 0x1f80
 
-/* rdi is the function, rsi its argument, rdx the new stack or 0, cl whether XSAVE exists. */
+/* rdi is the function, rsi its argument, rdx the new stack, cl whether XSAVE exists. */
 function backstage_switch
     enter_frame
     push %rcx
-    test %rdx, %rdx
-    cmovnz %rdx, %rsp
+    mov %rdx, %rsp
     sub $XSAVE_AREA, %rsp
     and $-64, %rsp
     test %cl, %cl
