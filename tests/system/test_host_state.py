@@ -162,16 +162,22 @@ def test_a_runtime_can_be_closed_and_loaded_again_elsewhere(tap, toolchain):
     assert tap.trace().counts == {"clGetPlatformInfo": len(copies)}
 
 
+def with_address_sanitizer(tap, toolchain, compiler, source, *arguments):
+    """Builds a host, and skips the test unless it runs bare with these arguments."""
+    other = Toolchain(need(compiler), "c++", tap.folder)
+    try:
+        host = other.compile(source, "-fsanitize=address", toolchain.mock())
+    except subprocess.CalledProcessError:
+        pytest.skip(f"{compiler} has no AddressSanitizer here")
+    if tap.bare(host, *arguments).returncode:
+        pytest.skip(f"the AddressSanitizer of {compiler} does not run on this kernel")
+    return host
+
+
 @native
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_a_host_built_with_address_sanitizer_works(tap, toolchain, compiler):
-    other = Toolchain(need(compiler), "c++", tap.folder)
-    try:
-        host = other.compile("ledger_threads.c", "-fsanitize=address", toolchain.mock())
-    except subprocess.CalledProcessError:
-        pytest.skip(f"{compiler} has no AddressSanitizer here")
-    if tap.bare(host, 1, 1).returncode:
-        pytest.skip(f"the AddressSanitizer of {compiler} does not run on this kernel")
+    host = with_address_sanitizer(tap, toolchain, compiler, "ledger_threads.c", 1, 1)
     assert play(tap, host, 2, 6000) == "12000 calls\n"
 
 

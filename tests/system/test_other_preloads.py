@@ -1,23 +1,18 @@
 """Other preloads, sanitizers and debugging tools work beside us."""
 
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import Toolchain
+from test_host_state import need, with_address_sanitizer
 
 native = pytest.mark.native
 either_order = pytest.mark.parametrize("order", ["{other}:{ours}", "{ours}:{other}"])
 
 LIFE = {"clFlush": 1, "clGetPlatformInfo": 1, "clFinish": 1}
 LIFE_OUTPUT = "early -36\ncopy 1\nlate -36\n"
-
-
-def need(program):
-    return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
 @pytest.fixture
@@ -89,13 +84,7 @@ def test_a_host_under_a_tool(tap, host, tool):
 @native
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_a_host_with_its_own_options_for_address_sanitizer(tap, toolchain, compiler):
-    other = Toolchain(need(compiler), "c++", tap.folder)
-    try:
-        host = other.compile("sanitizer_options.c", "-fsanitize=address", toolchain.mock())
-    except subprocess.CalledProcessError:
-        pytest.skip(f"{compiler} has no AddressSanitizer here")
-    if tap.bare(host).returncode:
-        pytest.skip(f"the AddressSanitizer of {compiler} does not run on this kernel")
+    host = with_address_sanitizer(tap, toolchain, compiler, "sanitizer_options.c")
     assert tap.unchanged(host, env={"ACCELTAP_OUTPUT": "bare"}).returncode == 0
     assert tap.acceltap("run", "-o", "run", host).returncode == 0
     assert tap.trace("bare").counts == tap.trace("run").counts == {"clFlush": 1}
