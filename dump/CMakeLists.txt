@@ -1,7 +1,7 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
 acceltap_part(dump ${sources})
 target_include_directories(dump SYSTEM PUBLIC ${MSGPACK_INCLUDE} ${XXHASH_INCLUDE}
   ${IBERTY_INCLUDE})
 target_link_libraries(dump PUBLIC buffer ${MSGPACK_LIBRARY} ${IBERTY_LIBRARY})
-# See object_read.c.
+# See format/object_read.c.
 target_link_options(dump INTERFACE -Wl,--wrap=msgpack_zone_malloc_expand)

@@ -1,17 +1,18 @@
-set(option_sources glob.c launcher.c options.c options_control.c output_pattern.c values.c)
+file(GLOB option_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS options/*.c)
 acceltap_part(options ${option_sources})
 target_link_libraries(options PUBLIC dump)
 
-file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.c)
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.c */*.c)
 list(REMOVE_ITEM sources ${option_sources})
-add_library(acceltap_library SHARED ${sources} stubs.S ${CMAKE_SYSTEM_PROCESSOR}.S)
+add_library(acceltap_library SHARED ${sources} intercept/stubs.S call/${CMAKE_SYSTEM_PROCESSOR}.S)
 set_target_properties(acceltap_library PROPERTIES
   OUTPUT_NAME acceltap C_VISIBILITY_PRESET hidden)
-set_source_files_properties(admission.c allocated.c backstage.c call.c call_rare.c control.c getters.c
-  glob.c lazy.c stacks.c timing.c window.c PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")
+set_source_files_properties(base/slow_path.c base/stack_bounds.c call/allocated.c call/call.c
+  call/call_rare.c call/filter.c call/getters.c call/timing.c intercept/lazy.c options/glob.c
+  session/control.c stacks/stacks.c PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")
 # These run before libc may be called, so the compiler must not turn their loops into its functions.
-set_source_files_properties(libc.c module.c next.c sanitizer.c slots.c symbols.c
-  PROPERTIES COMPILE_OPTIONS -ffreestanding)
+set_source_files_properties(loader/libc.c loader/module.c loader/next.c loader/sanitizer.c
+  loader/slots.c loader/symbols.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
 target_include_directories(acceltap_library SYSTEM PRIVATE ${UNWIND_INCLUDE})
 target_link_libraries(acceltap_library PRIVATE options hooks dump ${CMAKE_DL_LIBS} pthread)
 target_link_options(acceltap_library PRIVATE

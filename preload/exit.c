@@ -6,16 +6,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "preload/backstage.h"
-#include "preload/binding.h"
-#include "preload/config.h"
-#include "preload/job.h"
-#include "preload/libc.h"
-#include "preload/next.h"
-#include "preload/raw_call.h"
-#include "preload/session.h"
-#include "preload/threads.h"
-#include "preload/user_hooks.h"
+#include "preload/base/raw_call.h"
+#include "preload/base/slow_path.h"
+#include "preload/base/threads.h"
+#include "preload/intercept/binding.h"
+#include "preload/intercept/user_hooks.h"
+#include "preload/loader/libc.h"
+#include "preload/loader/next.h"
+#include "preload/session/config.h"
+#include "preload/session/job.h"
+#include "preload/session/session.h"
 
 #define SIGNAL_BIT(number) ((uint64_t)1 << ((number)-1))
 

@@ -1,7 +1,7 @@
 /* The process's end. */
 #pragma once
 
-#include "dump/format.h"
+#include "dump/format/format.h"
 
 /* Registers the handlers, as early as can be. */
 void exit_prepare(void);

@@ -6,18 +6,18 @@
 #include <unistd.h>
 
 #include "buffer/lock.h"
-#include "dump/checkpoint_file.h"
-#include "dump/results.h"
-#include "dump/seal.h"
-#include "dump/tail.h"
+#include "dump/read/tail.h"
+#include "dump/results/results.h"
+#include "dump/write/checkpoint_file.h"
+#include "dump/write/seal.h"
 #include "hooks/hook.h"
-#include "preload/config.h"
-#include "preload/control.h"
+#include "preload/base/threads.h"
 #include "preload/exit.h"
 #include "preload/lifecycle.h"
-#include "preload/recorder.h"
-#include "preload/session.h"
-#include "preload/threads.h"
+#include "preload/session/config.h"
+#include "preload/session/control.h"
+#include "preload/session/recorder.h"
+#include "preload/session/session.h"
 
 /* The most descriptors that finishing holds at once. */
 #define DESCRIPTORS_NEEDED 4

@@ -5,18 +5,18 @@
 #include <unistd.h>
 
 #include "buffer/lock.h"
-#include "preload/backstage.h"
-#include "preload/binding.h"
-#include "preload/closing.h"
-#include "preload/config.h"
-#include "preload/control.h"
+#include "preload/base/closing.h"
+#include "preload/base/slow_path.h"
+#include "preload/base/stack_bounds.h"
 #include "preload/exit.h"
-#include "preload/libc.h"
-#include "preload/modules.h"
-#include "preload/recorder.h"
-#include "preload/session.h"
-#include "preload/stacks.h"
-#include "preload/window.h"
+#include "preload/intercept/binding.h"
+#include "preload/loader/libc.h"
+#include "preload/loader/modules.h"
+#include "preload/session/config.h"
+#include "preload/session/control.h"
+#include "preload/session/recorder.h"
+#include "preload/session/session.h"
+#include "preload/stacks/stacks.h"
 
 enum { NOT_STARTED, STARTING, STARTED };
 

@@ -2,16 +2,16 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "preload/backstage.h"
-#include "preload/binding.h"
-#include "preload/catalog_index.h"
-#include "preload/closing.h"
-#include "preload/config.h"
-#include "preload/lazy.h"
-#include "preload/libc.h"
+#include "preload/base/closing.h"
+#include "preload/base/slow_path.h"
+#include "preload/call/timing.h"
+#include "preload/intercept/binding.h"
+#include "preload/intercept/catalog_index.h"
+#include "preload/intercept/lazy.h"
 #include "preload/lifecycle.h"
-#include "preload/next.h"
-#include "preload/timing.h"
+#include "preload/loader/libc.h"
+#include "preload/loader/next.h"
+#include "preload/session/config.h"
 
 /* Code lies before the dynamic section. */
 static bool is_own_code(uintptr_t address)

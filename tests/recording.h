@@ -1,7 +1,7 @@
 /* Records made-up calls through real rings, live files and a writer, without the preload. */
 #pragma once
 
-#include "dump/seal.h"
+#include "dump/write/seal.h"
 
 #define RECORDING_RINGS 3
 #define RECORDING_ID 0x1234

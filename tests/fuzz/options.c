@@ -1,8 +1,8 @@
 /* Fuzzes the option parser with an environment, whose entries end with NUL. */
 #include <stdlib.h>
 
-#include "preload/options.h"
-#include "preload/output_pattern.h"
+#include "preload/options/options.h"
+#include "preload/options/output_pattern.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MOST_ENTRIES = 32 };

@@ -4,14 +4,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "dump/results.h"
+#include "dump/results/results.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/analysis/near_names.h"
-#include "tools/analysis/summary.h"
-#include "tools/analysis/views.h"
+#include "tools/base/render.h"
 #include "tools/export/formats.h"
 #include "tools/html/page.h"
-#include "tools/render.h"
+#include "tools/input/near_names.h"
+#include "tools/summary/summary.h"
+#include "tools/views/views.h"
 
 static struct folder scratch;
 

@@ -343,7 +343,7 @@ def test_live_files_of_another_layout_name_their_release_and_are_kept(tap, comma
 
 
 def live_layout():
-    return int(re.search(r"#define LIVE_LAYOUT (\d+)", (ROOT / "dump/live.h").read_text())[1])
+    return int(re.search(r"#define LIVE_LAYOUT (\d+)", (ROOT / "dump/write/live.h").read_text())[1])
 
 
 @pytest.mark.parametrize(

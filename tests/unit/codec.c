@@ -1,5 +1,5 @@
 /* Tests that records come back from their packed form, and that other bytes are refused. */
-#include "dump/codec.h"
+#include "dump/format/codec.h"
 
 #include <errno.h>
 

@@ -1,5 +1,5 @@
 /* A distribution's percentiles, against those of the sorted values. */
-#include "tools/analysis/distribution.h"
+#include "tools/base/distribution.h"
 
 #include "tests/unit/support.h"
 

@@ -1,5 +1,5 @@
 /* Tests the matching of globs, by example and against the C library's. */
-#include "preload/glob.h"
+#include "preload/options/glob.h"
 
 #include <fnmatch.h>
 

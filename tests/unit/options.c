@@ -1,5 +1,5 @@
 /* Tests how options are read from the environment. */
-#include "preload/options.h"
+#include "preload/options/options.h"
 #include "tests/unit/environment.h"
 
 static struct options options;

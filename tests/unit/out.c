@@ -1,5 +1,5 @@
 /* Tests buffered text: numbers, and names quoted for CSV, JSON and terminals. */
-#include "dump/out.h"
+#include "dump/base/out.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "dump/table.h"
+#include "dump/base/table.h"
 #include "tests/unit/support.h"
 
 static void assert_number(uint64_t value)

@@ -1,5 +1,5 @@
 /* Tests the placeholders of the OUTPUT option. */
-#include "preload/output_pattern.h"
+#include "preload/options/output_pattern.h"
 
 #include <errno.h>
 #include <limits.h>

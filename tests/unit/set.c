@@ -1,5 +1,5 @@
 /* Tests that a set finds its items by their keys alone, and keeps them in place and in order. */
-#include "tools/analysis/set.h"
+#include "tools/base/set.h"
 #include "tests/unit/support.h"
 
 static void items_start_zeroed_and_stay_in_place_and_in_order(void **state)

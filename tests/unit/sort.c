@@ -1,5 +1,5 @@
 /* Tests the sort against the C library's. */
-#include "dump/sort.h"
+#include "dump/base/sort.h"
 #include "tests/unit/support.h"
 
 static int by_key_then_value(const void *one, const void *other)

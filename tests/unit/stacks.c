@@ -1,11 +1,11 @@
 /* Tests the texts of stacks, the naming of frames from damaged files, and records with a stack. */
-#include "dump/stacks.h"
+#include "dump/read/stacks.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "dump/codec.h"
+#include "dump/format/codec.h"
 #include "tests/recording.h"
 #include "tests/unit/support.h"
 

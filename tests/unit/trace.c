@@ -1,7 +1,7 @@
 /* Writes random calls through rings, the writer and the seal, and checks what is read back. */
 #include <math.h>
 
-#include "dump/results.h"
+#include "dump/results/results.h"
 #include "tests/recording.h"
 #include "tests/unit/rings.h"
 

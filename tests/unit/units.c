@@ -1,5 +1,5 @@
 /* Tests numbers as people read them. */
-#include "tools/units.h"
+#include "tools/base/units.h"
 #include "tests/unit/support.h"
 
 static void assert_reads(struct readable readable, const char *expected)

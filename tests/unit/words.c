@@ -1,5 +1,5 @@
 /* Tests keywords and the repair of UTF-8. */
-#include "dump/words.h"
+#include "dump/base/words.h"
 #include "tests/unit/support.h"
 
 static void assert_repairs(const char *text, const char *expected)

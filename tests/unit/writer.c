@@ -1,5 +1,5 @@
 /* What a flight recorder deletes to stay within its bound. */
-#include "dump/writer.h"
+#include "dump/write/writer.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* One SELECTOR.METRIC[@RANGE]=LIMIT of `acceltap check`, and what became of it. */
 #pragma once
 
-#include "preload/glob.h"
+#include "preload/options/glob.h"
 #include "tools/compare/metric.h"
-#include "tools/inputs.h"
+#include "tools/input/inputs.h"
 
 struct budget {
     char *name; /* as it was typed, up to the limit */

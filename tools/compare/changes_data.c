@@ -1,7 +1,7 @@
 /* A comparison for programs. */
-#include "tools/command.h"
+#include "tools/base/render.h"
+#include "tools/cli/command.h"
 #include "tools/compare/changes.h"
-#include "tools/render.h"
 
 static const struct column columns[] = {
     {"kind", UNIT_TEXT},       {"name", UNIT_TEXT},   {"metric", UNIT_TEXT},

@@ -1,10 +1,10 @@
 /* A comparison for people: the changes that matter, and then what they come to. */
 #include <stdio.h>
 
-#include "tools/command.h"
+#include "tools/base/render.h"
+#include "tools/base/units.h"
+#include "tools/cli/command.h"
 #include "tools/compare/changes.h"
-#include "tools/render.h"
-#include "tools/units.h"
 
 #define NAME_WIDTH 48
 #define ROWS_SHOWN 12 /* in each section, besides all that fail */

@@ -1,10 +1,10 @@
 /* Reads the gaps off each trace, and words them. */
 #include "tools/compare/gaps.h"
 
-#include "dump/annotations.h"
-#include "preload/glob.h"
-#include "tools/analysis/ranks.h"
-#include "tools/analysis/unknown_calls.h"
+#include "dump/read/annotations.h"
+#include "preload/options/glob.h"
+#include "tools/input/unknown_calls.h"
+#include "tools/ranks/ranks.h"
 
 static const char *const descriptions[] = {
     "is damaged or cut short",

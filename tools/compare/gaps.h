@@ -1,7 +1,7 @@
 /* The ways in which traces tell less than all that their program did. */
 #pragma once
 
-#include "tools/inputs.h"
+#include "tools/input/inputs.h"
 
 enum gap {
     GAP_DAMAGED = 1 << 0,

@@ -1,11 +1,11 @@
 /* Decides whether the traces can answer each budget, and answers from the totals where they do. */
 #include <stdlib.h>
 
-#include "tools/analysis/activity.h"
-#include "tools/command.h"
+#include "tools/base/spelling.h"
+#include "tools/cli/command.h"
 #include "tools/compare/budget.h"
 #include "tools/compare/gaps.h"
-#include "tools/compare/spelling.h"
+#include "tools/views/activity.h"
 
 /* After these, what was recorded is whole in itself, and may be what the user means. */
 #define GAPS_OF_PARTS                                                                              \

@@ -12,5 +12,5 @@ list(REMOVE_DUPLICATES names)
 list(JOIN names ",\n" names)
 set(source ${CMAKE_CURRENT_BINARY_DIR}/known_functions.c)
 file(GENERATE OUTPUT ${source} CONTENT
-  "#include \"tools/compare/spelling.h\"\nconst char *const known_functions[] = {\n${names},\nNULL};\n")
+  "#include \"tools/base/spelling.h\"\nconst char *const known_functions[] = {\n${names},\nNULL};\n")
 target_sources(analysis PRIVATE ${source})

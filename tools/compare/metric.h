@@ -1,8 +1,8 @@
 /* What `diff` compares and `check` limits. */
 #pragma once
 
-#include "dump/totals.h"
-#include "preload/values.h"
+#include "dump/read/totals.h"
+#include "preload/options/values.h"
 
 enum metric { METRIC_HOST, METRIC_DEVICE, METRIC_CALLS, METRIC_BYTES, METRIC_ERRORS, METRIC_COUNT };
 

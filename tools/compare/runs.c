@@ -3,13 +3,13 @@
 
 #include <stdlib.h>
 
-#include "dump/annotations.h"
-#include "tools/analysis/activity.h"
-#include "tools/analysis/beside.h"
-#include "tools/analysis/unknown_calls.h"
-#include "tools/analysis/views.h"
-#include "tools/command.h"
+#include "dump/read/annotations.h"
+#include "tools/base/thread.h"
+#include "tools/cli/command.h"
 #include "tools/compare/likeness.h"
+#include "tools/input/unknown_calls.h"
+#include "tools/views/activity.h"
+#include "tools/views/views.h"
 
 static size_t values_size(const struct runs *runs)
 {

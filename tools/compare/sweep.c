@@ -1,7 +1,7 @@
 /* Measures the budgets that need single calls: those in a range, or on calls that nest. */
-#include "tools/analysis/scoped_rows.h"
-#include "tools/command.h"
+#include "tools/cli/command.h"
 #include "tools/compare/budget.h"
+#include "tools/stream/scoped_rows.h"
 
 /* Where one thread stands with one budget. */
 struct standing {

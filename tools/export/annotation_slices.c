@@ -1,7 +1,7 @@
 /* Texts that are made here stay valid until the next slice. */
 #include "tools/export/annotation_slices.h"
 
-#include "dump/operators.h"
+#include "dump/read/operators.h"
 #include "tools/export/slices.h"
 
 #define STEP_TEXTS (1U << 30)

@@ -1,8 +1,8 @@
 /* Gives annotations, steps and pauses their slices. */
 #pragma once
 
-#include "tools/analysis/steps.h"
 #include "tools/export/timeline.h"
+#include "tools/stream/steps.h"
 
 /* These fill in all but the times. Returns false for an annotation that has no slice. */
 bool slice_describe_annotation(struct slice *slice, const struct annotation *annotation);

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "dump/heap.h"
-#include "tools/command.h"
+#include "dump/base/heap.h"
+#include "tools/cli/command.h"
 
 /* Perfetto drops slices nested 255 or 512 deep, by its version. Ranges leave calls room. */
 #define DEPTH_LIMIT 250

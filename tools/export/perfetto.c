@@ -2,8 +2,8 @@
  * Encodes a timeline as Perfetto's track events. Each lane is a sequence of packets of its own, so
  * an event need not name its track, and its time is the step from the event before.
  */
-#include "dump/map.h"
-#include "tools/command.h"
+#include "dump/base/map.h"
+#include "tools/cli/command.h"
 #include "tools/export/formats.h"
 #include "tools/export/perfetto_fields.h"
 #include "tools/export/protobuf.h"

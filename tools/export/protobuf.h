@@ -1,7 +1,7 @@
 /* Writes the fields of protocol buffers. Each function returns the end of what it wrote. */
 #pragma once
 
-#include "dump/out.h"
+#include "dump/base/out.h"
 
 enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2 };
 

@@ -1,9 +1,9 @@
 /* Walks the calls once, and hands what lies in the window to an encoder. */
 #include "tools/export/timeline.h"
 
-#include "dump/heap.h"
-#include "dump/timed_rows.h"
-#include "tools/command.h"
+#include "dump/base/heap.h"
+#include "dump/read/timed_rows.h"
+#include "tools/cli/command.h"
 #include "tools/export/annotation_slices.h"
 #include "tools/export/counters.h"
 #include "tools/export/gauge.h"

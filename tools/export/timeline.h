@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "dump/results.h"
+#include "dump/results/results.h"
 
 enum lane_kind {
     LANE_PROCESS,

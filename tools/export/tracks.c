@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "dump/devices.h"
-#include "tools/command.h"
+#include "dump/read/devices.h"
+#include "tools/base/units.h"
+#include "tools/cli/command.h"
 #include "tools/export/lanes.h"
-#include "tools/units.h"
 
 #define LANE_LIMIT (1U << 20)
 

@@ -1,8 +1,8 @@
 /* The tracks of a timeline: finds, names and numbers them, and gives each slice a lane. */
 #pragma once
 
-#include "dump/map.h"
-#include "dump/sort.h"
+#include "dump/base/map.h"
+#include "dump/base/sort.h"
 #include "tools/export/timeline.h"
 
 /* Viewers count time in signed numbers. Only a damaged trace comes near this. */

@@ -1,6 +1,6 @@
 /* device-idle: long gaps between launches in which the process has given its devices nothing. */
+#include "tools/base/render.h"
 #include "tools/findings/rule.h"
-#include "tools/render.h"
 
 #define LONG_GAP_NS (2 * MILLISECOND)
 

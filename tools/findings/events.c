@@ -1,8 +1,8 @@
 /* Turns rows into events. */
-#include "dump/windows.h"
-#include "tools/analysis/scoped_rows.h"
+#include "dump/read/windows.h"
+#include "tools/base/progress.h"
 #include "tools/findings/rule.h"
-#include "tools/progress.h"
+#include "tools/stream/scoped_rows.h"
 
 static COLD void enter_window(struct process_state *process, uint64_t now_ns)
 {

@@ -1,10 +1,10 @@
 /* failed-calls: one finding for each function and code, except where failing is an answer. */
 #include <fnmatch.h>
 
-#include "tools/command.h"
+#include "tools/base/render.h"
+#include "tools/cli/command.h"
 #include "tools/findings/error_names.h"
 #include "tools/findings/rule.h"
-#include "tools/render.h"
 
 /* Programs find out what a machine has by asking for it, up to so many times at one place. */
 #define ANY INT64_MAX

@@ -1,8 +1,8 @@
 /* What a rule is, and how it claims time. docs/findings.md gives each one's method. */
 #pragma once
 
+#include "tools/base/units.h"
 #include "tools/findings/sweep.h"
-#include "tools/units.h"
 
 #define MICROSECOND ((uint64_t)1000)
 #define MILLISECOND ((uint64_t)1000000)

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/activity.h"
-#include "tools/command.h"
+#include "tools/cli/command.h"
 #include "tools/findings/weigh.h"
 #include "tools/symbols/sources.h"
+#include "tools/views/activity.h"
 
 #define LEAST_NS MILLISECOND
 

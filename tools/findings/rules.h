@@ -1,9 +1,9 @@
 /* What to fix first, and what it would save. */
 #pragma once
 
-#include "dump/table.h"
-#include "tools/analysis/beside.h"
-#include "tools/inputs.h"
+#include "dump/base/table.h"
+#include "tools/base/thread.h"
+#include "tools/input/inputs.h"
 
 /* Its texts are valid UTF-8, and last until exit. */
 struct finding {

@@ -1,12 +1,12 @@
 /* One pass over the calls, which tells the rules of each and keeps what they all need to know. */
 #pragma once
 
-#include "dump/map.h"
-#include "dump/totals.h"
-#include "tools/analysis/busy.h"
-#include "tools/analysis/ranks_parts.h"
-#include "tools/analysis/set.h"
+#include "dump/base/map.h"
+#include "dump/read/totals.h"
+#include "tools/base/set.h"
 #include "tools/findings/roles.h"
+#include "tools/stream/busy.h"
+#include "tools/stream/ranks_parts.h"
 
 #define RULE_COUNT 11
 #define PENDING_STREAMS 16

@@ -1,8 +1,8 @@
 /* Sentences do not fit in a table's columns, so each finding has its own lines. */
 #include "tools/findings/text.h"
 
-#include "tools/render.h"
-#include "tools/units.h"
+#include "tools/base/render.h"
+#include "tools/base/units.h"
 
 void findings_write(struct out *out, const struct vector *findings, size_t count, bool has_advice)
 {

@@ -1,6 +1,6 @@
 /* report --by finding */
-#include "tools/analysis/views.h"
 #include "tools/findings/rules.h"
+#include "tools/views/views.h"
 
 int findings_table(const struct vector *findings, struct table *table)
 {

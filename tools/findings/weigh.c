@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#include "dump/sort.h"
-#include "tools/command.h"
-#include "tools/render.h"
+#include "dump/base/sort.h"
+#include "tools/base/render.h"
+#include "tools/cli/command.h"
 #include "tools/symbols/sources.h"
 
 #define PLACES_NAMED 2

@@ -1,7 +1,7 @@
 /* Wall time in equal bins, whose number does not depend on the trace. */
 #pragma once
 
-#include "tools/analysis/recorded.h"
+#include "tools/input/recorded.h"
 
 #define BIN_COUNT 500
 

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "dump/format.h"
-#include "dump/sort.h"
-#include "dump/words.h"
-#include "tools/command.h"
+#include "dump/base/sort.h"
+#include "dump/base/words.h"
+#include "dump/format/format.h"
+#include "tools/cli/command.h"
 
 #define NAME_LIMIT 600
 #define ROW_LIMIT 2048

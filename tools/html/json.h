@@ -1,7 +1,7 @@
 /* Pieces of JSON that are safe inside a script element. */
 #pragma once
 
-#include "dump/table.h"
+#include "dump/base/table.h"
 
 /* How many bytes `out` has been given. */
 static inline uint64_t json_position(const struct out *out)

@@ -3,13 +3,13 @@
 
 #include <stdlib.h>
 
-#include "dump/heap.h"
-#include "dump/words.h"
-#include "tools/analysis/busy.h"
-#include "tools/analysis/scoped_rows.h"
-#include "tools/command.h"
+#include "dump/base/heap.h"
+#include "dump/base/words.h"
+#include "tools/base/progress.h"
+#include "tools/cli/command.h"
 #include "tools/html/json.h"
-#include "tools/progress.h"
+#include "tools/stream/busy.h"
+#include "tools/stream/scoped_rows.h"
 
 #define DEVICES_SHOWN 8
 

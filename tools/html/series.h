@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/html/bins.h"
-#include "tools/inputs.h"
+#include "tools/input/inputs.h"
 
 /*
  * Time in calls, busy devices and bytes copied. Returns an error in reading. Only such a pass can

@@ -1,8 +1,8 @@
 /* Averages the sampler's readings in each bin. */
 #include <stdlib.h>
 
-#include "dump/rows.h"
-#include "tools/command.h"
+#include "dump/read/rows.h"
+#include "tools/cli/command.h"
 #include "tools/html/json.h"
 #include "tools/html/series.h"
 #include "tools/sample/samples.h"

@@ -1,7 +1,7 @@
 /* What the page draws besides time. Each writes a member of a JSON object, and a comma. */
 #pragma once
 
-#include "dump/totals.h"
+#include "dump/read/totals.h"
 
 /* For each function in turn, while there is room: its durations, four buckets to a doubling. */
 void shapes_write_histograms(struct out *out, const struct totals *totals);

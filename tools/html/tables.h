@@ -1,9 +1,9 @@
 /* The views that these traces have something for. */
 #pragma once
 
-#include "tools/analysis/beside.h"
-#include "tools/analysis/evidence.h"
-#include "tools/analysis/views.h"
+#include "tools/base/thread.h"
+#include "tools/summary/evidence.h"
+#include "tools/views/views.h"
 
 /* A view that reads the calls for itself. */
 struct view_pass {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tools/command.h"
+#include "tools/cli/command.h"
 
 const char *const kind_labels[KIND_COUNT] = {"MemCpy",        "MemSet", "Memory", "Kernel",
                                              "Communication", "Marker", "API"};

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tools/destination.h"
+#include "tools/base/units.h"
+#include "tools/cli/destination.h"
 #include "tools/monitor/roster.h"
-#include "tools/units.h"
 
 #define LEAST_INTERVAL_NS 1000000
 

@@ -1,9 +1,9 @@
 /* Watches the processes under a path, and writes their figures at each interval. */
 #pragma once
 
+#include "tools/base/timing.h"
 #include "tools/monitor/search.h"
 #include "tools/monitor/watched.h"
-#include "tools/timing.h"
 
 enum format { FORMAT_JSONL, FORMAT_TOP, FORMAT_PROMETHEUS };
 

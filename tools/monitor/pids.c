@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/timing.h"
+#include "tools/base/timing.h"
 
 /* Fields of /proc/PID/stat, counted from the one after the name. */
 enum { STAT_STATE, STAT_START = 19, STAT_FIELDS };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tools/command.h"
+#include "tools/cli/command.h"
 
 static int note_ring(void *context, const char *name)
 {

@@ -4,9 +4,9 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "tools/base/units.h"
 #include "tools/monitor/pids.h"
 #include "tools/monitor/runs.h"
-#include "tools/units.h"
 
 struct identity {
     uint64_t id;

@@ -1,8 +1,8 @@
 /* Chooses as the other commands do, so successive jobs with one id are told apart. */
 #include "tools/monitor/runs.h"
 
-#include "tools/command.h"
-#include "tools/inputs.h"
+#include "tools/cli/command.h"
+#include "tools/input/inputs.h"
 
 bool runs_include(const struct vector *runs, const struct process *process)
 {

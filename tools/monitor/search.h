@@ -1,7 +1,7 @@
 /* Finds traces as they appear, each once. */
 #pragma once
 
-#include "dump/trace.h"
+#include "dump/read/trace.h"
 
 /* Start with the first five members. */
 struct search {

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "dump/sort.h"
-#include "tools/command.h"
-#include "tools/timing.h"
+#include "dump/base/sort.h"
+#include "tools/base/timing.h"
+#include "tools/cli/command.h"
 
 #define WINDOW_SIZE (2 * OBJECT_MAX_SIZE)
 

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
-#include "dump/sort.h"
+#include "dump/base/sort.h"
+#include "tools/base/render.h"
+#include "tools/base/units.h"
 #include "tools/monitor/monitor.h"
-#include "tools/render.h"
-#include "tools/units.h"
 
 #define FRAME_SIZE (256 * KIB)
 #define LABEL_SIZE 320

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "tools/inputs.h"
+#include "tools/input/inputs.h"
 #include "tools/monitor/pids.h"
 
 /* How long a process may take from its trace's first bytes to its lock, and from there to exit. */

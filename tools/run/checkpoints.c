@@ -1,7 +1,7 @@
 /* Goes by the time inside a checkpoint, since a file server's clock may be off. */
 #include "tools/run/checkpoints.h"
 
-#include "dump/checkpoint_file.h"
+#include "dump/write/checkpoint_file.h"
 
 /* Late enough for a process that is calling to come first. */
 #define STALE_NS (CHECKPOINT_INTERVAL_NS + 500000000U)

@@ -1,7 +1,7 @@
 /* Writes the checkpoints of a process that makes no calls, and so cannot write them itself. */
 #pragma once
 
-#include "dump/trace.h"
+#include "dump/read/trace.h"
 
 /*
  * For a running process of this machine, whose trace comes from trace_peek(). Call it at least

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "dump/format.h"
+#include "dump/format/format.h"
 
 struct child {
     pid_t pid;

@@ -1,12 +1,12 @@
 /* Shares the few seconds after the command's end among the traces, their files and the summary. */
 #include "tools/run/conclude.h"
 
-#include "dump/results.h"
-#include "dump/shell.h"
-#include "tools/command.h"
+#include "dump/base/shell.h"
+#include "dump/results/results.h"
+#include "tools/base/units.h"
+#include "tools/cli/command.h"
 #include "tools/run/summing_up.h"
 #include "tools/run/worker.h"
-#include "tools/units.h"
 
 /* Since the command's end. A scheduler that has ended it will soon kill us. */
 #define SEALING_ENDS_NS 3000000000U

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "buffer/clock.h"
-#include "dump/files.h"
-#include "tools/command.h"
+#include "dump/base/files.h"
+#include "tools/cli/command.h"
 
 #define LIBRARY "libacceltap.so"
 

@@ -3,8 +3,8 @@
 
 #include <sys/utsname.h>
 
-#include "preload/options.h"
-#include "preload/output_pattern.h"
+#include "preload/options/options.h"
+#include "preload/options/output_pattern.h"
 
 struct setup {
     struct options options;

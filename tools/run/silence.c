@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "dump/files.h"
-#include "dump/out.h"
+#include "dump/base/files.h"
+#include "dump/base/out.h"
 
 static int open_command(const char *command)
 {

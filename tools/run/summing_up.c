@@ -4,16 +4,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "dump/draft.h"
-#include "dump/results.h"
-#include "dump/shell.h"
-#include "dump/tail.h"
-#include "tools/analysis/ranks.h"
-#include "tools/analysis/summary.h"
-#include "tools/command.h"
-#include "tools/progress.h"
+#include "dump/base/draft.h"
+#include "dump/base/shell.h"
+#include "dump/read/tail.h"
+#include "dump/results/results.h"
+#include "tools/base/progress.h"
+#include "tools/cli/command.h"
+#include "tools/ranks/ranks.h"
 #include "tools/run/silence.h"
 #include "tools/run/worker.h"
+#include "tools/summary/summary.h"
 
 /* Rank 0 holds up its job while it waits, and a rank without a trace is waited for in vain. */
 #define RANKS_PATIENCE_NS 3000000000U

@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "dump/leftovers.h"
+#include "dump/results/leftovers.h"
+#include "tools/base/timing.h"
 #include "tools/run/checkpoints.h"
-#include "tools/timing.h"
 
 /* A wrapper script dies of a signal to the group sooner than the large program under it. */
 #define DYING_PATIENCE_NS 2000000000

@@ -1,7 +1,7 @@
 /* Keeps an eye on the run's traces while the command runs, and finishes them afterwards. */
 #pragma once
 
-#include "tools/recovery.h"
+#include "tools/input/recovery.h"
 #include "tools/run/child.h"
 #include "tools/run/setup.h"
 #include "tools/sample/sampler.h"

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "tools/command.h"
+#include "tools/cli/command.h"
 #include "tools/sample/sysfs.h"
 
 static const struct source *const sources[] = {&source_cpufreq, &source_amdgpu, &source_intel,

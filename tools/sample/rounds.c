@@ -4,8 +4,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "tools/base/timing.h"
 #include "tools/sample/follower.h"
-#include "tools/timing.h"
 
 /* How often new devices are looked for: a process tends to name its first right at its start. */
 #define LOOK_NS 100000000

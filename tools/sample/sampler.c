@@ -12,9 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "preload/options.h"
+#include "preload/options/options.h"
+#include "tools/base/units.h"
 #include "tools/sample/rounds.h"
-#include "tools/units.h"
 
 #define FLAG "sample-interval"
 #define DEFAULT_INTERVAL_NS 100000000

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tools/command.h"
+#include "tools/cli/command.h"
 #include "tools/sample/samples.h"
 
 struct sampler {

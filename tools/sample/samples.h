@@ -1,7 +1,7 @@
 /* A trace's samples.csv: what its devices' clocks, power and temperature were. */
 #pragma once
 
-#include "dump/devices.h"
+#include "dump/read/devices.h"
 
 #define SAMPLES_HEADER "time_ns,device,die,metric,value,api"
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "tools/command.h"
+#include "tools/cli/command.h"
 
 /* The first place is for the calls without a stack. */
 static size_t stack_places(const struct trace *trace)

@@ -1,7 +1,7 @@
 /* Remembers something for each distinct trace, stack and function among rows. */
 #pragma once
 
-#include "dump/rows.h"
+#include "dump/read/rows.h"
 #include "tools/symbols/sources.h"
 
 struct origin {

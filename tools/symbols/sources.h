@@ -1,8 +1,8 @@
 /* Where in the source a trace's stacks lead. Its texts are valid UTF-8, and last until exit. */
 #pragma once
 
-#include "dump/map.h"
-#include "dump/stacks.h"
+#include "dump/base/map.h"
+#include "dump/read/stacks.h"
 
 enum owner {
     OWNER_USER,

@@ -1,0 +1,73 @@
+/* Reads a trace's tables of names. A name may stand several times; the first one holds. */
+#include <errno.h>
+
+#include "dump/read/trace.h"
+
+/* Returns the text's offset, or 0 for want of memory or past the limit. */
+static uint32_t add_text(struct trace *trace, const msgpack_object *object)
+{
+    size_t size = LESSER(object_as_text(object).size, NAME_MAX_LENGTH) + 1;
+    size_t offset = GREATER(trace->text.size, 1);
+    if (offset > NAMES_MAX_SIZE || !vector_grow(&trace->text, offset + size - trace->text.size))
+        return 0;
+    object_copy_text(object, trace->text.data + offset, size);
+    return (uint32_t)offset;
+}
+
+/* The entry's place in a table that is zero wherever nothing was put. */
+static void *slot_for(struct vector *table, const msgpack_object *entry, size_t item_size,
+                      uint64_t limit)
+{
+    uint64_t id = object_as_number(object_item(entry, 0), 0);
+    size_t end = (id + 1) * item_size;
+    if (id == 0 || id >= limit || (end > table->size && !vector_grow(table, end - table->size)))
+        return NULL;
+    return table->data + id * item_size;
+}
+
+static int read_texts(struct trace *trace, struct vector *table, const msgpack_object *list,
+                      uint64_t limit)
+{
+    for (size_t i = 0; i < object_length(list); i++) {
+        const msgpack_object *entry = object_item(list, i);
+        uint32_t *slot = slot_for(table, entry, sizeof(*slot), limit);
+        if (!slot || (!*slot && !(*slot = add_text(trace, object_item(entry, 1)))))
+            return -EOVERFLOW;
+    }
+    return 0;
+}
+
+static int read_functions(struct trace *trace, const msgpack_object *list)
+{
+    for (size_t i = 0; i < object_length(list); i++) {
+        const msgpack_object *entry = object_item(list, i);
+        struct trace_function *slot =
+            slot_for(&trace->functions, entry, sizeof(*slot), FUNCTION_LIMIT);
+        if (slot && slot->name)
+            continue;
+        if (!slot || !(slot->name = add_text(trace, object_item(entry, 1))) ||
+            !(slot->api = add_text(trace, object_item(entry, 2))))
+            return -EOVERFLOW;
+        slot->flags = object_as_number(object_item(entry, 4), 0) & FLAG_NO_STATUS;
+        slot->category =
+            (uint32_t)object_word(object_item(entry, 3), category_words, CATEGORY_OTHER);
+    }
+    return 0;
+}
+
+int trace_read_names(struct trace *trace, const msgpack_object *map)
+{
+    const struct {
+        const char *key;
+        struct vector *table;
+        uint64_t limit;
+    } lists[] = {
+        {"strings", &trace->strings, STRING_LIMIT}, {"unseen", &trace->unseen, UNSEEN_LIMIT},
+        {"devices", &trace->devices, DEVICE_LIMIT}, {"modules", &trace->modules, MODULE_LIMIT},
+        {"stacks", &trace->stacks, STACK_LIMIT},    {"labels", &trace->labels, LABEL_LIMIT},
+    };
+    int error = read_functions(trace, object_get(map, "functions"));
+    for (size_t i = 0; i < COUNT_OF(lists) && !error; i++)
+        error = read_texts(trace, lists[i].table, object_get(map, lists[i].key), lists[i].limit);
+    return error;
+}

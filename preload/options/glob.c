@@ -1,0 +1,78 @@
+/* Matches in one pass, going back only to the last star. It calls nothing in libc. */
+#include "preload/options/glob.h"
+
+/* Returns the rest of the pattern if its first element matches the character, or null. */
+static const char *match_one(const char *pattern, char character)
+{
+    if (*pattern != '[')
+        return *pattern == character || *pattern == '?' ? pattern + 1 : NULL;
+    bool is_negated = pattern[1] == '!' || pattern[1] == '^';
+    bool is_in_set = false;
+    for (pattern += 1 + is_negated; *pattern && *pattern != ']'; pattern++) {
+        char lowest = *pattern;
+        if (pattern[1] == '-' && pattern[2] && pattern[2] != ']')
+            pattern += 2;
+        is_in_set |= character >= lowest && character <= *pattern;
+    }
+    return *pattern && is_in_set != is_negated ? pattern + 1 : NULL;
+}
+
+/* The text ends at `end`, or at its NUL if that is null. */
+static bool matches(const char *pattern, const char *text, const char *end)
+{
+    const char *after_star = NULL;
+    const char *starred = NULL;
+    while (*text && text != end) {
+        const char *rest = NULL;
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            starred = text;
+        } else if ((rest = match_one(pattern, *text))) {
+            pattern = rest;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++starred;
+        } else {
+            return false;
+        }
+    }
+    while (*pattern == '*')
+        pattern++;
+    return !*pattern;
+}
+
+bool glob_matches(const char *pattern, const char *text)
+{
+    return matches(pattern, text, NULL);
+}
+
+/* The rest of the text, or null if it does not start so. */
+static const char *after(const char *text, const char *start)
+{
+    for (; *start; start++, text++)
+        if (*text != *start)
+            return NULL;
+    return text;
+}
+
+bool glob_names(const char *pattern, const char *name)
+{
+    const char *rest = after(name, pattern);
+    if ((rest && !*rest) || matches(pattern, name, NULL))
+        return true;
+    name = after(name, "void ") ? name + sizeof("void") : name;
+    for (const char *end = name; *end; end++)
+        if ((*end == '(' || *end == '<') && end > name && matches(pattern, name, end))
+            return true;
+    return false;
+}
+
+bool glob_names_model(const char *pattern, const char *name)
+{
+    const char *sign = NULL;
+    for (const char *at = name; *at; at++)
+        sign = *at == '#' ? at : sign;
+    return glob_names(pattern, name) ||
+           (sign && (matches(pattern, name, sign) || matches(pattern, sign + 1, NULL)));
+}

@@ -1,7 +1,0 @@
-/* What the summary says of steps, ranges and models. */
-#pragma once
-
-#include "tools/analysis/remarks.h"
-
-/* Returns the number of lines written. */
-size_t summary_write_annotations(struct out *out, const struct evidence *evidence);

@@ -1,0 +1,94 @@
+/* Keeps only the buckets of the histogram that are in use, in a hash table. */
+#include "tools/base/distribution.h"
+
+#include <stdlib.h>
+
+#include "buffer/histogram.h"
+#include "tools/cli/command.h"
+
+#define COUNT_BITS 52
+#define FIRST_BITS 2
+
+static uint64_t *first_place(const struct distribution *distribution, uint64_t bucket)
+{
+    return &distribution->buckets[slot_of(bucket, distribution->bits)];
+}
+
+ALWAYS_INLINE void add_to_bucket(struct distribution *distribution, uint64_t bucket, uint64_t count)
+{
+    uint64_t *place = first_place(distribution, bucket);
+    while (*place && *place >> COUNT_BITS != bucket)
+        if (++place == distribution->buckets + (1U << distribution->bits))
+            place = distribution->buckets;
+    distribution->used += !*place;
+    *place = (*place | bucket << COUNT_BITS) + count;
+}
+
+static NEVER_INLINE void grow(struct distribution *distribution)
+{
+    struct distribution old = *distribution;
+    distribution->bits = GREATER(old.bits + 1, FIRST_BITS);
+    distribution->buckets = must_have(calloc(1U << distribution->bits, sizeof(uint64_t)));
+    distribution->used = 0;
+    if (!old.buckets)
+        add_to_bucket(distribution, histogram_bucket(old.min), old.count);
+    for (size_t i = 0; old.buckets && i < 1U << old.bits; i++)
+        if (old.buckets[i])
+            add_to_bucket(distribution, old.buckets[i] >> COUNT_BITS,
+                          old.buckets[i] % ((uint64_t)1 << COUNT_BITS));
+    free(old.buckets);
+}
+
+void distribution_add(struct distribution *distribution, uint64_t value)
+{
+    if (distribution->buckets || (distribution->count && value != distribution->min)) {
+        if (UNLIKELY(!distribution->buckets || 4 * distribution->used >= 3U << distribution->bits))
+            grow(distribution);
+        add_to_bucket(distribution, histogram_bucket(value), 1);
+    }
+    distribution->min = distribution->count++ ? LESSER(distribution->min, value) : value;
+    distribution->max = GREATER(distribution->max, value);
+    distribution->sum += value;
+}
+
+void distribution_prefetch(const struct distribution *distribution, uint64_t value)
+{
+    if (distribution->buckets)
+        __builtin_prefetch(first_place(distribution, histogram_bucket(value)));
+}
+
+static uint64_t count_up_to(const struct distribution *distribution, uint64_t bucket)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < 1U << distribution->bits; i++) {
+        uint64_t entry = distribution->buckets[i];
+        count += entry % ((uint64_t)1 << COUNT_BITS) * (entry >> COUNT_BITS <= bucket);
+    }
+    return count;
+}
+
+struct cell distribution_percentile(const struct distribution *distribution, unsigned percent)
+{
+    uint64_t rank = histogram_rank(distribution->count, percent);
+    uint32_t low = histogram_bucket(distribution->min);
+    for (uint32_t high = histogram_bucket(distribution->max); low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (count_up_to(distribution, middle) < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return cell_if(distribution->count,
+                   LESSER(GREATER(histogram_middle(low), distribution->min), distribution->max));
+}
+
+struct cell distribution_mean(const struct distribution *distribution)
+{
+    uint64_t count = distribution->count;
+    return cell_if(count, (distribution->sum + count / 2) / GREATER(count, 1));
+}
+
+void distribution_free(struct distribution *distribution)
+{
+    free(distribution->buckets);
+}

@@ -1,0 +1,79 @@
+/* Ranks names by how few letters have to change, whatever their case. */
+#include "tools/input/near_names.h"
+
+#include <ctype.h>
+
+#include "tools/base/render.h"
+
+#define SUGGESTIONS 3
+#define COMPARED 64
+
+struct nearest {
+    const char *wanted;
+    size_t length;
+    size_t count;
+    struct {
+        size_t distance;
+        const char *name;
+    } found[SUGGESTIONS + 1];
+};
+
+size_t edits_between(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+    size_t row[EDITS_LONGEST + 1];
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a_length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b_length; j++) {
+            size_t changed =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
+            diagonal = row[j + 1];
+            row[j + 1] = LESSER(changed, LESSER(row[j], diagonal) + 1);
+        }
+    }
+    return row[b_length];
+}
+
+/* A kernel is compared without its arguments. A text of several lines describes an operator. */
+static void consider(struct nearest *nearest, const char *name)
+{
+    size_t length = LESSER(strcspn(name, "(<"), COMPARED);
+    size_t limit = 1 + nearest->length / 3;
+    size_t distance = length + limit < nearest->length || length > nearest->length + limit
+                          ? SIZE_MAX
+                          : edits_between(name, length, nearest->wanted, nearest->length);
+    if (distance > limit && strcasestr(name, nearest->wanted))
+        distance = limit;
+    if (distance > limit || !*name || strchr(name, '\n'))
+        return;
+    for (size_t i = 0; i < nearest->count; i++)
+        if (strcmp(nearest->found[i].name, name) == 0)
+            return;
+    size_t at = nearest->count;
+    for (; at && nearest->found[at - 1].distance > distance; at--)
+        nearest->found[at] = nearest->found[at - 1];
+    nearest->found[at].distance = distance;
+    nearest->found[at].name = name;
+    nearest->count = LESSER(nearest->count + 1, SUGGESTIONS);
+}
+
+void near_names_write(struct out *out, const struct inputs *inputs, const char *wanted)
+{
+    struct nearest nearest = {.wanted = wanted, .length = strnlen(wanted, COMPARED)};
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++) {
+        VECTOR_EACH (uint32_t, offset, trace->labels)
+            consider(&nearest, trace_text(trace, *offset));
+        VECTOR_EACH (uint32_t, offset, trace->strings)
+            consider(&nearest, trace_text(trace, *offset));
+        for (size_t id = 0; id < VECTOR_COUNT(trace->functions, struct trace_function); id++)
+            if (tally_row(&trace->totals, id)[0])
+                consider(&nearest, trace_text(trace, trace_function(trace, id).name));
+    }
+    for (size_t i = 0; i < nearest.count; i++) {
+        out_text(out, !i ? "; did you mean '" : i + 1 < nearest.count ? ", '" : " or '");
+        out_name(out, nearest.found[i].name, COMPARED);
+        out_text(out, i + 1 < nearest.count ? "'" : "'?");
+    }
+}

@@ -1,0 +1,59 @@
+/* Joins the windows of all traces. */
+#include "tools/input/recorded.h"
+
+#include "dump/base/sort.h"
+#include "dump/read/windows.h"
+#include "tools/cli/command.h"
+#include "tools/views/activity.h"
+
+void recorded_open(struct recorded *recorded, const struct inputs *inputs)
+{
+    *recorded = (struct recorded){.total_ns = activity_wall_ns(inputs)};
+    for (size_t i = 0; i < inputs->count; i++)
+        recorded->has_pauses |= inputs->traces[i].was_paused;
+    if (!recorded->has_pauses)
+        return;
+    uint64_t origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count);
+    uint64_t summed_ns = 0;
+    struct vector all = {0};
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++) {
+        uint64_t offset_ns = trace_offset_ns(trace, origin_unix_ns);
+        summed_ns += trace->recorded_ns;
+        VECTOR_EACH (struct period, window, trace->windows)
+            must(pairs_add(&all, offset_ns + window->start_ns, offset_ns + window->end_ns));
+    }
+    must(pairs_sort_vector(&all));
+    uint64_t length_ns = 0;
+    uint64_t end_ns = 0;
+    VECTOR_EACH (struct pair, window, all) {
+        struct period rest = {GREATER(window->key, end_ns), window->value, length_ns};
+        if (rest.end_ns <= rest.start_ns)
+            continue;
+        must(vector_append(&recorded->windows, &rest, sizeof(rest)));
+        length_ns += rest.end_ns - rest.start_ns;
+        end_ns = rest.end_ns;
+    }
+    /* A process that was switched very often knows only the sum of its shortest pauses. */
+    recorded->total_ns = LESSER(length_ns, summed_ns);
+    vector_free(&all);
+}
+
+uint64_t recorded_search(const struct recorded *recorded, uint64_t time_ns)
+{
+    size_t count = VECTOR_COUNT(recorded->windows, struct period);
+    if (!count)
+        return 0;
+    static _Thread_local size_t at; /* rows come in order, so the last answer mostly holds */
+    const struct period *windows = VECTOR_ITEMS(recorded->windows, struct period);
+    if (UNLIKELY(at >= count || time_ns < windows[at].start_ns || time_ns >= windows[at].end_ns))
+        at = windows_find(&recorded->windows, time_ns);
+    const struct period *window = &windows[LESSER(at, count - 1)];
+    return window->on_ns + LESSER(GREATER(time_ns, window->start_ns), window->end_ns) -
+           window->start_ns;
+}
+
+void recorded_free(struct recorded *recorded)
+{
+    vector_free(&recorded->windows);
+}

@@ -1,0 +1,24 @@
+/* A clock that stands still while no process is recorded. */
+#pragma once
+
+#include "tools/input/inputs.h"
+
+/* Zeroed keeps the time of the traces' axis. */
+struct recorded {
+    bool has_pauses;
+    struct vector windows; /* struct period, with `on_ns` for the length of all before it */
+    uint64_t total_ns;
+    uint64_t shift_ns; /* to set when only some traces are read: where their axis begins */
+};
+
+void recorded_open(struct recorded *recorded, const struct inputs *inputs);
+void recorded_free(struct recorded *recorded);
+
+uint64_t recorded_search(const struct recorded *recorded, uint64_t time_ns);
+
+/* How much had been recorded by this time. */
+ALWAYS_INLINE uint64_t recorded_until(const struct recorded *recorded, uint64_t time_ns)
+{
+    time_ns += recorded->shift_ns;
+    return UNLIKELY(recorded->has_pauses) ? recorded_search(recorded, time_ns) : time_ns;
+}

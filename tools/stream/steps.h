@@ -1,0 +1,51 @@
+/* Cuts the stream of scoped_rows.h into each process's steps. See docs/steps-and-ranges.md. */
+#pragma once
+
+#include "tools/input/inputs.h"
+#include "tools/stream/scoped_rows.h"
+
+enum { STEP_MARK, STEP_FORWARD, STEP_BACKWARD, STEP_NAME_COUNT };
+
+/* Each names ranges, marks, operators, kernels or functions, or is null. */
+struct step_names {
+    const char *names[STEP_NAME_COUNT];
+};
+
+/* A time that is not known is NOT_KNOWN. */
+struct step {
+    const struct trace *trace;
+    uint64_t number;
+    uint64_t start_ns;
+    uint64_t duration_ns;
+    struct effort effort;
+    uint64_t gap_ns;
+    uint64_t forward_backward_ns;
+    uint64_t tail_ns;
+};
+
+/* Each process's steps come in order, and each when it is over. */
+typedef void step_function(void *context, const struct step *step);
+
+struct steps {
+    const struct trace *traces;
+    size_t count;
+    uint64_t origin_unix_ns;
+    struct step_names names;
+    unsigned matched; /* a bit for each name that something had */
+    step_function *take;
+    void *context;
+    struct stepper *steppers; /* for each trace */
+};
+
+/* Without a mark among the names, steps come from the records. */
+void steps_open(struct steps *steps, const struct trace *traces, size_t count,
+                struct step_names names, step_function *take, void *context);
+void steps_note(struct steps *steps, const struct scoped_row *row);
+
+/* Whether all that had begun by then have been given out. */
+bool steps_are_past(const struct steps *steps, uint64_t time_ns);
+
+/* Gives out the last steps. */
+void steps_close(struct steps *steps);
+
+bool steps_were_recorded(const struct trace *traces, size_t count);

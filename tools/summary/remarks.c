@@ -1,0 +1,116 @@
+/* Each remark is a function that writes one sentence, or nothing. */
+#include "tools/summary/remarks.h"
+
+#include "tools/base/render.h"
+#include "tools/base/units.h"
+#include "tools/summary/open_calls.h"
+#include "tools/symbols/sources.h"
+
+#define NAME_WIDTH 48
+
+/* A part of a time is worth a sentence from this percentage on. */
+#define NOTABLE_PERCENT 25
+
+static bool is_notable(uint64_t part_ns, uint64_t whole_ns)
+{
+    return part_ns && part_ns / NOTABLE_PERCENT >= whole_ns / 100;
+}
+
+static const char *whole_of(const struct evidence *evidence)
+{
+    return evidence->has_pauses ? "recorded" : "wall";
+}
+
+static void open_call(struct out *out, const struct evidence *evidence)
+{
+    black_box_write_caveat(out, evidence->inputs);
+}
+
+static void late_start(struct out *out, const struct evidence *evidence)
+{
+    const struct activity *activity = &evidence->activity;
+    if (!evidence->knows_wall || !activity->has_launch ||
+        !is_notable(activity->first_launch_ns, evidence->wall_ns))
+        return;
+    out_format(out, "%s of %s time passes before the first launch",
+               readable_share(activity->first_launch_ns, evidence->wall_ns).text,
+               whole_of(evidence));
+    if (activity->before_ns[CATEGORY_BUILD] >= activity->first_launch_ns / 10)
+        out_format(out, " (%s in builds)", readable_time(activity->before_ns[CATEGORY_BUILD]).text);
+    uint64_t rest_ns = evidence->wall_ns - LESSER(activity->first_launch_ns, evidence->wall_ns);
+    out_format(out, ": faster kernels save at most %s",
+               readable_share(rest_ns, evidence->wall_ns).text);
+}
+
+/* The function that spent most time waiting for earlier work, if that is worth a sentence. */
+static const struct work_group *worst_waiter(const struct evidence *evidence)
+{
+    const struct work_group *worst = NULL;
+    WORK_GROUPS_EACH (group, evidence->activity.groups)
+        worst = group->waiting_ns > (worst ? worst->waiting_ns : 0) ? group : worst;
+    return worst && worst->waiting_ns >= GREATER(evidence->wall_ns / 50, worst->host_ns / 4) ? worst
+                                                                                             : NULL;
+}
+
+static void hidden_waiting(struct out *out, const struct evidence *evidence)
+{
+    const struct work_group *worst = worst_waiter(evidence);
+    if (!worst)
+        return;
+    out_format(out, "%s of ", readable_time(worst->waiting_ns).text);
+    out_name(out, worst->name, NAME_WIDTH);
+    struct sources sources = {.trace = worst->waited_at.source};
+    struct source caller = sources_caller(&sources, worst->waited_at.choice);
+    if (caller.function) {
+        out_text(out, " at ");
+        out_source(out, &caller);
+    }
+    sources_free(&sources);
+    out_text(out, " is waiting for earlier work, led by ");
+    out_name(out, work_waited_for(worst), NAME_WIDTH);
+    if (worst->spans.count)
+        out_format(out, "; the %s take %s", worst->category == CATEGORY_MEMSET ? "fills" : "copies",
+                   readable_time(worst->spans.sum).text);
+}
+
+static bool could_time_devices(const struct evidence *evidence)
+{
+    bool can = false;
+    VECTOR_EACH (struct total, total, evidence->totals.items)
+        can |= total->category == CATEGORY_LAUNCH && strcmp(total->api, "level_zero") != 0 &&
+               strcmp(total->api, "cm") != 0;
+    return can && !evidence->totals.has_device_time;
+}
+
+static void unseen_kernels(struct out *out, const struct evidence *evidence)
+{
+    const uint64_t *parts = evidence->activity.after_ns;
+    uint64_t blocked_ns = parts[CATEGORY_SYNC] + parts[CATEGORY_MEMCPY] + parts[CATEGORY_MEMORY];
+    uint64_t since_ns =
+        evidence->wall_ns - LESSER(evidence->activity.first_launch_ns, evidence->wall_ns);
+    if (is_notable(blocked_ns, since_ns) && could_time_devices(evidence))
+        out_text(out, "kernels' time hides in the waits and blocking copies after them: "
+                      "'acceltap run --device-time' shows it");
+}
+
+static void unknown_lines(struct out *out, const struct evidence *evidence)
+{
+    if (evidence->findings.size && evidence->inputs->traces[0].process.level < LEVEL_STACKS)
+        out_text(out, "'acceltap run --level stacks' gives each finding its line of source");
+}
+
+size_t remarks_write(struct out *out, const struct evidence *evidence, size_t room)
+{
+    static void (*const remarks[])(struct out * out, const struct evidence *evidence) = {
+        open_call, late_start, hidden_waiting, unseen_kernels, unknown_lines};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(remarks) && count < room; i++) {
+        OUT_STRING(sentence, 1024);
+        remarks[i](&sentence, evidence);
+        if (!sentence.size)
+            continue;
+        out_format(out, "note     %s\n", out_string(&sentence));
+        count++;
+    }
+    return count;
+}

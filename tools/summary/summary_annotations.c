@@ -1,0 +1,66 @@
+/* One line on the steps, and one on the rest with whatever is wrong with it. */
+#include "tools/summary/summary_annotations.h"
+
+#include "tools/base/render.h"
+#include "tools/base/units.h"
+
+static size_t write_steps(struct out *out, const struct evidence *evidence, uint64_t recorded)
+{
+    const struct step_times *steps = &evidence->activity.steps;
+    const char *mark = evidence->inputs->traces[0].process.step_mark;
+    if (steps->durations.count) {
+        uint64_t count = steps->durations.count;
+        out_format(out, "steps    %s, median %s, slowest %s (step %lu)", readable_count(count).text,
+                   readable_time(distribution_percentile(&steps->durations, 50).number).text,
+                   readable_time(steps->durations.max).text, steps->slowest);
+        uint64_t calls = (steps->calls + count / 2) / count;
+        out_format(out, ", %s call%s a step\n", readable_count(calls).text, plural(calls));
+    } else if (recorded) {
+        out_format(out, "steps    %s begun\n", readable_count(recorded).text);
+    } else if (*mark) {
+        out_text(out, "steps    none: nothing named '");
+        out_name(out, mark, 60);
+        out_text(out, "' began while recording\n");
+    }
+    return recorded || *mark;
+}
+
+size_t summary_write_annotations(struct out *out, const struct evidence *evidence)
+{
+    struct {
+        const char *noun;
+        const char *rest;
+        uint64_t count;
+    } parts[] = {
+        {"range", "", 0},
+        {"mark", "", 0},
+        {"operator", "", 0},
+        {"range", " never closed", 0},
+        {"pop", " without a range", 0},
+        {"annotation", " without a row", 0},
+    };
+    uint64_t steps = 0;
+    for (size_t i = 0; i < evidence->inputs->count; i++) {
+        const struct trace *trace = &evidence->inputs->traces[i];
+        struct annotation_counts counts = annotations_count_exactly(trace);
+        const uint64_t more[COUNT_OF(parts)] = {
+            counts.ranges,     counts.marks,
+            counts.operators,  trace->is_running ? 0 : counts.unclosed,
+            counts.stray_ends, trace->tail_size ? 0 : annotations_dropped(trace)};
+        for (size_t part = 0; part < COUNT_OF(parts); part++)
+            parts[part].count += more[part];
+        steps += counts.steps;
+    }
+    size_t lines = write_steps(out, evidence, steps);
+    bool has_line = false;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!parts[i].count)
+            continue;
+        out_format(out, "%s%s %s%s%s", has_line ? " | " : "ranges   ",
+                   readable_count(parts[i].count).text, parts[i].noun, plural(parts[i].count),
+                   parts[i].rest);
+        has_line = true;
+    }
+    out_text(out, has_line ? "\n" : "");
+    return lines + has_line;
+}

@@ -1,0 +1,231 @@
+/* Where there are device times, they decide the order and the columns. */
+#include "tools/summary/summary_tables.h"
+
+#include "dump/base/sort.h"
+#include "tools/base/render.h"
+#include "tools/base/units.h"
+#include "tools/cli/command.h"
+
+#define TOP_DEVICES 2
+#define TOP_KERNELS 3
+#define FEWEST_FUNCTIONS 3
+#define MOST_FUNCTIONS 8
+
+const char *const summary_labels[] = {"other",  "launches", "copies",      "fills",
+                                      "memory", "waiting",  "collectives", "builds"};
+
+static const char *whole_of(const struct evidence *evidence)
+{
+    return evidence->has_pauses ? "the recorded time" : "wall";
+}
+
+static void write_device(struct out *out, const struct device_use *use,
+                         const struct evidence *evidence)
+{
+    out_text(out, "device   ");
+    out_name(out, use->device.api, SUMMARY_NAME_WIDTH);
+    out_format(out, " %lu", use->device.ordinal);
+    if (*use->device.name) {
+        out_text(out, " (");
+        out_name(out, use->device.name, SUMMARY_NAME_WIDTH);
+        out_text(out, ")");
+    }
+    out_format(out, " busy %s: %s of its window, %s of %s\n", readable_time(use->busy_ns).text,
+               readable_share(use->busy_ns, use->last_ns - use->first_ns).text,
+               readable_share(use->busy_ns, evidence->wall_ns).text, whole_of(evidence));
+}
+
+static size_t write_busy(struct out *out, const struct evidence *evidence)
+{
+    const struct pair *uses = VECTOR_ITEMS(evidence->activity.devices.uses, struct pair);
+    size_t count = VECTOR_COUNT(evidence->activity.devices.uses, struct pair);
+    while (count && !((const struct device_use *)uses[count - 1].value)->busy_ns)
+        count--;
+    size_t shown = count > TOP_DEVICES + 1 ? TOP_DEVICES : count;
+    for (size_t i = 0; i < shown; i++)
+        write_device(out, (const void *)uses[i].value, evidence);
+    if (shown == count)
+        return count;
+    out_format(
+        out,
+        "device   and %zu more, busy for %s down to %s of %s; 'acceltap report --by device' "
+        "lists them\n",
+        count - shown,
+        readable_share(((const struct device_use *)uses[shown].value)->busy_ns, evidence->wall_ns)
+            .text,
+        readable_share(((const struct device_use *)uses[count - 1].value)->busy_ns,
+                       evidence->wall_ns)
+            .text,
+        whole_of(evidence));
+    return shown + 1;
+}
+
+/* Without every row, only sums are known. */
+static size_t write_device_sums(struct out *out, const struct totals *totals)
+{
+    uint64_t sums[CATEGORY_COUNT] = {0};
+    VECTOR_EACH (struct total, total, totals->items)
+        sums[total->category] += total->device_ns;
+    const char *separator = "device   ";
+    for (size_t category = 0; category < CATEGORY_COUNT; category++) {
+        if (!sums[category])
+            continue;
+        out_format(out, "%s%s %s", separator,
+                   category == CATEGORY_LAUNCH ? "kernels" : summary_labels[category],
+                   readable_time(sums[category]).text);
+        separator = " | ";
+    }
+    out_text(out, separator[0] == ' ' ? " (summed over streams)\n" : "");
+    return separator[0] == ' ';
+}
+
+size_t summary_write_devices(struct out *out, const struct evidence *evidence)
+{
+    size_t lines = evidence->has_activity ? write_busy(out, evidence)
+                                          : write_device_sums(out, &evidence->totals);
+    uint64_t asked = 0;
+    uint64_t uncollected = 0;
+    for (size_t i = 0; i < evidence->inputs->count; i++) {
+        asked += evidence->inputs->traces[i].spans_asked;
+        uncollected += trace_uncollected(&evidence->inputs->traces[i]);
+    }
+    if (uncollected)
+        out_format(out, "device   the time of %s of %s operation%s was never collected\n",
+                   readable_count(uncollected).text, readable_count(asked).text, plural(asked));
+    return lines + (uncollected > 0);
+}
+
+static void write_table(struct out *out, struct table *table)
+{
+    if (table->cells.size) {
+        out_text(out, "\n");
+        render_text(out, table, SUMMARY_NAME_WIDTH);
+    }
+    vector_free(&table->cells);
+}
+
+static bool shows_getter(const struct totals *totals, size_t limit)
+{
+    for (size_t i = 0; i < LESSER(limit, VECTOR_COUNT(totals->items, struct total)); i++)
+        if (VECTOR_ITEMS(totals->items, struct total)[i].counted_only)
+            return true;
+    return false;
+}
+
+static void write_functions(struct out *out, const struct totals *totals, size_t limit)
+{
+    static const struct column columns[] = {
+        {"function", UNIT_TEXT}, {"calls", UNIT_COUNT}, {"total_ns", UNIT_NS},
+        {"self", UNIT_PERCENT},  {"p50_ns", UNIT_NS},   {"p99_ns", UNIT_NS},
+        {"bytes", UNIT_BYTES},
+    };
+    struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};
+    for (size_t i = 0; i < LESSER(limit, VECTOR_COUNT(totals->items, struct total)); i++) {
+        const struct total *total = &VECTOR_ITEMS(totals->items, struct total)[i];
+        must(table_add(&table, (struct cell[]){
+                                   cell_text(total->name),
+                                   cell_number(total->calls),
+                                   cell_if(total->timed, total->total_ns),
+                                   cell_percent(total->self_ns, totals->self_ns),
+                                   total_percentile(total, 50),
+                                   total_percentile(total, 99),
+                                   cell_if(total->sized, total->bytes),
+                               }));
+    }
+    write_table(out, &table);
+    if (shows_getter(totals, limit))
+        out_text(out, "(a getter's times are those of each thread's first few calls)\n");
+}
+
+static void list_kernels(struct table *table, const struct activity *activity)
+{
+    static const struct column on_host[] = {
+        {"kernel", UNIT_TEXT}, {"launches", UNIT_COUNT}, {"host time_ns", UNIT_NS}};
+    static const struct column on_device[] = {
+        {"kernel", UNIT_TEXT}, {"launches", UNIT_COUNT}, {"device time_ns", UNIT_NS},
+        {"p50_ns", UNIT_NS},   {"p99_ns", UNIT_NS},      {"delay p50_ns", UNIT_NS}};
+    *table = (struct table){.columns = activity->has_spans ? on_device : on_host,
+                            .column_count =
+                                activity->has_spans ? COUNT_OF(on_device) : COUNT_OF(on_host)};
+    WORK_GROUPS_EACH (group, activity->groups) {
+        if (group->category != CATEGORY_LAUNCH || table_row_count(table) == TOP_KERNELS)
+            break;
+        must(
+            table_add(table, (struct cell[]){
+                                 cell_text(group->name),
+                                 cell_number(group->calls),
+                                 activity->has_spans ? cell_if(group->spans.count, group->spans.sum)
+                                                     : cell_number(group->host_ns),
+                                 distribution_percentile(&group->spans, 50),
+                                 distribution_percentile(&group->spans, 99),
+                                 distribution_percentile(&group->delays, 50),
+                             }));
+    }
+}
+
+static void write_copies(struct out *out, const struct activity *activity)
+{
+    struct work_group sums[DIRECTION_COUNT] = {{0}};
+    uint64_t mapped_bytes = 0;
+    WORK_GROUPS_EACH (group, activity->groups) {
+        mapped_bytes += group->category == CATEGORY_MEMORY && group->direction ? group->bytes : 0;
+        if (group->category != CATEGORY_MEMCPY)
+            continue;
+        struct work_group *sum = &sums[group->direction];
+        sum->calls += group->calls;
+        sum->bytes += group->bytes;
+        sum->host_ns += group->host_ns;
+        sum->timed_bytes += group->timed_bytes;
+        sum->spans.sum += group->spans.sum;
+    }
+    const char *separator = "copies   ";
+    for (size_t direction = 0; direction < DIRECTION_COUNT; direction++) {
+        const struct work_group *sum = &sums[direction];
+        if (!sum->calls)
+            continue;
+        struct cell rate = cell_rate(sum->timed_bytes, sum->spans.sum);
+        out_format(out, "%s%s %s in %s call%s, %s", separator,
+                   direction ? direction_words[direction] : "other",
+                   readable_bytes(sum->bytes).text, readable_count(sum->calls).text,
+                   plural(sum->calls),
+                   readable_time(rate.is_known ? sum->spans.sum : sum->host_ns).text);
+        if (rate.is_known)
+            out_format(out, " at %s", readable_cell(&rate, UNIT_RATE).text);
+        else if (activity->has_spans)
+            out_text(out, " on the host");
+        separator = " | ";
+    }
+    if (mapped_bytes)
+        out_format(out, "%s%s by maps and filled allocations", separator,
+                   readable_bytes(mapped_bytes).text);
+    out_text(out, separator[0] == ' ' || mapped_bytes ? "\n" : "");
+}
+
+/* Each table has a heading and a blank line, and the copies have a line and a blank one. */
+static size_t lines_beside_functions(const struct table *kernels)
+{
+    return 2 + (kernels->cells.size ? 2 + table_row_count(kernels) : 0) + 2;
+}
+
+size_t summary_tables_least_lines(const struct evidence *evidence)
+{
+    struct table kernels;
+    list_kernels(&kernels, &evidence->activity);
+    size_t lines = lines_beside_functions(&kernels) + FEWEST_FUNCTIONS +
+                   shows_getter(&evidence->totals, MOST_FUNCTIONS);
+    vector_free(&kernels.cells);
+    return lines;
+}
+
+void summary_write_tables(struct out *out, const struct evidence *evidence, size_t lines)
+{
+    struct table kernels;
+    list_kernels(&kernels, &evidence->activity);
+    size_t taken =
+        lines_beside_functions(&kernels) + shows_getter(&evidence->totals, MOST_FUNCTIONS);
+    size_t room = GREATER(lines, taken + FEWEST_FUNCTIONS) - taken;
+    write_functions(out, &evidence->totals, LESSER(room, MOST_FUNCTIONS));
+    write_table(out, &kernels);
+    out_text(out, "\n");
+    write_copies(out, &evidence->activity);
+}
