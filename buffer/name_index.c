@@ -16,15 +16,15 @@
  * A slot is half of a name's hash, and its place. A table is never freed, since
  * others may be searching it; all the old ones together are smaller than the newest.
  */
-struct table {
+struct name_table {
     unsigned bits;
     size_t used;
-    const struct table *_Atomic older; /* until all its slots have been moved here */
+    const struct name_table *_Atomic older; /* until all its slots have been moved here */
     size_t moved;
     _Atomic uint64_t slots[];
 };
 
-static struct table *_Atomic newest;
+static struct name_table *_Atomic newest;
 
 uint64_t name_hash(const char *text, size_t length)
 {
@@ -36,12 +36,13 @@ ALWAYS_INLINE uint64_t tag_of(const struct name_key *key)
     return name_hash(key->text, key->length) << 32;
 }
 
-ALWAYS_INLINE size_t next_slot(const struct table *table, size_t slot)
+ALWAYS_INLINE size_t next_slot(const struct name_table *table, size_t slot)
 {
     return (slot + 1) & (((size_t)1 << table->bits) - 1);
 }
 
-ALWAYS_INLINE const struct name *table_find(const struct table *table, const struct name_key *key)
+ALWAYS_INLINE const struct name *table_find(const struct name_table *table,
+                                            const struct name_key *key)
 {
     uint64_t tag = tag_of(key);
     for (size_t i = tag >> (64 - table->bits);; i = next_slot(table, i)) {
@@ -57,7 +58,8 @@ ALWAYS_INLINE const struct name *table_find(const struct table *table, const str
     }
 }
 
-static COLD const struct name *find_in_both(const struct table *table, const struct table *older,
+static COLD const struct name *find_in_both(const struct name_table *table,
+                                            const struct name_table *older,
                                             const struct name_key *key)
 {
     const struct name *name = table_find(table, key);
@@ -66,15 +68,15 @@ static COLD const struct name *find_in_both(const struct table *table, const str
 
 const struct name *name_index_find(const struct name_key *key)
 {
-    const struct table *table = newest;
+    const struct name_table *table = newest;
     if (UNLIKELY(!table))
         return NULL;
     /* Read first: once it is null, everything is in this table. */
-    const struct table *older = table->older;
+    const struct name_table *older = table->older;
     return UNLIKELY(older) ? find_in_both(table, older, key) : table_find(table, key);
 }
 
-static void table_put(struct table *table, uint64_t slot)
+static void table_put(struct name_table *table, uint64_t slot)
 {
     size_t i = slot >> (64 - table->bits);
     while (table->slots[i])
@@ -83,9 +85,9 @@ static void table_put(struct table *table, uint64_t slot)
     atomic_store_explicit(&table->slots[i], slot, memory_order_release);
 }
 
-static void move_some(struct table *table)
+static void move_some(struct name_table *table)
 {
-    const struct table *older = table->older;
+    const struct name_table *older = table->older;
     for (size_t end = LESSER(table->moved + MOVES, (size_t)1 << older->bits); table->moved < end;
          table->moved++)
         if (older->slots[table->moved])
@@ -96,13 +98,13 @@ static void move_some(struct table *table)
 
 bool name_index_make_room(bool is_urgent)
 {
-    struct table *full = newest;
+    struct name_table *full = newest;
     if (full && full->older)
         move_some(full);
     if (full && full->used < (size_t)1 << (full->bits - 1))
         return true;
     unsigned bits = full ? full->bits + 1 : 9;
-    struct table *table = pages_map(sizeof(*table) + (sizeof(table->slots[0]) << bits));
+    struct name_table *table = pages_map(sizeof(*table) + (sizeof(table->slots[0]) << bits));
     if (!table)
         return is_urgent && full && full->used < (size_t)3 << (full->bits - 2);
     table->bits = bits;

@@ -25,7 +25,7 @@
 #define RING_FULL (RING_WORDS - 4 * RECORD_MAX_WORDS)
 
 /* See span.h and annotation.h. */
-enum holding { HOLDS_CALLS, HOLDS_SPANS, HOLDS_ANNOTATIONS, HOLDING_COUNT };
+enum record_kind { RECORD_KIND_CALL, RECORD_KIND_SPAN, RECORD_KIND_ANNOTATION, RECORD_KIND_COUNT };
 
 struct open_call {
     uint64_t frame;  /* where the call is on its stack, or 0 for a gap left by a closed call */
@@ -47,7 +47,7 @@ struct ring {
     uint64_t tid;
     uint64_t threads;     /* owners so far */
     uint64_t own_ticks;   /* spent on acceltap's slow paths */
-    uint32_t holding;     /* enum holding */
+    uint32_t record_kind; /* enum record_kind */
     uint32_t has_getters; /* a ring of 0.1.0 ends before them */
     uint64_t spans_asked; /* by its owners, wherever those spans go */
     struct ring_fill fills[2];

@@ -214,7 +214,7 @@ int snapshot_retake(struct snapshot *snapshot, struct ring *ring, size_t size, u
     copy_clock(snapshot, ring);
     snapshot->threads = SHARED_LOAD(ring->threads);
     snapshot->own_ticks = SHARED_LOAD(ring->own_ticks);
-    snapshot->holding = (enum holding)(SHARED_LOAD(ring->holding) % HOLDING_COUNT);
+    snapshot->record_kind = (enum record_kind)(SHARED_LOAD(ring->record_kind) % RECORD_KIND_COUNT);
     snapshot->spans_asked = SHARED_LOAD(ring->spans_asked);
 
     struct latest latest = {0};

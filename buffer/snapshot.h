@@ -13,7 +13,7 @@ struct snapshot {
     uint64_t tid;
     uint64_t threads;
     uint64_t own_ticks;
-    enum holding holding;
+    enum record_kind record_kind;
     uint64_t spans_asked;
     struct clock_pair clock;
     struct tally totals;

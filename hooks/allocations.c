@@ -16,16 +16,17 @@ struct entry {
 };
 
 /* A leaf or the directory: entries in order of address. It is never unmapped. */
-struct run {
+struct range_node {
     uint64_t count;
-    struct run *next_spare;
+    struct range_node *next_spare;
     struct entry entries[];
 };
 
 static struct table_guard guard;
-static struct run *directory; /* each leaf, none of which is empty, under its first address */
+static struct range_node
+    *directory; /* each leaf, none of which is empty, under its first address */
 static size_t directory_room;
-static struct run *spares;
+static struct range_node *spares;
 
 static uint64_t range_size(struct entry range)
 {
@@ -33,26 +34,26 @@ static uint64_t range_size(struct entry range)
 }
 
 /* The last entry at or below `address`, or else the first. No branch depends on the address. */
-ALWAYS_INLINE size_t run_search(const struct run *run, uint64_t address)
+ALWAYS_INLINE size_t node_search(const struct range_node *node, uint64_t address)
 {
     size_t place = 0;
-    for (size_t left = SHARED_LOAD(run->count); left > 1; left -= left / 2)
-        place += SHARED_LOAD(run->entries[place + left / 2].address) <= address ? left / 2 : 0;
+    for (size_t left = SHARED_LOAD(node->count); left > 1; left -= left / 2)
+        place += SHARED_LOAD(node->entries[place + left / 2].address) <= address ? left / 2 : 0;
     return place;
 }
 
-ALWAYS_INLINE struct run *leaf_at(const struct run *leaves, size_t place)
+ALWAYS_INLINE struct range_node *leaf_at(const struct range_node *leaves, size_t place)
 {
-    return (struct run *)SHARED_LOAD(leaves->entries[place].value);
+    return (struct range_node *)SHARED_LOAD(leaves->entries[place].value);
 }
 
 /* The highest range that holds any address from `first` to `last`, or an empty one. */
 ALWAYS_INLINE struct entry peek(uint64_t first, uint64_t last)
 {
     /* Acquire: pairs with grow_directory(). */
-    const struct run *leaves = __atomic_load_n(&directory, __ATOMIC_ACQUIRE);
-    const struct run *leaf =
-        leaves && SHARED_LOAD(leaves->count) ? leaf_at(leaves, run_search(leaves, last)) : NULL;
+    const struct range_node *leaves = __atomic_load_n(&directory, __ATOMIC_ACQUIRE);
+    const struct range_node *leaf =
+        leaves && SHARED_LOAD(leaves->count) ? leaf_at(leaves, node_search(leaves, last)) : NULL;
     if (!leaf)
         return (struct entry){0};
     /* Among so many the leaf is in no cache, and the search would miss at one step after another.
@@ -60,7 +61,7 @@ ALWAYS_INLINE struct entry peek(uint64_t first, uint64_t last)
     if (UNLIKELY(SHARED_LOAD(leaves->count) > CACHED_LEAVES))
         for (size_t i = 0; i < LEAF_SIZE; i += 4)
             __builtin_prefetch(&leaf->entries[i]);
-    const struct entry *found = &leaf->entries[run_search(leaf, last)];
+    const struct entry *found = &leaf->entries[node_search(leaf, last)];
     struct entry range = {SHARED_LOAD(found->address), SHARED_LOAD(found->value)};
     bool holds = range.address <= last && range.address + range_size(range) > first;
     return holds ? range : (struct entry){0};
@@ -95,33 +96,33 @@ ALWAYS_INLINE struct entry find(uint64_t address)
     return LIKELY(guard_read_end(&guard, version)) ? range : find_locked(address);
 }
 
-static void run_insert(struct run *run, size_t place, struct entry entry)
+static void node_insert(struct range_node *node, size_t place, struct entry entry)
 {
-    for (size_t i = run->count; i > place; i--)
-        shared_copy(&run->entries[i], &run->entries[i - 1], sizeof(entry));
-    shared_copy(&run->entries[place], &entry, sizeof(entry));
-    SHARED_STORE(run->count, run->count + 1);
+    for (size_t i = node->count; i > place; i--)
+        shared_copy(&node->entries[i], &node->entries[i - 1], sizeof(entry));
+    shared_copy(&node->entries[place], &entry, sizeof(entry));
+    SHARED_STORE(node->count, node->count + 1);
 }
 
-static void run_erase(struct run *run, size_t place)
+static void node_erase(struct range_node *node, size_t place)
 {
-    SHARED_STORE(run->count, run->count - 1);
-    for (size_t i = place; i < run->count; i++)
-        shared_copy(&run->entries[i], &run->entries[i + 1], sizeof(struct entry));
+    SHARED_STORE(node->count, node->count - 1);
+    for (size_t i = place; i < node->count; i++)
+        shared_copy(&node->entries[i], &node->entries[i + 1], sizeof(struct entry));
 }
 
 /* Moves the entries from `place` on to the end of another leaf. */
-static void run_hand_over(struct run *from, size_t place, struct run *to)
+static void node_hand_over(struct range_node *from, size_t place, struct range_node *to)
 {
     for (size_t i = place; i < from->count; i++)
-        run_insert(to, to->count, from->entries[i]);
+        node_insert(to, to->count, from->entries[i]);
     SHARED_STORE(from->count, place);
 }
 
 static bool grow_directory(void)
 {
     size_t room = 2 * directory_room + LEAF_SIZE;
-    struct run *larger = pages_map(sizeof(*larger) + room * sizeof(struct entry));
+    struct range_node *larger = pages_map(sizeof(*larger) + room * sizeof(struct entry));
     if (!larger)
         return false;
     if (directory)
@@ -134,12 +135,12 @@ static bool grow_directory(void)
 /* Puts an empty leaf into the directory. */
 static bool add_leaf(size_t place, uint64_t address)
 {
-    struct run *leaf = spares;
+    struct range_node *leaf = spares;
     if ((directory->count == directory_room && !grow_directory()) ||
         !(leaf || (leaf = pages_map(sizeof(*leaf) + LEAF_SIZE * sizeof(struct entry)))))
         return false;
     spares = leaf->next_spare;
-    run_insert(directory, place, (struct entry){address, (uintptr_t)leaf});
+    node_insert(directory, place, (struct entry){address, (uintptr_t)leaf});
     return true;
 }
 
@@ -147,7 +148,7 @@ static void drop_leaf(size_t place)
 {
     leaf_at(directory, place)->next_spare = spares;
     spares = leaf_at(directory, place);
-    run_erase(directory, place);
+    node_erase(directory, place);
 }
 
 static void merge_if_sparse(size_t place)
@@ -155,7 +156,7 @@ static void merge_if_sparse(size_t place)
     if (place + 1 >= directory->count ||
         leaf_at(directory, place)->count + leaf_at(directory, place + 1)->count > LEAF_SIZE / 2)
         return;
-    run_hand_over(leaf_at(directory, place + 1), 0, leaf_at(directory, place));
+    node_hand_over(leaf_at(directory, place + 1), 0, leaf_at(directory, place));
     drop_leaf(place + 1);
 }
 
@@ -163,26 +164,26 @@ static void insert(struct entry range)
 {
     if ((!directory && !grow_directory()) || (!directory->count && !add_leaf(0, range.address)))
         return;
-    size_t at = run_search(directory, range.address);
-    struct run *leaf = leaf_at(directory, at);
+    size_t at = node_search(directory, range.address);
+    struct range_node *leaf = leaf_at(directory, at);
     if (leaf->count == LEAF_SIZE) {
         if (!add_leaf(at + 1, leaf->entries[LEAF_SIZE / 2].address))
             return;
-        run_hand_over(leaf, LEAF_SIZE / 2, leaf_at(directory, at + 1));
-        at = run_search(directory, range.address);
+        node_hand_over(leaf, LEAF_SIZE / 2, leaf_at(directory, at + 1));
+        at = node_search(directory, range.address);
         leaf = leaf_at(directory, at);
     }
     bool is_first = range.address <= directory->entries[at].address;
-    run_insert(leaf, is_first ? 0 : run_search(leaf, range.address) + 1, range);
+    node_insert(leaf, is_first ? 0 : node_search(leaf, range.address) + 1, range);
     SHARED_STORE(directory->entries[at].address, leaf->entries[0].address);
 }
 
 /* A range must begin at `address`. */
 static void erase(uint64_t address)
 {
-    size_t at = run_search(directory, address);
-    struct run *leaf = leaf_at(directory, at);
-    run_erase(leaf, run_search(leaf, address));
+    size_t at = node_search(directory, address);
+    struct range_node *leaf = leaf_at(directory, at);
+    node_erase(leaf, node_search(leaf, address));
     if (leaf->count)
         SHARED_STORE(directory->entries[at].address, leaf->entries[0].address);
     else

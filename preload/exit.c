@@ -44,7 +44,7 @@ static void log_unseen(void)
             log_line(LOG_WARN, "unseen: %s", name->text);
 }
 
-static void finish_backstage(void *argument)
+static void finish_on_slow_path(void *argument)
 {
     static atomic_bool is_reported;
     const struct leaving *leaving = argument;
@@ -87,7 +87,7 @@ static uint64_t change_signals(int how, uint64_t signals)
 static void finish(int status, bool stops_threads)
 {
     change_signals(SIG_BLOCK, UINT64_MAX);
-    backstage_run(finish_backstage, &(struct leaving){status, stops_threads});
+    slow_path_run(finish_on_slow_path, &(struct leaving){status, stops_threads});
 }
 
 static _Noreturn void end_process(int status)

@@ -27,7 +27,7 @@ bool lifecycle_has_started(void)
     return atomic_load(&stage) == STARTED;
 }
 
-static void begin_backstage(void *unused)
+static void begin_on_slow_path(void *unused)
 {
     session_begin();
 }
@@ -50,7 +50,7 @@ static void in_child(void)
     closing_reset();
     modules_inherit();
     recorder_forget();
-    backstage_run(begin_backstage, NULL);
+    slow_path_run(begin_on_slow_path, NULL);
 }
 
 static void start(const char *program, char *const *environment, bool is_late)
@@ -63,7 +63,7 @@ static void start(const char *program, char *const *environment, bool is_late)
     config_load(program, environment);
     if (config.options.level == LEVEL_STACKS)
         stacks_start();
-    window_start();
+    stack_bounds_start();
     session_begin();
     exit_prepare();
     if (config.options.level != LEVEL_OFF) {
@@ -90,7 +90,7 @@ void lifecycle_ensure_started(void)
     pthread_mutex_unlock(&session->lock);
 }
 
-static void ensure_started_backstage(void *unused)
+static void ensure_started_on_slow_path(void *unused)
 {
     lifecycle_ensure_started();
 }
@@ -99,10 +99,10 @@ bool lifecycle_enter(void)
 {
     if (atomic_load(&stage) == NOT_STARTED)
         start(program_invocation_name, environ, false);
-    if (!lifecycle_has_started() || config.options.level == LEVEL_OFF || backstage_is_current())
+    if (!lifecycle_has_started() || config.options.level == LEVEL_OFF || slow_path_is_current())
         return false;
     if (!__atomic_load_n(&session->pid, __ATOMIC_ACQUIRE))
-        backstage_run(ensure_started_backstage, NULL);
+        slow_path_run(ensure_started_on_slow_path, NULL);
     return true;
 }
 

@@ -8,8 +8,9 @@ bool lifecycle_has_started(void);
 /* For a call that comes before our constructor, or after a fork that ran no handlers. */
 void lifecycle_ensure_started(void);
 
-/* The same from outside backstage. False if we are to stay out of what the caller does. */
+/* The same from outside the slow path. False if we are to stay out of what the caller does. */
 bool lifecycle_enter(void);
 
-/* Holds back a thread that, without us, would have ended with the process. Call it backstage. */
+/* Holds back a thread that, without us, would have ended with the process. Call it on the slow
+ * path. */
 void session_await_finish(void);

@@ -57,7 +57,7 @@ static void describe_locked(struct modules *modules, void *argument)
     }
 }
 
-static void depart_backstage(void *argument)
+static void depart_on_slow_path(void *argument)
 {
     struct departure *departure = argument;
     modules_visit(describe_locked, departure);
@@ -70,7 +70,7 @@ static void note_unload(uintptr_t address)
     modules_trust_loader();
     struct departure departure = {.address = address};
     if (config.options.device_time || atomic_load(&lazy_keeps_libraries))
-        backstage_run(depart_backstage, &departure);
+        slow_path_run(depart_on_slow_path, &departure);
     if (departure.kept)
         ((int (*)(void *))libc_definition("dlclose"))(departure.kept);
 }
@@ -92,7 +92,7 @@ void finalize(void *object)
         note_unload((uintptr_t)object);
 }
 
-static void note_closed_backstage(void *unused)
+static void note_closed_on_slow_path(void *unused)
 {
     modules_note_closed();
 }
@@ -109,7 +109,7 @@ EXPORT int dlclose(void *handle)
     atomic_fetch_add(&modules_closings, 1);
     modules_note_leaving(0);
     int result = real(handle);
-    backstage_run(note_closed_backstage, NULL);
+    slow_path_run(note_closed_on_slow_path, NULL);
     atomic_fetch_add(&modules_closings, CLOSING_DONE - 1);
     closing_end();
     return result;

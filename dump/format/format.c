@@ -5,16 +5,17 @@
 
 #define NAMES_PER_OBJECT 1024
 
-static const char *const chunk_kinds[HOLDING_COUNT + 1] = {"chunk", "span_chunk",
-                                                           "annotation_chunk"};
-static const char *const ring_kinds[HOLDING_COUNT + 1] = {"ring", "span_ring", "annotation_ring"};
+static const char *const chunk_kinds[RECORD_KIND_COUNT + 1] = {"chunk", "span_chunk",
+                                                               "annotation_chunk"};
+static const char *const ring_kinds[RECORD_KIND_COUNT + 1] = {"ring", "span_ring",
+                                                              "annotation_ring"};
 
-int format_chunk_holding(const msgpack_object *map)
+int format_chunk_record_kind(const msgpack_object *map)
 {
     return object_word(object_get(map, "kind"), chunk_kinds, -1);
 }
 
-int format_ring_holding(const msgpack_object *map)
+int format_ring_record_kind(const msgpack_object *map)
 {
     return object_word(object_get(map, "kind"), ring_kinds, -1);
 }
@@ -141,7 +142,7 @@ int format_write_chunk(struct vector *bytes, struct chunk *chunk, struct records
                        struct clock_pair clock)
 {
     struct builder builder;
-    object_begin(&builder, bytes, chunk_kinds[chunk->holding]);
+    object_begin(&builder, bytes, chunk_kinds[chunk->record_kind]);
     struct packed packed = object_put_records(&builder, "records", records);
     chunk->calls = packed.calls;
     chunk->earliest = packed.earliest;
@@ -171,7 +172,7 @@ int format_read_chunk(const msgpack_object *map, struct chunk *chunk)
         .calls = object_number(map, "calls", 0),
         .earliest = object_number(map, "earliest", 0),
         .has_rows = object_flag(map, "rows", true),
-        .holding = (enum holding)GREATER(format_chunk_holding(map), 0),
+        .record_kind = (enum record_kind)GREATER(format_chunk_record_kind(map), 0),
     };
     return chunk->calls > RING_WORDS ? -EOVERFLOW : check_position(chunk->ring, chunk->sequence);
 }
@@ -196,7 +197,7 @@ static void put_cells(struct builder *builder, const struct tally_cells *cells)
 int format_write_ring(struct vector *bytes, uint64_t ring, const struct snapshot *snapshot)
 {
     struct builder builder;
-    object_begin(&builder, bytes, ring_kinds[snapshot->holding]);
+    object_begin(&builder, bytes, ring_kinds[snapshot->record_kind]);
     object_put_number(&builder, "ring", ring);
     object_put_number(&builder, "position", snapshot->position);
     object_put_number(&builder, "tid", snapshot->tid);
@@ -206,7 +207,7 @@ int format_write_ring(struct vector *bytes, uint64_t ring, const struct snapshot
     put_cells(&builder, snapshot->totals.cells);
     if (snapshot->open.count)
         object_put_records(&builder, "open", snapshot->open);
-    if (snapshot->holding == HOLDS_SPANS)
+    if (snapshot->record_kind == RECORD_KIND_SPAN)
         object_put_number(&builder, "asked", snapshot->spans_asked);
     else
         object_put_records(&builder, "recent", snapshot->recent);
@@ -221,7 +222,7 @@ int format_read_ring(const msgpack_object *map, struct ring_summary *summary)
         .tid = object_number(map, "tid", 0),
         .threads = object_number(map, "threads", 1),
         .own_ticks = object_number(map, "own_ticks", 0),
-        .holding = (enum holding)GREATER(format_ring_holding(map), 0),
+        .record_kind = (enum record_kind)GREATER(format_ring_record_kind(map), 0),
         .spans_asked = object_number(map, "asked", 0),
     };
     return check_position(summary->ring, summary->position);

@@ -44,8 +44,8 @@ struct chunk {
     uint64_t sequence;
     uint64_t calls;
     uint64_t earliest;
-    bool has_rows;        /* false for calls that only count towards the totals */
-    enum holding holding; /* `calls` counts its records of any kind */
+    bool has_rows;                /* false for calls that only count towards the totals */
+    enum record_kind record_kind; /* `calls` counts its records of any kind */
 };
 
 /* A ring object without its cells and calls. */
@@ -55,7 +55,7 @@ struct ring_summary {
     uint64_t tid;
     uint64_t threads;
     uint64_t own_ticks;
-    enum holding holding;
+    enum record_kind record_kind;
     uint64_t spans_asked;
 };
 
@@ -90,8 +90,8 @@ struct ring_sums {
 struct ring_sums format_read_cells(const msgpack_object *map, struct tally *into);
 
 /* What an object holds if it is a chunk, or a ring; otherwise -1. */
-int format_chunk_holding(const msgpack_object *map);
-int format_ring_holding(const msgpack_object *map);
+int format_chunk_record_kind(const msgpack_object *map);
+int format_ring_record_kind(const msgpack_object *map);
 
 /* Writes nothing if recording was on throughout. The reader gives struct period, in ns since the
  * origin. */

@@ -36,7 +36,7 @@ int segments_list(const struct folder *folder, struct vector *segments)
 }
 
 /* The bytes of a segment from `offset` on, as far as they have been read. */
-struct source {
+struct segment_bytes {
     int fd; /* -1 once all is read */
     const char *data;
     size_t size;
@@ -44,7 +44,7 @@ struct source {
 };
 
 /* Makes `size` bytes available, unless the segment ends first. */
-static int source_need(struct scan *scan, struct source *source, size_t size)
+static int source_need(struct scan *scan, struct segment_bytes *source, size_t size)
 {
     if (source->size >= size || source->fd < 0)
         return 0;
@@ -64,7 +64,7 @@ static int source_need(struct scan *scan, struct source *source, size_t size)
     return 0;
 }
 
-static void source_skip(struct source *source, size_t size)
+static void source_skip(struct segment_bytes *source, size_t size)
 {
     source->data += size;
     source->size -= size;
@@ -72,7 +72,7 @@ static void source_skip(struct source *source, size_t size)
 }
 
 /* Returns 1 if the segment has a header. */
-static int scan_header(struct scan *scan, struct source *source)
+static int scan_header(struct scan *scan, struct segment_bytes *source)
 {
     msgpack_object map;
     int error = source_need(scan, source, 4 * KIB);
@@ -86,7 +86,7 @@ static int scan_header(struct scan *scan, struct source *source)
 }
 
 /* Returns the size of the whole object at the source's start, or 0. */
-static int64_t whole_object(struct scan *scan, struct source *source, msgpack_object *map,
+static int64_t whole_object(struct scan *scan, struct segment_bytes *source, msgpack_object *map,
                             uint64_t *wasted)
 {
     size_t size = source->size >= FRAME_HEAD_SIZE ? frame_size(source->data) : 0;
@@ -101,7 +101,7 @@ static int64_t whole_object(struct scan *scan, struct source *source, msgpack_ob
     return *wasted > 4 * source->offset + 8 * OBJECT_MAX_SIZE ? -EBADMSG : 0;
 }
 
-static size_t distance_to_marker(const struct source *source)
+static size_t distance_to_marker(const struct segment_bytes *source)
 {
     const char *next = memmem(source->data + 1, source->size - 1, FRAME_START, FRAME_START_SIZE);
     if (next)
@@ -110,7 +110,8 @@ static size_t distance_to_marker(const struct source *source)
     return source->fd < 0 ? source->size : source->size - FRAME_START_SIZE;
 }
 
-static int scan_source(struct scan *scan, struct source *source, uint32_t segment, bool is_trace)
+static int scan_source(struct scan *scan, struct segment_bytes *source, uint32_t segment,
+                       bool is_trace)
 {
     uint64_t skipped = 0;
     uint64_t wasted = 0;
@@ -141,17 +142,17 @@ static int scan_source(struct scan *scan, struct source *source, uint32_t segmen
 
 int scan_file(struct scan *scan, int fd, uint32_t segment)
 {
-    struct source source = {.fd = fd};
+    struct segment_bytes source = {.fd = fd};
     int has_header = scan_header(scan, &source);
     off_t unread = scan->tail_size ? lseek(fd, 0, SEEK_END) - (off_t)scan->tail_size : 0;
     if (has_header > 0 && unread > (off_t)source.offset)
-        source = (struct source){.fd = fd, .offset = (uint64_t)unread};
+        source = (struct segment_bytes){.fd = fd, .offset = (uint64_t)unread};
     return has_header < 0 ? has_header : scan_source(scan, &source, segment, has_header);
 }
 
 int scan_memory(struct scan *scan, const struct vector *bytes, uint32_t segment)
 {
-    struct source source = {.fd = -1, .data = bytes->data, .size = bytes->size};
+    struct segment_bytes source = {.fd = -1, .data = bytes->data, .size = bytes->size};
     return scan_source(scan, &source, segment, true);
 }
 

@@ -18,7 +18,7 @@ struct current_step {
 void annotations_open(struct annotations *annotations, const struct trace *traces, size_t count)
 {
     *annotations = (struct annotations){0};
-    rows_open_holding(&annotations->rows, traces, count, HOLDS_ANNOTATIONS);
+    rows_open_record_kind(&annotations->rows, traces, count, RECORD_KIND_ANNOTATION);
     annotations->ahead = rows_next(&annotations->rows);
     for (size_t i = 0; i < count && annotations->ahead && !annotations->error; i++) {
         struct current_step step = {.has_told_steps = annotations_count(&traces[i]).has_told_steps};

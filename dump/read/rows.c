@@ -21,7 +21,7 @@
 #define DEPTH_BITS 8
 
 /* An open chunk. */
-struct cursor {
+struct chunk_cursor {
     const struct trace *trace;
     uint64_t offset_ns;
     const struct pair *next; /* {start in ns, tid << 32 | the record's place}, after the words */
@@ -36,7 +36,7 @@ struct cursor {
 
 /* Has room for any chunk. */
 #define WIDE_CURSOR_SIZE                                                                           \
-    (sizeof(struct cursor) + CODEC_UNPACKED_MAX * sizeof(uint64_t) +                               \
+    (sizeof(struct chunk_cursor) + CODEC_UNPACKED_MAX * sizeof(uint64_t) +                         \
      CHUNK_MAX_CALLS * sizeof(struct pair))
 
 uint64_t traces_origin_unix_ns(const struct trace *traces, size_t count)
@@ -47,8 +47,8 @@ uint64_t traces_origin_unix_ns(const struct trace *traces, size_t count)
     return origin;
 }
 
-void rows_open_holding(struct rows *rows, const struct trace *traces, size_t count,
-                       enum holding holding)
+void rows_open_record_kind(struct rows *rows, const struct trace *traces, size_t count,
+                           enum record_kind record_kind)
 {
     *rows = (struct rows){.traces = traces,
                           .trace_count = count,
@@ -60,7 +60,7 @@ void rows_open_holding(struct rows *rows, const struct trace *traces, size_t cou
         VECTOR_EACH (struct trace_chunk, found, trace->chunks) {
             uint64_t start_ns = trace_offset_ns(trace, rows->origin_unix_ns) +
                                 trace_time(trace, found->chunk.earliest);
-            if (!rows->error && found->chunk.holding == holding)
+            if (!rows->error && found->chunk.record_kind == record_kind)
                 rows->error = pairs_add(&rows->waiting, start_ns, place);
             place++;
         }
@@ -74,23 +74,23 @@ void rows_open_holding(struct rows *rows, const struct trace *traces, size_t cou
 void rows_open(struct rows *rows, const struct trace *traces, size_t count,
                progress_function *progress)
 {
-    rows_open_holding(rows, traces, count, HOLDS_CALLS);
+    rows_open_record_kind(rows, traces, count, RECORD_KIND_CALL);
     rows->progress = progress;
 }
 
-ALWAYS_INLINE const uint64_t *cursor_record(const struct cursor *cursor)
+ALWAYS_INLINE const uint64_t *cursor_record(const struct chunk_cursor *cursor)
 {
     return cursor->words + (uint32_t)cursor->next->value;
 }
 
-ALWAYS_INLINE uint64_t cursor_start_ns(const struct cursor *cursor)
+ALWAYS_INLINE uint64_t cursor_start_ns(const struct chunk_cursor *cursor)
 {
     return cursor->next->key;
 }
 
 /* On a coarse clock a call can start on the same tick as the one around it, so depth breaks ties.
  */
-static int cursor_sort(struct cursor *cursor, struct records records, struct pair *scratch)
+static int cursor_sort(struct chunk_cursor *cursor, struct records records, struct pair *scratch)
 {
     struct pair *order = (struct pair *)(cursor->words + records.count);
     uint64_t tid = 0;
@@ -123,30 +123,30 @@ static int cursor_sort(struct cursor *cursor, struct records records, struct pai
     return 0;
 }
 
-static size_t cursor_calls(const struct cursor *cursor)
+static size_t cursor_calls(const struct chunk_cursor *cursor)
 {
     return (size_t)(cursor->end - cursor->next);
 }
 
-static size_t cursor_used(const struct cursor *cursor)
+static size_t cursor_used(const struct chunk_cursor *cursor)
 {
     return (size_t)((const char *)cursor->end - (const char *)cursor);
 }
 
-static struct cursor *cursor_take(struct rows *rows)
+static struct chunk_cursor *cursor_take(struct rows *rows)
 {
     if (!rows->spare.size) {
-        struct cursor *cursor = pages_map(WIDE_CURSOR_SIZE);
+        struct chunk_cursor *cursor = pages_map(WIDE_CURSOR_SIZE);
         if (cursor)
             cursor->size = WIDE_CURSOR_SIZE;
         return cursor;
     }
     rows->spare.size -= sizeof(struct pair);
     size_t last = VECTOR_COUNT(rows->spare, struct pair);
-    return (struct cursor *)VECTOR_ITEMS(rows->spare, struct pair)[last].value;
+    return (struct chunk_cursor *)VECTOR_ITEMS(rows->spare, struct pair)[last].value;
 }
 
-static void cursor_return(struct rows *rows, struct cursor *cursor)
+static void cursor_return(struct rows *rows, struct chunk_cursor *cursor)
 {
     bool is_wanted =
         cursor->size == WIDE_CURSOR_SIZE && VECTOR_COUNT(rows->spare, struct pair) < SPARE_CURSORS;
@@ -156,7 +156,7 @@ static void cursor_return(struct rows *rows, struct cursor *cursor)
         pages_unmap(cursor, cursor->size);
 }
 
-static NEVER_INLINE bool cursor_refill(struct rows *rows, struct cursor *cursor)
+static NEVER_INLINE bool cursor_refill(struct rows *rows, struct chunk_cursor *cursor)
 {
     struct records records;
     if (!pieces_are_left(&cursor->pieces))
@@ -168,10 +168,10 @@ static NEVER_INLINE bool cursor_refill(struct rows *rows, struct cursor *cursor)
 }
 
 /* Trades the cursor for one of the size that it uses. */
-static int cursor_shrink(struct rows *rows, struct cursor **cursor)
+static int cursor_shrink(struct rows *rows, struct chunk_cursor **cursor)
 {
-    struct cursor *wide = *cursor;
-    struct cursor *small = pages_map(cursor_used(wide));
+    struct chunk_cursor *wide = *cursor;
+    struct chunk_cursor *small = pages_map(cursor_used(wide));
     if (!small)
         return -ENOMEM;
     small->end = mempcpy(small, wide, cursor_used(wide));
@@ -184,10 +184,10 @@ static int cursor_shrink(struct rows *rows, struct cursor **cursor)
 }
 
 /* Trades the cursor for one that has room for a piece. */
-static int cursor_narrow(struct rows *rows, struct cursor **cursor)
+static int cursor_narrow(struct rows *rows, struct chunk_cursor **cursor)
 {
-    struct cursor *wide = *cursor;
-    struct cursor *narrow = pages_map(PIECE_BYTES);
+    struct chunk_cursor *wide = *cursor;
+    struct chunk_cursor *narrow = pages_map(PIECE_BYTES);
     if (!narrow)
         return -ENOMEM;
     *narrow = *wide;
@@ -202,8 +202,8 @@ static int cursor_narrow(struct rows *rows, struct cursor **cursor)
 /* A spill inside a call puts it in a later chunk than the calls within, which may start alike. */
 static COLD bool tie_goes_to(uint64_t first, uint64_t second)
 {
-    const struct cursor *one = (const void *)first;
-    const struct cursor *other = (const void *)second;
+    const struct chunk_cursor *one = (const void *)first;
+    const struct chunk_cursor *other = (const void *)second;
     const uint64_t *a = cursor_record(one);
     const uint64_t *b = cursor_record(other);
     if (one->trace != other->trace)
@@ -212,7 +212,7 @@ static COLD bool tie_goes_to(uint64_t first, uint64_t second)
                         : record_get(a, FIELD_DEPTH, 0) < record_get(b, FIELD_DEPTH, 0);
 }
 
-static int add_to_heap(struct vector *heap, struct cursor *cursor)
+static int add_to_heap(struct vector *heap, struct chunk_cursor *cursor)
 {
     size_t count = VECTOR_COUNT(*heap, struct pair);
     if (!vector_grow(heap, sizeof(struct pair)))
@@ -236,7 +236,7 @@ static NEVER_INLINE int open_chunk(struct rows *rows, uint64_t place)
     /* A running flight recorder has deleted the segment since we saw it. */
     if (error)
         return error == -ENOENT && trace->is_running ? 0 : error;
-    struct cursor *cursor = cursor_take(rows);
+    struct chunk_cursor *cursor = cursor_take(rows);
     if (!cursor)
         return -ENOMEM;
     cursor->trace = trace;
@@ -278,13 +278,13 @@ ALWAYS_INLINE bool chunk_is_due(const struct rows *rows)
 }
 
 /* The next row is the top's, and the one after that is mostly a child's. */
-static NEVER_INLINE void prefetch_next_rows(const struct pair *heap, struct cursor *last)
+static NEVER_INLINE void prefetch_next_rows(const struct pair *heap, struct chunk_cursor *last)
 {
     last->upcoming = cursor_record(last);
     for (size_t i = 3; i < 7; i++)
         __builtin_prefetch((const void *)heap[i].value);
     for (size_t i = 0; i < 3; i++) {
-        const struct cursor *cursor = (const void *)heap[i].value;
+        const struct chunk_cursor *cursor = (const void *)heap[i].value;
         __builtin_prefetch(cursor->next);
         __builtin_prefetch(cursor->upcoming);
         __builtin_prefetch(cursor->upcoming + WORK_WORDS + 1);
@@ -305,7 +305,7 @@ const struct row *rows_next(struct rows *rows)
 
     struct pair *heap = VECTOR_ITEMS(rows->heap, struct pair);
     size_t count = VECTOR_COUNT(rows->heap, struct pair);
-    struct cursor *cursor = (struct cursor *)heap[0].value;
+    struct chunk_cursor *cursor = (struct chunk_cursor *)heap[0].value;
     struct row *row = &rows->row;
     record_read(cursor_record(cursor), &row->call);
     row->trace = cursor->trace;
@@ -332,7 +332,7 @@ const struct row *rows_next(struct rows *rows)
 static void free_cursors(struct vector *cursors)
 {
     VECTOR_EACH (struct pair, item, *cursors) {
-        struct cursor *cursor = (struct cursor *)item->value;
+        struct chunk_cursor *cursor = (struct chunk_cursor *)item->value;
         vector_free(&cursor->pieces.bytes);
         pages_unmap(cursor, cursor->size);
     }

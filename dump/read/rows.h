@@ -65,8 +65,8 @@ void rows_open(struct rows *rows, const struct trace *traces, size_t count,
                progress_function *progress);
 
 /* The same for other records, such as the spans that timed_rows.h joins to their calls. */
-void rows_open_holding(struct rows *rows, const struct trace *traces, size_t count,
-                       enum holding holding);
+void rows_open_record_kind(struct rows *rows, const struct trace *traces, size_t count,
+                           enum record_kind record_kind);
 
 /* Valid until the next call. Null at the end, or after an error. */
 const struct row *rows_next(struct rows *rows);

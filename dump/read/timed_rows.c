@@ -11,7 +11,7 @@ void timed_rows_open(struct timed_rows *rows, const struct trace *traces, size_t
 {
     *rows = (struct timed_rows){0};
     rows_open(&rows->calls, traces, count, progress);
-    rows_open_holding(&rows->spans, traces, count, HOLDS_SPANS);
+    rows_open_record_kind(&rows->spans, traces, count, RECORD_KIND_SPAN);
     rows->span = rows_next(&rows->spans);
 }
 

@@ -137,11 +137,11 @@ int trace_visit(void *context, const msgpack_object *map, struct location locati
     if (clock.ticks > trace->last_clock.ticks)
         trace->last_clock = clock;
 
-    if (format_chunk_holding(map) >= 0)
+    if (format_chunk_record_kind(map) >= 0)
         return note_chunk(trace, map, location);
     if (object_is(kind, "names"))
         return trace_read_names(trace, map);
-    if (format_ring_holding(map) >= 0)
+    if (format_ring_record_kind(map) >= 0)
         return note_ring(trace, map, location);
     if (object_is(kind, "windows")) {
         trace->was_paused = true;

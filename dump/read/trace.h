@@ -93,7 +93,7 @@ struct trace {
     struct vector stacks;           /* the same */
     struct vector labels;           /* the same */
     struct vector text;
-    struct vector chunks; /* struct trace_chunk: those that hold rows of any holding, none twice */
+    struct vector chunks; /* struct trace_chunk: those that hold rows of any kind, none twice */
     struct vector rings;  /* struct trace_ring, by number */
     struct vector open;   /* struct thread_call: calls that had not returned, outermost first */
     struct vector open_scopes; /* the same for ranges, models and operators */

@@ -16,7 +16,7 @@ static int visit_checkpoint(void *context, const msgpack_object *map, struct loc
     checkpoint_parse(map, &trace->checkpoint);
     bool is_wanted = fallback->is_latest || object_is(object_get(map, "kind"), "names") ||
                      (trace->checkpoint.has_private && !trace->ending.clean);
-    if (format_chunk_holding(map) >= 0 || format_ring_holding(map) >= 0) {
+    if (format_chunk_record_kind(map) >= 0 || format_ring_record_kind(map) >= 0) {
         uint64_t ring = object_number(map, "ring", 0);
         is_wanted = ring >= VECTOR_COUNT(trace->rings, struct trace_ring) ||
                     !VECTOR_ITEMS(trace->rings, struct trace_ring)[ring].location.size;

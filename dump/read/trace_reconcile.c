@@ -17,15 +17,15 @@ struct account {
     uint64_t last_ticks; /* the latest instant that anything was seen to happen */
 };
 
-static struct tally *totals_for(struct trace *trace, enum holding holding)
+static struct tally *totals_for(struct trace *trace, enum record_kind record_kind)
 {
     return (struct tally *[]){&trace->totals, &trace->span_totals,
-                              &trace->annotation_totals}[holding];
+                              &trace->annotation_totals}[record_kind];
 }
 
-static uint64_t *rows_for(struct trace *trace, enum holding holding)
+static uint64_t *rows_for(struct trace *trace, enum record_kind record_kind)
 {
-    return (uint64_t *[]){&trace->rows, &trace->span_rows, &trace->annotation_rows}[holding];
+    return (uint64_t *[]){&trace->rows, &trace->span_rows, &trace->annotation_rows}[record_kind];
 }
 
 static int keep_calls(struct account *account, const msgpack_object *map, const char *key,
@@ -53,15 +53,16 @@ static int add_ring(struct account *account, struct trace_ring *ring)
     int error = trace_fetch(trace, ring->location, &account->fetcher, &map);
     if (error)
         return error;
-    ring->sums = format_read_cells(&map, totals_for(trace, ring->summary.holding));
+    ring->sums = format_read_cells(&map, totals_for(trace, ring->summary.record_kind));
     trace->spans_asked += ring->summary.spans_asked;
-    if (ring->summary.holding == HOLDS_SPANS)
+    if (ring->summary.record_kind == RECORD_KIND_SPAN)
         return 0;
     trace->threads += ring->summary.threads;
     size_t open_before = trace->open.size;
     size_t recent_before = trace->recent.size;
     error = keep_calls(account, &map, "open", &ring->summary,
-                       ring->summary.holding == HOLDS_CALLS ? &trace->open : &trace->open_scopes);
+                       ring->summary.record_kind == RECORD_KIND_CALL ? &trace->open
+                                                                     : &trace->open_scopes);
     /* They always tell how long the process lived, but are kept only beside an open call. */
     if (!error)
         error = keep_calls(account, &map, "recent", &ring->summary, &trace->recent);
@@ -105,9 +106,10 @@ static int add_uncounted_calls(struct account *account, const struct trace_chunk
         const uint64_t *record = records.words + at;
         if (record_function(record) == FUNCTION_THREAD_MARK || sequence++ < counted)
             continue;
-        tally_fold(totals_for(trace, found->chunk.holding),
+        tally_fold(totals_for(trace, found->chunk.record_kind),
                    (struct records){record, record_words(record)});
-        strike_open_call(found->chunk.holding == HOLDS_CALLS ? &trace->open : &trace->open_scopes,
+        strike_open_call(found->chunk.record_kind == RECORD_KIND_CALL ? &trace->open
+                                                                      : &trace->open_scopes,
                          found->chunk.ring, record);
     }
     trace->has_late_calls |= trace->has_end;
@@ -121,7 +123,7 @@ static int count_chunk(struct account *account, const struct trace_chunk *found,
     struct trace_ring ring = {0};
     if (chunk->ring < VECTOR_COUNT(trace->rings, struct trace_ring))
         ring = VECTOR_ITEMS(trace->rings, struct trace_ring)[chunk->ring];
-    trace->threads += is_new_ring && !ring.location.size && chunk->holding == HOLDS_CALLS;
+    trace->threads += is_new_ring && !ring.location.size && chunk->record_kind == RECORD_KIND_CALL;
     return chunk->sequence + chunk->calls > ring.summary.position
                ? add_uncounted_calls(account, found, ring.summary.position)
                : 0;
@@ -161,7 +163,7 @@ static int add_chunks(struct account *account)
         error = count_chunk(account, longest, longest->chunk.ring != last_ring);
         last_ring = longest->chunk.ring;
         if (!error && rows) {
-            *rows_for(trace, rows->chunk.holding) += rows->chunk.calls;
+            *rows_for(trace, rows->chunk.record_kind) += rows->chunk.calls;
             error = vector_append(&with_rows, rows, sizeof(*rows));
         }
     }
@@ -172,33 +174,35 @@ static int add_chunks(struct account *account)
 }
 
 /* A call that never returned is a row like any other: it gets a chunk, in memory. */
-static int add_open_call(struct trace *trace, const struct thread_call *open, enum holding holding)
+static int add_open_call(struct trace *trace, const struct thread_call *open,
+                         enum record_kind record_kind)
 {
     uint64_t words[2 * RECORD_MAX_WORDS];
     size_t count = record_write_thread(words, open->call.start, (uint32_t)open->tid);
     struct records records = {words, count + record_write(words + count, &open->call, 0)};
-    tally_fold(totals_for(trace, holding), records);
+    tally_fold(totals_for(trace, record_kind), records);
     if (open->ring < VECTOR_COUNT(trace->rings, struct trace_ring))
         VECTOR_ITEMS(trace->rings, struct trace_ring)[open->ring].unfinished++;
     if (trace->process.level < LEVEL_CALLS)
         return 0;
-    struct trace_chunk made = {.chunk = {.ring = open->ring, .has_rows = true, .holding = holding}};
+    struct trace_chunk made = {
+        .chunk = {.ring = open->ring, .has_rows = true, .record_kind = record_kind}};
     size_t start = trace->in_memory.size;
     int error = format_write_chunk(&trace->in_memory, &made.chunk, records, trace->last_clock);
     made.location =
         (struct location){start, (uint32_t)(trace->in_memory.size - start), SEGMENT_IN_MEMORY};
-    ++*rows_for(trace, holding);
+    ++*rows_for(trace, record_kind);
     return error ? error : vector_append(&trace->chunks, &made, sizeof(made));
 }
 
-static int add_open_calls(struct trace *trace, struct vector *calls, enum holding holding)
+static int add_open_calls(struct trace *trace, struct vector *calls, enum record_kind record_kind)
 {
     struct thread_call *kept = VECTOR_ITEMS(*calls, struct thread_call);
     size_t count = 0;
     VECTOR_EACH (struct thread_call, open, *calls) {
         if (open->call.function == FUNCTION_THREAD_MARK)
             continue;
-        int error = add_open_call(trace, open, holding);
+        int error = add_open_call(trace, open, record_kind);
         if (error)
             return error;
         if (!call_is(&open->call, FLAG_ABANDONED))
@@ -226,7 +230,8 @@ static void sum_up(struct trace *trace, uint64_t last_ticks)
     uint64_t own_ticks = 0;
     VECTOR_EACH (struct trace_ring, ring, trace->rings) {
         own_ticks += ring->summary.own_ticks;
-        trace->counted_only += ring->summary.holding == HOLDS_CALLS ? ring->sums.counted_only : 0;
+        trace->counted_only +=
+            ring->summary.record_kind == RECORD_KIND_CALL ? ring->sums.counted_only : 0;
     }
     trace->counted_only = LESSER(trace->counted_only, trace->calls);
     own_ticks += (trace->calls - trace->counted_only) * trace->process.floor_ticks;
@@ -264,19 +269,19 @@ int trace_reconcile(struct trace *trace)
     struct account account = {.trace = trace,
                               .words = pages_map(CODEC_UNPACKED_MAX * sizeof(uint64_t))};
     int error = account.words ? 0 : -ENOMEM;
-    for (enum holding holding = 0; holding < HOLDING_COUNT && !error; holding++)
-        error = tally_init(totals_for(trace, holding), NULL, TALLY_MAX_CELLS);
+    for (enum record_kind record_kind = 0; record_kind < RECORD_KIND_COUNT && !error; record_kind++)
+        error = tally_init(totals_for(trace, record_kind), NULL, TALLY_MAX_CELLS);
     VECTOR_EACH (struct trace_ring, ring, trace->rings)
         if (!error && ring->location.size)
             error = add_ring(&account, ring);
     if (!error)
         error = add_chunks(&account);
     if (!error)
-        error = add_open_calls(trace, &trace->open, HOLDS_CALLS);
+        error = add_open_calls(trace, &trace->open, RECORD_KIND_CALL);
     if (!error)
-        error = add_open_calls(trace, &trace->open_scopes, HOLDS_ANNOTATIONS);
-    for (enum holding holding = 0; holding < HOLDING_COUNT && !error; holding++)
-        error = totals_for(trace, holding)->error;
+        error = add_open_calls(trace, &trace->open_scopes, RECORD_KIND_ANNOTATION);
+    for (enum record_kind record_kind = 0; record_kind < RECORD_KIND_COUNT && !error; record_kind++)
+        error = totals_for(trace, record_kind)->error;
     if (!error)
         sum_up(trace, account.last_ticks);
     if (!error)

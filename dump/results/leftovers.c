@@ -160,24 +160,24 @@ static bool tend(struct leftover *leftover, dev_t device)
     live_view_close(&control);
     if (error == -ENOENT && age_s(live, ".") >= DAY_S)
         live_remove(live);
-    int claim = error ? error : live_try_claim(live);
-    if (claim < 0)
+    int lock = error ? error : live_try_take(live);
+    if (lock < 0)
         return true;
     bool is_done = age >= 0 || shrink(leftover);
     if (age >= 0)
         save_or_give_up(leftover, age);
-    close(claim);
+    close(lock);
     return is_done;
 }
 
-struct listing {
+struct leftover_list {
     struct vector ids;
     uint64_t deadline_ns;
 };
 
 static int note_id(void *context, const char *name)
 {
-    struct listing *listing = context;
+    struct leftover_list *listing = context;
     uint64_t id = live_id_in_name(name);
     if (id && vector_append(&listing->ids, &id, sizeof(id)) != 0)
         return -ENOMEM;
@@ -188,7 +188,7 @@ bool leftovers_sweep(dev_t device, uint64_t budget_ns)
 {
     uint64_t start_ns = clock_monotonic_ns();
     struct leftover leftover = {.deadline_ns = start_ns + budget_ns};
-    struct listing listing = {.deadline_ns = start_ns + budget_ns / 2};
+    struct leftover_list listing = {.deadline_ns = start_ns + budget_ns / 2};
     struct folder all;
     if (folder_adopt(&all, LIVE_ELSEWHERE) == 0)
         folder_each(&all, note_id, &listing);

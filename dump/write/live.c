@@ -18,9 +18,10 @@
 /* Live files in the trace's folder move with it, and are known again by it. */
 #define WITNESS "../" TRACE_FILE
 
-/* The process locks all of its control file. A claim locks only a part, to be told from that. */
-#define CLAIMED_BYTES 1
-#define CLAIM_PATIENCE_NS 1000000000
+/* The process locks all of its control file. Whoever takes the files locks only a part, to be told
+ * from that. */
+#define TAKERED_BYTES 1
+#define TAKER_PATIENCE_NS 1000000000
 
 /* Below this, the trace's own file system is left to the trace. */
 #define ROOM_FOR_LIVE_FILES (8 * MIB)
@@ -251,15 +252,15 @@ bool live_is_running(const struct folder *live)
     int fd = folder_open_file(live, LIVE_CONTROL, O_RDONLY);
     if (fd < 0)
         return false;
-    struct flock lock = {.l_type = F_RDLCK, .l_start = CLAIMED_BYTES};
+    struct flock lock = {.l_type = F_RDLCK, .l_start = TAKERED_BYTES};
     bool is_held = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
     close(fd);
     return is_held;
 }
 
-int live_try_claim(const struct folder *live)
+int live_try_take(const struct folder *live)
 {
-    struct flock lock = {.l_type = F_WRLCK, .l_len = CLAIMED_BYTES};
+    struct flock lock = {.l_type = F_WRLCK, .l_len = TAKERED_BYTES};
     int fd = folder_open_linked_file(live, LIVE_CONTROL, O_RDWR);
     if (fd < 0 || fcntl(fd, F_OFD_SETLK, &lock) == 0)
         return fd;
@@ -268,13 +269,13 @@ int live_try_claim(const struct folder *live)
 }
 
 /* A process that is starting may be packing these files. */
-int live_claim(const struct folder *live)
+int live_take(const struct folder *live)
 {
-    uint64_t end_ns = clock_monotonic_ns() + CLAIM_PATIENCE_NS;
-    int fd = live_try_claim(live);
+    uint64_t end_ns = clock_monotonic_ns() + TAKER_PATIENCE_NS;
+    int fd = live_try_take(live);
     while (fd == -EBUSY && !live_is_running(live) && clock_monotonic_ns() < end_ns) {
         usleep(1000);
-        fd = live_try_claim(live);
+        fd = live_try_take(live);
     }
     return fd;
 }

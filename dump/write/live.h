@@ -91,7 +91,7 @@ struct name_list live_names(const struct live_view *control);
 bool live_is_running(const struct folder *live);
 
 /* Returns a descriptor that keeps others from finishing the trace, or -EBUSY. */
-int live_try_claim(const struct folder *live);
+int live_try_take(const struct folder *live);
 
-/* The same, but it waits a little for a claim that is not the process's own. */
-int live_claim(const struct folder *live);
+/* The same, but it waits a little for a lock that is not the process's own. */
+int live_take(const struct folder *live);

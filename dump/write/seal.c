@@ -26,7 +26,7 @@ static int seal_records(struct seal *seal, uint64_t number, const struct snapsho
     struct chunk chunk = {.ring = number,
                           .sequence = snapshot->sequence,
                           .has_rows = true,
-                          .holding = snapshot->holding};
+                          .record_kind = snapshot->record_kind};
     struct vector bytes = {0};
     int error = format_write_chunk(&bytes, &chunk, snapshot->records, snapshot->clock);
     if (!error && bytes.size)
@@ -48,7 +48,7 @@ int seal_ring(struct seal *seal, uint64_t number, struct ring *ring, size_t size
     if (!error && snapshot->tid)
         error = format_write_ring(&seal->objects, number, snapshot);
     seal->has_records |=
-        snapshot->position || (snapshot->open.count && snapshot->holding == HOLDS_CALLS);
+        snapshot->position || (snapshot->open.count && snapshot->record_kind == RECORD_KIND_CALL);
     return error;
 }
 

@@ -15,7 +15,7 @@ static int add_packed_object(void *context, const msgpack_object *map, struct lo
 {
     const struct packed_ring *ring = context;
     struct vector object = {ring->data + location.offset, .size = location.size};
-    if (format_chunk_holding(map) < 0)
+    if (format_chunk_record_kind(map) < 0)
         return vector_append(&ring->seal->objects, object.data, object.size);
     return seal_chunk(ring->seal, &object);
 }

@@ -3,7 +3,7 @@
 
 #include "hooks/allocations.h"
 
-void sum_describe(struct call *call, struct sum sum)
+void sum_describe(struct call *call, struct list_sum sum)
 {
     if (!sum.lacks_bytes)
         call_set(call, FIELD_BYTES, sum.bytes);
@@ -19,7 +19,7 @@ DECODER(gpu_copy_list)
     const uint64_t *sizes = argument_pointer(invocation, 3 + skipped);
     if (!destinations || !sources || !sizes)
         return;
-    struct sum sum = {0};
+    struct list_sum sum = {0};
     for (uint64_t i = 0; i < argument(invocation, 4 + skipped); i++)
         sum_add(&sum, allocations_direction(destinations[i], sources[i]), sizes[i]);
     sum_describe(invocation->call, sum);
@@ -28,7 +28,7 @@ DECODER(gpu_copy_list)
 DECODER(gpu_sum_sizes)
 {
     const uint64_t *sizes = argument_pointer(invocation, function->at[0]);
-    struct sum sum = {.lacks_bytes = !sizes};
+    struct list_sum sum = {.lacks_bytes = !sizes};
     for (uint64_t i = 0; sizes && i < argument(invocation, function->at[1]); i++)
         sum.bytes += sizes[i];
     sum_describe(invocation->call, sum);

@@ -4,20 +4,20 @@
 #include "hooks/hook.h"
 
 /* What the copies of one call add up to. */
-struct sum {
+struct list_sum {
     uint64_t bytes;
     uint32_t directions; /* a bit for each */
     bool lacks_bytes;
 };
 
-static inline void sum_add(struct sum *sum, enum direction direction, uint64_t bytes)
+static inline void sum_add(struct list_sum *sum, enum direction direction, uint64_t bytes)
 {
     sum->bytes += bytes;
     sum->directions |= 1U << direction;
 }
 
 /* Copies that go several ways have no direction. */
-void sum_describe(struct call *call, struct sum sum);
+void sum_describe(struct call *call, struct list_sum sum);
 
 /* after; it takes destinations, sources, sizes and count; at: 1 if capacities come second */
 DECODER(gpu_copy_list);

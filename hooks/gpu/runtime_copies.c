@@ -26,8 +26,9 @@ struct peer_copy {
 };
 
 /* Either array is null where that end is plain memory. */
-static void add_volume(const struct function *function, struct sum *sum, enum direction direction,
-                       const struct extent *extent, uint64_t one_array, uint64_t other_array)
+static void add_volume(const struct function *function, struct list_sum *sum,
+                       enum direction direction, const struct extent *extent, uint64_t one_array,
+                       uint64_t other_array)
 {
     uint64_t size = one_array ? gpu_element_size(function, one_array) : !other_array;
     if (!size && other_array)
@@ -46,7 +47,7 @@ DECODER(gpu_copy_volume)
     const struct volume_copy *copy = argument_pointer(invocation, 1);
     if (!copy)
         return;
-    struct sum sum = {0};
+    struct list_sum sum = {0};
     enum direction direction = gpu_direction(
         function->runtime, copy->kind, address_of(&copy->destination), address_of(&copy->source));
     add_volume(function, &sum, direction, &copy->extent, copy->source.array,
@@ -59,7 +60,7 @@ DECODER(gpu_copy_peer_volume)
     const struct peer_copy *copy = argument_pointer(invocation, 1);
     if (!copy)
         return;
-    struct sum sum = {0};
+    struct list_sum sum = {0};
     add_volume(function, &sum, DIRECTION_D2D, &copy->extent, copy->source.array,
                copy->destination.array);
     sum_describe(invocation->call, sum);
@@ -80,7 +81,7 @@ DECODER(gpu_copy_volume_list)
     const struct cuda_batch_copy *copy = argument_pointer(invocation, function->at[0]);
     if (!copy)
         return;
-    struct sum sum = {0};
+    struct list_sum sum = {0};
     for (uint64_t left = function->at[1] ? argument(invocation, function->at[1]) : 1; left;
          left--, copy++)
         add_volume(function, &sum,

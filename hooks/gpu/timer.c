@@ -16,7 +16,8 @@ static DECODER(stream_destroy)
         bool is_visiting = visit_begin(&visit, library, invocation->sink, true);
         if (is_visiting)
             context_collect(context, &visit, PATIENCE_AT_WAITS);
-        struct lane *lane = library->api->streams_end_work ? context_lane(context, stream) : NULL;
+        struct timed_stream *lane =
+            library->api->streams_end_work ? context_lane(context, stream) : NULL;
         if (lane)
             context_drop_lane(context, lane, is_visiting ? &visit : NULL);
         if (is_visiting)

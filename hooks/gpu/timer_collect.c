@@ -18,7 +18,7 @@
 struct collection {
     struct context *context;
     struct visit *visit;
-    struct lane *lane;
+    struct timed_stream *lane;
     struct wait waits[2];
     uint64_t last_awaited; /* the event, while it is still to be read */
 };
@@ -101,7 +101,7 @@ static struct span place(struct collection *collection, const struct pending *pe
     return span;
 }
 
-static enum verdict collect(const struct pending *pending, void *argument)
+static enum backlog_verdict collect(const struct pending *pending, void *argument)
 {
     struct collection *collection = argument;
     struct context *context = collection->context;
@@ -126,7 +126,7 @@ static enum verdict collect(const struct pending *pending, void *argument)
     return VERDICT_DONE;
 }
 
-static void collect_lane(struct context *context, struct visit *visit, struct lane *lane,
+static void collect_lane(struct context *context, struct visit *visit, struct timed_stream *lane,
                          bool wants_awaited)
 {
     if (!lock_take(&context->pool))
@@ -152,9 +152,9 @@ void context_collect(struct context *context, struct visit *visit, uint32_t pati
         return;
     if (atomic_load(&context->library) == visit->library && !atomic_load(&context->is_broken) &&
         visit_enter(visit, atomic_load(&context->handle))) {
-        for (struct lane *lane = NULL; (lane = lane_next(context, lane));)
+        for (struct timed_stream *lane = NULL; (lane = lane_next(context, lane));)
             collect_lane(context, visit, lane, true);
-        for (struct lane *lane = NULL; (lane = lane_next(context, lane));)
+        for (struct timed_stream *lane = NULL; (lane = lane_next(context, lane));)
             collect_lane(context, visit, lane, false);
     }
     lock_give(&context->collector);

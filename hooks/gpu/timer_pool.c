@@ -13,9 +13,9 @@ struct context *context_next(const struct context *context)
     return NULL;
 }
 
-struct lane *lane_next(struct context *context, struct lane *lane)
+struct timed_stream *lane_next(struct context *context, struct timed_stream *lane)
 {
-    const struct lane *end = context->lanes + atomic_load(&context->lane_count);
+    const struct timed_stream *end = context->lanes + atomic_load(&context->lane_count);
     for (lane = lane ? lane + 1 : context->lanes; lane < end; lane++)
         if (!backlog_is_empty(&lane->backlog))
             return lane;
@@ -110,11 +110,11 @@ void context_give_events(struct context *context, uint64_t generation, uint64_t 
 }
 
 /* A lane belongs to its stream only while it has work, so streams that end leave nothing behind. */
-static struct lane *lane_for(struct context *context, uint64_t stream)
+static struct timed_stream *lane_for(struct context *context, uint64_t stream)
 {
     size_t count = atomic_load(&context->lane_count);
-    struct lane *idle = NULL;
-    for (struct lane *lane = context->lanes; lane < context->lanes + count; lane++) {
+    struct timed_stream *idle = NULL;
+    for (struct timed_stream *lane = context->lanes; lane < context->lanes + count; lane++) {
         if (atomic_load(&lane->stream) == stream)
             return lane;
         if (!idle && backlog_is_empty(&lane->backlog))
@@ -128,12 +128,12 @@ static struct lane *lane_for(struct context *context, uint64_t stream)
     return idle;
 }
 
-struct lane *context_add(struct context *context, uint64_t generation, uint64_t stream,
-                         const struct pending *pending)
+struct timed_stream *context_add(struct context *context, uint64_t generation, uint64_t stream,
+                                 const struct pending *pending)
 {
     if (!lock_pool(context, generation))
         return NULL;
-    struct lane *lane = lane_for(context, stream);
+    struct timed_stream *lane = lane_for(context, stream);
     if (lane && backlog_is_empty(&lane->backlog))
         lane->waits[0] = lane->waits[1] = (struct wait){0};
     if (lane && backlog_add(&lane->backlog, pending)) {
@@ -157,7 +157,7 @@ struct disposal {
     size_t events;
 };
 
-static enum verdict dispose(const struct pending *pending, void *argument)
+static enum backlog_verdict dispose(const struct pending *pending, void *argument)
 {
     struct disposal *disposal = argument;
     destroy(disposal->visit, pending->events[0]);
@@ -166,7 +166,7 @@ static enum verdict dispose(const struct pending *pending, void *argument)
     return VERDICT_DONE;
 }
 
-void context_drop_lane(struct context *context, struct lane *lane, struct visit *visit)
+void context_drop_lane(struct context *context, struct timed_stream *lane, struct visit *visit)
 {
     if (!lock_take(&context->collector))
         return;
@@ -193,7 +193,7 @@ void context_close(struct context *context, struct visit *visit)
         context->made = EVENT_LIMIT;
         lock_give(&context->pool);
 
-        for (struct lane *lane = NULL; (lane = lane_next(context, lane));)
+        for (struct timed_stream *lane = NULL; (lane = lane_next(context, lane));)
             backlog_collect(&lane->backlog, 0, dispose, &(struct disposal){visit, 0});
         while (spares)
             destroy(visit, context->spares[--spares]);

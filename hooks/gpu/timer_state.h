@@ -33,7 +33,7 @@ struct wait {
  * its first event was recorded, and its `duration` the tick at which a blocking call returned, or
  * 0. Its `call_end` follows its second event.
  */
-struct lane {
+struct timed_stream {
     _Atomic uint64_t stream; /* from timer_stream_key(); changed under the pool lock */
     struct backlog backlog;
     uint64_t newest_event; /* these three under the pool lock */
@@ -63,7 +63,7 @@ struct context {
     uint64_t anchor_ns;
     struct device_clock clock;
 
-    struct lane lanes[LANE_LIMIT];
+    struct timed_stream lanes[LANE_LIMIT];
     uint64_t spares[EVENT_LIMIT];
 };
 
@@ -119,7 +119,7 @@ void timer_forget_captures(void);
 
 /* These go through the contexts in use, and the lanes that have work. Start with null. */
 struct context *context_next(const struct context *context);
-struct lane *lane_next(struct context *context, struct lane *lane);
+struct timed_stream *lane_next(struct context *context, struct timed_stream *lane);
 
 /* Finds or adds it. Null if there is no room. */
 struct context *context_for(const struct library *library, uint64_t handle, uint64_t device);
@@ -130,12 +130,12 @@ uint64_t context_take_event(struct context *context, struct visit *visit);
 /* These two do nothing once that generation has ended. An event may be 0, and so may the lane. */
 void context_give_events(struct context *context, uint64_t generation, uint64_t one,
                          uint64_t other);
-struct lane *context_add(struct context *context, uint64_t generation, uint64_t stream,
-                         const struct pending *pending);
+struct timed_stream *context_add(struct context *context, uint64_t generation, uint64_t stream,
+                                 const struct pending *pending);
 
 /* Drops the pending work and the events. With no visit they are dead, or must not be touched. */
 void context_close(struct context *context, struct visit *visit);
-void context_drop_lane(struct context *context, struct lane *lane, struct visit *visit);
+void context_drop_lane(struct context *context, struct timed_stream *lane, struct visit *visit);
 
 void timer_forget_contexts(void);
 
@@ -153,6 +153,6 @@ void context_collect(struct context *context, struct visit *visit, uint32_t pati
 uint64_t timer_stream_key(const struct call *call, const struct function *function);
 
 /* The stream's lane, if it has pending work. */
-struct lane *context_lane(struct context *context, uint64_t stream);
+struct timed_stream *context_lane(struct context *context, uint64_t stream);
 
-void lane_note_wait(struct context *context, struct lane *lane, struct wait wait);
+void lane_note_wait(struct context *context, struct timed_stream *lane, struct wait wait);

@@ -15,7 +15,7 @@ uint64_t timer_stream_key(const struct call *call, const struct function *functi
     return key | (uint64_t)vendor << 16 | (is_default ? gpu_currents[vendor].now.context : 0);
 }
 
-void lane_note_wait(struct context *context, struct lane *lane, struct wait wait)
+void lane_note_wait(struct context *context, struct timed_stream *lane, struct wait wait)
 {
     if (!lock_take(&context->pool))
         return;
@@ -31,7 +31,7 @@ static void collect(struct invocation *invocation, const struct library *library
                     struct context *context, uint64_t stream, uint64_t queued_before)
 {
     bool has_work = false;
-    for (struct lane *lane = NULL; (lane = lane_next(context, lane));) {
+    for (struct timed_stream *lane = NULL; (lane = lane_next(context, lane));) {
         has_work = true;
         if (stream == ANY_STREAM || atomic_load(&lane->stream) == stream)
             lane_note_wait(context, lane,
@@ -44,9 +44,9 @@ static void collect(struct invocation *invocation, const struct library *library
     }
 }
 
-struct lane *context_lane(struct context *context, uint64_t stream)
+struct timed_stream *context_lane(struct context *context, uint64_t stream)
 {
-    for (struct lane *lane = NULL; (lane = lane_next(context, lane));)
+    for (struct timed_stream *lane = NULL; (lane = lane_next(context, lane));)
         if (atomic_load(&lane->stream) == stream)
             return lane;
     return NULL;

@@ -6,7 +6,7 @@
  * The operation that this thread is timing. Those nested in it are part of it, so one is enough.
  * After an exception or a longjmp it is stale, and its events are lost to the pool.
  */
-static THREAD_LOCAL struct operation {
+static THREAD_LOCAL struct timed_operation {
     const struct invocation *invocation;
     struct context *context;
     uint64_t generation;
@@ -16,19 +16,19 @@ static THREAD_LOCAL struct operation {
 /* In `kept`. The last is 0 for an operation that is not ours to time. */
 enum { KEPT_FIRST, KEPT_SECOND, KEPT_TICK };
 
-static bool claim(struct invocation *invocation)
+static bool begin_operation(struct invocation *invocation)
 {
     if (call_is(invocation->call, FLAG_DEFERRED) ||
         (call_has(invocation->call, FIELD_DEPTH) &&
          (uintptr_t)outermost.invocation > (uintptr_t)invocation))
         return false;
-    outermost = (struct operation){.invocation = invocation};
+    outermost = (struct timed_operation){.invocation = invocation};
     invocation->kept[KEPT_TICK] = clock_now();
     return true;
 }
 
 /* Whether the operation ran, and so deserves a time. */
-static bool release(struct invocation *invocation, const struct function *function)
+static bool end_operation(struct invocation *invocation, const struct function *function)
 {
     if (!invocation->kept[KEPT_TICK])
         return false;
@@ -82,7 +82,7 @@ static DECODER(work_begin)
 {
     uint64_t *kept = invocation->kept;
     struct visit visit;
-    if (!claim(invocation) || !call_has(invocation->call, FIELD_STREAM) ||
+    if (!begin_operation(invocation) || !call_has(invocation->call, FIELD_STREAM) ||
         function->status != STATUS_RETURNED ||
         !visit_begin(&visit, timer_library(invocation, function), invocation->sink, true))
         return;
@@ -95,7 +95,7 @@ static DECODER(work_begin)
         kept[KEPT_SECOND] = kept[KEPT_FIRST] ? take_event(context, &visit) : 0;
         kept[KEPT_TICK] = clock_now();
         if (kept[KEPT_SECOND] && !visit_call(&visit, EVENT_RECORD, kept[KEPT_FIRST], stream, 0))
-            outermost = (struct operation){invocation, context, generation, stream};
+            outermost = (struct timed_operation){invocation, context, generation, stream};
         else
             context_give_events(context, generation, kept[KEPT_FIRST], kept[KEPT_SECOND]);
     }
@@ -113,8 +113,8 @@ static void finish(struct invocation *invocation, const struct function *functio
                    bool is_synchronous)
 {
     const uint64_t *kept = invocation->kept;
-    struct operation operation = outermost;
-    bool has_run = release(invocation, function);
+    struct timed_operation operation = outermost;
+    bool has_run = end_operation(invocation, function);
     struct context *context = operation.context;
     if (operation.invocation != invocation || !kept[KEPT_TICK] || !context)
         return;
@@ -135,7 +135,7 @@ static void finish(struct invocation *invocation, const struct function *functio
     pending.span.start = kept[KEPT_TICK];
     pending.span.duration = blocks ? timing_call_end(invocation) : 0;
     uint64_t stream = timer_stream_key(invocation->call, function);
-    struct lane *lane = context_add(context, operation.generation, stream, &pending);
+    struct timed_stream *lane = context_add(context, operation.generation, stream, &pending);
     if (!lane) {
         context_collect(context, &visit, PATIENCE_WITHOUT_ROOM);
         lane = context_add(context, operation.generation, stream, &pending);
@@ -165,12 +165,12 @@ const struct timing timing_of_synchronous_copy = {work_begin, synchronous_copy_e
 
 static DECODER(blocking_work_begin)
 {
-    claim(invocation);
+    begin_operation(invocation);
 }
 
 static DECODER(blocking_work_end)
 {
-    if (!release(invocation, function))
+    if (!end_operation(invocation, function))
         return;
     struct span span = timing_span(invocation);
     span.start = span.call_start;

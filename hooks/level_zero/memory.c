@@ -3,7 +3,7 @@
 #include "hooks/level_zero/decoders.h"
 
 /* ze_copy_region_t, whose width is in bytes, and ze_image_region_t, whose width is in pixels. */
-struct region {
+struct image_region {
     uint32_t origin[3];
     uint32_t width, height, depth;
 };
@@ -17,7 +17,7 @@ struct physical_description {
 };
 
 /* ze_image_desc_t */
-struct image_description {
+struct level_zero_image {
     uint32_t type;
     const void *next;
     uint32_t flags;
@@ -45,14 +45,14 @@ static const uint8_t pixel_bits[] = {
 static struct handle_map images; /* {its bytes, the bits of a pixel}; 0 if they are not known */
 
 /* A flat region may give its depth as 0. */
-static uint64_t elements_of(const struct region *region)
+static uint64_t elements_of(const struct image_region *region)
 {
     return (uint64_t)region->width * region->height * GREATER(region->depth, 1);
 }
 
 DECODER(level_zero_copy_region)
 {
-    const struct region *source = argument_pointer(invocation, 7);
+    const struct image_region *source = argument_pointer(invocation, 7);
     if (source)
         call_set(invocation->call, FIELD_BYTES, elements_of(source));
     call_set(invocation->call, FIELD_DIRECTION,
@@ -75,7 +75,7 @@ DECODER(level_zero_physical_created)
 }
 
 /* The extents that an image's kind does not have are ignored, whatever they hold. */
-static struct handle_value measure(const struct image_description *image)
+static struct handle_value measure(const struct level_zero_image *image)
 {
     if (image && image->kind == IMAGE_BUFFER)
         return (struct handle_value){image->width, 8};
@@ -120,7 +120,7 @@ DECODER(level_zero_image_destroy)
 DECODER(level_zero_image_copy)
 {
     const uint8_t *at = function->at;
-    const struct region *region = at[3] ? argument_pointer(invocation, at[3]) : NULL;
+    const struct image_region *region = at[3] ? argument_pointer(invocation, at[3]) : NULL;
     struct handle_value image;
     if (handle_map_get(&images, argument(invocation, at[2]), &image) && image.first)
         call_set(invocation->call, FIELD_BYTES,

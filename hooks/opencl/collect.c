@@ -7,7 +7,7 @@
 
 enum { KEPT_QUEUE, KEPT_EVENT, KEPT_EVENT_AT };
 
-struct collection {
+struct queue_collection {
     struct timed_queue *queue;
     struct span_sink *sink;
     uint64_t wait_start; /* of a call that waited for all before it, or 0 */
@@ -23,7 +23,7 @@ ALWAYS_INLINE uint64_t instant(const struct timed_queue *queue, uint64_t event, 
 }
 
 /* All in the batch had ended before this one reading of the clock. */
-static void add_spans(struct collection *collection)
+static void add_spans(struct queue_collection *collection)
 {
     struct timed_queue *queue = collection->queue;
     uint64_t now = collection->count ? clock_now() : 0;
@@ -35,7 +35,7 @@ static void add_spans(struct collection *collection)
     collection->count = 0;
 }
 
-static void read_times(struct collection *collection, const struct pending *pending,
+static void read_times(struct queue_collection *collection, const struct pending *pending,
                        uint64_t end_ns)
 {
     struct timed_queue *queue = collection->queue;
@@ -58,9 +58,9 @@ static void read_times(struct collection *collection, const struct pending *pend
         add_spans(collection);
 }
 
-static enum verdict collect_one(const struct pending *pending, void *context)
+static enum backlog_verdict collect_one(const struct pending *pending, void *context)
 {
-    struct collection *collection = context;
+    struct queue_collection *collection = context;
     struct timed_queue *queue = collection->queue;
     uint64_t event = pending->events[0];
     uint64_t end_ns = instant(queue, event, CL_PROFILING_COMMAND_END);
@@ -88,7 +88,8 @@ static bool can_put_off(const struct timed_queue *queue)
 }
 
 /* `waited` is the end of a command that a wait has seen, or null. */
-static void collect(struct collection *collection, uint32_t patience, const struct bound *waited)
+static void collect(struct queue_collection *collection, uint32_t patience,
+                    const struct bound *waited)
 {
     struct timed_queue *queue = collection->queue;
     if (!queue || !lock_try(&queue->collector, patience))
@@ -110,12 +111,12 @@ static void collect(struct collection *collection, uint32_t patience, const stru
 
 void timed_queue_collect(struct timed_queue *queue, struct span_sink *sink)
 {
-    collect(&(struct collection){.queue = queue, .sink = sink}, TIMED_QUEUE_PATIENCE, NULL);
+    collect(&(struct queue_collection){.queue = queue, .sink = sink}, TIMED_QUEUE_PATIENCE, NULL);
 }
 
 bool timed_queue_holds(struct timed_queue *queue, struct span_sink *sink, uint64_t event)
 {
-    struct collection collection = {.queue = queue, .sink = sink, .sought = event};
+    struct queue_collection collection = {.queue = queue, .sink = sink, .sought = event};
     collect(&collection, TIMED_QUEUE_PATIENCE, NULL);
     return collection.is_found;
 }
@@ -129,8 +130,8 @@ static DECODER(waited)
 {
     if (!timing_succeeded(invocation) || (function->blocking && !blocks(invocation, function)))
         return;
-    struct collection collection = {.queue = timed_queue_of(argument(invocation, 1)),
-                                    .sink = invocation->sink};
+    struct queue_collection collection = {.queue = timed_queue_of(argument(invocation, 1)),
+                                          .sink = invocation->sink};
     if (!collection.queue || (function->blocking && can_put_off(collection.queue)))
         return;
     if (!function->blocking || collection.queue->is_in_order) {
@@ -178,7 +179,7 @@ static DECODER(keep_event)
     if (pending.events[1])
         waited(invocation, function);
     else if (backlog_is_due(&queue->backlog, pending.call_end))
-        collect(&(struct collection){.queue = queue, .sink = invocation->sink}, 0, NULL);
+        collect(&(struct queue_collection){.queue = queue, .sink = invocation->sink}, 0, NULL);
 }
 
 /* Events of one queue that follow one another in the list are dealt with together. */
@@ -186,7 +187,7 @@ static DECODER(events_waited)
 {
     const uint64_t *events = argument_pointer(invocation, 2);
     uint32_t count = timing_succeeded(invocation) ? (uint32_t)argument(invocation, 1) : 0;
-    struct collection collection = {.sink = invocation->sink};
+    struct queue_collection collection = {.sink = invocation->sink};
     struct bound latest = {0, timing_call_end(invocation)};
     for (uint32_t i = 0; i < count; i++) {
         struct timed_queue *queue = timed_queue_of_event(invocation, events[i]);

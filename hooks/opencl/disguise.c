@@ -49,7 +49,7 @@ static uint64_t create_with_list(uint64_t context, uint64_t device, const uint64
                                  int32_t *status, uint64_t unused, struct invocation *invocation)
 {
     uint64_t list[LIST_LIMIT];
-    enum change change = asked ? CHANGE_PAIR : CHANGE_LIST;
+    enum event_change change = asked ? CHANGE_PAIR : CHANGE_LIST;
     size_t size = 0;
     for (; asked && asked[size] && size + 5 <= LIST_LIMIT; size += 2) {
         list[size] = asked[size];
@@ -84,7 +84,7 @@ static DECODER(queue_created)
     if (invocation->kept[KEPT_CHANGE])
         is_any_changed = true;
     timed_queue_create(invocation, invocation->result[0], invocation->kept[KEPT_PROPERTIES],
-                       (enum change)invocation->kept[KEPT_CHANGE]);
+                       (enum event_change)invocation->kept[KEPT_CHANGE]);
 }
 
 static int32_t give_original_list(uint64_t queue, uint32_t name, size_t room, void *to,

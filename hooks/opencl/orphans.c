@@ -71,7 +71,7 @@ struct adoption {
                          void *);
 };
 
-static enum verdict adopt(const struct pending *pending, void *context)
+static enum backlog_verdict adopt(const struct pending *pending, void *context)
 {
     struct adoption *adoption = context;
     struct litter *litter = adoption->litter;

@@ -7,7 +7,7 @@
 #include "hooks/timing/timing.h"
 
 /* What we changed to turn profiling on, and must hide. */
-enum change {
+enum event_change {
     CHANGE_NONE,
     CHANGE_BIT,         /* which the list of properties does not show */
     CHANGE_BIT_IN_LIST, /* the list had CL_QUEUE_PROPERTIES */
@@ -35,7 +35,7 @@ struct timed_queue {
     event_function *release_event;
     _Atomic bool is_profiled;
     _Atomic bool is_in_order;
-    _Atomic enum change change;
+    _Atomic enum event_change change;
     _Atomic uint64_t references; /* the program's */
     struct backlog backlog;      /* events[0] is the event; events[1] says that its call blocked */
 
@@ -53,7 +53,7 @@ struct timed_queue *timed_queue_of(uint64_t handle);
 struct timed_queue *timed_queue_of_event(const struct invocation *invocation, uint64_t event);
 
 void timed_queue_create(const struct invocation *invocation, uint64_t handle, uint64_t properties,
-                        enum change change);
+                        enum event_change change);
 
 /* All of them, through `next`. */
 struct timed_queue *timed_queues(void);

@@ -52,7 +52,7 @@ static void reset(struct timed_queue *queue)
 }
 
 void timed_queue_create(const struct invocation *invocation, uint64_t handle, uint64_t properties,
-                        enum change change)
+                        enum event_change change)
 {
     struct timed_queue *queue = timed_queue_of(handle);
     if (!queue && !(queue = allocate()))

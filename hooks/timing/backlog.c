@@ -46,7 +46,7 @@ static bool settle(struct backlog *backlog, size_t done, bool wants_more)
 }
 
 void backlog_collect(struct backlog *backlog, uint64_t now,
-                     enum verdict (*collect)(const struct pending *pending, void *context),
+                     enum backlog_verdict (*collect)(const struct pending *pending, void *context),
                      void *context)
 {
     size_t skipped = 0;
@@ -57,7 +57,7 @@ void backlog_collect(struct backlog *backlog, uint64_t now,
         size_t at = backlog->taken_from + skipped;
         size_t kept = skipped;
         size_t done = 0;
-        enum verdict verdict = VERDICT_DONE;
+        enum backlog_verdict verdict = VERDICT_DONE;
         for (; at < count && (verdict = collect(&items[at], context)) != VERDICT_STOP; at++) {
             if (verdict == VERDICT_SKIP)
                 items[backlog->taken_from + kept++] = items[at];

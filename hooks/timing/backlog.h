@@ -30,7 +30,7 @@ struct backlog {
     _Atomic uint64_t due_tick; /* or at this time */
 };
 
-enum verdict {
+enum backlog_verdict {
     VERDICT_DONE, /* collected or given up: it leaves the backlog */
     VERDICT_SKIP, /* not yet, but later ones may be */
     VERDICT_STOP, /* not yet, and neither are later ones */
@@ -41,7 +41,7 @@ bool backlog_add(struct backlog *backlog, const struct pending *pending);
 
 /* Offers each operation in turn to `collect`. `now` is in ticks. */
 void backlog_collect(struct backlog *backlog, uint64_t now,
-                     enum verdict (*collect)(const struct pending *pending, void *context),
+                     enum backlog_verdict (*collect)(const struct pending *pending, void *context),
                      void *context);
 
 static inline size_t backlog_count(const struct backlog *backlog)

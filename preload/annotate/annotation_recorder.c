@@ -10,7 +10,7 @@
 
 THREAD_LOCAL uint64_t latest_start;
 
-static void find_recorder_backstage(void *argument)
+static void find_recorder_on_slow_path(void *argument)
 {
     struct recorder **found = argument;
     lifecycle_ensure_started();
@@ -27,7 +27,7 @@ struct recorder *annotation_recorder_find(void)
 {
     struct recorder *found = NULL;
     if (!annotation_is_off())
-        backstage_run(find_recorder_backstage, &found);
+        slow_path_run(find_recorder_on_slow_path, &found);
     return found;
 }
 

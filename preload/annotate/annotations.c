@@ -110,7 +110,7 @@ static void step_end(void)
         add_instant(ANNOTATION_STEP_END, named(NULL, NULL, 0));
 }
 
-static void catch_up_backstage(void *unused)
+static void catch_up_on_slow_path(void *unused)
 {
     session_catch_up();
 }
@@ -122,7 +122,7 @@ static void model_enter(const char *name, bool is_load)
     name = name && *name ? name : "model";
     uint32_t model = names_add(NAME_STRING, CATEGORY_OTHER, name);
     if (session_is_behind())
-        backstage_run(catch_up_backstage, NULL);
+        slow_path_run(catch_up_on_slow_path, NULL);
     control_note_model_scopes();
     if (!is_load && *config.options.step_mark)
         steps_note_name(name);

@@ -29,7 +29,7 @@ static COLD getter *find_next(void)
     return (getter *)address;
 }
 
-struct question {
+struct getenv_question {
     const char *name;
     bool is_from_nvtx;
 };
@@ -40,7 +40,7 @@ struct question {
  */
 static void identify_locked(struct modules *modules, void *argument)
 {
-    struct question *question = argument;
+    struct getenv_question *question = argument;
     const struct module *module = modules_at(modules, (uintptr_t)question->name);
     for (size_t i = 0; module && i < module->segment_count; i++) {
         const ElfW(Phdr) *segment = &module->segments[i];
@@ -55,7 +55,7 @@ static void identify_locked(struct modules *modules, void *argument)
     }
 }
 
-static void identify_backstage(void *question)
+static void identify_on_slow_path(void *question)
 {
     modules_visit_gently(identify_locked, question);
 }
@@ -66,9 +66,9 @@ static void identify_backstage(void *question)
  */
 static COLD char *name_of_tool(const char *name, char *configured)
 {
-    struct question question = {name, false};
+    struct getenv_question question = {name, false};
     if (!configured && lifecycle_has_started() && lifecycle_enter())
-        backstage_run(identify_backstage, &question);
+        slow_path_run(identify_on_slow_path, &question);
     return question.is_from_nvtx ? link_map_own()->l_name : configured;
 }
 

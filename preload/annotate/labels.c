@@ -1,4 +1,4 @@
-/* Learns labels backstage, where no signal handler can leave the names locked. */
+/* Learns labels on the slow path, where no signal handler can leave the names locked. */
 #include "preload/annotate/labels.h"
 
 #include "preload/annotate/annotations.h"
@@ -14,7 +14,7 @@ struct lesson {
     label name;
 };
 
-static void learn_backstage(void *argument)
+static void learn_on_slow_path(void *argument)
 {
     struct lesson *lesson = argument;
     lifecycle_ensure_started();
@@ -29,7 +29,7 @@ label label_find_by_text(const char *text, label _Atomic *recent)
 {
     struct lesson lesson = {text, names_find_label(text)};
     if (UNLIKELY(!lesson.name) && !annotation_is_off())
-        backstage_run(learn_backstage, &lesson);
+        slow_path_run(learn_on_slow_path, &lesson);
     atomic_store_explicit(recent, lesson.name, memory_order_release);
     return lesson.name;
 }

@@ -162,8 +162,8 @@ ALWAYS_INLINE bool is_kept(uint64_t switch_count_then)
 static bool is_kept_with(uintptr_t tag, struct work work, uint64_t switch_count_then)
 {
     uint64_t model = work.words[ANNOTATION_WORD_MODEL];
-    bool is_unwanted = (tag == SCOPE_OF_MODEL || tag == SCOPE_OF_OPERATOR) && model &&
-                       !admission_wants_model(model);
+    bool is_unwanted =
+        (tag == SCOPE_OF_MODEL || tag == SCOPE_OF_OPERATOR) && model && !filter_wants_model(model);
     return is_unwanted ? switch_count_then != switch_count() : is_kept(switch_count_then);
 }
 

@@ -1,4 +1,5 @@
-/* Goes backstage. Until the switch the host's vector registers are live, so nothing uses them. */
+/* Enters the slow path. Until the switch the host's vector registers are live, so nothing uses
+ * them. */
 #include "preload/base/slow_path.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@
 
 #include "buffer/lock.h"
 
-/* Folding and finishing take under half. Work that needs more uses backstage_run_deep(). */
+/* Folding and finishing take under half. Work that needs more uses slow_path_run_deep(). */
 #define STACK_SIZE (256 * KIB)
 #define GUARD_SIZE PAGES_UNIT
 #define SPARE_STACKS 64
@@ -32,7 +33,7 @@ struct job {
 };
 
 /* In assembly. */
-void backstage_switch(void (*function)(struct job *job), struct job *job, void *top,
+void slow_path_switch(void (*function)(struct job *job), struct job *job, void *top,
                       bool has_xsave);
 
 static struct stage *_Atomic spare[SPARE_STACKS];
@@ -188,7 +189,7 @@ static void perform(struct job *job)
     pthread_setcancelstate(cancel_state, NULL);
 }
 
-void backstage_run(void (*work)(void *argument), void *argument)
+void slow_path_run(void (*work)(void *argument), void *argument)
 {
     if (current_stage) {
         work(argument);
@@ -200,7 +201,7 @@ void backstage_run(void (*work)(void *argument), void *argument)
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof(mask));
 
     struct stage *stage = current_stage = stage_take();
-    backstage_switch(perform, &(struct job){work, argument}, stage, has_xsave());
+    slow_path_switch(perform, &(struct job){work, argument}, stage, has_xsave());
     current_stage = NULL;
     stage_return(stage);
 
@@ -213,7 +214,7 @@ static void perform_deep(struct job *job)
     job->work(job->argument);
 }
 
-bool backstage_run_deep(void (*work)(void *argument), void *argument, size_t size)
+bool slow_path_run_deep(void (*work)(void *argument), void *argument, size_t size)
 {
     if (size <= STACK_SIZE / 2) {
         work(argument);
@@ -223,17 +224,17 @@ bool backstage_run_deep(void (*work)(void *argument), void *argument, size_t siz
     void *top = stack_map(size);
     if (!top)
         return false;
-    backstage_switch(perform_deep, &(struct job){work, argument}, top, has_xsave());
+    slow_path_switch(perform_deep, &(struct job){work, argument}, top, has_xsave());
     stack_unmap(top, size);
     return true;
 }
 
-bool backstage_is_current(void)
+bool slow_path_is_current(void)
 {
     return current_stage;
 }
 
-struct vector *backstage_scratch(void)
+struct vector *slow_path_scratch(void)
 {
     current_stage->scratch.size = 0;
     return &current_stage->scratch;

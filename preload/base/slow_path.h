@@ -8,19 +8,19 @@
 #include "buffer/pages.h"
 
 /* The work always runs, and never on the host's stack. It has 256 KiB. */
-void backstage_run(void (*work)(void *argument), void *argument);
+void slow_path_run(void (*work)(void *argument), void *argument);
 
-/* From backstage, for work that may need `size` bytes of stack. False if there is no memory. */
-bool backstage_run_deep(void (*work)(void *argument), void *argument, size_t size);
+/* From the slow path, for work that may need `size` bytes of stack. False if there is no memory. */
+bool slow_path_run_deep(void (*work)(void *argument), void *argument, size_t size);
 
-bool backstage_is_current(void);
+bool slow_path_is_current(void);
 
 /* An empty vector that lasts until `work` returns, and keeps its memory for the next. */
-struct vector *backstage_scratch(void);
+struct vector *slow_path_scratch(void);
 
 /*
  * A fork waits for the work between these two, so that the child inherits neither our descriptors
- * nor the dynamic loader's lock. Backstage work is inside already.
+ * nor the dynamic loader's lock. Work on the slow path is inside already.
  */
 void fork_gate_enter(void);
 void fork_gate_leave(void);

@@ -13,13 +13,13 @@ static THREAD_LOCAL uintptr_t foreign_below;
 static uintptr_t first_stack_top;
 
 /* The kernel leaves these bytes above the first thread's frames. */
-void window_start(void)
+void stack_bounds_start(void)
 {
     first_stack_top = getauxval(AT_RANDOM);
 }
 
 /* Other stacks may be unmapped at any time, so nothing is remembered about them. */
-struct window window_at(uintptr_t sp)
+struct stack_bounds stack_bounds_at(uintptr_t sp)
 {
     /* A thread's variables lie at the top of its stack, except for the first thread's. */
     if (!own_stack_top)
@@ -27,14 +27,14 @@ struct window window_at(uintptr_t sp)
                                                                    : (uintptr_t)&own_stack_top;
     uintptr_t page = sp & -SMALLEST_PAGE;
     if (page < foreign_below || own_stack_top - sp > LARGEST_STACK)
-        return window_of_page(sp);
-    for (uintptr_t next = page + SMALLEST_PAGE; next < window_of_thread().low;
+        return stack_bounds_of_page(sp);
+    for (uintptr_t next = page + SMALLEST_PAGE; next < stack_bounds_of_thread().low;
          next += SMALLEST_PAGE) {
         if (!call_is_readable(next)) {
             foreign_below = next;
-            return window_of_page(sp);
+            return stack_bounds_of_page(sp);
         }
     }
     SHARED_STORE(own_stack_size, own_stack_top - page);
-    return window_of_thread();
+    return stack_bounds_of_thread();
 }

@@ -4,7 +4,7 @@
 #include "preload/call/frame.h"
 
 /* Addresses at which a word is known to be readable. */
-struct window {
+struct stack_bounds {
     uintptr_t low;
     uintptr_t size;
 };
@@ -13,30 +13,30 @@ struct window {
 extern THREAD_LOCAL uintptr_t own_stack_top;
 extern THREAD_LOCAL uintptr_t own_stack_size;
 
-void window_start(void);
+void stack_bounds_start(void);
 
-/* For a stack pointer outside the thread's window, which it widens if it can. */
-struct window window_at(uintptr_t sp);
+/* For a stack pointer outside the thread's bounds, which it widens if it can. */
+struct stack_bounds stack_bounds_at(uintptr_t sp);
 
-ALWAYS_INLINE struct window window_of_thread(void)
+ALWAYS_INLINE struct stack_bounds stack_bounds_of_thread(void)
 {
     uintptr_t size = SHARED_LOAD(own_stack_size);
     atomic_signal_fence(memory_order_seq_cst);
-    return (struct window){own_stack_top - size, size};
+    return (struct stack_bounds){own_stack_top - size, size};
 }
 
-ALWAYS_INLINE struct window window_of_page(uintptr_t address)
+ALWAYS_INLINE struct stack_bounds stack_bounds_of_page(uintptr_t address)
 {
-    return (struct window){address & -SMALLEST_PAGE, SMALLEST_PAGE - sizeof(uint64_t) + 1};
+    return (struct stack_bounds){address & -SMALLEST_PAGE, SMALLEST_PAGE - sizeof(uint64_t) + 1};
 }
 
 /* 0 for an address that cannot be read, which ends the stack. */
-ALWAYS_INLINE uintptr_t window_read(struct window *window, uintptr_t address)
+ALWAYS_INLINE uintptr_t stack_bounds_read(struct stack_bounds *bounds, uintptr_t address)
 {
-    if (UNLIKELY(address - window->low >= window->size)) {
+    if (UNLIKELY(address - bounds->low >= bounds->size)) {
         if (!address || address % sizeof(uint64_t) || !call_is_readable(address))
             return 0;
-        *window = window_of_page(address);
+        *bounds = stack_bounds_of_page(address);
     }
     return *(const uintptr_t *)address;
 }

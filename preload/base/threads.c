@@ -40,7 +40,7 @@ static void send_signals(int count)
         raw_call(SYS_kill, (uintptr_t)pid, SIGNAL_OF_GLIBC, 0, 0);
 }
 
-/* Signals stay pending afterwards, for a thread that is just starting or leaves backstage. */
+/* Signals stay pending afterwards, for a thread that is just starting or leaves the slow path. */
 static void stop(int number)
 {
     send_signals(2);

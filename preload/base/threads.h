@@ -3,8 +3,8 @@
 
 /*
  * Stops them for good, wherever they are, as the end of the process would have. They may hold any
- * lock except those that are only taken backstage. The caller must have every signal blocked, by
- * the system call, until the process ends.
+ * lock except those that are only taken on the slow path. The caller must have every signal
+ * blocked, by the system call, until the process ends.
  */
 void threads_stop_others(void);
 

@@ -40,7 +40,7 @@
     .endm
 
     .text
-    .hidden trampoline, count_getter, lazy_entry, lazy_loader, backstage_switch
+    .hidden trampoline, count_getter, lazy_entry, lazy_loader, slow_path_switch
 
 /*
  * x17 is the site. The real function is called in the ordinary way, on a copy of the stack
@@ -191,7 +191,7 @@ function lazy_entry
 end lazy_entry
 
 /* x0 is the function, x1 its argument, x2 the new stack. q0 to q7 hold arguments or results. */
-function backstage_switch
+function slow_path_switch
     enter_frame
     sub x9, x2, 144
     and sp, x9, -16
@@ -215,6 +215,6 @@ function backstage_switch
     ldp q6, q7, [sp, 96]
     leave_frame
     ret
-end backstage_switch
+end slow_path_switch
 
     .section .note.GNU-stack, "", %progbits

@@ -74,9 +74,9 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
     struct ring *ring = recorder->writer.ring;
     uint16_t id = atomic_load_explicit(&site->id, memory_order_relaxed);
     /* At a site's or a process's first call, the trampoline could not yet tell whether to skip. */
-    bool needs_attention = admission_needs_attention(site) ||
+    bool needs_attention = filter_needs_attention(site) ||
                            atomic_load_explicit(&SWITCHES->skip, memory_order_relaxed) & site->skip;
-    if (UNLIKELY(needs_attention) && admission_skips(site, ring)) {
+    if (UNLIKELY(needs_attention) && filter_skips(site, ring)) {
         frame->recorder = NULL;
         gate_set(recorder, GATE_OPEN);
         copy_stack_arguments(frame, site->stack_words);
@@ -93,7 +93,7 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
     }
     decode(frame, site, open);
     if (UNLIKELY(needs_attention))
-        admission_decide(site, ring, open);
+        filter_decide(site, ring, open);
     frame->is_only_counted = false;
     if (UNLIKELY(site->getter) && !call_is(&open->call, FLAG_HIDDEN))
         getters_count(frame, &open->call);
@@ -143,7 +143,7 @@ static COLD uintptr_t enter_unprepared(struct frame *frame)
 uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *stack)
 {
     struct recorder *recorder = thread_recorder;
-    /* Acquire: pairs with prepare_backstage(). */
+    /* Acquire: pairs with prepare_on_slow_path(). */
     uint16_t id = atomic_load_explicit(&site->id, memory_order_acquire);
     frame->site = site;
     frame->recorder = recorder;
@@ -152,7 +152,7 @@ uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *sta
         return enter_unprepared(frame);
     gate_set(recorder, (uintptr_t)frame);
     struct ring *ring = recorder->writer.ring;
-    if (UNLIKELY(site->entry < ENTRY_PLAIN || admission_needs_attention(site)))
+    if (UNLIKELY(site->entry < ENTRY_PLAIN || filter_needs_attention(site)))
         return enter_fully(frame);
     if (UNLIKELY(state_open(ring_state(ring))))
         return enter_nested(frame, site, ring, id);
@@ -182,7 +182,7 @@ bool call_decode_after(struct frame *frame)
     if (call_is(invocation->call, FLAG_ALLOCATES | FLAG_FREES))
         allocated_note(function->runtime, invocation->call);
     if (UNLIKELY(function->has_model))
-        admission_decide_again(frame->site, invocation->call);
+        filter_decide_again(frame->site, invocation->call);
     return (function->after || function->has_model) && session_is_behind();
 }
 
@@ -223,8 +223,8 @@ static NEVER_INLINE void leave_fully(struct frame *frame, struct recorder *recor
     uint64_t duration = ticks_between(frame->start, end);
     if (call_is_timed(frame->site, &open->call))
         timing_after(frame, recorder, duration);
-    if (UNLIKELY(frame->site->role & ROLE_MAY_LAUNCH_STEP_MARK))
-        admission_count_step_late(frame->site, &open->call);
+    if (UNLIKELY(frame->site->filter & FILTER_MAY_LAUNCH_STEP_MARK))
+        filter_count_step_late(frame->site, &open->call);
     struct ring *ring = recorder->writer.ring;
     uint64_t state = ring_state(ring);
     recorder->surcharge +=
@@ -249,7 +249,7 @@ static NEVER_INLINE void leave_nested(struct frame *frame, struct recorder *reco
     const struct open_call *open = frame->open;
     uint64_t state = ring_state(ring);
     if (!open->call.present || open->call.present & ~FIELDS_OF_NESTING ||
-        frame->site->entry < ENTRY_PLAIN || frame->site->role || !is_decoded_enough(frame) ||
+        frame->site->entry < ENTRY_PLAIN || frame->site->filter || !is_decoded_enough(frame) ||
         open + 1 != ring->open + state_open(state) || !has_its_slot(frame)) {
         leave_fully(frame, recorder, clock_now());
         return;

@@ -28,7 +28,7 @@ static uint8_t entry_for(const struct site *site)
     return site->stack_words || site->has_work ? ENTRY_DECODED : ENTRY_PLAIN;
 }
 
-static void prepare_backstage(void *argument)
+static void prepare_on_slow_path(void *argument)
 {
     struct frame *frame = argument;
     struct site *site = frame->site;
@@ -49,7 +49,7 @@ static void prepare_backstage(void *argument)
     }
     if (!atomic_load(&site->id)) {
         SHARED_STORE(site->entry, entry_for(site));
-        admission_prepare(site, site_function_name(site));
+        filter_prepare(site, site_function_name(site));
         getters_prepare(site);
     }
     recorder_service(frame->recorder);
@@ -65,12 +65,12 @@ bool call_prepare(struct frame *frame)
         frame->invocation.linker = &binding_linker;
         function->before(&frame->invocation, function);
     } else {
-        backstage_run(prepare_backstage, frame);
+        slow_path_run(prepare_on_slow_path, frame);
     }
     return frame->recorder;
 }
 
-static void name_deferred_backstage(void *argument)
+static void name_deferred_on_slow_path(void *argument)
 {
     struct site *site = argument;
     uint16_t id = site_name(site, true);
@@ -81,13 +81,13 @@ static void name_deferred_backstage(void *argument)
 void call_count_as_deferred(struct frame *frame)
 {
     if (!atomic_load(&frame->site->deferred_id))
-        backstage_run(name_deferred_backstage, frame->site);
+        slow_path_run(name_deferred_on_slow_path, frame->site);
     uint16_t id = atomic_load(&frame->site->deferred_id);
     if (id)
         SHARED_STORE(frame->invocation.call->function, id);
 }
 
-static void service_backstage(void *recorder)
+static void service_on_slow_path(void *recorder)
 {
     binding_catch_up_gently();
     recorder_service(recorder);
@@ -97,17 +97,17 @@ static void service_backstage(void *recorder)
 
 void call_service(struct recorder *recorder)
 {
-    backstage_run(service_backstage, recorder);
+    slow_path_run(service_on_slow_path, recorder);
 }
 
 static void push_and_open(struct recorder *recorder, const struct call *call)
 {
     if (!call_is(call, FLAG_HIDDEN))
         ring_push(recorder->writer.ring, call);
-    service_backstage(recorder);
+    service_on_slow_path(recorder);
 }
 
-static void make_slot_backstage(void *argument)
+static void make_slot_on_slow_path(void *argument)
 {
     struct frame *frame = argument;
     struct recorder *recorder = frame->recorder;
@@ -127,7 +127,7 @@ static void make_slot_backstage(void *argument)
 
 struct open_call *call_make_slot(struct frame *frame)
 {
-    backstage_run(make_slot_backstage, frame);
+    slow_path_run(make_slot_on_slow_path, frame);
     return frame->open;
 }
 
@@ -147,31 +147,31 @@ size_t call_readable_words(struct frame *frame)
     uintptr_t start = (uintptr_t)frame->invocation.stack;
     uintptr_t boundary = (start + SMALLEST_PAGE - 1) & -SMALLEST_PAGE;
     size_t words = (boundary - start) / sizeof(uint64_t);
-    struct window window = window_of_thread();
-    if (start - window.low >= window.size)
-        window = window_at(start);
+    struct stack_bounds bounds = stack_bounds_of_thread();
+    if (start - bounds.low >= bounds.size)
+        bounds = stack_bounds_at(start);
     /* A coroutine's stack may end here, beside memory that is unmapped later. */
-    return words >= ABI_STACK_WORDS || boundary - window.low < window.size ||
+    return words >= ABI_STACK_WORDS || boundary - bounds.low < bounds.size ||
                    call_is_readable(boundary)
                ? ABI_STACK_WORDS
                : words;
 }
 
-struct search {
+struct recorder_search {
     uintptr_t frame;
     struct recorder *recorder;
 };
 
-static void find_recorder_backstage(void *argument)
+static void find_recorder_on_slow_path(void *argument)
 {
-    struct search *search = argument;
+    struct recorder_search *search = argument;
     search->recorder = recorder_for_thread(search->frame);
 }
 
 struct recorder *call_find_recorder(uintptr_t frame)
 {
-    struct search search = {frame, NULL};
-    backstage_run(find_recorder_backstage, &search);
+    struct recorder_search search = {frame, NULL};
+    slow_path_run(find_recorder_on_slow_path, &search);
     return search.recorder;
 }
 
@@ -180,7 +180,7 @@ struct arrival {
     struct call call;
 };
 
-static void push_backstage(void *argument)
+static void push_on_slow_path(void *argument)
 {
     struct arrival *arrival = argument;
     push_and_open(arrival->recorder, &arrival->call);
@@ -207,7 +207,7 @@ void call_leave_elsewhere(struct frame *frame)
     call_decode_after(frame);
     if (call_is_timed(frame->site, call))
         timing_after(frame, arrival.recorder, call->duration);
-    backstage_run(push_backstage, &arrival);
+    slow_path_run(push_on_slow_path, &arrival);
 }
 
 /* The trampoline's personality routine: an exception or a cancellation is leaving the call. */

@@ -45,10 +45,10 @@ static size_t stack_for(size_t length)
     return LESSER(32 * KIB + 512 * length + length * length, LARGEST_STACK);
 }
 
-static void demangle_backstage(void *argument)
+static void demangle_on_slow_path(void *argument)
 {
     struct naming *naming = argument;
-    if (!backstage_run_deep(demangle, naming, stack_for(strlen(naming->name))))
+    if (!slow_path_run_deep(demangle, naming, stack_for(strlen(naming->name))))
         naming->id = names_add(NAME_STRING, CATEGORY_OTHER, naming->name);
 }
 
@@ -57,6 +57,6 @@ uint32_t demangle_and_add(const char *name)
     if (strncmp(name, "_Z", 2) != 0 || strnlen(name, LONGEST_MANGLED) == LONGEST_MANGLED)
         return names_add(NAME_STRING, CATEGORY_OTHER, name);
     struct naming naming = {name, 0};
-    backstage_run(demangle_backstage, &naming);
+    slow_path_run(demangle_on_slow_path, &naming);
     return naming.id;
 }

@@ -18,41 +18,41 @@ static bool is_listed(const char *globs, const char *name)
     return false;
 }
 
-void admission_prepare(struct site *site, const char *name)
+void filter_prepare(struct site *site, const char *name)
 {
     const struct options *options = &config.options;
     const struct function *function = site->function;
-    unsigned role = 0;
+    unsigned filter = 0;
     if ((*options->include && !is_listed(options->include, name)) ||
         is_listed(options->exclude, name))
-        role |= ROLE_EXCLUDED;
-    if (role)
+        filter |= FILTER_EXCLUDED;
+    if (filter)
         control_note_excluded((enum category)function->category);
     if (*options->step_mark && glob_names(options->step_mark, name))
-        role |= ROLE_STEP_MARK;
+        filter |= FILTER_STEP_MARK;
     else if (*options->step_mark && function->category == CATEGORY_LAUNCH)
-        role |= ROLE_MAY_LAUNCH_STEP_MARK;
+        filter |= FILTER_MAY_LAUNCH_STEP_MARK;
 
     /* The decoders of launches, copies and fills only describe their call. */
-    bool teaches = function->has_model || role & ~ROLE_EXCLUDED ||
+    bool teaches = function->has_model || filter & ~FILTER_EXCLUDED ||
                    (!timing_is_wanted(function) &&
                     (function->before || function->after || site->entry == ENTRY_TIMED));
     unsigned category = 1U << function->category;
     bool depends_on_category = teaches || site->has_work;
-    SHARED_STORE(site->role, (uint8_t)role);
+    SHARED_STORE(site->filter, (uint8_t)filter);
     SHARED_STORE(site->attention,
-                 (uint16_t)(role || function->has_model
+                 (uint16_t)(filter || function->has_model
                                 ? SWITCH_ALWAYS
                                 : SWITCH_SPECIAL | (depends_on_category ? category : 0)));
     /* Release: the trampoline that sees this also sees `real`. */
     __atomic_store_n(&site->skip,
-                     (uint16_t)(teaches ? 0
-                                : role  ? SWITCH_ALWAYS
-                                        : category),
+                     (uint16_t)(teaches  ? 0
+                                : filter ? SWITCH_ALWAYS
+                                         : category),
                      __ATOMIC_RELEASE);
 }
 
-bool admission_skips(const struct site *site, struct ring *ring)
+bool filter_skips(const struct site *site, struct ring *ring)
 {
     control_run_timers();
     bool may_have_model = thread_model.model || state_open(ring_state(ring));
@@ -82,16 +82,16 @@ static bool is_wanted(const struct site *site, const struct call *call)
     uint64_t device = call_get(call, FIELD_DEVICE, NO_DEVICE);
     unsigned mask = device == NO_DEVICE ? SWITCHES->anywhere
                                         : SWITCHES->masks[LESSER(device, SWITCH_DEVICES - 1)];
-    return !(site->role & ROLE_EXCLUDED) &&
+    return !(site->filter & FILTER_EXCLUDED) &&
            (mask & category || is_subscribed(call_get(call, FIELD_MODEL, 0), category, device));
 }
 
-bool admission_wants_model(uint64_t model)
+bool filter_wants_model(uint64_t model)
 {
     return SWITCHES->anywhere || is_subscribed(model, ALL_CATEGORIES, NO_DEVICE);
 }
 
-static void begin_step_backstage(void *start)
+static void begin_step_on_slow_path(void *start)
 {
     may_owe_step = false;
     steps_begin(ANNOTATION_STEP, *(const uint64_t *)start);
@@ -107,9 +107,10 @@ static bool launches_step_mark(const struct call *call)
 static void count_step(const struct site *site, const struct call *call, const struct call *outer)
 {
     bool goes_by_kernel =
-        site->role & ROLE_MAY_LAUNCH_STEP_MARK && !(outer && call_has(outer, FIELD_KERNEL));
-    bool is_marked = site->role & ROLE_STEP_MARK || (goes_by_kernel && launches_step_mark(call));
-    if (site->role & ROLE_MAY_LAUNCH_STEP_MARK && !call_has(call, FIELD_DEPTH))
+        site->filter & FILTER_MAY_LAUNCH_STEP_MARK && !(outer && call_has(outer, FIELD_KERNEL));
+    bool is_marked =
+        site->filter & FILTER_STEP_MARK || (goes_by_kernel && launches_step_mark(call));
+    if (site->filter & FILTER_MAY_LAUNCH_STEP_MARK && !call_has(call, FIELD_DEPTH))
         may_owe_step = false;
     may_owe_step |= goes_by_kernel && !call_has(call, FIELD_KERNEL);
     bool executes = call_is(call, FLAG_EXECUTES) && !(outer && call_has(outer, FIELD_MODEL)) &&
@@ -118,7 +119,7 @@ static void count_step(const struct site *site, const struct call *call, const s
         return;
     /* A function that is named may have floating-point arguments. */
     if (is_marked)
-        backstage_run(begin_step_backstage, &(uint64_t){0});
+        slow_path_run(begin_step_on_slow_path, &(uint64_t){0});
     else if (executes)
         steps_note_execution();
 }
@@ -134,7 +135,7 @@ static void take_thread_model(struct call *call)
         call_set(call, FIELD_FLAGS, flags | (thread_model.is_load ? FLAG_LOADS : 0));
 }
 
-void admission_decide(const struct site *site, struct ring *ring, struct open_call *open)
+void filter_decide(const struct site *site, struct ring *ring, struct open_call *open)
 {
     struct call *call = &open->call;
     const struct call *outer = call_has(call, FIELD_DEPTH) ? &ring->open[open->parent].call : NULL;
@@ -144,7 +145,7 @@ void admission_decide(const struct site *site, struct ring *ring, struct open_ca
         return;
     /* A load learns its model as it ends, and may be recorded then: with the load around it. */
     bool may_return = site->function->has_model && site->function->category == CATEGORY_BUILD &&
-                      !(site->role & ROLE_EXCLUDED);
+                      !(site->filter & FILTER_EXCLUDED);
     call_flag(call, FLAG_HIDDEN | (may_return ? FLAG_LOADS : 0));
     if (may_return && outer && call_is(outer, FLAG_HIDDEN) && call_is(outer, FLAG_LOADS) &&
         !call_has(outer, FIELD_MODEL))
@@ -157,17 +158,17 @@ static void show_if_wanted(const struct site *site, struct call *call)
         call_set(call, FIELD_FLAGS, call_get(call, FIELD_FLAGS, 0) & ~(uint64_t)FLAG_HIDDEN);
 }
 
-void admission_decide_again(const struct site *site, struct call *call)
+void filter_decide_again(const struct site *site, struct call *call)
 {
     take_thread_model(call);
     if (call_is(call, FLAG_LOADS))
         show_if_wanted(site, call);
 }
 
-void admission_count_step_late(const struct site *site, struct call *call)
+void filter_count_step_late(const struct site *site, struct call *call)
 {
     if (!may_owe_step || call_is(call, FLAG_DEFERRED) || !launches_step_mark(call))
         return;
-    backstage_run(begin_step_backstage, &call->start);
+    slow_path_run(begin_step_on_slow_path, &call->start);
     show_if_wanted(site, call);
 }

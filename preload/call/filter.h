@@ -4,28 +4,28 @@
 #include "preload/call/frame.h"
 #include "preload/session/control.h"
 
-enum { ROLE_EXCLUDED = 1, ROLE_STEP_MARK = 2, ROLE_MAY_LAUNCH_STEP_MARK = 4 };
+enum { FILTER_EXCLUDED = 1, FILTER_STEP_MARK = 2, FILTER_MAY_LAUNCH_STEP_MARK = 4 };
 
-/* Before a site's first call: sets its `skip` and `attention`. Call it backstage. */
-void admission_prepare(struct site *site, const char *name);
+/* Before a site's first call: sets its `skip` and `attention`. Call it on the slow path. */
+void filter_prepare(struct site *site, const char *name);
 
 /* Without attention, a call is simply recorded. */
-ALWAYS_INLINE bool admission_needs_attention(const struct site *site)
+ALWAYS_INLINE bool filter_needs_attention(const struct site *site)
 {
     return atomic_load_explicit(&SWITCHES->attention, memory_order_relaxed) & site->attention;
 }
 
 /* For a call that needs attention: whether it can be forwarded with no more ado. */
-bool admission_skips(const struct site *site, struct ring *ring);
+bool filter_skips(const struct site *site, struct ring *ring);
 
 /* For one that is decoded: gives it its model, counts steps, and flags it if it is not wanted. */
-void admission_decide(const struct site *site, struct ring *ring, struct open_call *open);
+void filter_decide(const struct site *site, struct ring *ring, struct open_call *open);
 
 /* For a call that has returned, and may have learnt its model only now, as a load does. */
-void admission_decide_again(const struct site *site, struct call *call);
+void filter_decide_again(const struct site *site, struct call *call);
 
 /* For a launch that is over. Some kernels are named only by their first, which may begin a step. */
-void admission_count_step_late(const struct site *site, struct call *call);
+void filter_count_step_late(const struct site *site, struct call *call);
 
 /* Whether any call of this model can be recorded now. */
-bool admission_wants_model(uint64_t model);
+bool filter_wants_model(uint64_t model);

@@ -14,7 +14,7 @@ _Static_assert(offsetof(struct recorder, getters) == RECORDER_GETTERS_AT &&
 void getters_prepare(struct site *site)
 {
     static _Atomic unsigned taken;
-    if (!getters_may_include(site) || site->role)
+    if (!getters_may_include(site) || site->filter)
         return;
     unsigned slot = atomic_fetch_add(&taken, 1) + 1;
     if (slot >= GETTER_SLOTS)

@@ -11,7 +11,7 @@ static inline bool getters_may_include(const struct site *site)
            site->function->arguments <= 7;
 }
 
-/* Before a site's first call: gives it a slot if it is to be counted. Call it backstage. */
+/* Before a site's first call: gives it a slot if it is to be counted. Call it on the slow path. */
 void getters_prepare(struct site *site);
 
 /* For a wanted call of a site with a slot. After the first few, counts it and hides its row. */

@@ -7,7 +7,7 @@
 #include "preload/intercept/catalog_index.h"
 #include "preload/intercept/targets.h"
 
-struct request {
+struct linker_request {
     void (*work)(struct modules *modules, void *request);
     const struct runtime *runtime;
     const struct function *row;
@@ -15,32 +15,32 @@ struct request {
     uintptr_t address;
 };
 
-static void request_backstage(void *request)
+static void request_on_slow_path(void *request)
 {
-    modules_visit_gently(((struct request *)request)->work, request);
+    modules_visit_gently(((struct linker_request *)request)->work, request);
 }
 
-static uintptr_t ask(struct request request)
+static uintptr_t ask(struct linker_request request)
 {
-    backstage_run(request_backstage, &request);
+    slow_path_run(request_on_slow_path, &request);
     return request.address;
 }
 
 static void wrap_locked(struct modules *modules, void *argument)
 {
-    struct request *request = argument;
+    struct linker_request *request = argument;
     request->address =
         targets_wrap_resolved(modules, request->runtime, request->name, request->address);
 }
 
 static uintptr_t wrap(const struct runtime *runtime, const char *name, uintptr_t real)
 {
-    return ask((struct request){wrap_locked, runtime, NULL, name, real});
+    return ask((struct linker_request){wrap_locked, runtime, NULL, name, real});
 }
 
 static void wrap_as_locked(struct modules *modules, void *argument)
 {
-    struct request *request = argument;
+    struct linker_request *request = argument;
     request->address =
         targets_wrap_as(request->row, request->runtime, request->name, request->address);
 }
@@ -48,13 +48,13 @@ static void wrap_as_locked(struct modules *modules, void *argument)
 static uintptr_t wrap_as(const struct runtime *runtime, const struct function *row,
                          const char *name, uintptr_t real)
 {
-    return ask((struct request){wrap_as_locked, runtime, row, name, real});
+    return ask((struct linker_request){wrap_as_locked, runtime, row, name, real});
 }
 
 /* An extension lives in a driver, which leaves the core functions to the loader. */
 static void sibling_locked(struct modules *modules, void *argument)
 {
-    struct request *request = argument;
+    struct linker_request *request = argument;
     struct symbol_query query = symbol_query_for(request->name);
     const struct module *owner = modules_at(modules, request->address);
     request->address = owner ? symbols_find(&owner->symbols, &query) : 0;
@@ -67,7 +67,7 @@ static void sibling_locked(struct modules *modules, void *argument)
 
 static uintptr_t sibling(uintptr_t real, const char *name)
 {
-    return ask((struct request){sibling_locked, NULL, NULL, name, real});
+    return ask((struct linker_request){sibling_locked, NULL, NULL, name, real});
 }
 
 static void while_loaded(uintptr_t real, const char *name, void (*work)(void *), void *argument)

@@ -3,7 +3,7 @@
 
 #include "preload/call/frame.h"
 
-/* Before a site's first call: whether its calls have steps. Call it backstage. */
+/* Before a site's first call: whether its calls have steps. Call it on the slow path. */
 bool timing_prepare(const struct site *site);
 
 /* Hidden work gets no time, but what keeps the timing out of the host's sight goes on. */

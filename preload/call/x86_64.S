@@ -35,7 +35,7 @@
     .endm
 
     .text
-    .hidden trampoline, count_getter, lazy_entry, lazy_loader, backstage_switch
+    .hidden trampoline, count_getter, lazy_entry, lazy_loader, slow_path_switch
 
 /*
  * r11 is the site. The real function is called in the ordinary way, on a copy of the stack
@@ -187,7 +187,7 @@ end lazy_entry
 #define DEFAULT_MXCSR 0x1f80
 
 /* rdi is the function, rsi its argument, rdx the new stack, cl whether XSAVE exists. */
-function backstage_switch
+function slow_path_switch
     enter_frame
     push %rcx
     mov %rdx, %rsp
@@ -218,6 +218,6 @@ function backstage_switch
 3:  fxrstor64 (%rsp)
 4:  leave_frame
     ret
-end backstage_switch
+end slow_path_switch
 
     .section .note.GNU-stack, "", %progbits

@@ -66,7 +66,7 @@ static void patch_new_locked(struct modules *modules, void *argument)
         atomic_store(&loads_seen, modules->loads);
 }
 
-static void patch_new_backstage(void *occasion)
+static void patch_new_on_slow_path(void *occasion)
 {
     modules_visit(patch_new_locked, occasion);
 }
@@ -83,7 +83,7 @@ static uint64_t new_loads(uint64_t (*count)(void))
 void binding_note_load(uintptr_t address)
 {
     if (new_loads(modules_loads))
-        backstage_run(patch_new_backstage, &(struct occasion){PATCH_FRESH, address, 0});
+        slow_path_run(patch_new_on_slow_path, &(struct occasion){PATCH_FRESH, address, 0});
 }
 
 void binding_catch_up(enum patching patching)
@@ -92,7 +92,7 @@ void binding_catch_up(enum patching patching)
     if (!loads)
         return;
     modules_await_loader();
-    backstage_run(patch_new_backstage, &(struct occasion){patching, 0, loads});
+    slow_path_run(patch_new_on_slow_path, &(struct occasion){patching, 0, loads});
 }
 
 bool binding_is_behind(void)
@@ -103,5 +103,5 @@ bool binding_is_behind(void)
 void binding_catch_up_gently(void)
 {
     if (modules_loads_gently() != atomic_load(&loads_seen))
-        patch_new_backstage(&(struct occasion){PATCH_IN_USE, 0, 0});
+        patch_new_on_slow_path(&(struct occasion){PATCH_IN_USE, 0, 0});
 }

@@ -15,7 +15,7 @@ void binding_note_load(uintptr_t address);
 void binding_catch_up(enum patching patching);
 bool binding_is_behind(void);
 
-/* The same as far as it can be done without waiting. Call it backstage. */
+/* The same as far as it can be done without waiting. Call it on the slow path. */
 void binding_catch_up_gently(void);
 
 extern const struct linker binding_linker;

@@ -78,7 +78,7 @@ bool catalog_is_indexed(void)
 bool catalog_covers(const char *name)
 {
     return (start_is_noted(name, NAME_START) && catalog_named(name, text_hash(name))) ||
-           (start_is_noted(name, PATTERN_START) && catalog_claimant(name));
+           (start_is_noted(name, PATTERN_START) && catalog_runtime_by_pattern(name));
 }
 
 const struct function *catalog_named(const char *name, uint32_t hash)
@@ -140,7 +140,7 @@ uint32_t catalog_runtimes_of(struct module *module)
     return module->runtimes;
 }
 
-const struct runtime *catalog_claimant(const char *name)
+const struct runtime *catalog_runtime_by_pattern(const char *name)
 {
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
         if (is_listed((*runtime)->patterns, name))

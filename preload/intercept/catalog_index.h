@@ -8,7 +8,8 @@
 void catalog_index_init(void);
 bool catalog_is_indexed(void);
 
-/* Whether it has a row or a claimant. Most names are turned away by their first letters. */
+/* Whether it has a row or matches a runtime's pattern. Most names are turned away by their first
+ * letters. */
 bool catalog_covers(const char *name);
 
 /* The first row of this name, or null. Rows for other symbol versions follow it directly. */
@@ -23,4 +24,4 @@ uint32_t catalog_runtimes_of(struct module *module);
 uint32_t catalog_runtime_bit(const struct runtime *runtime);
 
 /* The first runtime whose patterns cover a name that has no row, or null. */
-const struct runtime *catalog_claimant(const char *name);
+const struct runtime *catalog_runtime_by_pattern(const char *name);

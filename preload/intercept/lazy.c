@@ -1,4 +1,4 @@
-/* The host's vector registers are live until backstage, so nothing here uses them. */
+/* The host's vector registers are live until the slow path, so nothing here uses them. */
 #include "preload/intercept/lazy.h"
 
 #include <dlfcn.h>
@@ -143,15 +143,15 @@ static void bind_slot(struct binding *binding, size_t number)
 }
 
 /* Small enough to be made without memset(). */
-struct request {
+struct lazy_request {
     const struct link_map *map;
     size_t number;
     uintptr_t stub;
 };
 
-static void request_backstage(void *argument)
+static void request_on_slow_path(void *argument)
 {
-    struct request *request = argument;
+    struct lazy_request *request = argument;
     struct binding binding = {.map = request->map};
     bind_slot(&binding, request->number);
     request->stub = binding.stub;
@@ -159,7 +159,7 @@ static void request_backstage(void *argument)
 
 uintptr_t lazy_bind(const struct link_map *map, size_t number)
 {
-    struct request request = {map, number, 0};
-    backstage_run(request_backstage, &request);
+    struct lazy_request request = {map, number, 0};
+    slow_path_run(request_on_slow_path, &request);
     return request.stub;
 }

@@ -20,7 +20,7 @@ struct answer {
 
 struct answer lookup_symbol(void *handle, const char *name, const char *version, uintptr_t caller);
 
-struct question {
+struct lookup_question {
     void *handle;
     struct symbol_query query;
     uintptr_t caller;
@@ -30,7 +30,7 @@ struct question {
 
 /* What the real function would have found, had it been asked from the caller's frame. */
 static uintptr_t find_for_caller(struct modules *modules, struct module *caller,
-                                 const struct question *question)
+                                 const struct lookup_question *question)
 {
     const struct symbol_query *query = &question->query;
     if (question->handle != RTLD_NEXT && question->handle != RTLD_DEFAULT)
@@ -47,26 +47,26 @@ static uintptr_t find_for_caller(struct modules *modules, struct module *caller,
 
 static void answer_locked(struct modules *modules, void *argument)
 {
-    struct question *question = argument;
+    struct lookup_question *question = argument;
     struct module *caller = modules_at(modules, question->caller);
     uintptr_t real = find_for_caller(modules, caller, question);
     uintptr_t stub = targets_wrap(modules, caller, ASKER_LOOKUP, question->query.name, real);
     question->stub = stub == real ? 0 : stub;
 }
 
-static void answer_backstage(void *question)
+static void answer_on_slow_path(void *question)
 {
     modules_visit_gently(answer_locked, question);
 }
 
 static uintptr_t stub_for(void *handle, const char *name, const char *version, uintptr_t caller)
 {
-    struct question question = {
+    struct lookup_question question = {
         .handle = handle,
         .query = {.name = name, .hash = text_hash(name), .version = version, .is_exact = version},
         .caller = caller,
         .found = next_lookup(handle, name, version)};
-    backstage_run(answer_backstage, &question);
+    slow_path_run(answer_on_slow_path, &question);
     /* The last lookup decides what dlerror() says. */
     if (question.stub && !question.found)
         next_lookup(RTLD_DEFAULT, "dlerror", NULL);

@@ -17,11 +17,11 @@ enum { QUICK_NEVER, QUICK_IF_ZERO, QUICK_ALWAYS };
 enum { ENTRY_GENERAL, ENTRY_TIMED, ENTRY_PLAIN, ENTRY_DECODED };
 
 struct site {
-    /* Against the switches: see admission.h. If `skip` meets theirs, the trampoline jumps to
+    /* Against the switches: see call/filter.h. If `skip` meets theirs, the trampoline jumps to
      * `real`. */
     uint16_t skip;
     uint16_t attention;
-    uint8_t role;
+    uint8_t filter;
     uint8_t getter; /* its slot among a ring's getters, or 0 if its calls are recorded */
     uintptr_t real;
     const struct function *function;

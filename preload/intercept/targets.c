@@ -66,7 +66,7 @@ uintptr_t targets_wrap(const struct modules *modules, const struct module *calle
     bool is_hooked = user_hooks_match(modules, library, name);
 
     /* Another library's function of the same name may take other arguments. */
-    const struct runtime *runtime = first ? first->runtime : catalog_claimant(name);
+    const struct runtime *runtime = first ? first->runtime : catalog_runtime_by_pattern(name);
     if (runtime && runtime->api && !(catalog_runtimes_of(library) & catalog_runtime_bit(runtime))) {
         runtime = NULL;
         row = NULL;

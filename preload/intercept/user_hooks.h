@@ -10,5 +10,6 @@ bool user_hooks_may_match(const char *name);
 bool user_hooks_match(const struct modules *modules, const struct module *library,
                       const char *name);
 
-/* At exit, backstage: says which functions were refused, and which patterns matched nothing. */
+/* At exit, on the slow path: says which functions were refused, and which patterns matched nothing.
+ */
 void user_hooks_report(bool has_trace);

@@ -30,7 +30,7 @@ static _Atomic uintptr_t leaving;
 
 _Atomic uint64_t modules_closings;
 
-struct visit {
+struct module_visit {
     void (*work)(struct modules *modules, void *argument);
     void *argument;
 };
@@ -121,7 +121,7 @@ static void update_list(const struct dl_phdr_info *info)
 
 static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
 {
-    const struct visit *visit = context;
+    const struct module_visit *visit = context;
     pthread_mutex_lock(&list_lock);
     if (!list.self || info->dlpi_adds != list.loads || info->dlpi_subs != list.unloads)
         update_list(info);
@@ -193,7 +193,7 @@ static bool visit_inherited(void (*work)(struct modules *modules, void *argument
 void modules_visit(void (*work)(struct modules *modules, void *argument), void *argument)
 {
     if (!visit_inherited(work, argument))
-        dl_iterate_phdr(visit_locked, &(struct visit){work, argument});
+        dl_iterate_phdr(visit_locked, &(struct module_visit){work, argument});
 }
 
 void modules_note_leaving(uintptr_t address)

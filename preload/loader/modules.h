@@ -25,10 +25,10 @@ struct modules {
 extern _Atomic uint64_t modules_closings HIDDEN;
 #define CLOSING_DONE ((uint64_t)1 << 24)
 
-/* After a dlclose(). Call it backstage. */
+/* After a dlclose(). Call it on the slow path. */
 void modules_note_closed(void);
 
-/* Call it backstage. Does nothing if there is no memory for the list. */
+/* Call it on the slow path. Does nothing if there is no memory for the list. */
 void modules_visit(void (*work)(struct modules *modules, void *argument), void *argument);
 
 /*

@@ -5,6 +5,6 @@
 
 /*
  * Copies all threads' rings into the trace's folder, if that is needed and due. Returns the tick
- * at which to call it again. Call it backstage, without the session's lock.
+ * at which to call it again. Call it on the slow path, without the session's lock.
  */
 uint64_t checkpoint_keep(void);

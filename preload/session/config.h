@@ -16,7 +16,7 @@ extern struct config config;
 
 void config_load(const char *program, char *const *environment);
 
-/* One line on standard error, if the LOG option asks for this level. Call it backstage. */
+/* One line on standard error, if the LOG option asks for this level. Call it on the slow path. */
 PRINTF_LIKE(2) void log_line(enum log_level level, const char *format, ...);
 
 /* Says what was wrong with the options, once. */

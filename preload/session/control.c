@@ -106,16 +106,16 @@ static void plan_next_look(struct switches *switches, struct clock_pair now)
         now.ticks + (uint64_t)(ticks / GREATER(now.monotonic_ns - clock_start.monotonic_ns, 1)));
 }
 
-struct change {
-    void (*make)(const struct change *change); /* or null */
+struct switch_change {
+    void (*make)(const struct switch_change *change); /* or null */
     bool is_on;
     const void *subject;
     size_t count;
 };
 
-static void change_backstage(void *argument)
+static void change_on_slow_path(void *argument)
 {
-    const struct change *change = argument;
+    const struct switch_change *change = argument;
     struct clock_pair now = clock_pair_now();
     switches_lock(SWITCHES, now.monotonic_ns);
     if (change->make)
@@ -124,18 +124,18 @@ static void change_backstage(void *argument)
     plan_next_look(SWITCHES, now);
 }
 
-static void turn(const struct change *change)
+static void turn(const struct switch_change *change)
 {
     switches_turn(SWITCHES, change->is_on);
 }
 
 void control_turn(bool is_on)
 {
-    backstage_run(change_backstage, &(struct change){turn, is_on, NULL, 0});
+    slow_path_run(change_on_slow_path, &(struct switch_change){turn, is_on, NULL, 0});
 }
 
 /* The options still have their say: on the devices, the categories and the models. */
-static void turn_devices(const struct change *change)
+static void turn_devices(const struct switch_change *change)
 {
     const uint32_t *devices = change->subject;
     const struct device_set *allowed = &config.options.interest.devices;
@@ -152,10 +152,11 @@ static void turn_devices(const struct change *change)
 
 void control_turn_devices(const uint32_t *devices, size_t count, bool is_on)
 {
-    backstage_run(change_backstage, &(struct change){turn_devices, is_on, devices, count});
+    slow_path_run(change_on_slow_path,
+                  &(struct switch_change){turn_devices, is_on, devices, count});
 }
 
-static void subscribe(const struct change *change)
+static void subscribe(const struct switch_change *change)
 {
     struct interest interest = {0};
     memcpy(interest.models, change->subject, strnlen(change->subject, MODEL_PATTERN_SIZE - 1));
@@ -168,10 +169,10 @@ static void subscribe(const struct change *change)
 
 void control_subscribe(const char *pattern, bool is_on)
 {
-    backstage_run(change_backstage, &(struct change){subscribe, is_on, pattern, 0});
+    slow_path_run(change_on_slow_path, &(struct switch_change){subscribe, is_on, pattern, 0});
 }
 
-static void note_model_scopes(const struct change *change)
+static void note_model_scopes(const struct switch_change *change)
 {
     SWITCHES->has_model_scopes = true;
 }
@@ -179,10 +180,11 @@ static void note_model_scopes(const struct change *change)
 void control_note_model_scopes(void)
 {
     if (!SWITCHES->has_model_scopes)
-        backstage_run(change_backstage, &(struct change){note_model_scopes, true, NULL, 0});
+        slow_path_run(change_on_slow_path,
+                      &(struct switch_change){note_model_scopes, true, NULL, 0});
 }
 
 void control_look_at_timers(void)
 {
-    backstage_run(change_backstage, &(struct change){NULL, false, NULL, 0});
+    slow_path_run(change_on_slow_path, &(struct switch_change){NULL, false, NULL, 0});
 }

@@ -1,4 +1,5 @@
-/* This process's place among those that inherited its options. Call these backstage, at exit. */
+/* This process's place among those that inherited its options. Call these on the slow path, at
+ * exit. */
 #pragma once
 
 #include <stdbool.h>

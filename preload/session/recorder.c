@@ -31,7 +31,7 @@ static void store_records(struct ring_writer *writer, uint64_t sequence, struct 
 {
     struct chunk chunk = {.ring = RECORDER_OF(writer, writer)->number,
                           .sequence = sequence,
-                          .holding = (enum holding)writer->ring->holding};
+                          .record_kind = (enum record_kind)writer->ring->record_kind};
     session_store(chunk, records);
 }
 
@@ -79,7 +79,7 @@ static bool make_ring(struct recorder *recorder)
     return grow_cells(recorder, TALLY_CELLS_SIZE(1));
 }
 
-static struct recorder *recorder_create(enum holding holding)
+static struct recorder *recorder_create(enum record_kind record_kind)
 {
     struct recorder *recorder =
         session->recorder_count < RING_LIMIT ? pages_map(sizeof(*recorder)) : NULL;
@@ -95,7 +95,7 @@ static struct recorder *recorder_create(enum holding holding)
     }
     writer->ring = (void *)recorder->area.memory;
     recorder->getters = writer->ring->getters;
-    SHARED_STORE(writer->ring->holding, holding);
+    SHARED_STORE(writer->ring->record_kind, record_kind);
     writer->sink = store_records;
     writer->tally.provide = provide_cells;
     recorder->spill_limit = writer_ring_limit(&session->process);
@@ -107,13 +107,14 @@ static struct recorder *recorder_create(enum holding holding)
 }
 
 /* Asking the kernel needs no destructor, so calls from the thread's own destructors are safe. */
-static struct recorder *recorder_of_ended_thread(enum holding holding, pid_t own_tid, bool is_first)
+static struct recorder *recorder_of_ended_thread(enum record_kind record_kind, pid_t own_tid,
+                                                 bool is_first)
 {
     for (uint32_t i = 0; i < LESSER(session->recorder_count, PROBES); i++) {
         struct recorder *recorder =
             session->next_to_probe ? session->next_to_probe : session->recorders;
         session->next_to_probe = recorder->next;
-        if (recorder->writer.ring->holding != holding)
+        if (recorder->writer.ring->record_kind != record_kind)
             continue;
         /* Another thread may yet resume a coroutine that this one left inside a call. */
         if (session->recorder_count < PROBES && ring_innermost(recorder->writer.ring))
@@ -126,15 +127,15 @@ static struct recorder *recorder_of_ended_thread(enum holding holding, pid_t own
     return NULL;
 }
 
-static struct recorder *recorder_claim(enum holding holding, bool is_first)
+static struct recorder *recorder_take(enum record_kind record_kind, bool is_first)
 {
     pid_t tid = (pid_t)syscall(SYS_gettid);
     /* A child of vfork() leaves its ring to the parent's thread, so the ring must not look free. */
     bool is_borrowed = getpid() != session->pid;
     pthread_mutex_lock(&session->lock);
     struct recorder *recorder = NULL;
-    if (session_open() && !(recorder = recorder_of_ended_thread(holding, tid, is_first)))
-        recorder = recorder_create(holding);
+    if (session_open() && !(recorder = recorder_of_ended_thread(record_kind, tid, is_first)))
+        recorder = recorder_create(record_kind);
     if (recorder)
         recorder->tid = is_borrowed ? 0 : tid;
     pthread_mutex_unlock(&session->lock);
@@ -142,7 +143,7 @@ static struct recorder *recorder_claim(enum holding holding, bool is_first)
         return NULL;
     recorder->for_handlers = NULL;
     atomic_store(&recorder->due, 0);
-    ring_adopt(&recorder->writer, (uint32_t)tid, is_first && holding == HOLDS_CALLS);
+    ring_adopt(&recorder->writer, (uint32_t)tid, is_first && record_kind == RECORD_KIND_CALL);
     atomic_store(&recorder->gate, GATE_OPEN);
     return recorder;
 }
@@ -151,7 +152,7 @@ static struct recorder *recorder_claim(enum holding holding, bool is_first)
 void recorder_add_span_ring(struct recorder *recorder)
 {
     pthread_mutex_lock(&session->lock);
-    struct recorder *spans = recorder_create(HOLDS_SPANS);
+    struct recorder *spans = recorder_create(RECORD_KIND_SPAN);
     if (spans)
         ring_adopt(&spans->writer, (uint32_t)recorder->writer.ring->tid, false);
     pthread_mutex_unlock(&session->lock);
@@ -170,12 +171,13 @@ static bool was_left_shut(const struct recorder *recorder, uintptr_t frame)
            atomic_load(&recorder->gate) - start < alternate.ss_size;
 }
 
-static struct recorder *find_open(struct recorder **link, enum holding holding, uintptr_t frame)
+static struct recorder *find_open(struct recorder **link, enum record_kind record_kind,
+                                  uintptr_t frame)
 {
     if (*link && atomic_load(&(*link)->gate) == GATE_WIPED)
         *link = NULL;
     for (int depth = 0; depth < HANDLER_DEPTH; depth++, link = &(*link)->for_handlers) {
-        if (!*link && !(*link = recorder_claim(holding, depth == 0)))
+        if (!*link && !(*link = recorder_take(record_kind, depth == 0)))
             break;
         if (atomic_load(&(*link)->gate) == GATE_OPEN || was_left_shut(*link, frame)) {
             atomic_store(&(*link)->gate, GATE_OPEN);
@@ -187,12 +189,12 @@ static struct recorder *find_open(struct recorder **link, enum holding holding, 
 
 struct recorder *recorder_for_thread(uintptr_t frame)
 {
-    return find_open(&thread_recorder, HOLDS_CALLS, frame);
+    return find_open(&thread_recorder, RECORD_KIND_CALL, frame);
 }
 
 struct recorder *recorder_for_annotations(uintptr_t frame)
 {
-    return find_open(&thread_annotations, HOLDS_ANNOTATIONS, frame);
+    return find_open(&thread_annotations, RECORD_KIND_ANNOTATION, frame);
 }
 
 static void fold_ahead(struct recorder *recorder)
@@ -214,9 +216,9 @@ static void note_missing_cells(struct recorder *recorder)
     struct tally *tally = &recorder->writer.tally;
     uint64_t uncounted = tally_uncounted(tally) - recorder->uncounted;
     recorder->uncounted += uncounted;
-    if (recorder->writer.ring->holding == HOLDS_CALLS)
+    if (recorder->writer.ring->record_kind == RECORD_KIND_CALL)
         atomic_fetch_add(&session->lost_calls, uncounted);
-    if (recorder->writer.ring->holding == HOLDS_ANNOTATIONS)
+    if (recorder->writer.ring->record_kind == RECORD_KIND_ANNOTATION)
         atomic_fetch_add(&session->lost_annotations, uncounted);
     names_add(NAME_UNSEEN, CATEGORY_OTHER,
               "the percentiles or the totals of some calls: there was no memory for them");
@@ -258,7 +260,7 @@ void recorder_service(struct recorder *recorder)
     if (recorder->writer.tally.error && !recorder->writer.folded_words)
         note_missing_cells(recorder);
     SHARED_STORE(ring->own_ticks, ring->own_ticks + (clock_now() - start));
-    if (is_closing && ring->holding != HOLDS_SPANS)
+    if (is_closing && ring->record_kind != RECORD_KIND_SPAN)
         session_await_finish();
 }
 

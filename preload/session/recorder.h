@@ -41,14 +41,16 @@ struct recorder {
 extern THREAD_LOCAL struct recorder *thread_recorder;
 extern HIDDEN THREAD_LOCAL struct recorder *thread_annotations;
 
-/* A recorder of this thread with its gate open, made if need be; or null. Call it backstage. */
+/* A recorder of this thread with its gate open, made if need be; or null. Call it on the slow path.
+ */
 struct recorder *recorder_for_thread(uintptr_t frame);
 struct recorder *recorder_for_annotations(uintptr_t frame);
 
-/* Sets `for_spans`, unless there is no memory. Call it backstage. */
+/* Sets `for_spans`, unless there is no memory. Call it on the slow path. */
 void recorder_add_span_ring(struct recorder *recorder);
 
-/* Spills the ring if it is full, and makes what has been learnt durable. Call it backstage. */
+/* Spills the ring if it is full, and makes what has been learnt durable. Call it on the slow path.
+ */
 void recorder_service(struct recorder *recorder);
 
 /* Adds every ring of the process to the seal. Needs the session's lock. */

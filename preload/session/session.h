@@ -1,4 +1,5 @@
-/* This process's trace: its folder, its live files and its writer. Call all of this backstage. */
+/* This process's trace: its folder, its live files and its writer. Call all of this on the slow
+ * path. */
 #pragma once
 
 #include <pthread.h>

@@ -83,7 +83,7 @@ static int store_rows(const struct vector *chunk)
 
 static int store_chunk(struct chunk *chunk, struct records records)
 {
-    struct vector *bytes = backstage_scratch();
+    struct vector *bytes = slow_path_scratch();
     size_t sealed = atomic_load(&session->names_sealed);
     struct name_list names = name_list_skip(names_list(), sealed);
     int error = chunk->has_rows ? 0 : format_write_names(bytes, names);

@@ -1,6 +1,6 @@
 /*
- * Walks a stack by the rules, and knows it again by its hash. A stack that has been seen before
- * needs no lock and no vector register, and on the thread's own stack no system call.
+ * Walks a stack by the unwind cache, and knows it again by its hash. A stack that has been seen
+ * before needs no lock and no vector register, and on the thread's own stack no system call.
  */
 #include "preload/stacks/stacks.h"
 
@@ -30,14 +30,14 @@ static _Atomic size_t text_size;
 static atomic_bool is_full;
 static char complaint[512];
 
-struct walk {
+struct stack_walk {
     const uint64_t *start;
     uintptr_t unknown_pc;
     uint64_t hash;
     uint32_t id;
     bool is_cut;
     bool has_loader_lock;
-    bool is_wary; /* of rules for what may have been unloaded */
+    bool is_wary; /* of entries for what may have been unloaded */
     struct out *text;
 };
 
@@ -59,73 +59,73 @@ void stacks_complain(void)
                  complaint);
 }
 
-/* What fails this could be taken for a free or a forgotten rule. */
+/* What fails this could be taken for a free or a forgotten entry. */
 ALWAYS_INLINE bool is_code(uintptr_t pc)
 {
     return (intptr_t)pc >= (intptr_t)SMALLEST_PAGE;
 }
 
-ALWAYS_INLINE uint64_t stop_at(struct walk *walk, uintptr_t unknown_pc)
+ALWAYS_INLINE uint64_t stop_at(struct stack_walk *walk, uintptr_t unknown_pc)
 {
     if (walk)
         walk->unknown_pc = unknown_pc;
     return 0;
 }
 
-/* The stack's hash; or 0 at an address that has no rule. `walk` is null on the quick way. */
-ALWAYS_INLINE uint64_t walk_stack(const uint64_t *start, struct walk *walk)
+/* The stack's hash; or 0 at an address that has no entry. `walk` is null on the quick way. */
+ALWAYS_INLINE uint64_t walk_stack(const uint64_t *start, struct stack_walk *walk)
 {
     /* Both trampolines keep the caller's registers just below its stack arguments. */
     uintptr_t sp = (uintptr_t)start;
     uintptr_t pc = start[-1] & PC_MASK;
     uintptr_t fp = start[-2];
-    struct window window = window_of_thread();
-    if (UNLIKELY(sp - 1 - window.low >= window.size))
-        window = window_at(sp - 1);
+    struct stack_bounds bounds = stack_bounds_of_thread();
+    if (UNLIKELY(sp - 1 - bounds.low >= bounds.size))
+        bounds = stack_bounds_at(sp - 1);
     uint64_t hash = 0;
     if (UNLIKELY(!is_code(pc)))
         return 1;
-    struct rule *rule = rules_find(pc);
-    if (UNLIKELY(!rule))
+    struct unwind_entry *entry = unwind_cache_find(pc);
+    if (UNLIKELY(!entry))
         return stop_at(walk, pc);
     for (unsigned left = STACK_DEPTH;;) {
-        if (walk && walk->is_wary && rule->may_be_unloaded)
+        if (walk && walk->is_wary && entry->may_be_unloaded)
             return stop_at(walk, pc);
-        uint128 product = (uint128)(hash ^ rule->frame) * 0x9e3779b97f4a7c15U;
+        uint128 product = (uint128)(hash ^ entry->frame) * 0x9e3779b97f4a7c15U;
         hash = (uint64_t)product ^ (uint64_t)(product >> 64);
-        if (walk && rule->frame)
-            stack_write_frame(walk->text, rule->frame);
+        if (walk && entry->frame)
+            stack_write_frame(walk->text, entry->frame);
 
-        const struct step *step = &rule->step;
+        const struct unwind_step *step = &entry->step;
         uintptr_t fp_base = sp = (step->is_from_fp ? fp : sp) + step->sp_offset;
         if (UNLIKELY(step->form != STEP_USUAL)) {
             if (step->form == STEP_NONE)
                 return hash | 1;
             fp_base = fp;
-            sp = window_read(&window, sp);
+            sp = stack_bounds_read(&bounds, sp);
         }
-        pc = window_read(&window, sp + step->pc_offset) & PC_MASK;
+        pc = stack_bounds_read(&bounds, sp + step->pc_offset) & PC_MASK;
         if (step->saves_fp)
-            fp = window_read(&window, fp_base + step->fp_offset);
+            fp = stack_bounds_read(&bounds, fp_base + step->fp_offset);
         if (UNLIKELY(!--left)) {
             if (walk)
                 walk->is_cut = pc;
             return hash | 1;
         }
 
-        struct rule *guess = atomic_load_explicit(&rule->caller, memory_order_relaxed);
-        if (LIKELY(rule_is_for(guess, pc))) {
-            rule = guess;
+        struct unwind_entry *guess = atomic_load_explicit(&entry->caller, memory_order_relaxed);
+        if (LIKELY(unwind_entry_is_for(guess, pc))) {
+            entry = guess;
             continue;
         }
         if (!is_code(pc))
             return hash | 1;
-        struct rule *found = rules_find(pc);
+        struct unwind_entry *found = unwind_cache_find(pc);
         if (!found)
             return stop_at(walk, pc);
-        if (walk && guess == rule)
-            atomic_store(&rule->caller, found);
-        rule = found;
+        if (walk && guess == entry)
+            atomic_store(&entry->caller, found);
+        entry = found;
     }
 }
 
@@ -147,20 +147,20 @@ static uint32_t add_stack(uint64_t hash, struct out *text)
     return id;
 }
 
-/* The whole walk is one visit, so that no other thread can forget a rule just learnt. */
+/* The whole walk is one visit, so that no other thread can forget an entry just learnt. */
 static void walk_locked(struct modules *modules, void *argument)
 {
-    struct walk *walk = argument;
-    walk->is_wary = !rules_catch_up() && !walk->has_loader_lock;
+    struct stack_walk *walk = argument;
+    walk->is_wary = !unwind_cache_catch_up() && !walk->has_loader_lock;
     do
         walk->text->size = 0;
     while (!(walk->hash = walk_stack(walk->start, walk)) &&
-           rules_learn(modules, walk->unknown_pc, !walk->has_loader_lock));
+           unwind_cache_learn(modules, walk->unknown_pc, !walk->has_loader_lock));
 }
 
-static void learn_backstage(void *argument)
+static void learn_on_slow_path(void *argument)
 {
-    struct walk *walk = argument;
+    struct stack_walk *walk = argument;
     /* A handler has interrupted the holder of the lock that names need. */
     if (!tables_lock()) {
         atomic_fetch_add(&session->lost_stacks, 1);
@@ -190,16 +190,16 @@ static void learn_backstage(void *argument)
 
 static COLD uint32_t learn(const uint64_t *start)
 {
-    struct walk walk = {.start = start};
+    struct stack_walk walk = {.start = start};
     if (!atomic_load(&is_full) || atomic_load(&modules_closings))
-        backstage_run(learn_backstage, &walk);
+        slow_path_run(learn_on_slow_path, &walk);
     return walk.id;
 }
 
 void stacks_capture(const struct frame *frame, struct call *call)
 {
     const uint64_t *start = frame->invocation.stack;
-    /* Acquire: what was unloaded has been forgotten. Pairs with rules_catch_up(). */
+    /* Acquire: what was unloaded has been forgotten. Pairs with unwind_cache_catch_up(). */
     uint64_t hash =
         atomic_load_explicit(&modules_closings, memory_order_acquire) ? 0 : walk_stack(start, NULL);
     uint32_t id = hash ? (uint32_t)handle_map_try_constant(&known, hash) : 0;

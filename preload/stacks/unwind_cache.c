@@ -1,4 +1,4 @@
-/* Learns the rules of return addresses, and names the modules that they lie in. */
+/* Learns the entries of return addresses, and names the modules that they lie in. */
 #include "preload/stacks/unwind_cache.h"
 
 #include <fcntl.h>
@@ -10,20 +10,20 @@
 #define RULE_LIMIT (1U << 18)
 #define RULES_PER_BLOCK 1024
 
-struct handle_map rules;
-static struct rule *blocks[RULE_LIMIT / RULES_PER_BLOCK];
+struct handle_map unwind_cache;
+static struct unwind_entry *blocks[RULE_LIMIT / RULES_PER_BLOCK];
 static uint32_t rule_count;
 
-static struct rule *rule_numbered(uint32_t number)
+static struct unwind_entry *rule_numbered(uint32_t number)
 {
     return &blocks[number / RULES_PER_BLOCK][number % RULES_PER_BLOCK];
 }
 
-static struct rule *rule_create(void)
+static struct unwind_entry *rule_create(void)
 {
     if (rule_count == RULE_LIMIT)
         return NULL;
-    struct rule **block = &blocks[rule_count / RULES_PER_BLOCK];
+    struct unwind_entry **block = &blocks[rule_count / RULES_PER_BLOCK];
     if (!*block)
         *block = pages_map(RULES_PER_BLOCK * sizeof(**block));
     return *block ? rule_numbered(rule_count++) : NULL;
@@ -79,39 +79,39 @@ static uint32_t name_module(const struct module *module)
 }
 
 /* Which module has gone only the loader knows, and its lock may never be free in a child. */
-bool rules_catch_up(void)
+bool unwind_cache_catch_up(void)
 {
     uint64_t closings = atomic_load(&modules_closings);
     uint64_t under_way = closings % CLOSING_DONE;
     for (uint32_t i = 0; i < rule_count && closings != under_way; i++) {
-        struct rule *rule = rule_numbered(i);
-        if (rule->may_be_unloaded)
-            atomic_store(&rule->pc, ~atomic_load(&rule->pc));
-        rule->may_be_unloaded = false;
+        struct unwind_entry *entry = rule_numbered(i);
+        if (entry->may_be_unloaded)
+            atomic_store(&entry->pc, ~atomic_load(&entry->pc));
+        entry->may_be_unloaded = false;
     }
     atomic_fetch_sub(&modules_closings, closings - under_way);
     return !under_way;
 }
 
-bool rules_learn(struct modules *modules, uintptr_t pc, bool is_startup_only)
+bool unwind_cache_learn(struct modules *modules, uintptr_t pc, bool is_startup_only)
 {
     /* A call that never returns can be the last instruction of its function. */
     struct module *module = modules_at(modules, pc - 1);
     bool may_be_unloaded = !module || !module_is_startup(modules, module);
-    struct rule *rule = (struct rule *)handle_map_first(&rules, pc);
-    if ((may_be_unloaded && is_startup_only) || !(rule || (rule = rule_create())))
+    struct unwind_entry *entry = (struct unwind_entry *)handle_map_first(&unwind_cache, pc);
+    if ((may_be_unloaded && is_startup_only) || !(entry || (entry = rule_create())))
         return false;
 
     if (module && module != modules->self && !module->name)
         module->name = name_module(module);
-    rule->frame = module == modules->self  ? 0
-                  : module && module->name ? frame_at(module->name, pc - 1 - module->symbols.base)
-                                           : frame_at(0, pc - 1);
-    rule->step = module ? unwinder_step(module, pc) : (struct step){0};
-    rule->may_be_unloaded = may_be_unloaded;
-    atomic_store(&rule->caller, rule);
-    /* Release: the rule is whole. Pairs with rule_is_for(). */
-    atomic_store(&rule->pc, pc);
-    handle_map_create(&rules, pc, (struct handle_value){.first = (uintptr_t)rule});
-    return rules_find(pc);
+    entry->frame = module == modules->self  ? 0
+                   : module && module->name ? frame_at(module->name, pc - 1 - module->symbols.base)
+                                            : frame_at(0, pc - 1);
+    entry->step = module ? unwinder_step(module, pc) : (struct unwind_step){0};
+    entry->may_be_unloaded = may_be_unloaded;
+    atomic_store(&entry->caller, entry);
+    /* Release: the entry is whole. Pairs with unwind_entry_is_for(). */
+    atomic_store(&entry->pc, pc);
+    handle_map_create(&unwind_cache, pc, (struct handle_value){.first = (uintptr_t)entry});
+    return unwind_cache_find(pc);
 }

@@ -43,7 +43,7 @@ static __typeof__(&unw_get_reg) get_register;
 static unw_addr_space_t space;
 static unw_accessors_t *accessors;
 
-static struct question {
+static struct unwind_question {
     const struct module *module;
     uintptr_t pc;
     uint64_t first_range; /* well away from the module */
@@ -121,7 +121,7 @@ static int fail(void)
 
 /*
  * The pipe, with which it tests addresses, would hold two of the host's descriptor numbers. Its
- * locks could be inherited taken, and backstage it needs neither them nor a signal mask.
+ * locks could be inherited taken, and on the slow path it needs neither them nor a signal mask.
  */
 static const struct replacement replacements[] = {
     {"dl_iterate_phdr", (void (*)(void))offer_module},
@@ -177,7 +177,7 @@ static struct traced caller_register(unw_cursor_t *cursor, unw_regnum_t number)
 }
 
 /* A signal's frame fits neither form, so a handler's stack ends there. */
-static struct step step_from(struct traced sp, struct traced pc, struct traced fp)
+static struct unwind_step step_from(struct traced sp, struct traced pc, struct traced fp)
 {
     bool is_aligned = sp.origin >= FROM_MEMORY;
     struct traced base = is_aligned ? trace_read(sp) : sp;
@@ -186,28 +186,28 @@ static struct step step_from(struct traced sp, struct traced pc, struct traced f
     bool saves_fp = fp.origin != FROM_FP || fp.offset;
     if ((base.origin != FROM_SP && base.origin != FROM_FP) || pc_at.origin != sp.origin ||
         (saves_fp && fp_at.origin != (is_aligned ? FROM_FP : sp.origin)))
-        return (struct step){0};
-    return (struct step){.sp_offset = base.offset,
-                         .pc_offset = pc_at.offset - sp.offset,
-                         .fp_offset = (saves_fp ? fp_at : pc_at).offset - sp.offset,
-                         .form = is_aligned ? STEP_ALIGNED : STEP_USUAL,
-                         .is_from_fp = base.origin == FROM_FP,
-                         .saves_fp = saves_fp};
+        return (struct unwind_step){0};
+    return (struct unwind_step){.sp_offset = base.offset,
+                                .pc_offset = pc_at.offset - sp.offset,
+                                .fp_offset = (saves_fp ? fp_at : pc_at).offset - sp.offset,
+                                .form = is_aligned ? STEP_ALIGNED : STEP_USUAL,
+                                .is_from_fp = base.origin == FROM_FP,
+                                .saves_fp = saves_fp};
 }
 
-struct step unwinder_step(const struct module *module, uintptr_t pc)
+struct unwind_step unwinder_step(const struct module *module, uintptr_t pc)
 {
-    question = (struct question){.module = module,
-                                 .pc = pc,
-                                 .first_range = module->start >> 45 ? 1 << 12 : 1 << 14,
-                                 .origins = FROM_MEMORY};
+    question = (struct unwind_question){.module = module,
+                                        .pc = pc,
+                                        .first_range = module->start >> 45 ? 1 << 12 : 1 << 14,
+                                        .origins = FROM_MEMORY};
     unw_context_t context = {0};
     unw_cursor_t cursor;
     unw_proc_info_t procedure;
     /* Where there is no unwind information, libunwind would guess. */
     if (accessors->find_proc_info(space, pc - 1, &procedure, 0, NULL) < 0 ||
         init_cursor(&cursor, &context) < 0 || step_cursor(&cursor) <= 0)
-        return (struct step){0};
+        return (struct unwind_step){0};
     return step_from(caller_register(&cursor, UNW_REG_SP), caller_register(&cursor, UNW_REG_IP),
                      caller_register(&cursor, FRAME_POINTER));
 }

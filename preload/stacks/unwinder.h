@@ -13,7 +13,7 @@ enum step_form {
 };
 
 /* Where the caller's registers are. Its pc and frame pointer lie at offsets from its own sp. */
-struct step {
+struct unwind_step {
     int32_t sp_offset;
     int32_t pc_offset;
     int32_t fp_offset;
@@ -26,4 +26,4 @@ struct step {
 const char *unwinder_open(char *const *environment);
 
 /* For a return address in the module. Call it inside modules_visit(). */
-struct step unwinder_step(const struct module *module, uintptr_t pc);
+struct unwind_step unwinder_step(const struct module *module, uintptr_t pc);

@@ -13,7 +13,7 @@ from bench import HERE, Bench
 
 TINY = 2_000
 
-# A door is repeated until it has had this long, and its best time counts.
+# A task is repeated until it has had this long, and its best time counts.
 ENOUGH_SECONDS = 0.5
 
 # Below this, a process's start hides how the time grows.
@@ -35,10 +35,10 @@ COMMANDS = {
     "diff": "diff --before . --after ../twin",
     "monitor": "monitor . --format jsonl",
 }
-DOORS = [*LEVELS, "recover", *COMMANDS]
+TASKS = [*LEVELS, "recover", *COMMANDS]
 
-# `doors` are those timed unless others are asked for: the ones that the shape could trouble.
-Shape = namedtuple("Shape", "load doors variables", defaults=[{}])
+# `tasks` are those timed unless others are asked for: the ones that the shape could trouble.
+Shape = namedtuple("Shape", "load tasks variables", defaults=[{}])
 TIMED = {"ACCELTAP_DEVICE_TIME": "on"}
 COMMON = "record-calls summary export-csv export-perfetto"
 SHAPES = {
@@ -67,7 +67,7 @@ def children_cpu_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
-class Doors(Bench):
+class Commands(Bench):
     """Unlike the other parts, it has no rounds: one at full size takes minutes."""
 
     def __init__(self, build, folder):
@@ -76,7 +76,7 @@ class Doors(Bench):
         self.figures = folder / "figures"
 
     def cost(self, *words, status=0, **variables):
-        """None if the door refuses this trace."""
+        """None if the task refuses this trace."""
         settings = [f"{name}={value}" for name, value in variables.items()]
         timed = ["time", "-qo", self.figures, "-f", "%M", "env", *settings, *words]
         options = {"cwd": self.work, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
@@ -95,13 +95,13 @@ class Doors(Bench):
         status = 128 + 9 if ending else 0
         return self.cost(self.load, shape.load, calls, *ending, status=status, **variables)
 
-    def pass_through(self, door, shape, calls):
-        if door in LEVELS:
-            return self.record(shape, calls, ACCELTAP_LEVEL=LEVELS[door])
-        if door == "recover":
+    def pass_through(self, task, shape, calls):
+        if task in LEVELS:
+            return self.record(shape, calls, ACCELTAP_LEVEL=LEVELS[task])
+        if task == "recover":
             self.record(shape, calls, "killed")
             return self.cost(self.command, "recover", ".")
-        return self.cost(self.command, *COMMANDS[door].split())
+        return self.cost(self.command, *COMMANDS[task].split())
 
     def best(self, *passage):
         costs = [self.pass_through(*passage)]
@@ -110,15 +110,15 @@ class Doors(Bench):
             costs.append(self.pass_through(*passage))
         return min(costs)
 
-    def time_doors(self, doors, shape, calls):
-        costs = {door: self.best(door, shape, calls) for door in doors if door not in COMMANDS}
-        if "diff" in doors:
+    def time_tasks(self, tasks, shape, calls):
+        costs = {task: self.best(task, shape, calls) for task in tasks if task not in COMMANDS}
+        if "diff" in tasks:
             self.record(shape, calls)
             shutil.rmtree(self.work.with_name("twin"), ignore_errors=True)
             self.work.rename(self.work.with_name("twin"))
-        if len(costs) < len(doors):
+        if len(costs) < len(tasks):
             self.record(shape, calls)
-        return costs | {door: self.best(door, shape, calls) for door in doors if door in COMMANDS}
+        return costs | {task: self.best(task, shape, calls) for task in tasks if task in COMMANDS}
 
     def measure(self, choice):
         """`choice` has the arguments of the command line."""
@@ -127,15 +127,15 @@ class Doors(Bench):
         heads = " | ".join(f"{calls:,} calls, s | MiB" for calls in sizes)
         steepest = (0, "none that is measurable")
         for name in matching(SHAPES, choice.shape or ["*"]):
-            doors = matching(DOORS, choice.door or SHAPES[name].doors.split())
-            by_size = [self.time_doors(doors, SHAPES[name], calls) for calls in sizes]
-            print(f"| Door, on {name} | {heads} | Growth |\n|{'---|' * 8}")
-            for door in doors:
-                _, tenth, whole = costs = [costs[door] for costs in by_size]
+            tasks = matching(TASKS, choice.task or SHAPES[name].tasks.split())
+            by_size = [self.time_tasks(tasks, SHAPES[name], calls) for calls in sizes]
+            print(f"| Task, on {name} | {heads} | Growth |\n|{'---|' * 8}")
+            for task in tasks:
+                _, tenth, whole = costs = [costs[task] for costs in by_size]
                 cells = [f"{c.seconds:.3f} | {c.mib:.0f}" if c else "refused |" for c in costs]
                 is_measurable = tenth and whole and whole.seconds > MEASURABLE_SECONDS
                 growth = whole.seconds / tenth.seconds if is_measurable else 0
-                steepest = max(steepest, (growth, f"{door} on {name}, {growth:.1f}x"))
-                print(f"| {door} | {' | '.join(cells)} | {f'{growth:.1f}x' if growth else ''} |")
+                steepest = max(steepest, (growth, f"{task} on {name}, {growth:.1f}x"))
+                print(f"| {task} | {' | '.join(cells)} | {f'{growth:.1f}x' if growth else ''} |")
             print(flush=True)
         print(f"The steepest growth for ten times the calls: {steepest[1]}.\n")

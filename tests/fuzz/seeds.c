@@ -85,7 +85,8 @@ static void emit_annotations(void)
                             .work = {{1, kind == ANNOTATION_OPERATOR ? 2 : 0, 1, 1}}};
         count += record_write(words + count, &call, kind * 500);
     }
-    struct chunk chunk = {.ring = RECORDING_RINGS, .has_rows = true, .holding = HOLDS_ANNOTATIONS};
+    struct chunk chunk = {
+        .ring = RECORDING_RINGS, .has_rows = true, .record_kind = RECORD_KIND_ANNOTATION};
     struct vector bytes = {0};
     require(format_write_chunk(&bytes, &chunk, (struct records){words, count},
                                recording.process.origin) == 0 &&

@@ -235,12 +235,12 @@ def stuck(folder, pid, names):
             file.write(frame({"kind": kind, "ring": ring, "position": 0, "tid": 7, "open": packed}))
 
 
-def test_the_black_box_names_the_ranges_of_a_stuck_thread(tap):
+def test_the_open_calls_names_the_ranges_of_a_stuck_thread(tap):
     stuck(tap.folder / "trace", 6, ["epoch", "b", "c", "d", "step", "reduce"])
     assert "\n         in epoch > ... > d > step > reduce\n" in summary(tap)
 
 
-def test_the_black_box_stays_short_with_many_processes(tap):
+def test_the_open_calls_stays_short_with_many_processes(tap):
     for pid in range(1, 21):
         stuck(tap.folder / f"trace{pid}", pid, ["epoch"])
     text = summary(tap)

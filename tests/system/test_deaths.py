@@ -260,7 +260,7 @@ def test_multiprocessing_workers_leave_their_files(tap, toolchain, method):
         check_files(trace, True)
 
 
-def check_black_box(report, duration=r" for (at least )?[\d.]+ ?[a-zµ]+,"):
+def check_open_calls(report, duration=r" for (at least )?[\d.]+ ?[a-zµ]+,"):
     launch = rf"thread \d+: clEnqueueNDRangeKernel \(saxpy\){duration}.*\n"
     read = rf"thread \d+: clEnqueueReadBuffer \(3(\.0+)? ?MiB d2h\){duration}.*\n"
     assert re.search(launch + rf" +after .*{FUNCTION} \(.*\), clFlush\n", report), report
@@ -271,7 +271,7 @@ def check_black_box(report, duration=r" for (at least )?[\d.]+ ?[a-zµ]+,"):
 def test_the_report_of_a_hanging_process_names_the_calls_it_is_stuck_in(tap, toolchain, level):
     with running(tap, toolchain.host("stuck_in_calls.c"), env={"ACCELTAP_LEVEL": level}) as process:
         await_host(process)
-        check_black_box(tap.acceltap("report", ".").stdout)
+        check_open_calls(tap.acceltap("report", ".").stdout)
 
 
 @every_level
@@ -279,9 +279,9 @@ def test_the_report_of_a_killed_process_names_the_calls_it_was_stuck_in(tap, too
     with running(tap, toolchain.host("stuck_in_calls.c"), env={"ACCELTAP_LEVEL": level}) as process:
         await_host(process)
     # Nobody saw when it died, so the last call to begin has no known age.
-    check_black_box(tap.acceltap("report", ".").stdout, duration="")
+    check_open_calls(tap.acceltap("report", ".").stdout, duration="")
     recover(tap)
-    check_black_box(tap.acceltap("report", ".").stdout, duration="")
+    check_open_calls(tap.acceltap("report", ".").stdout, duration="")
     stuck = {call["function"]: call for call in tap.trace().profile["in_flight"]}
     assert stuck["clEnqueueNDRangeKernel"]["kernel"] == "saxpy", json.dumps(stuck)
     assert stuck["clEnqueueReadBuffer"]["bytes"] == 3 << 20
@@ -294,7 +294,7 @@ def test_run_says_how_long_a_terminated_host_had_been_stuck(tap, toolchain):
     with running(tap, *words, preload=False) as process:
         await_host(process)
         process.terminate()
-        check_black_box(process.stderr.read())
+        check_open_calls(process.stderr.read())
         assert process.wait() == -signal.SIGTERM
 
 

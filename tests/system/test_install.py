@@ -17,7 +17,7 @@ MAY_INCLUDE = {
     "hooks": "(buffer|hooks)/.*",
     "dump": "(buffer|dump)/.*",
     "preload": "(buffer|hooks|dump|preload)/.*",
-    "tools": "(buffer|dump|tools)/.*|preload/(options|values|glob|output_pattern).h",
+    "tools": "(buffer|dump|tools)/.*|preload/options/.*",
 }
 OWN_EXPORTS = set("dlsym dlvsym dlclose getenv _exit _Exit __cxa_finalize __gmon_start__".split())
 

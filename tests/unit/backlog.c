@@ -17,7 +17,7 @@ struct judge {
 static struct backlog backlog;
 static _Atomic int adders_done;
 
-static enum verdict judge_at_random(const struct pending *pending, void *context)
+static enum backlog_verdict judge_at_random(const struct pending *pending, void *context)
 {
     struct judge *judge = context;
     assert_true(pending->events[0] > judge->last_offered[pending->events[1]]);
@@ -58,7 +58,7 @@ static void each_operation_is_collected_once(void **state)
     backlog_free(&backlog);
 }
 
-static enum verdict skip_and_count(const struct pending *pending, void *offers)
+static enum backlog_verdict skip_and_count(const struct pending *pending, void *offers)
 {
     ++*(size_t *)offers;
     return VERDICT_SKIP;

@@ -21,8 +21,8 @@ static void limits_are_those_of_the_tables(void **state)
 static void a_median_does_not_overflow(void **state)
 {
     uint64_t values[] = {UINT64_MAX, 1, UINT64_MAX - 2, UINT64_MAX};
-    assert_true(sample_median(sample_sort(values, 4)) == UINT64_MAX - 1);
-    assert_true(sample_median(sample_sort(values, 3)) == UINT64_MAX - 2);
+    assert_true(measurements_median(measurements_sort(values, 4)) == UINT64_MAX - 1);
+    assert_true(measurements_median(measurements_sort(values, 3)) == UINT64_MAX - 2);
 }
 
 static double uniform(uint64_t *seed)
@@ -32,7 +32,7 @@ static double uniform(uint64_t *seed)
 }
 
 /* Runs vary by 3%, and one in twenty is disturbed and takes up to twice as long. */
-static struct sample draw(uint64_t *values, double typical, uint64_t *seed)
+static struct measurements draw(uint64_t *values, double typical, uint64_t *seed)
 {
     for (size_t i = 0; i < RUNS; i++) {
         double normal = -6;
@@ -41,7 +41,7 @@ static struct sample draw(uint64_t *values, double typical, uint64_t *seed)
         double disturbance = uniform(seed) < 0.05 ? uniform(seed) : 0;
         values[i] = (uint64_t)(typical * (1 + 0.03 * normal + disturbance));
     }
-    return sample_sort(values, RUNS);
+    return measurements_sort(values, RUNS);
 }
 
 static size_t alarms(double factor, size_t rows)
@@ -53,11 +53,12 @@ static size_t alarms(double factor, size_t rows)
         bool is_alarmed = false;
         for (size_t row = 0; row < rows; row++) {
             uint64_t values[2][RUNS];
-            struct sample before = draw(values[0], 1e6, &seed);
-            struct sample after = draw(values[1], row ? 1e6 : 1e6 * factor, &seed);
-            uint64_t bar = sample_median(before) + noise_between(before, after, limit);
-            is_alarmed |= sample_median(after) > GREATER(bar, sample_median(before) * 105 / 100) &&
-                          sample_is_mostly_above(after, before);
+            struct measurements before = draw(values[0], 1e6, &seed);
+            struct measurements after = draw(values[1], row ? 1e6 : 1e6 * factor, &seed);
+            uint64_t bar = measurements_median(before) + noise_between(before, after, limit);
+            is_alarmed |= measurements_median(after) >
+                              GREATER(bar, measurements_median(before) * 105 / 100) &&
+                          measurements_are_mostly_above(after, before);
         }
         count += is_alarmed;
     }

@@ -53,7 +53,7 @@ struct census {
 static void count_in_order(void *context, const struct sample *sample)
 {
     struct census *census = context;
-    assert_true(sample->time_ns >= census->last_ns && sample->metric < METRIC_COUNT);
+    assert_true(sample->time_ns >= census->last_ns && sample->metric < SAMPLE_METRIC_COUNT);
     if (!census->count++)
         census->first_ns = sample->time_ns;
     census->last_ns = sample->time_ns;

@@ -11,12 +11,12 @@
 
 #define NAME_WIDTH 120
 
-enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+enum check_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 
 /* In the order of the exit statuses. */
-enum verdict { VERDICT_PASS, VERDICT_FAIL, VERDICT_ERROR };
+enum budget_verdict { VERDICT_PASS, VERDICT_FAIL, VERDICT_ERROR };
 
-static enum verdict verdict_of(const struct budget *budget)
+static enum budget_verdict verdict_of(const struct budget *budget)
 {
     return budget->problem                    ? VERDICT_ERROR
            : budget->measured > budget->limit ? VERDICT_FAIL
@@ -26,7 +26,7 @@ static enum verdict verdict_of(const struct budget *budget)
 static void write_line(struct out *out, const struct budget *budget, size_t width)
 {
     static const char *const words[] = {"pass   ", "FAIL   ", "ERROR  "};
-    enum verdict verdict = verdict_of(budget);
+    enum budget_verdict verdict = verdict_of(budget);
     out_style(out, verdict == VERDICT_PASS ? STYLE_PLAIN : STYLE_ALERT);
     out_text(out, words[verdict]);
     out_style(out, STYLE_PLAIN);
@@ -55,7 +55,7 @@ static void write_lines(struct out *out, const struct vector *budgets)
         write_line(out, budget, width);
 }
 
-static void write_data(struct out *out, const struct vector *budgets, enum format format)
+static void write_data(struct out *out, const struct vector *budgets, enum check_format format)
 {
     static const char *const words[] = {"pass", "fail", "error"};
     static const struct column columns[] = {
@@ -119,7 +119,7 @@ static int check_main(const struct command *command, int count, char **arguments
     struct vector *paths = &lists[1];
     struct vector budgets = {0};
     command_parse_lists(command, flags, COUNT_OF(flags), lists, 1, count, arguments);
-    enum format format = (enum format)command_format(format_name, output, formats);
+    enum check_format format = (enum check_format)command_format(format_name, output, formats);
     sort_words(&lists[0], &budgets, paths);
     if (!budgets.size || !paths->size)
         die("usage: acceltap %s %s", command->name, command->usage);
@@ -142,7 +142,7 @@ static int check_main(const struct command *command, int count, char **arguments
     if (gaps_find(&inputs) & GAP_FAILED)
         say("warning: the run exited with a status other than 0, and may have done less than "
             "usual");
-    enum verdict worst = VERDICT_PASS;
+    enum budget_verdict worst = VERDICT_PASS;
     VECTOR_EACH (struct budget, budget, budgets) {
         worst = GREATER(worst, verdict_of(budget));
         if (budget->problem)

@@ -8,7 +8,7 @@
 #include "tools/compare/changes.h"
 #include "tools/input/inputs.h"
 
-enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+enum diff_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 
 /* A bare 0.05 could mean either 5% or 0.05%, so it needs its sign. */
 static double parse_percent(const char *text)
@@ -72,7 +72,7 @@ static int diff_main(const struct command *command, int count, char **arguments)
     take_bare_pair(paths);
     if (!paths[SIDE_BEFORE].size || !paths[SIDE_AFTER].size || paths[SIDE_COUNT].size)
         die("usage: acceltap %s %s", command->name, command->usage);
-    enum format format = (enum format)command_format(format_name, output, formats);
+    enum diff_format format = (enum diff_format)command_format(format_name, output, formats);
     struct comparison comparison = {.metrics = parse_metrics(only)};
     char threshold[32];
     if (fail_over) {

@@ -24,7 +24,7 @@ static void check_path(const char *path)
 }
 
 /* -1 for a file that is replaced each time. */
-static int open_output(const char *output, enum format format)
+static int open_output(const char *output, enum monitor_format format)
 {
     struct stat status;
     if (!output)
@@ -70,7 +70,7 @@ static int monitor_main(const struct command *command, int count, char **argumen
     if ((!format || !*format) && !output && isatty(STDOUT_FILENO))
         format = formats[FORMAT_TOP];
     struct monitor monitor = {
-        (enum format)command_format(format, output, formats),
+        (enum monitor_format)command_format(format, output, formats),
         monitor_interval(interval),
         output,
         .stop_fd = -1,

@@ -14,7 +14,7 @@
 
 #define NAME_WIDTH 120
 
-enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
+enum report_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
 
 static void write_caveat(struct out *out, const struct inputs *inputs)
 {
@@ -24,12 +24,13 @@ static void write_caveat(struct out *out, const struct inputs *inputs)
         out_text(out, ".\n");
     }
     OUT_STRING(caveat, MESSAGE_SIZE);
-    black_box_write_caveat(&caveat, inputs);
+    open_calls_write_caveat(&caveat, inputs);
     if (caveat.size)
         out_format(out, "\n%s.\n", out_string(&caveat));
 }
 
-static int write_view(struct out *out, const struct inputs *inputs, int view, enum format format)
+static int write_view(struct out *out, const struct inputs *inputs, int view,
+                      enum report_format format)
 {
     if (view == VIEW_FINDING && format == FORMAT_TABLE)
         return findings_write_all(out, inputs);
@@ -94,7 +95,7 @@ static int report_main(const struct command *command, int count, char **argument
         {"all", 0, NULL, "Merges all runs in a folder, not only the newest.", &all},
     };
     char **paths = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
-    enum format format = (enum format)command_format(format_name, output, formats);
+    enum report_format format = (enum report_format)command_format(format_name, output, formats);
     bool has_step_names = names[STEP_MARK] || names[STEP_FORWARD] || names[STEP_BACKWARD];
     int view = command_choice("by", by, view_words,
                               has_step_names         ? VIEW_STEP

@@ -23,24 +23,24 @@ const char *change_presence(const struct change *change)
                                               : NULL;
 }
 
-static struct sample sample_of(const struct runs *runs, uint64_t *values, enum metric metric,
-                               enum side side)
+static struct measurements measurements_of(const struct runs *runs, uint64_t *values,
+                                           enum metric metric, enum side side)
 {
-    return sample_sort(runs_values(runs, values, metric, side), runs->count[side]);
+    return measurements_sort(runs_values(runs, values, metric, side), runs->count[side]);
 }
 
 static void list_changes(struct comparison *comparison, struct runs *runs, enum metric metric)
 {
-    uint64_t whole = sample_median(sample_of(runs, runs->wholes, metric, SIDE_BEFORE));
+    uint64_t whole = measurements_median(measurements_of(runs, runs->wholes, metric, SIDE_BEFORE));
     VECTOR_EACH (struct item *, item, runs->items.items) {
-        struct sample before = sample_of(runs, (*item)->values, metric, SIDE_BEFORE);
-        struct sample after = sample_of(runs, (*item)->values, metric, SIDE_AFTER);
+        struct measurements before = measurements_of(runs, (*item)->values, metric, SIDE_BEFORE);
+        struct measurements after = measurements_of(runs, (*item)->values, metric, SIDE_AFTER);
         if (!runs_can_compare(runs, (*item)->kind, metric) ||
             (metric == METRIC_HOST && (*item)->lacks_time) ||
             !(before.values[before.count - 1] | after.values[after.count - 1]))
             continue;
-        uint64_t from = sample_median(before);
-        uint64_t to = sample_median(after);
+        uint64_t from = measurements_median(before);
+        uint64_t to = measurements_median(after);
         struct change change = {*item,
                                 metric,
                                 {from, to},
@@ -50,18 +50,18 @@ static void list_changes(struct comparison *comparison, struct runs *runs, enum 
     }
 }
 
-static struct sample sorted_sample(const struct runs *runs, const struct change *change,
-                                   enum side side)
+static struct measurements sorted_measurements(const struct runs *runs, const struct change *change,
+                                               enum side side)
 {
-    return (struct sample){runs_values(runs, change->item->values, change->metric, side),
-                           runs->count[side]};
+    return (struct measurements){runs_values(runs, change->item->values, change->metric, side),
+                                 runs->count[side]};
 }
 
 /* A figure that is the same in all runs of each side cannot raise a false alarm. */
 static bool varies(const struct runs *runs, const struct change *change)
 {
-    struct sample before = sorted_sample(runs, change, SIDE_BEFORE);
-    struct sample after = sorted_sample(runs, change, SIDE_AFTER);
+    struct measurements before = sorted_measurements(runs, change, SIDE_BEFORE);
+    struct measurements after = sorted_measurements(runs, change, SIDE_AFTER);
     return before.values[0] != before.values[before.count - 1] ||
            after.values[0] != after.values[after.count - 1];
 }
@@ -74,10 +74,12 @@ static bool is_large(const struct change *change)
 static void judge(struct change *change, const struct runs *runs, double limit)
 {
     bool has_grown = change_is_growth(change);
-    struct sample higher = sorted_sample(runs, change, has_grown ? SIDE_AFTER : SIDE_BEFORE);
-    struct sample lower = sorted_sample(runs, change, has_grown ? SIDE_BEFORE : SIDE_AFTER);
+    struct measurements higher =
+        sorted_measurements(runs, change, has_grown ? SIDE_AFTER : SIDE_BEFORE);
+    struct measurements lower =
+        sorted_measurements(runs, change, has_grown ? SIDE_BEFORE : SIDE_AFTER);
     change->noise = noise_between(higher, lower, limit);
-    if (change->size > change->noise && sample_is_mostly_above(higher, lower))
+    if (change->size > change->noise && measurements_are_mostly_above(higher, lower))
         change->verdict = has_grown ? VERDICT_MORE : VERDICT_LESS;
     else if (change->size)
         change->verdict = VERDICT_NOISE;

@@ -7,13 +7,13 @@
 static void refuse_repeat(struct likeness *likeness, int side, const char *path,
                           const struct process *process)
 {
-    struct identity {
+    struct run_identity {
         int side;
         uint64_t id;
         uint64_t start_ns;
         const char *path;
     } own = {side, process->id, process->origin.unix_ns, path};
-    VECTOR_EACH (struct identity, seen, likeness->seen)
+    VECTOR_EACH (struct run_identity, seen, likeness->seen)
         if (seen->side == side && seen->id == own.id && seen->start_ns == own.start_ns)
             die("%s and %s are the same run; name each run once", seen->path, path);
     must(vector_append(&likeness->seen, &own, sizeof(own)));

@@ -14,13 +14,13 @@ static int by_value(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
-struct sample sample_sort(uint64_t *values, size_t count)
+struct measurements measurements_sort(uint64_t *values, size_t count)
 {
     qsort(values, count, sizeof(*values), by_value);
-    return (struct sample){values, count};
+    return (struct measurements){values, count};
 }
 
-uint64_t sample_median(struct sample sample)
+uint64_t measurements_median(struct measurements sample)
 {
     uint64_t lower = sample.values[(sample.count - 1) / 2];
     return lower + (sample.values[sample.count / 2] - lower) / 2;
@@ -61,7 +61,7 @@ size_t noise_freedom(size_t one, size_t other)
     return one - clipped(one) + other - clipped(other) - 2;
 }
 
-static double squared_deviations(struct sample sample)
+static double squared_deviations(struct measurements sample)
 {
     uint64_t ceiling = sample.values[sample.count - 1 - clipped(sample.count)];
     double mean = 0;
@@ -75,7 +75,7 @@ static double squared_deviations(struct sample sample)
     return sum;
 }
 
-uint64_t noise_between(struct sample one, struct sample other, double limit)
+uint64_t noise_between(struct measurements one, struct measurements other, double limit)
 {
     double variance = (squared_deviations(one) + squared_deviations(other)) /
                       (double)(one.count + other.count - 2);
@@ -85,7 +85,7 @@ uint64_t noise_between(struct sample one, struct sample other, double limit)
     return (uint64_t)fmin(ceil(noise), 0x1p63);
 }
 
-bool sample_is_mostly_above(struct sample higher, struct sample lower)
+bool measurements_are_mostly_above(struct measurements higher, struct measurements lower)
 {
     size_t pairs = 0;
     for (size_t i = 0, below = 0; i < higher.count; i++) {

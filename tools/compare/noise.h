@@ -4,13 +4,13 @@
 #include "buffer/base.h"
 
 /* One figure from each run of a side, lowest first. */
-struct sample {
+struct measurements {
     const uint64_t *values;
     size_t count;
 };
 
-struct sample sample_sort(uint64_t *values, size_t count);
-uint64_t sample_median(struct sample sample);
+struct measurements measurements_sort(uint64_t *values, size_t count);
+uint64_t measurements_median(struct measurements sample);
 
 /* The t that Student's distribution exceeds in size with this chance. `freedom` is at least 1. */
 double student_limit(double chance, size_t freedom);
@@ -19,7 +19,7 @@ double student_limit(double chance, size_t freedom);
 size_t noise_freedom(size_t one, size_t other);
 
 /* How far apart the medians may be by chance, at that t. Each side has at least two values. */
-uint64_t noise_between(struct sample one, struct sample other, double limit);
+uint64_t noise_between(struct measurements one, struct measurements other, double limit);
 
 /* In at least four of five pairs of runs, that of `higher` is higher. */
-bool sample_is_mostly_above(struct sample higher, struct sample lower);
+bool measurements_are_mostly_above(struct measurements higher, struct measurements lower);

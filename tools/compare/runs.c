@@ -16,7 +16,7 @@ static size_t values_size(const struct runs *runs)
     return METRIC_COUNT * (runs->count[SIDE_BEFORE] + runs->count[SIDE_AFTER]) * sizeof(uint64_t);
 }
 
-static struct item *item_for(struct runs *runs, enum kind kind, const char *name)
+static struct item *item_for(struct runs *runs, enum item_kind kind, const char *name)
 {
     struct item key = {.name = set_text(&runs->names, name), .kind = kind};
     struct item *item =
@@ -179,7 +179,7 @@ void runs_free(struct runs *runs)
     free(runs->wholes);
 }
 
-bool runs_can_compare(const struct runs *runs, enum kind kind, enum metric metric)
+bool runs_can_compare(const struct runs *runs, enum item_kind kind, enum metric metric)
 {
     bool is_from_rows = kind == KIND_KERNEL || kind == KIND_RANGE;
     unsigned gaps =

@@ -5,12 +5,12 @@
 #include "tools/compare/metric.h"
 
 enum side { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT };
-enum kind { KIND_RUN, KIND_RANGE, KIND_KERNEL, KIND_FUNCTION };
+enum item_kind { KIND_RUN, KIND_RANGE, KIND_KERNEL, KIND_FUNCTION };
 
 /* The whole run, or a range, kernel or function of it. */
 struct item {
     const char *name;
-    enum kind kind;
+    enum item_kind kind;
     bool is_on[SIDE_COUNT];
     bool lacks_time;   /* in some run it was a getter that was only counted */
     uint64_t values[]; /* by metric, then by run; 0 in a run that lacks it */
@@ -38,4 +38,4 @@ void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool me
 void runs_free(struct runs *runs);
 
 /* Whether every run was recorded so that it has this figure. */
-bool runs_can_compare(const struct runs *runs, enum kind kind, enum metric metric);
+bool runs_can_compare(const struct runs *runs, enum item_kind kind, enum metric metric);

@@ -8,7 +8,7 @@
 
 static const struct quantity memory = {0, "memory allocated", "bytes"};
 
-static const struct quantity metrics[METRIC_COUNT] = {
+static const struct quantity metrics[SAMPLE_METRIC_COUNT] = {
     [METRIC_FREQUENCY] = {1, "frequency", "MHz"},
     [METRIC_POWER] = {2, "power", "W"},
     [METRIC_TEMPERATURE] = {3, "temperature", "\u00b0C"},
@@ -59,14 +59,14 @@ void counters_note_memory(struct tracks *tracks, const struct row *row)
     set(tracks, counter, row->start_ns, FORM_SIGNED, (int64_t)(counter->value.number + change));
 }
 
-struct sampling {
+struct counter_sampling {
     struct tracks *tracks;
     const struct trace *trace;
 };
 
 static void note_sample(void *context, const struct sample *sample)
 {
-    const struct sampling *sampling = context;
+    const struct counter_sampling *sampling = context;
     struct tracks *tracks = sampling->tracks;
     uint64_t time_ns = tracks_offset_ns(tracks, sampling->trace) + sample->time_ns;
     double value = sample->value;
@@ -82,7 +82,7 @@ void counters_finish(struct tracks *tracks)
     const struct selection *selection = tracks->selection;
     for (size_t i = 0; i < selection->count; i++)
         samples_each(&selection->traces[i], note_sample,
-                     &(struct sampling){tracks, &selection->traces[i]});
+                     &(struct counter_sampling){tracks, &selection->traces[i]});
     for (struct track *track = tracks->newest; track; track = track->older)
         if (track->is_held &&
             selection->from_ns <= tracks_offset_ns(tracks, track->trace) + track->trace->wall_ns)

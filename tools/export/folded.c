@@ -4,7 +4,7 @@
 #include "tools/export/formats.h"
 #include "tools/symbols/origins.h"
 
-struct line {
+struct folded_line {
     const char *text;
     uint64_t ns;
 };
@@ -28,7 +28,7 @@ static void add_frame(struct vector *text, const char *name, char end)
     must(vector_append(text, safe.data, safe.size + 1));
 }
 
-static struct line *line_for(struct folding *folding, const struct row *row)
+static struct folded_line *line_for(struct folding *folding, const struct row *row)
 {
     const struct vector *stack = sources_of_stack(origins_sources(&folding->origins, row),
                                                   call_get(&row->call, FIELD_STACK, 0));
@@ -41,7 +41,7 @@ static struct line *line_for(struct folding *folding, const struct row *row)
     add_frame(text, trace_text(row->trace, trace_function(row->trace, row->call.function).name), 0);
 
     const char *kept = set_text(&folding->texts, text->data);
-    return set_at(&folding->lines, &kept, sizeof(kept), sizeof(struct line));
+    return set_at(&folding->lines, &kept, sizeof(kept), sizeof(struct folded_line));
 }
 
 int folded_write(struct out *out, const struct selection *selection)
@@ -54,13 +54,13 @@ int folded_write(struct out *out, const struct selection *selection)
         if (!selection_admits_row(selection, row) || call_is(&row->call, FLAG_UNFINISHED))
             continue;
         void **memo = origins_memo(&folding.origins, row);
-        struct line *line = *memo ? *memo : (*memo = line_for(&folding, row));
+        struct folded_line *line = *memo ? *memo : (*memo = line_for(&folding, row));
         /* A nested call has a line of its own. */
         uint64_t nested = clock_to_ns(row->trace->scale, call_get(&row->call, FIELD_NESTED, 0));
         line->ns += row->duration_ns - LESSER(nested, row->duration_ns);
     }
     int error = rows_close(&rows);
-    VECTOR_EACH (struct line *, line, folding.lines.items)
+    VECTOR_EACH (struct folded_line *, line, folding.lines.items)
         out_format(out, "%s %lu\n", (*line)->text, (*line)->ns);
     set_free(&folding.texts);
     set_free(&folding.lines);

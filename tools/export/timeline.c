@@ -6,9 +6,9 @@
 #include "tools/cli/command.h"
 #include "tools/export/annotation_slices.h"
 #include "tools/export/counters.h"
-#include "tools/export/gauge.h"
 #include "tools/export/lanes.h"
 #include "tools/export/slices.h"
+#include "tools/export/viewer_load.h"
 
 /* With more work than this queued at once, some may take a lane that it would not need. */
 #define WAITING_LIMIT 16384
@@ -36,7 +36,7 @@ struct waiting {
 struct walk {
     struct tracks tracks;
     struct waiting *waiting;
-    struct gauge gauge;
+    struct viewer_load load;
     struct slice slice;
 
     /* Whose the last call was. */
@@ -56,7 +56,7 @@ static void put_first_execution(struct walk *walk)
     slice->arrow_id = execution->id;
     slice_describe_execution(slice, &execution->row, execution->id);
     lanes_put(&walk->tracks, tracks_stream(&walk->tracks, &execution->row), slice);
-    gauge_note(&walk->gauge, walk->tracks.encoder->out, slice, execution->row.start_ns);
+    viewer_load_note(&walk->load, walk->tracks.encoder->out, slice, execution->row.start_ns);
 
     heap_pop(waiting->heap, waiting->count--, NULL);
     execution->next_free = waiting->free;
@@ -115,7 +115,7 @@ ALWAYS_INLINE void put_call(struct walk *walk, const struct timed_row *timed, bo
     slice->arrow_id = timed->id;
     slice_describe_call(slice, row, timed->id);
     lanes_put(&walk->tracks, thread_of(walk, row->trace, row->tid), slice);
-    gauge_note(&walk->gauge, walk->tracks.encoder->out, slice, slice->start_ns);
+    viewer_load_note(&walk->load, walk->tracks.encoder->out, slice, slice->start_ns);
 }
 
 ALWAYS_INLINE void put_row(struct walk *walk, const struct selection *selection,
@@ -144,7 +144,7 @@ static bool admit(struct walk *walk, uint64_t start_ns, uint64_t end_ns)
 static void put_on(struct walk *walk, struct track *track)
 {
     lanes_put(&walk->tracks, track, &walk->slice);
-    gauge_note(&walk->gauge, walk->tracks.encoder->out, &walk->slice, walk->slice.start_ns);
+    viewer_load_note(&walk->load, walk->tracks.encoder->out, &walk->slice, walk->slice.start_ns);
 }
 
 static void put_annotation(struct walk *walk, const struct annotation *annotation)
@@ -247,6 +247,6 @@ int timeline_write(struct encoder *encoder, const struct selection *selection)
     tracks_close(&walk.tracks);
     pages_unmap(walk.waiting, sizeof(struct waiting));
     if (!error && !encoder->out->error)
-        gauge_warn(&walk.gauge, encoder->out, selection);
+        viewer_load_warn(&walk.load, encoder->out, selection);
     return error;
 }

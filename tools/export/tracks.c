@@ -46,7 +46,7 @@ static uint32_t next_number(const struct tracks *tracks)
 }
 
 /* The wanted id if it is free within `scope`, and otherwise a spare one for the next lane. */
-static uint32_t claim(struct tracks *tracks, enum fact fact, uint32_t scope, uint64_t wanted)
+static uint32_t take_id(struct tracks *tracks, enum fact fact, uint32_t scope, uint64_t wanted)
 {
     bool is_free = wanted && !(*tracks_fact(tracks, fact, scope, 0, wanted))++;
     return is_free ? (uint32_t)wanted : SPARE_IDS + next_number(tracks);
@@ -77,7 +77,7 @@ static struct track *add_child(struct tracks *tracks, const struct track *parent
                                const char *unit)
 {
     uint32_t process = tracks_process(tracks, parent->trace)->lane.number;
-    uint32_t tid = claim(tracks, FACT_TID_IS_TAKEN, process, wanted_tid);
+    uint32_t tid = take_id(tracks, FACT_TID_IS_TAKEN, process, wanted_tid);
     return add(tracks, parent->trace,
                (struct lane){kind, 0, parent->lane.pid, tid, tid, &parent->lane, name, unit});
 }
@@ -85,7 +85,7 @@ static struct track *add_child(struct tracks *tracks, const struct track *parent
 static struct track *add_process(struct tracks *tracks, const struct trace *trace, size_t index)
 {
     const struct process *process = &trace->process;
-    uint32_t pid = claim(tracks, FACT_PID_IS_TAKEN, 0, if_real(process->pid));
+    uint32_t pid = take_id(tracks, FACT_PID_IS_TAKEN, 0, if_real(process->pid));
     bool has_rank = process->rank != NOT_KNOWN;
     OUT_STRING(name, MESSAGE_SIZE);
     if (has_rank)

@@ -11,7 +11,7 @@
 #define LEAST_UNMAPPED_BYTES (256 * KIB)
 #define FAULTS_PER_UNMAP 8
 
-struct size {
+struct freed_size {
     uint64_t bytes;
     uint64_t allocation_ns; /* of the last one */
     uint64_t allocated_at_ns;
@@ -20,7 +20,7 @@ struct size {
     uint64_t spare_ns;  /* in freeing those */
 };
 
-static void see_free(const struct event *event, struct size *size)
+static void see_free(const struct event *event, struct freed_size *size)
 {
     /* A free may wait for running work, which the program would wait for in any case. */
     bool may_wait = event->process->pending_count > 0;
@@ -33,7 +33,7 @@ static void see_free(const struct event *event, struct size *size)
     size->faults_ns = is_unmapped ? LESSER(FAULTS_PER_UNMAP * ns, life_ns) : 0;
 }
 
-static void see_allocation(const struct event *event, struct size *size)
+static void see_allocation(const struct event *event, struct freed_size *size)
 {
     uint64_t copy_ns = event->direction ? event->bytes / BYTES_PER_NS : 0;
     size->allocation_ns = less_or_zero(event_ns(event), copy_ns);
@@ -53,7 +53,7 @@ static void see_allocation(const struct event *event, struct size *size)
 
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
-    struct size *size = (struct size *)of_process + slot_of(event->bytes, SIZE_BITS);
+    struct freed_size *size = (struct freed_size *)of_process + slot_of(event->bytes, SIZE_BITS);
     if (!event->bytes)
         return;
     if (event->role == ROLE_FREE) {
@@ -62,7 +62,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
         return;
     }
     if (size->bytes != event->bytes)
-        *size = (struct size){.bytes = event->bytes};
+        *size = (struct freed_size){.bytes = event->bytes};
     see_allocation(event, size);
 }
 
@@ -81,7 +81,7 @@ const struct rule rule_allocation_churn = {
     .name = "allocation-churn",
     .advice = "Allocate once, outside the loop, and reuse the memory.",
     .roles = ROLE(ALLOCATE) | ROLE(FREE),
-    .process_size = sizeof(struct size) << SIZE_BITS,
+    .process_size = sizeof(struct freed_size) << SIZE_BITS,
     .see = see,
     .least_count = 8,
     .least_percent = 1,

@@ -8,7 +8,7 @@
 #define LEAST_GAPS 3
 #define LONG_SEAM_NS (100 * MILLISECOND)
 
-struct gap {
+struct idle_gap {
     uint64_t window;
     uint64_t from_ns;  /* the end of the last work or wait */
     uint64_t other_ns; /* the process's sums at that time */
@@ -30,7 +30,7 @@ static void note_call(struct process_state *process, const struct event *event)
     }
 }
 
-static void end_gap(const struct event *event, struct gap *gap)
+static void end_gap(const struct event *event, struct idle_gap *gap)
 {
     const struct process_state *process = event->process;
     uint64_t from_ns = GREATER(gap->from_ns, process->spans_end_ns);
@@ -58,7 +58,7 @@ static void end_gap(const struct event *event, struct gap *gap)
 
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
-    struct gap *gap = of_process;
+    struct idle_gap *gap = of_process;
     struct process_state *process = event->process;
     bool is_work = 1U << event->role & ROLES_OF_WORK;
     if (event->role == ROLE_BUILD) {
@@ -103,7 +103,7 @@ const struct rule rule_device_idle = {
     .advice = "Shorten the host's work before this call, or do it while the device is busy.",
     .needs = NEEDS_ALL_WORK | NEEDS(BUILD),
     .roles = ~ROLE(OTHER) & (ROLE(FAILURE) * 2 - 1),
-    .process_size = sizeof(struct gap),
+    .process_size = sizeof(struct idle_gap),
     .see = see,
     .least_count = 1,
     .least_percent = 10,

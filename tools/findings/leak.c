@@ -19,7 +19,7 @@ struct usage {
 };
 
 /* The allocations of one size that are still there. */
-struct size {
+struct live_size {
     uint64_t bytes;
     const struct usage *usage;
     uint64_t live;
@@ -28,7 +28,7 @@ struct size {
 
 struct usages {
     struct usage each[DEVICES];
-    struct size sizes[1 << SIZE_BITS];
+    struct live_size sizes[1 << SIZE_BITS];
 };
 
 static struct usage *usage_of(struct usages *usages, const struct event *event)
@@ -50,14 +50,14 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     if (!usage)
         return;
     usage->now = event->allocated;
-    struct size *size = &usages->sizes[slot_of(event->bytes ^ event->device << 56, SIZE_BITS)];
+    struct live_size *size = &usages->sizes[slot_of(event->bytes ^ event->device << 56, SIZE_BITS)];
     bool is_same = size->bytes == event->bytes && size->usage == usage;
     if (event->role == ROLE_FREE) {
         size->live -= is_same && size->live;
         return;
     }
     if (!is_same && size->live <= 1)
-        *size = (struct size){event->bytes, usage, 0, NULL};
+        *size = (struct live_size){event->bytes, usage, 0, NULL};
     if (size->bytes == event->bytes && size->usage == usage) {
         size->live++;
         size->claim = claim_at(event, LEAK, (uint64_t)(usage - usages->each), &event->place);
@@ -86,7 +86,7 @@ static bool keeps_growing(const struct usage *usage, uint64_t works)
                  : usage->peaks >= LEAST_WITHOUT_WORK;
 }
 
-static uint64_t repeated_bytes(const struct size *size)
+static uint64_t repeated_bytes(const struct live_size *size)
 {
     return less_or_zero(size->live, 1) * size->bytes;
 }
@@ -97,8 +97,8 @@ static void finish(struct process_state *process, void *of_process)
     for (struct usage *usage = usages->each; usage < usages->each + DEVICES; usage++) {
         if (!keeps_growing(usage, process->works) || (process->launches && !usage->follows_launch))
             continue;
-        const struct size *worst = NULL;
-        for (const struct size *size = usages->sizes;
+        const struct live_size *worst = NULL;
+        for (const struct live_size *size = usages->sizes;
              size < usages->sizes + COUNT_OF(usages->sizes); size++)
             if (size->usage == usage && (!worst || repeated_bytes(size) > repeated_bytes(worst)))
                 worst = size;

@@ -61,7 +61,7 @@ static void add_launch(struct process_state *process, const struct event *event)
         process->pending[--i].stream = NOT_KNOWN;
     } else if (i == process->pending_count) {
         process->pending[process->pending_count++] =
-            (struct pending){event->stream, event->device, 0};
+            (struct pending_launches){event->stream, event->device, 0};
     }
     process->pending[i].launches++;
     process->has_untimed |= !event->has_span;
@@ -75,7 +75,7 @@ static void end_launches(struct process_state *process, const struct event *even
         process->pending_count = 0;
     size_t kept = 0;
     for (size_t i = 0; i < process->pending_count; i++) {
-        struct pending pending = process->pending[i];
+        struct pending_launches pending = process->pending[i];
         if (is_for_event)
             pending.launches -= i == 0 && !event->thread->has_just_read;
         else if (pending.device == event->device &&

@@ -6,7 +6,7 @@
 /* Copies further apart than this had to wait for their data. */
 #define PAUSE_NS (10 * MILLISECOND)
 
-struct run {
+struct copy_run {
     uint64_t length;
     uint64_t stream;
     uint64_t end_ns;
@@ -14,16 +14,16 @@ struct run {
     struct claim *claim;
 };
 
-struct runs {
-    struct run each[DIRECTION_COUNT];
-    struct run *last; /* null if none is open */
+struct copy_runs {
+    struct copy_run each[DIRECTION_COUNT];
+    struct copy_run *last; /* null if none is open */
 };
 
-static void see_copy(const struct event *event, struct runs *runs)
+static void see_copy(const struct event *event, struct copy_runs *runs)
 {
-    struct run *run = runs->last = &runs->each[event->direction % DIRECTION_COUNT];
+    struct copy_run *run = runs->last = &runs->each[event->direction % DIRECTION_COUNT];
     if (run->stream != event->stream || event->start_ns > run->end_ns + PAUSE_NS)
-        *run = (struct run){.stream = event->stream};
+        *run = (struct copy_run){.stream = event->stream};
     run->end_ns = event->end_ns;
     /* The first copy stays, and with it any wait for earlier work. */
     uint64_t call_ns = run->length++ ? event_ns(event) : 0;
@@ -38,7 +38,7 @@ static void see_copy(const struct event *event, struct runs *runs)
 }
 
 /* With no launch to wait for, a wait after the copies is their cost too. */
-static void see_wait(const struct event *event, struct run *run)
+static void see_wait(const struct event *event, struct copy_run *run)
 {
     if (!run || !run->claim || event->is_in_vain || event->process->pending_count)
         return;
@@ -50,13 +50,13 @@ static void see_wait(const struct event *event, struct run *run)
 
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
-    struct runs *runs = of_thread;
+    struct copy_runs *runs = of_thread;
     if (event->role == ROLE_WAIT)
         see_wait(event, runs->last);
     else if (event->role == ROLE_COPY && event->bytes && event->bytes <= SMALL_COPY_BYTES)
         see_copy(event, runs);
     else if (runs->last)
-        *runs = (struct runs){0};
+        *runs = (struct copy_runs){0};
 }
 
 /* Totals have no order, but copies that far outnumber the launches must have come in runs. */
@@ -88,7 +88,7 @@ const struct rule rule_small_copies = {
     .advice = "Gather the data in one buffer and copy it in one call.",
     .needs = NEEDS(LAUNCH),
     .roles = ROLES_OF_WORK | ROLE(WAIT),
-    .thread_size = sizeof(struct runs),
+    .thread_size = sizeof(struct copy_runs),
     .see = see,
     .see_totals = see_totals,
     .least_count = 64,

@@ -88,7 +88,7 @@ struct process_state {
     uint64_t longest_other_ns; /* of which this is the longest since the last work */
     const char *longest_other;
     uint64_t claimed_ns; /* by all rules */
-    struct pending {
+    struct pending_launches {
         uint64_t stream, device, launches;
     } pending[PENDING_STREAMS]; /* launches that nobody has waited for */
     size_t pending_count;

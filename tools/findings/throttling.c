@@ -8,7 +8,7 @@
 #define LEAST_AT_FULL_CLOCK 3
 
 /* A change of one device's clock. */
-struct step {
+struct clock_change {
     uint64_t time_ns;
     uint64_t device;
     uint64_t mhz;
@@ -33,7 +33,7 @@ struct clocks {
     bool is_loaded;
     struct vector steps;
     uint64_t interval_ns; /* the least between one device's steps */
-    struct step last[DEVICES];
+    struct clock_change last[DEVICES];
     uint64_t die[DEVICES]; /* the first that was sampled */
     size_t next;
     uint64_t mhz[DEVICES];
@@ -46,14 +46,14 @@ static void keep_sample(void *context, const struct sample *sample)
     if (sample->metric != METRIC_FREQUENCY || sample->device >= DEVICES ||
         !(sample->value >= 1 && sample->value < 1e6))
         return;
-    struct step *last = &clocks->last[sample->device];
-    struct step step = {sample->time_ns, sample->device, (uint64_t)sample->value};
+    struct clock_change *last = &clocks->last[sample->device];
+    struct clock_change step = {sample->time_ns, sample->device, (uint64_t)sample->value};
     if (!last->mhz)
         clocks->die[step.device] = sample->die;
     else if (clocks->die[step.device] != sample->die || step.mhz == last->mhz ||
              step.time_ns < last->time_ns + clocks->interval_ns)
         return;
-    if (VECTOR_COUNT(clocks->steps, struct step) < 2 * STEP_LIMIT)
+    if (VECTOR_COUNT(clocks->steps, struct clock_change) < 2 * STEP_LIMIT)
         must(vector_append(&clocks->steps, &step, sizeof(step)));
     *last = step;
 }
@@ -67,8 +67,8 @@ static uint64_t clock_at(struct clocks *clocks, const struct event *event, uint6
             trace->wall_ns / STEP_LIMIT * GREATER(VECTOR_COUNT(trace->devices, uint32_t), 1);
         samples_each(trace, keep_sample, clocks);
     }
-    const struct step *steps = VECTOR_ITEMS(clocks->steps, struct step);
-    for (; clocks->next < VECTOR_COUNT(clocks->steps, struct step) &&
+    const struct clock_change *steps = VECTOR_ITEMS(clocks->steps, struct clock_change);
+    for (; clocks->next < VECTOR_COUNT(clocks->steps, struct clock_change) &&
            steps[clocks->next].time_ns + event->process->offset_ns <= time_ns;
          clocks->next++)
         clocks->mhz[steps[clocks->next].device] = steps[clocks->next].mhz;

@@ -74,7 +74,7 @@ static void drop_repeats(struct inputs *inputs, size_t first)
     inputs->count = kept;
 }
 
-struct search {
+struct folder_search {
     struct inputs *inputs;
     const char *path;
     const char *run; /* these two are for inputs_find_run() */
@@ -86,9 +86,10 @@ struct search {
     size_t found;
 };
 
-static size_t search_folder(struct search search);
+static size_t search_folder(struct folder_search search);
 
-static const char *entry_path(struct out *path, const struct search *search, const char *name)
+static const char *entry_path(struct out *path, const struct folder_search *search,
+                              const char *name)
 {
     out_format(path, "%s%s%s", search->path, strrchr(search->path, 0)[-1] == '/' ? "" : "/", name);
     return out_string(path);
@@ -96,7 +97,7 @@ static const char *entry_path(struct out *path, const struct search *search, con
 
 static int search_entry(void *context, const char *name)
 {
-    struct search *search = context;
+    struct folder_search *search = context;
     struct inputs *inputs = search->inputs;
     OUT_STRING(path, PATH_MAX);
     OUT_STRING(why, MESSAGE_SIZE);
@@ -106,7 +107,7 @@ static int search_entry(void *context, const char *name)
         return 0;
     if (!is_trace_folder(entry_path(&path, search, name))) {
         if (search->depth > 1 && name[0] != '.' && is_own != search->enters_others)
-            search->found += search_folder((struct search){
+            search->found += search_folder((struct folder_search){
                 inputs, path.data, .depth = search->depth - 1, .is_thorough = search->is_thorough});
         return 0;
     }
@@ -121,7 +122,7 @@ static int search_entry(void *context, const char *name)
     return 0;
 }
 
-static size_t search_folder(struct search search)
+static size_t search_folder(struct folder_search search)
 {
     struct folder folder;
     if (folder_adopt(&folder, search.path) != 0)
@@ -196,7 +197,7 @@ void inputs_find(struct inputs *inputs, const char *path, bool all_runs)
     size_t unreadable = inputs->unreadable;
     inputs->has_searched = true;
     if (!search_folder(
-            (struct search){inputs, path, .depth = SEARCH_DEPTH, .is_thorough = all_runs}))
+            (struct folder_search){inputs, path, .depth = SEARCH_DEPTH, .is_thorough = all_runs}))
         die("cannot read %s: it is not a trace, and holds none", path);
     if (inputs->count == first && inputs->unreadable > unreadable)
         exit(EXIT_USAGE);
@@ -219,7 +220,7 @@ static bool is_last_known(const struct inputs *inputs)
 /* Every rank's `run` looks again and again, so each trace is opened only once. */
 static int add_if_of_run(void *context, const char *name)
 {
-    const struct search *search = context;
+    const struct folder_search *search = context;
     struct inputs *inputs = search->inputs;
     OUT_STRING(path, PATH_MAX);
     OUT_STRING(why, MESSAGE_SIZE);
@@ -244,7 +245,8 @@ void inputs_find_run_on(struct inputs *inputs, const char *folder, const char *r
     struct folder adopted;
     inputs->has_searched = true;
     if (folder_adopt(&adopted, folder) == 0)
-        folder_each(&adopted, add_if_of_run, &(struct search){inputs, folder, run, .host = host});
+        folder_each(&adopted, add_if_of_run,
+                    &(struct folder_search){inputs, folder, run, .host = host});
 }
 
 void inputs_find_run(struct inputs *inputs, const char *folder, const char *run)

@@ -135,26 +135,26 @@ enum recovery recovery_seal(const struct trace *peeked, const struct ending *end
         return RECOVERY_FAILED;
     }
     struct folder live;
-    int claim = live_find(&live, &peeked->folder, &peeked->process);
-    bool has_live = claim == 0;
+    int lock = live_find(&live, &peeked->folder, &peeked->process);
+    bool has_live = lock == 0;
     if (has_live && live_is_running(&live))
         return RECOVERY_STILL_RUNNING;
     if (has_live)
-        claim = recovery_can_reach(peeked) ? live_claim(&live) : -ENOENT;
-    if (claim == -EBUSY)
+        lock = recovery_can_reach(peeked) ? live_take(&live) : -ENOENT;
+    if (lock == -EBUSY)
         return RECOVERY_STILL_RUNNING;
-    if (claim < 0 && claim != -ENOENT && claim != -ESTALE)
-        return fail(peeked, claim, NULL);
+    if (lock < 0 && lock != -ENOENT && lock != -ESTALE)
+        return fail(peeked, lock, NULL);
     struct trace trace = *peeked;
-    enum recovery result = seal_and_total(&trace, peeked, claim >= 0 ? &live : NULL, ending);
+    enum recovery result = seal_and_total(&trace, peeked, lock >= 0 ? &live : NULL, ending);
     /* A kill between the control block's removal and the folder's leaves that empty. */
-    if (has_live && claim < 0 && trace.has_end)
+    if (has_live && lock < 0 && trace.has_end)
         rmdir(live.path);
     if (result != RECOVERY_FAILED)
         trace_drop_checkpoint(&trace);
     trace_free(&trace);
-    if (claim >= 0)
-        close(claim);
+    if (lock >= 0)
+        close(lock);
     return result;
 }
 

@@ -13,7 +13,7 @@
 /* A call that has lasted this long is shown with its thread. */
 #define LONG_CALL_NS 1000000000
 
-enum kind {
+enum line_kind {
     KIND_MEMCPY,
     KIND_MEMSET,
     KIND_MEMORY,
@@ -57,8 +57,8 @@ struct board_device {
     struct device described;
     struct figures sums[KIND_COUNT][DIRECTION_COUNT];
     struct figures shown[KIND_COUNT][DIRECTION_COUNT];
-    bool has_value[METRIC_COUNT];
-    double values[METRIC_COUNT];
+    bool has_value[SAMPLE_METRIC_COUNT];
+    double values[SAMPLE_METRIC_COUNT];
 };
 
 struct long_call {

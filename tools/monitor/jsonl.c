@@ -11,7 +11,8 @@ static void write_device_time(struct out *out, const struct figures *figures)
                    figures->of[SPANS]);
 }
 
-static void write_directions(struct out *out, const struct line *line, const struct line *end)
+static void write_directions(struct out *out, const struct ledger_line *line,
+                             const struct ledger_line *end)
 {
     out_text(out, ",\"directions\":{");
     for (const char *comma = ""; line < end; line++) {
@@ -40,10 +41,10 @@ static void write_process(struct out *out, const struct watched *watched)
 
 void jsonl_write(struct out *out, const struct watched *watched, uint64_t unix_ns)
 {
-    const struct line *lines = watched->ledger.lines;
+    const struct ledger_line *lines = watched->ledger.lines;
     size_t count = watched->ledger.line_count;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        const struct line *line = &lines[first];
+        const struct ledger_line *line = &lines[first];
         struct figures sum = {{0}};
         while (end < count && lines[end].kind == line->kind && lines[end].device == line->device)
             figures_add(&sum, &lines[end++].fresh, 1);

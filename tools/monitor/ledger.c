@@ -16,9 +16,9 @@ struct entry_cell {
 };
 
 /* KIND_API for the categories that have no kind of their own. */
-static enum kind kind_of(const struct ledger *ledger, uint32_t function)
+static enum line_kind kind_of(const struct ledger *ledger, uint32_t function)
 {
-    static const enum kind kinds[CATEGORY_COUNT] = {
+    static const enum line_kind kinds[CATEGORY_COUNT] = {
         [CATEGORY_OTHER] = KIND_API,
         [CATEGORY_LAUNCH] = KIND_KERNEL,
         [CATEGORY_MEMCPY] = KIND_MEMCPY,
@@ -32,33 +32,33 @@ static enum kind kind_of(const struct ledger *ledger, uint32_t function)
                                              : KIND_API;
 }
 
-static uint64_t line_order(enum kind kind, int device, enum direction direction)
+static uint64_t line_order(enum line_kind kind, int device, enum direction direction)
 {
     return (uint64_t)kind << 32 | (uint64_t)(device + 1) << 8 | direction;
 }
 
-static void add_to_line(struct ledger *ledger, enum kind kind, int device, enum direction direction,
-                        struct figures figures, uint64_t sign)
+static void add_to_line(struct ledger *ledger, enum line_kind kind, int device,
+                        enum direction direction, struct figures figures, uint64_t sign)
 {
     uint64_t wanted = line_order(kind, device, direction);
     size_t at = 0;
     uint64_t order = UINT64_MAX;
     for (; at < ledger->line_count; at++) {
-        const struct line *line = &ledger->lines[at];
+        const struct ledger_line *line = &ledger->lines[at];
         if ((order = line_order(line->kind, line->device, line->direction)) >= wanted)
             break;
     }
     if (order != wanted) {
-        array_grow(&ledger->lines, &ledger->line_count, sizeof(struct line));
+        array_grow(&ledger->lines, &ledger->line_count, sizeof(struct ledger_line));
         memmove(ledger->lines + at + 1, ledger->lines + at,
-                (ledger->line_count - 1 - at) * sizeof(struct line));
-        ledger->lines[at] = (struct line){kind, device, .direction = direction};
+                (ledger->line_count - 1 - at) * sizeof(struct ledger_line));
+        ledger->lines[at] = (struct ledger_line){kind, device, .direction = direction};
     }
     figures_add(&ledger->lines[at].sums, &figures, sign);
 }
 
 /* Bytes of different kinds make no sum, so those of all calls are those of the copies. */
-static void add_work(struct ledger *ledger, enum kind kind, struct tally_share share,
+static void add_work(struct ledger *ledger, enum line_kind kind, struct tally_share share,
                      struct figures figures, uint64_t sign)
 {
     bool has_direction = kind == KIND_MEMCPY && share.direction < DIRECTION_COUNT;
@@ -69,28 +69,29 @@ static void add_work(struct ledger *ledger, enum kind kind, struct tally_share s
                     sign);
 }
 
-static struct figures figures_of(enum holding holding, uint64_t calls, uint64_t ticks,
+static struct figures figures_of(enum record_kind record_kind, uint64_t calls, uint64_t ticks,
                                  uint64_t bytes)
 {
-    return holding == HOLDS_SPANS ? (struct figures){{[SPANS] = calls, [SPAN_TIME] = ticks}}
-                                  : (struct figures){{calls, ticks, bytes}};
+    return record_kind == RECORD_KIND_SPAN
+               ? (struct figures){{[SPANS] = calls, [SPAN_TIME] = ticks}}
+               : (struct figures){{calls, ticks, bytes}};
 }
 
 /* A function's calls stand without a device, until its shares move them to theirs. */
-static void add_share(struct ledger *ledger, enum holding holding, const struct entry_cell *cell,
-                      uint64_t sign)
+static void add_share(struct ledger *ledger, enum record_kind record_kind,
+                      const struct entry_cell *cell, uint64_t sign)
 {
-    enum kind kind = kind_of(ledger, cell->function);
+    enum line_kind kind = kind_of(ledger, cell->function);
     struct tally_share share = share_of_part(cell->part);
     const uint64_t *words = cell->words;
     struct figures figures =
-        figures_of(holding, words[SHARE_CALLS], words[SHARE_TICKS], words[SHARE_BYTES]);
+        figures_of(record_kind, words[SHARE_CALLS], words[SHARE_TICKS], words[SHARE_BYTES]);
     if (kind == KIND_API)
         return;
     add_work(ledger, kind, (struct tally_share){0}, figures, -sign);
     /* Work that a runtime hands on to its driver has been counted there. */
     if (share.outer == OUTER_NOT_KNOWN || kind_of(ledger, share.outer) == kind)
-        figures = figures_of(holding, 0, 0, words[SHARE_BYTES] - words[SHARE_REPEATED_BYTES]);
+        figures = figures_of(record_kind, 0, 0, words[SHARE_BYTES] - words[SHARE_REPEATED_BYTES]);
     add_work(ledger, kind, share, figures, sign);
 }
 
@@ -122,45 +123,45 @@ static bool is_marker(uint32_t annotation)
            annotation == ANNOTATION_ENDED || annotation >= ANNOTATION_SHORT;
 }
 
-static void add_cell(struct ledger *ledger, enum holding holding, const struct entry_cell *cell,
-                     uint64_t sign)
+static void add_cell(struct ledger *ledger, enum record_kind record_kind,
+                     const struct entry_cell *cell, uint64_t sign)
 {
-    if (cell->part >= SHARE_PART && holding != HOLDS_ANNOTATIONS)
-        add_share(ledger, holding, cell, sign);
-    if (cell->part < SHARE_PART && holding == HOLDS_CALLS)
+    if (cell->part >= SHARE_PART && record_kind != RECORD_KIND_ANNOTATION)
+        add_share(ledger, record_kind, cell, sign);
+    if (cell->part < SHARE_PART && record_kind == RECORD_KIND_CALL)
         add_to_function(ledger, cell, sign);
     if (cell->part)
         return;
     const uint64_t *words = cell->words;
     uint64_t calls = sums_calls(words);
-    struct figures unsized = figures_of(holding, calls, words[SUM_TICKS], 0);
-    enum kind kind = kind_of(ledger, cell->function);
-    if (holding == HOLDS_CALLS)
+    struct figures unsized = figures_of(record_kind, calls, words[SUM_TICKS], 0);
+    enum line_kind kind = kind_of(ledger, cell->function);
+    if (record_kind == RECORD_KIND_CALL)
         add_to_line(ledger, KIND_API, NO_DEVICE, 0, unsized, sign);
-    if (holding == HOLDS_ANNOTATIONS && is_marker(cell->function))
+    if (record_kind == RECORD_KIND_ANNOTATION && is_marker(cell->function))
         add_to_line(ledger, KIND_MARKER, NO_DEVICE, 0, unsized, sign);
-    if (holding != HOLDS_ANNOTATIONS && kind != KIND_API)
+    if (record_kind != RECORD_KIND_ANNOTATION && kind != KIND_API)
         add_work(ledger, kind, (struct tally_share){0},
-                 figures_of(holding, calls, words[SUM_TICKS], words[SUM_BYTES]), sign);
+                 figures_of(record_kind, calls, words[SUM_TICKS], words[SUM_BYTES]), sign);
 }
 
 void ledger_drop(struct ledger *ledger, struct ledger_entry *entry, bool withdraws)
 {
     for (size_t i = 0; withdraws && i < entry->count; i++)
-        add_cell(ledger, entry->holding, &entry->cells[i], MINUS);
+        add_cell(ledger, entry->record_kind, &entry->cells[i], MINUS);
     free(entry->cells);
     *entry = (struct ledger_entry){0};
 }
 
-void ledger_enter(struct ledger *ledger, struct ledger_entry *entry, enum holding holding,
+void ledger_enter(struct ledger *ledger, struct ledger_entry *entry, enum record_kind record_kind,
                   struct tally *totals, bool is_addition)
 {
     for (size_t i = 0; is_addition && i < entry->count; i++)
         tally_merge(totals, entry->cells[i].function, entry->cells[i].part, entry->cells[i].words);
     must(totals->error);
     ledger_drop(ledger, entry, true);
-    entry->holding = holding;
-    bool wants_buckets = ledger->board->has_functions && holding == HOLDS_CALLS;
+    entry->record_kind = record_kind;
+    bool wants_buckets = ledger->board->has_functions && record_kind == RECORD_KIND_CALL;
     for (size_t i = 1; i <= totals->cells->last; i++) {
         const struct tally_cell *cell = &totals->cells->cell[i];
         if (cell_part(cell) && cell_part(cell) < SHARE_PART && !wants_buckets)
@@ -170,7 +171,7 @@ void ledger_enter(struct ledger *ledger, struct ledger_entry *entry, enum holdin
         kept->part = cell_part(cell);
         memcpy(kept->words, cell->words, sizeof(kept->words));
         entry->records += kept->part ? 0 : sums_calls(kept->words);
-        add_cell(ledger, holding, kept, PLUS);
+        add_cell(ledger, record_kind, kept, PLUS);
     }
 }
 
@@ -181,7 +182,7 @@ void ledger_note_clock(struct ledger *ledger, struct clock_pair clock)
 }
 
 /* All ticks so far are converted each time, so a better length of a tick corrects earlier lines. */
-static void settle_line(struct line *line, struct clock_scale scale)
+static void settle_line(struct ledger_line *line, struct clock_scale scale)
 {
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
         uint64_t sum = line->sums.of[i] > INT64_MAX ? 0 : line->sums.of[i];
@@ -197,7 +198,7 @@ void ledger_settle(struct ledger *ledger)
 {
     struct clock_scale scale = ledger_scale(ledger);
     for (size_t i = 0; i < ledger->line_count; i++) {
-        struct line *line = &ledger->lines[i];
+        struct ledger_line *line = &ledger->lines[i];
         settle_line(line, scale);
         if (!ledger->board->has_functions || figures_are_idle(&line->fresh))
             continue;

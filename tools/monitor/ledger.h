@@ -12,14 +12,14 @@
 
 /* Zeroed is empty. */
 struct ledger_entry {
-    enum holding holding;
+    enum record_kind record_kind;
     uint64_t records;
     size_t count;
     struct entry_cell *cells;
 };
 
-struct line {
-    enum kind kind;
+struct ledger_line {
+    enum line_kind kind;
     int device;
     enum direction direction;
     struct figures sums;  /* in ticks */
@@ -29,8 +29,8 @@ struct line {
 
 struct ledger_device {
     struct device described;
-    bool has_value[METRIC_COUNT][DIE_LIMIT];
-    double values[METRIC_COUNT][DIE_LIMIT];
+    bool has_value[SAMPLE_METRIC_COUNT][DIE_LIMIT];
+    double values[SAMPLE_METRIC_COUNT][DIE_LIMIT];
 };
 
 /* Start with the first two members. */
@@ -42,7 +42,7 @@ struct ledger {
     size_t function_count;
     struct ledger_device *devices;
     size_t device_count;
-    struct line *lines; /* by kind, device and direction */
+    struct ledger_line *lines; /* by kind, device and direction */
     size_t line_count;
 };
 
@@ -58,7 +58,7 @@ bool ledger_knows_functions(const struct ledger *ledger, const struct tally *tot
 struct ledger_device *ledger_device(const struct ledger *ledger, uint64_t ordinal);
 
 /* Makes `totals` the entry. If they are an addition, the entry is first merged into them. */
-void ledger_enter(struct ledger *ledger, struct ledger_entry *entry, enum holding holding,
+void ledger_enter(struct ledger *ledger, struct ledger_entry *entry, enum record_kind record_kind,
                   struct tally *totals, bool is_addition);
 
 /* Empties an entry. Unless it is withdrawn, its figures stay in the ledger. */

@@ -62,7 +62,7 @@ static void look_at_all(struct monitor *monitor)
 /* Returns whether all processes have ended. */
 static bool look(struct monitor *monitor, bool is_final)
 {
-    struct search *search = &monitor->search;
+    struct monitor_search *search = &monitor->search;
     search_pass(search, is_final);
     look_at_all(monitor);
     bool lingers = !search->is_one_trace && monitor->active_ns &&
@@ -138,7 +138,7 @@ static int watch(struct monitor *monitor)
 /* A job that was started together with us may not have joined the folder's ended runs yet. */
 static void await_first_process(struct monitor *monitor)
 {
-    struct search *search = &monitor->search;
+    struct monitor_search *search = &monitor->search;
     uint64_t end_ns = clock_monotonic_ns() + LINGER_NS;
     struct watched **unchecked = &monitor->watched;
     while (monitor->stop_fd < 0 && monitor->watched && !search->is_one_trace && !caught_signal) {
@@ -155,7 +155,7 @@ static void await_first_process(struct monitor *monitor)
 int monitor_run(struct monitor *monitor)
 {
     struct watching *watching = &monitor->watching;
-    struct search *search = &monitor->search;
+    struct monitor_search *search = &monitor->search;
     roster_begin(monitor);
     watching->board.has_functions = monitor->format != FORMAT_JSONL;
     must(out_open(&monitor->out, monitor->fd));

@@ -5,10 +5,10 @@
 #include "tools/monitor/search.h"
 #include "tools/monitor/watched.h"
 
-enum format { FORMAT_JSONL, FORMAT_TOP, FORMAT_PROMETHEUS };
+enum monitor_format { FORMAT_JSONL, FORMAT_TOP, FORMAT_PROMETHEUS };
 
 struct monitor {
-    enum format format;
+    enum monitor_format format;
     uint64_t interval_ns;
     const char *output; /* for messages, and the file that `prometheus` replaces; or null */
     int fd;             /* where the rest goes; -1 if a file is replaced */
@@ -16,7 +16,7 @@ struct monitor {
     bool all_runs;
     uint64_t remote_timeout_ns;                     /* or 0 */
     bool (*accepts)(const struct process *process); /* or null for any */
-    struct search search;
+    struct monitor_search search;
     struct watching watching;
 
     struct watched *watched; /* in order of finding */

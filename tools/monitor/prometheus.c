@@ -113,9 +113,9 @@ static void write_work(struct out *out, const struct board *board, enum figure f
     }
 }
 
-static void write_samples(struct out *out, const struct board *board, enum metric metric)
+static void write_samples(struct out *out, const struct board *board, enum sample_metric metric)
 {
-    static const char *const families[METRIC_COUNT][2] = {
+    static const char *const families[SAMPLE_METRIC_COUNT][2] = {
         {"device_frequency_hertz", "The device's clock."},
         {"device_power_watts", "The power that the device draws."},
         {"device_temperature_celsius", "The device's temperature."},
@@ -168,7 +168,7 @@ static void write_all(struct out *out, const struct board *board, uint64_t unix_
     write_functions(out, board);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         write_work(out, board, figure);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (enum sample_metric metric = 0; metric < SAMPLE_METRIC_COUNT; metric++)
         write_samples(out, board, metric);
 }
 

@@ -74,7 +74,8 @@ static bool is_mapped(const struct seen_ring *ring)
 
 static void note_open_calls(struct seen_ring *ring, const struct snapshot *snapshot)
 {
-    struct records open = snapshot->holding == HOLDS_CALLS ? snapshot->open : (struct records){0};
+    struct records open =
+        snapshot->record_kind == RECORD_KIND_CALL ? snapshot->open : (struct records){0};
     memset(ring->open, 0, sizeof(ring->open));
     ring->tid = snapshot->tid;
     for (size_t at = 0; at < open.count; at += record_words(open.words + at)) {
@@ -105,11 +106,12 @@ static void read_ring(struct rings *rings, struct seen_ring *ring, struct ledger
         !is_mapped(ring))
         return;
     read_names(rings, ledger);
-    if (snapshot->holding != HOLDS_ANNOTATIONS &&
+    if (snapshot->record_kind != RECORD_KIND_ANNOTATION &&
         !ledger_knows_functions(ledger, &snapshot->totals))
         return;
     ledger_note_clock(ledger, snapshot->clock);
-    ledger_enter(ledger, &ring->entry, snapshot->holding, &snapshot->totals, snapshot->is_addition);
+    ledger_enter(ledger, &ring->entry, snapshot->record_kind, &snapshot->totals,
+                 snapshot->is_addition);
     note_open_calls(ring, snapshot);
     ring->state = snapshot->state;
     ring->getters_sum = getters;

@@ -8,7 +8,7 @@
 #include "tools/monitor/pids.h"
 #include "tools/monitor/runs.h"
 
-struct identity {
+struct process_identity {
     uint64_t id;
     uint64_t pid;
     uint64_t origin_ns;
@@ -16,12 +16,12 @@ struct identity {
 
 static int by_identity(const void *one, const void *other)
 {
-    return memcmp(one, other, sizeof(struct identity));
+    return memcmp(one, other, sizeof(struct process_identity));
 }
 
-static struct identity identity_of(const struct process *process)
+static struct process_identity identity_of(const struct process *process)
 {
-    return (struct identity){process->id, process->pid, process->origin.unix_ns};
+    return (struct process_identity){process->id, process->pid, process->origin.unix_ns};
 }
 
 /* A process is met again if its folder is copied or renamed, or removed and made anew at exit. */
@@ -30,8 +30,8 @@ static void note_found(void *context, const struct trace *peeked)
     struct monitor *monitor = context;
     if (monitor->accepts && !monitor->accepts(&peeked->process))
         return;
-    struct identity identity = identity_of(&peeked->process);
-    struct identity **node = must_have(tsearch(&identity, &monitor->ids, by_identity));
+    struct process_identity identity = identity_of(&peeked->process);
+    struct process_identity **node = must_have(tsearch(&identity, &monitor->ids, by_identity));
     if (*node == &identity) {
         *node = memcpy(must_have(malloc(sizeof(identity))), &identity, sizeof(identity));
         *monitor->last = watched_open(&monitor->watching, peeked);
@@ -40,7 +40,7 @@ static void note_found(void *context, const struct trace *peeked)
         return;
     }
     for (struct watched *watched = monitor->watched; watched; watched = watched->next) {
-        struct identity known = identity_of(&watched->process);
+        struct process_identity known = identity_of(&watched->process);
         if (by_identity(&known, &identity) == 0 &&
             folder_file_size(&watched->folder, TRACE_FILE) < 0)
             watched->folder = peeked->folder;

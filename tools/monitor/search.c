@@ -24,7 +24,7 @@ static int by_text(const void *one, const void *other)
 }
 
 /* Returns whether it has dealt with the trace for good. */
-static bool take_trace(struct search *search, const char *path, const struct stat *file)
+static bool take_trace(struct monitor_search *search, const char *path, const struct stat *file)
 {
     struct trace trace;
     OUT_STRING(why, MESSAGE_SIZE);
@@ -43,7 +43,7 @@ static bool take_trace(struct search *search, const char *path, const struct sta
 }
 
 /* The inode tells a folder from an earlier one of the same name. */
-static bool visit_if_trace(struct search *search, const char *path, ino_t inode)
+static bool visit_if_trace(struct monitor_search *search, const char *path, ino_t inode)
 {
     OUT_STRING(key, PATH_MAX + NUMBER_ROOM);
     OUT_STRING(file, PATH_MAX + NUMBER_ROOM);
@@ -59,7 +59,7 @@ static bool visit_if_trace(struct search *search, const char *path, ino_t inode)
     return true;
 }
 
-static void walk(struct search *search, const char *path, int depth)
+static void walk(struct monitor_search *search, const char *path, int depth)
 {
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
@@ -74,7 +74,7 @@ static void walk(struct search *search, const char *path, int depth)
         closedir(folder);
 }
 
-void search_pass(struct search *search, bool insists)
+void search_pass(struct monitor_search *search, bool insists)
 {
     if (!insists && clock_monotonic_ns() < search->due_ns)
         return;
@@ -95,7 +95,7 @@ void search_pass(struct search *search, bool insists)
     search->due_ns = clock_monotonic_ns() + LESSER(THRIFT * cost_ns, LONGEST_PAUSE_NS);
 }
 
-void search_free(struct search *search)
+void search_free(struct monitor_search *search)
 {
     tdestroy(search->known, free);
 }

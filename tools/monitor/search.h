@@ -4,7 +4,7 @@
 #include "dump/read/trace.h"
 
 /* Start with the first five members. */
-struct search {
+struct monitor_search {
     const char *path;    /* a trace, or a folder that has some within three levels; or null */
     const char *pattern; /* a glob for folders that hold traces directly; or null */
     bool is_quiet;
@@ -21,5 +21,5 @@ struct search {
 };
 
 /* Unless it `insists`, it skips passes so that a large folder takes little of a core. */
-void search_pass(struct search *search, bool insists);
-void search_free(struct search *search);
+void search_pass(struct monitor_search *search, bool insists);
+void search_free(struct monitor_search *search);

@@ -28,13 +28,14 @@ static struct spilled_ring *ring_numbered(struct spills *spills, uint64_t number
 }
 
 /* Takes what has been put into the scratch totals. Returns whether it could. */
-static bool enter(struct pass *pass, struct spilled_ring *ring, enum holding holding,
+static bool enter(struct pass *pass, struct spilled_ring *ring, enum record_kind record_kind,
                   bool is_addition)
 {
     struct tally *totals = &pass->scratch->totals;
-    bool is_named = holding == HOLDS_ANNOTATIONS || ledger_knows_functions(pass->ledger, totals);
+    bool is_named =
+        record_kind == RECORD_KIND_ANNOTATION || ledger_knows_functions(pass->ledger, totals);
     if (is_named)
-        ledger_enter(pass->ledger, &ring->entry, holding, totals, is_addition);
+        ledger_enter(pass->ledger, &ring->entry, record_kind, totals, is_addition);
     tally_clear(totals);
     return is_named;
 }
@@ -56,20 +57,20 @@ static void take_chunk(struct pass *pass, const msgpack_object *map)
         records = (struct records){records.words + words, records.count - words};
     }
     ring->position = chunk.sequence + tally_fold(&pass->scratch->totals, records);
-    enter(pass, ring, chunk.holding, true);
+    enter(pass, ring, chunk.record_kind, true);
 }
 
 static int take_ring(void *context, const msgpack_object *map, struct location location)
 {
     struct pass *pass = context;
     struct ring_summary summary;
-    if (format_ring_holding(map) < 0 || format_read_ring(map, &summary) != 0)
+    if (format_ring_record_kind(map) < 0 || format_read_ring(map, &summary) != 0)
         return 0;
     struct spilled_ring *ring = ring_numbered(pass->spills, summary.ring);
     if (summary.position < ring->position)
         return 0;
     format_read_cells(map, &pass->scratch->totals);
-    if (enter(pass, ring, summary.holding, false))
+    if (enter(pass, ring, summary.record_kind, false))
         ring->position = summary.position;
     return 0;
 }
@@ -82,7 +83,7 @@ static int visit(void *context, const msgpack_object *map, struct location locat
     pass->has_changed = true;
     pass->spills->has_end |= object_is(kind, "end");
     ledger_note_clock(pass->ledger, object_clock(map));
-    if (format_chunk_holding(map) >= 0 && location.segment != SEGMENT_IN_MEMORY)
+    if (format_chunk_record_kind(map) >= 0 && location.segment != SEGMENT_IN_MEMORY)
         take_chunk(pass, map);
     if (object_is(kind, "names")) {
         struct trace names = {0};
@@ -172,7 +173,9 @@ uint64_t spills_count_calls(const struct spills *spills)
 {
     uint64_t calls = 0;
     for (size_t i = 0; i < spills->ring_count; i++)
-        calls += spills->rings[i].entry.holding == HOLDS_CALLS ? spills->rings[i].entry.records : 0;
+        calls += spills->rings[i].entry.record_kind == RECORD_KIND_CALL
+                     ? spills->rings[i].entry.records
+                     : 0;
     return calls;
 }
 

@@ -12,7 +12,7 @@
 #define LABEL_SIZE 320
 #define TABLE_LINES 2 /* a blank one and the heading */
 
-struct frame {
+struct screen {
     struct out out;
     const struct board *board;
     uint64_t span_ns; /* that the rates are over */
@@ -21,7 +21,7 @@ struct frame {
 };
 
 /* Draws as many rows as fit `lines`. */
-static void draw_table(struct frame *frame, struct table *table, size_t lines)
+static void draw_table(struct screen *frame, struct table *table, size_t lines)
 {
     size_t count = table_row_count(table);
     lines = LESSER(lines, frame->lines);
@@ -38,7 +38,7 @@ static void draw_table(struct frame *frame, struct table *table, size_t lines)
     vector_free(&table->cells);
 }
 
-static void draw_line(struct frame *frame, struct out *line)
+static void draw_line(struct screen *frame, struct out *line)
 {
     if (!frame->lines)
         return;
@@ -48,7 +48,7 @@ static void draw_line(struct frame *frame, struct out *line)
     line->size = 0;
 }
 
-static void draw_heading(struct frame *frame, uint64_t unix_ns, bool is_whole)
+static void draw_heading(struct screen *frame, uint64_t unix_ns, bool is_whole)
 {
     const struct board *board = frame->board;
     OUT_STRING(line, 256);
@@ -75,7 +75,7 @@ static void draw_heading(struct frame *frame, uint64_t unix_ns, bool is_whole)
     draw_line(frame, &line);
 }
 
-static void draw_long_calls(struct frame *frame, size_t lines)
+static void draw_long_calls(struct screen *frame, size_t lines)
 {
     static const struct column columns[] = {
         {"still inside", UNIT_TEXT}, {"for_ns", UNIT_NS},    {"pid", UNIT_ID},
@@ -101,13 +101,13 @@ static void draw_long_calls(struct frame *frame, size_t lines)
     draw_table(frame, &table, lines);
 }
 
-static struct cell per_second(const struct frame *frame, uint64_t count)
+static struct cell per_second(const struct screen *frame, uint64_t count)
 {
     return cell_number(
         (uint64_t)(((uint128)count * SECOND_NS + frame->span_ns / 2) / frame->span_ns));
 }
 
-static struct figures recent(const struct board_device *row, enum kind kind, size_t direction)
+static struct figures recent(const struct board_device *row, enum line_kind kind, size_t direction)
 {
     struct figures figures = row->sums[kind][direction];
     figures_add(&figures, &row->shown[kind][direction], UINT64_MAX);
@@ -115,7 +115,7 @@ static struct figures recent(const struct board_device *row, enum kind kind, siz
 }
 
 /* The table keeps a pointer to `label`. */
-static void add_device(struct frame *frame, struct table *table, const struct board_device *row,
+static void add_device(struct screen *frame, struct table *table, const struct board_device *row,
                        bool names_host, char label[LABEL_SIZE])
 {
     (void)snprintf(label, LABEL_SIZE, "%s%s%d %s%s%s", names_host ? row->host : "",
@@ -124,7 +124,8 @@ static void add_device(struct frame *frame, struct table *table, const struct bo
     utf8_repair(label, label, strlen(label));
     struct figures all = {{0}};
     for (size_t i = 0; i < (size_t)KIND_API * DIRECTION_COUNT; i++) {
-        struct figures figures = recent(row, (enum kind)(i / DIRECTION_COUNT), i % DIRECTION_COUNT);
+        struct figures figures =
+            recent(row, (enum line_kind)(i / DIRECTION_COUNT), i % DIRECTION_COUNT);
         figures_add(&all, &figures, 1);
     }
     struct cell cells[] = {
@@ -140,7 +141,7 @@ static void add_device(struct frame *frame, struct table *table, const struct bo
     must(table_add(table, cells));
 }
 
-static void draw_devices(struct frame *frame, size_t lines)
+static void draw_devices(struct screen *frame, size_t lines)
 {
     static const struct column columns[] = {{"device", UNIT_TEXT}, {"MHz", UNIT_ID},
                                             {"h2d", UNIT_RATE},    {"d2h", UNIT_RATE},
@@ -169,7 +170,7 @@ static struct cell recent_percentile(const struct board_function *row, unsigned 
     return (struct cell){0};
 }
 
-static void draw_functions(struct frame *frame)
+static void draw_functions(struct screen *frame)
 {
     static const struct column columns[] = {{"function", UNIT_TEXT}, {"calls/s", UNIT_COUNT},
                                             {"self", UNIT_PERCENT},  {"p50_ns", UNIT_NS},
@@ -242,7 +243,7 @@ void top_write(struct monitor *monitor, uint64_t unix_ns, bool is_last)
     bool is_whole = is_last || !monitor->frame_unix_ns;
     uint64_t from_ns = is_whole ? board->first_unix_ns : monitor->frame_unix_ns;
     uint64_t to_ns = is_last ? board->last_unix_ns : unix_ns;
-    struct frame frame = {
+    struct screen frame = {
         {.data = text, .capacity = sizeof(text) - 1, .fd = -1, .is_terminal = paints},
         board,
         GREATER(to_ns, from_ns + 1) - from_ns,

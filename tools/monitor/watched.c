@@ -45,7 +45,7 @@ static void enter_trace(struct watched *watched, struct trace *trace)
     uint64_t seen = spills_count_calls(&watched->spills);
     for (size_t i = 0; i < watched->rings.count; i++) {
         const struct ledger_entry *entry = &watched->rings.rings[i].entry;
-        seen += entry->holding == HOLDS_CALLS ? entry->records : 0;
+        seen += entry->record_kind == RECORD_KIND_CALL ? entry->records : 0;
     }
     if (trace->calls < seen)
         return;
@@ -54,9 +54,9 @@ static void enter_trace(struct watched *watched, struct trace *trace)
     close_sources(watched, true);
     ledger_take_names_of(ledger, trace);
     struct tally *totals[] = {&trace->totals, &trace->span_totals, &trace->annotation_totals};
-    for (enum holding holding = 0; holding < HOLDING_COUNT; holding++) {
+    for (enum record_kind record_kind = 0; record_kind < RECORD_KIND_COUNT; record_kind++) {
         struct ledger_entry entry = {0};
-        ledger_enter(ledger, &entry, holding, totals[holding], false);
+        ledger_enter(ledger, &entry, record_kind, totals[record_kind], false);
         ledger_drop(ledger, &entry, false);
     }
 }
@@ -186,7 +186,7 @@ static void note_sample(void *ledger, const struct sample *sample)
 static void show_samples(struct board *board, const char *host, const struct ledger_device *device)
 {
     struct board_device *row = NULL;
-    for (size_t metric = 0; metric < METRIC_COUNT; metric++) {
+    for (size_t metric = 0; metric < SAMPLE_METRIC_COUNT; metric++) {
         for (size_t die = 0; die < DIE_LIMIT; die++) {
             if (!device->has_value[metric][die])
                 continue;

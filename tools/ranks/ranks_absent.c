@@ -14,7 +14,7 @@
 #define SPOTS_SHOWN 3
 
 /* Where a rank is. */
-struct spot {
+struct rank_position {
     const struct rank *rank;
     const char *function; /* or null */
     int weight;           /* 2 in a collective, 1 in another wait, and otherwise 0 */
@@ -22,7 +22,7 @@ struct spot {
     char words[160]; /* as they follow "rank 3" */
 };
 
-static void find_call(struct spot *spot, const struct trace *trace)
+static void find_call(struct rank_position *spot, const struct trace *trace)
 {
     VECTOR_EACH (struct thread_call, open, trace->open) {
         enum category category = ranks_category(trace, open->call.function);
@@ -39,9 +39,9 @@ static void find_call(struct spot *spot, const struct trace *trace)
     }
 }
 
-static void locate(struct spot *spot, const struct rank *rank)
+static void locate(struct rank_position *spot, const struct rank *rank)
 {
-    *spot = (struct spot){.rank = rank};
+    *spot = (struct rank_position){.rank = rank};
     const struct trace *chief = rank->traces[0];
     for (size_t i = 0; i < rank->trace_count; i++) {
         find_call(spot, rank->traces[i]);
@@ -69,8 +69,8 @@ static void locate(struct spot *spot, const struct rank *rank)
 
 static int by_words(const void *one, const void *other)
 {
-    const struct spot *a = one;
-    const struct spot *b = other;
+    const struct rank_position *a = one;
+    const struct rank_position *b = other;
     int order = strcmp(a->words, b->words);
     return order ? order : (a->rank > b->rank) - (a->rank < b->rank);
 }
@@ -122,16 +122,17 @@ static struct list list_untraced(const struct ranks *ranks)
 
 /* Ranks that are in the same place. */
 struct crowd {
-    const struct spot *spots;
+    const struct rank_position *spots;
     size_t count;
     int weight;
     uint64_t age_ns;
 };
 
-static struct crowd crowd_at(const struct spot *first, const struct spot *end)
+static struct crowd crowd_at(const struct rank_position *first, const struct rank_position *end)
 {
     struct crowd crowd = {.spots = first};
-    for (const struct spot *at = first; at < end && strcmp(at->words, first->words) == 0; at++) {
+    for (const struct rank_position *at = first; at < end && strcmp(at->words, first->words) == 0;
+         at++) {
         crowd.count++;
         crowd.weight = GREATER(crowd.weight, at->weight);
         crowd.age_ns = GREATER(crowd.age_ns, at->age_ns);
@@ -174,17 +175,18 @@ static void write_behind(struct out *out, const struct ranks *ranks)
     free(counts);
 }
 
-static void write_waiting(struct out *out, const struct ranks *ranks, const struct spot *spots,
-                          struct crowd waiting, uint64_t untraced)
+static void write_waiting(struct out *out, const struct ranks *ranks,
+                          const struct rank_position *spots, struct crowd waiting,
+                          uint64_t untraced)
 {
-    const struct spot *end = spots + ranks->numbered;
+    const struct rank_position *end = spots + ranks->numbered;
     out_format(out, "%zu of %lu %s %s", waiting.count, ranks->numbered + untraced,
                waiting.count == 1 ? "waits" : "wait", waiting.spots->words);
     if (waiting.age_ns)
         out_format(out, ", for up to %s", readable_time(waiting.age_ns).text);
     size_t shown = 0;
     size_t left_out = 0;
-    for (const struct spot *at = spots; at < end;) {
+    for (const struct rank_position *at = spots; at < end;) {
         struct crowd crowd = crowd_at(at, end);
         if (at != waiting.spots && shown++ < SPOTS_SHOWN) {
             out_text(out, "; ");
@@ -202,13 +204,13 @@ static void write_waiting(struct out *out, const struct ranks *ranks, const stru
 
 size_t ranks_write_absent(struct out *out, const struct ranks *ranks)
 {
-    struct spot *spots = must_have(calloc(ranks->numbered, sizeof(*spots)));
-    const struct spot *end = spots + ranks->numbered;
+    struct rank_position *spots = must_have(calloc(ranks->numbered, sizeof(*spots)));
+    const struct rank_position *end = spots + ranks->numbered;
     for (size_t i = 0; i < ranks->numbered; i++)
         locate(&spots[i], &ranks->items[i]);
     qsort(spots, ranks->numbered, sizeof(*spots), by_words);
     struct crowd waiting = {0};
-    for (const struct spot *at = spots; at < end;) {
+    for (const struct rank_position *at = spots; at < end;) {
         struct crowd crowd = crowd_at(at, end);
         /* In a wait for its own device a rank may be the cause, unless most ranks are with it. */
         if (crowd.weight && (crowd.count > waiting.count ||

@@ -3,8 +3,8 @@
 
 #include "tools/sample/sysfs.h"
 
-static bool add(struct gauge *gauge, const char *folder, const char *name, enum metric metric,
-                double divisor)
+static bool add(struct gauge *gauge, const char *folder, const char *name,
+                enum sample_metric metric, double divisor)
 {
     return sysfs_add(gauge, (struct sensor){metric, NOT_KNOWN, .divisor = divisor},
                      sysfs_find("%s/hwmon/hwmon*/%s", folder, name));
@@ -25,4 +25,4 @@ static bool amdgpu_open(struct gauge *gauge)
     return sysfs_opened(gauge);
 }
 
-const struct source source_amdgpu = {amdgpu_open, sysfs_read, sysfs_close};
+const struct gauge_source source_amdgpu = {amdgpu_open, sysfs_read, sysfs_close};

@@ -20,4 +20,4 @@ static bool cpufreq_open(struct gauge *gauge)
     return sysfs_opened(gauge);
 }
 
-const struct source source_cpufreq = {cpufreq_open, sysfs_read, sysfs_close};
+const struct gauge_source source_cpufreq = {cpufreq_open, sysfs_read, sysfs_close};

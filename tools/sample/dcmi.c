@@ -72,4 +72,4 @@ static void dcmi_read(struct gauge *gauge)
         gauge_report(gauge, METRIC_TEMPERATURE, gauge->die, value);
 }
 
-const struct source source_dcmi = {dcmi_open, dcmi_read, NULL};
+const struct gauge_source source_dcmi = {dcmi_open, dcmi_read, NULL};

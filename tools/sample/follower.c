@@ -76,7 +76,7 @@ static bool take_device(struct follower *follower, struct gauge **gauges,
 }
 
 /* A descriptor for each process would run out. */
-static void *claim(const struct folder *live)
+static void *lock_control_file(const struct folder *live)
 {
     int fd = folder_open_file(live, LIVE_CONTROL, O_RDONLY);
     if (fd < 0)
@@ -90,7 +90,7 @@ static void *claim(const struct folder *live)
 bool follower_look(struct follower *follower, struct gauge **gauges)
 {
     /* Several commands may watch one process. When the one that samples it ends, the next does. */
-    if (!follower->claim && !(follower->claim = claim(&follower->live)))
+    if (!follower->lock && !(follower->lock = lock_control_file(&follower->live)))
         return false;
     /* The file grows with the names, so new ones need a new mapping. */
     struct control *block = follower->control.memory;
@@ -167,7 +167,7 @@ void follower_write(struct follower *follower, const struct gauge *gauges, uint6
 void follower_close(struct follower *follower, struct gauge **gauges)
 {
     sheet_close(&follower->sheet);
-    pages_unmap(follower->claim, 1);
+    pages_unmap(follower->lock, 1);
     live_view_close(&follower->control);
     VECTOR_EACH (struct tap, tap, follower->taps)
         gauge_release(gauges, tap->gauge);

@@ -11,7 +11,7 @@ struct follower {
     struct live_view control;
     size_t names_size; /* that the control block claimed when it was mapped */
     size_t names_read;
-    void *claim; /* a mapping that keeps our lock on the control file, or null */
+    void *lock; /* a mapping that keeps our lock on the control file, or null */
     struct vector taps;
     struct sheet sheet;
     uint64_t written_ns;

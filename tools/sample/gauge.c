@@ -6,8 +6,8 @@
 #include "tools/cli/command.h"
 #include "tools/sample/sysfs.h"
 
-static const struct source *const sources[] = {&source_cpufreq, &source_amdgpu, &source_intel,
-                                               &source_dcmi, &source_nvml};
+static const struct gauge_source *const sources[] = {&source_cpufreq, &source_amdgpu, &source_intel,
+                                                     &source_dcmi, &source_nvml};
 
 static bool is_same(const struct gauge *one, const struct gauge *other)
 {
@@ -83,11 +83,11 @@ void gauge_read(struct gauge *gauge)
     gauge->monotonic_ns = clock_monotonic_ns();
 }
 
-void gauge_report(struct gauge *gauge, enum metric metric, uint64_t die, double value)
+void gauge_report(struct gauge *gauge, enum sample_metric metric, uint64_t die, double value)
 {
     /* Beyond these, a number is a driver's way of saying that it has none. */
-    static const double least[METRIC_COUNT] = {0, 0, -100};
-    static const double most[METRIC_COUNT] = {20000, 3000, 250};
+    static const double least[SAMPLE_METRIC_COUNT] = {0, 0, -100};
+    static const double most[SAMPLE_METRIC_COUNT] = {20000, 3000, 250};
     if (value < least[metric] || value > most[metric])
         return;
     struct channel *channel = gauge->channels;

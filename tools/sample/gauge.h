@@ -9,7 +9,7 @@
 
 /* One metric of one die. Several reports in one reading are averaged. */
 struct channel {
-    enum metric metric;
+    enum sample_metric metric;
     uint64_t die; /* or NOT_KNOWN */
     double sum;
     unsigned count; /* 0 if the latest reading gave nothing */
@@ -22,7 +22,7 @@ struct gauge {
     cpu_set_t cpus[8];    /* of a CPU device: those that the process may use */
     char *sleep_path;     /* the file that says whether it is awake, or null */
     bool has_searched;
-    const struct source *source; /* or null */
+    const struct gauge_source *source; /* or null */
 
     /* The source's own. */
     struct vector sensors;
@@ -35,14 +35,15 @@ struct gauge {
     size_t channel_count;
 };
 
-struct source {
+struct gauge_source {
     /* Whether it has found the gauge's device. It loads nothing for another vendor's. */
     bool (*open)(struct gauge *gauge);
     void (*read)(struct gauge *gauge);
     void (*close)(struct gauge *gauge); /* may be null */
 };
 
-extern const struct source source_amdgpu, source_cpufreq, source_dcmi, source_intel, source_nvml;
+extern const struct gauge_source source_amdgpu, source_cpufreq, source_dcmi, source_intel,
+    source_nvml;
 
 /* Finds the device in the list, or adds it. Each call is paired with gauge_release(). */
 struct gauge *gauge_share(struct gauge **list, const struct device *device, pid_t user);
@@ -53,4 +54,4 @@ void gauge_prepare(struct gauge *gauge);
 void gauge_read(struct gauge *gauge);
 
 /* For sources. */
-void gauge_report(struct gauge *gauge, enum metric metric, uint64_t die, double value);
+void gauge_report(struct gauge *gauge, enum sample_metric metric, uint64_t die, double value);

@@ -58,4 +58,4 @@ static bool intel_open(struct gauge *gauge)
     return sysfs_opened(gauge);
 }
 
-const struct source source_intel = {intel_open, sysfs_read, sysfs_close};
+const struct gauge_source source_intel = {intel_open, sysfs_read, sysfs_close};

@@ -86,4 +86,4 @@ static void nvml_close(struct gauge *gauge)
     nvml.shutdown();
 }
 
-const struct source source_nvml = {nvml_open, nvml_read, nvml_close};
+const struct gauge_source source_nvml = {nvml_open, nvml_read, nvml_close};

@@ -14,7 +14,7 @@
 #define LATEST_SIZE (64 * KIB)
 #define DIGITS "0123456789"
 
-const char *const metric_names[METRIC_COUNT] = {"frequency_mhz", "power_w", "temperature_c"};
+const char *const metric_names[SAMPLE_METRIC_COUNT] = {"frequency_mhz", "power_w", "temperature_c"};
 
 enum { TIME, DEVICE, DIE, METRIC, VALUE, API, COLUMN_COUNT };
 
@@ -72,14 +72,14 @@ static bool parse_sample(const struct reader *reader, const char *const *fields,
     const char *die = fields[places[DIE]];
     const char *value = fields[places[VALUE]];
     char *end = NULL;
-    *sample = (struct sample){
-        .die = NOT_KNOWN,
-        .metric = (enum metric)place_of(fields[places[METRIC]], metric_names, METRIC_COUNT),
-        .value = strtod(value, &end)};
+    *sample = (struct sample){.die = NOT_KNOWN,
+                              .metric = (enum sample_metric)place_of(
+                                  fields[places[METRIC]], metric_names, SAMPLE_METRIC_COUNT),
+                              .value = strtod(value, &end)};
     device_api(sample->api, fields[places[API]]);
     return parse_whole(fields[places[TIME]], 18, &sample->time_ns) &&
            parse_whole(fields[places[DEVICE]], 9, &sample->device) &&
-           (!*die || parse_whole(die, 9, &sample->die)) && sample->metric < METRIC_COUNT &&
+           (!*die || parse_whole(die, 9, &sample->die)) && sample->metric < SAMPLE_METRIC_COUNT &&
            end > value && !*end && isfinite(sample->value);
 }
 

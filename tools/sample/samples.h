@@ -5,16 +5,16 @@
 
 #define SAMPLES_HEADER "time_ns,device,die,metric,value,api"
 
-enum metric { METRIC_FREQUENCY, METRIC_POWER, METRIC_TEMPERATURE, METRIC_COUNT };
+enum sample_metric { METRIC_FREQUENCY, METRIC_POWER, METRIC_TEMPERATURE, SAMPLE_METRIC_COUNT };
 
-extern const char *const metric_names[METRIC_COUNT];
+extern const char *const metric_names[SAMPLE_METRIC_COUNT];
 
 struct sample {
     uint64_t time_ns; /* since the trace's origin */
     char api[DEVICE_API_SIZE];
     uint64_t device;
     uint64_t die; /* NOT_KNOWN if the device has none */
-    enum metric metric;
+    enum sample_metric metric;
     double value; /* in MHz, watts or degrees Celsius */
 };
 

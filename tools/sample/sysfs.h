@@ -16,7 +16,7 @@ bool sysfs_number(const char *path, int64_t *number);
 char *sysfs_device(const struct gauge *gauge, const char *driver);
 
 struct sensor {
-    enum metric metric;
+    enum sample_metric metric;
     uint64_t die;
     double divisor;
     bool is_energy; /* it counts, and the value is its rise in a second */

@@ -13,7 +13,7 @@
 /* One more is shown rather than counted. */
 #define THREADS_SHOWN 3
 
-uint64_t black_box_age_ns(const struct trace *trace, const struct call *open)
+uint64_t open_calls_age_ns(const struct trace *trace, const struct call *open)
 {
     return trace->wall_ns - LESSER(trace_time(trace, open->start), trace->wall_ns);
 }
@@ -42,7 +42,7 @@ static void write_thread(struct out *out, struct sources *sources,
     struct source caller = sources_caller(sources, call_get(&innermost->call, FIELD_STACK, 0));
     bool is_exact = trace_knows_wall(trace);
     uint64_t start_ns = trace_time(trace, innermost->call.start);
-    uint64_t age_ns = black_box_age_ns(trace, &innermost->call);
+    uint64_t age_ns = open_calls_age_ns(trace, &innermost->call);
     out_style(out, STYLE_ALERT);
     out_text(out, "in call  ");
     out_style(out, STYLE_PLAIN);
@@ -128,7 +128,7 @@ static size_t count_threads(const struct trace *trace)
     return count;
 }
 
-size_t black_box_write(struct out *out, const struct inputs *inputs)
+size_t open_calls_write(struct out *out, const struct inputs *inputs)
 {
     size_t threads = 0;
     for (size_t i = 0; i < inputs->count; i++)
@@ -156,7 +156,7 @@ size_t black_box_write(struct out *out, const struct inputs *inputs)
     return lines + (hidden > 0);
 }
 
-void black_box_write_caveat(struct out *out, const struct inputs *inputs)
+void open_calls_write_caveat(struct out *out, const struct inputs *inputs)
 {
     const struct trace *owner = NULL;
     const struct call *longest = NULL;
@@ -164,7 +164,7 @@ void black_box_write_caveat(struct out *out, const struct inputs *inputs)
     for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
          trace++) {
         VECTOR_EACH (struct thread_call, open, trace->open) {
-            uint64_t age_ns = black_box_age_ns(trace, &open->call);
+            uint64_t age_ns = open_calls_age_ns(trace, &open->call);
             bool may_matter = !trace_knows_wall(trace) || age_ns > trace->wall_ns / 100;
             if (!may_matter || (longest && age_ns <= longest_ns))
                 continue;

@@ -4,11 +4,11 @@
 #include "tools/input/inputs.h"
 
 /* Returns the number of lines written. */
-size_t black_box_write(struct out *out, const struct inputs *inputs);
+size_t open_calls_write(struct out *out, const struct inputs *inputs);
 
 /* One sentence on the longest of those calls, which the totals leave out. Nothing if it is brief.
  */
-void black_box_write_caveat(struct out *out, const struct inputs *inputs);
+void open_calls_write_caveat(struct out *out, const struct inputs *inputs);
 
 /* How long the call had been open when the trace ended. */
-uint64_t black_box_age_ns(const struct trace *trace, const struct call *open);
+uint64_t open_calls_age_ns(const struct trace *trace, const struct call *open);

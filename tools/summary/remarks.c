@@ -23,7 +23,7 @@ static const char *whole_of(const struct evidence *evidence)
 
 static void open_call(struct out *out, const struct evidence *evidence)
 {
-    black_box_write_caveat(out, evidence->inputs);
+    open_calls_write_caveat(out, evidence->inputs);
 }
 
 static void late_start(struct out *out, const struct evidence *evidence)

@@ -115,7 +115,7 @@ void summary_write_evidence(struct out *out, const struct evidence *evidence,
     lines += summary_write_devices(out, evidence);
     lines += summary_write_annotations(out, evidence);
     lines += ranks_write(out, inputs);
-    lines += black_box_write(out, inputs);
+    lines += open_calls_write(out, inputs);
     lines += write_unseen(out, inputs);
     lines += write_failures(out, evidence);
     size_t taken = lines + summary_tables_least_lines(evidence);

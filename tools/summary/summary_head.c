@@ -140,7 +140,7 @@ static void add_open_calls(uint64_t *sums, const struct trace *trace, bool is_jo
         const struct call *call = &open[i].call;
         sums[is_job ? ranks_category(trace, call->function)
                     : trace_function(trace, call->function).category] +=
-            LESSER(black_box_age_ns(trace, call), room_ns);
+            LESSER(open_calls_age_ns(trace, call), room_ns);
     }
 }
 

@@ -17,11 +17,11 @@
 struct range {
     Dwarf_Addr start;
     Dwarf_Addr end;
-    struct scope *scope;
+    struct dwarf_scope *scope;
 };
 
 /* A module, whose parts are its units; a unit, whose parts are its functions; or a function. */
-struct scope {
+struct dwarf_scope {
     const char *module;
     Dwarf_Die die;
     bool is_indexed;
@@ -31,7 +31,7 @@ struct scope {
 
 static int add_part(Dwarf_Die *die, void *parent)
 {
-    struct scope *scope = parent;
+    struct dwarf_scope *scope = parent;
     struct range range = {0};
     Dwarf_Addr base = 0;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
@@ -64,7 +64,7 @@ static int against_range(const void *address, const void *part)
                                                      : *(const uint64_t *)address >= range->end;
 }
 
-static struct scope *part_at(struct scope *scope, uint64_t address)
+static struct dwarf_scope *part_at(struct dwarf_scope *scope, uint64_t address)
 {
     if (!scope->is_indexed && scope->count)
         qsort(scope->parts, scope->count, sizeof(*scope->parts), by_start);
@@ -76,7 +76,7 @@ static struct scope *part_at(struct scope *scope, uint64_t address)
 }
 
 /* The file is mapped, so it needs no descriptor afterwards. */
-static void add_units(struct scope *module, int fd)
+static void add_units(struct dwarf_scope *module, int fd)
 {
     Dwarf *dwarf = fd < 0 || module->count ? NULL : dwarf_begin(fd, DWARF_C_READ);
     Dwarf_Die die;
@@ -90,7 +90,7 @@ static void add_units(struct scope *module, int fd)
         close(fd);
 }
 
-static void read_module(struct scope *module)
+static void read_module(struct dwarf_scope *module)
 {
     const char *path = module_path(module->module);
     int fd = module_open(module->module);
@@ -105,10 +105,10 @@ static void read_module(struct scope *module)
 }
 
 /* Each is read once. */
-static struct scope *module_for(const char *module)
+static struct dwarf_scope *module_for(const char *module)
 {
     static struct set modules = {.lasts = true};
-    struct scope *scope = set_at(&modules, &module, sizeof(module), sizeof(*scope));
+    struct dwarf_scope *scope = set_at(&modules, &module, sizeof(module), sizeof(*scope));
     if (!scope->is_indexed)
         read_module(scope);
     return scope;
@@ -151,7 +151,7 @@ static const char *name_of(Dwarf_Die *die, Dwarf_Die *unit)
 }
 
 /* The function at the address and those inlined into it, outermost first. */
-static size_t find_functions(struct scope *unit, uint64_t address, Dwarf_Die *functions)
+static size_t find_functions(struct dwarf_scope *unit, uint64_t address, Dwarf_Die *functions)
 {
     Dwarf_Die die = {0};
     if (!unit->is_indexed) {
@@ -159,7 +159,7 @@ static size_t find_functions(struct scope *unit, uint64_t address, Dwarf_Die *fu
         dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &die, NULL, NULL, NULL);
         dwarf_getfuncs(die.addr ? &die : &unit->die, add_part, unit, 0);
     }
-    const struct scope *function = part_at(unit, address);
+    const struct dwarf_scope *function = part_at(unit, address);
     if (!function)
         return 0;
     size_t count = 0;
@@ -175,7 +175,7 @@ static size_t find_functions(struct scope *unit, uint64_t address, Dwarf_Die *fu
 
 void lines_find(const char *module, uint64_t offset, struct vector *sources)
 {
-    struct scope *unit = part_at(module_for(module), offset);
+    struct dwarf_scope *unit = part_at(module_for(module), offset);
     if (!unit)
         return;
     Dwarf_Line *line = dwarf_getsrc_die(&unit->die, offset);

@@ -8,7 +8,7 @@
 
 /* A line is one place, however many functions a template makes of it. Texts are from text_keep().
  */
-struct site {
+struct source_line {
     const char *file;
     uint64_t line;
     const char *lineless_function;
@@ -16,7 +16,7 @@ struct site {
 
 struct caller {
     const char *function;
-    struct site site;
+    struct source_line site;
     struct source source;
     uint64_t calls;
     uint64_t returned;
@@ -46,7 +46,8 @@ static struct caller *caller_for(struct callers *callers, const struct row *row)
                             .source = sources_caller(origins_sources(&callers->origins, row),
                                                      call_get(&row->call, FIELD_STACK, 0))};
     struct source *source = &wanted.source;
-    wanted.site = (struct site){source->file, source->line, source->line ? NULL : source->function};
+    wanted.site =
+        (struct source_line){source->file, source->line, source->line ? NULL : source->function};
     struct caller *caller =
         set_at(&callers->all, &wanted, offsetof(struct caller, source), sizeof(wanted));
     if (!caller->source.function)

@@ -53,7 +53,7 @@ static void count_rings(struct threads *threads, const struct trace *trace)
     uint64_t counted = trace->counted_only;
     VECTOR_EACH (struct trace_ring, ring, trace->rings) {
         const struct ring_summary *summary = &ring->summary;
-        if (summary->holding != HOLDS_CALLS || (!summary->position && !ring->unfinished))
+        if (summary->record_kind != RECORD_KIND_CALL || (!summary->position && !ring->unfinished))
             continue;
         struct thread *thread = owner_of(threads, trace, ring);
         thread->calls += summary->position + ring->unfinished;

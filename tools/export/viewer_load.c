@@ -1,5 +1,5 @@
 /* Words the warning about a timeline's size. */
-#include "tools/export/gauge.h"
+#include "tools/export/viewer_load.h"
 
 #include "tools/base/units.h"
 #include "tools/cli/command.h"
@@ -15,10 +15,10 @@ static void out_time(struct out *out, uint64_t ns)
 }
 
 /* A power of ten that few enough slices reach. */
-static uint64_t fitting_duration_ns(const struct gauge *gauge)
+static uint64_t fitting_duration_ns(const struct viewer_load *load)
 {
-    size_t bits = COUNT_OF(gauge->by_bits) - 1;
-    for (uint64_t longer = 0; bits && (longer += gauge->by_bits[bits]) <= gauge->fitting;)
+    size_t bits = COUNT_OF(load->by_bits) - 1;
+    for (uint64_t longer = 0; bits && (longer += load->by_bits[bits]) <= load->fitting;)
         bits--;
     uint64_t ns = 1;
     while (!(ns >> LESSER(bits, 59)))
@@ -26,19 +26,20 @@ static uint64_t fitting_duration_ns(const struct gauge *gauge)
     return ns;
 }
 
-void gauge_warn(const struct gauge *gauge, const struct out *out, const struct selection *selection)
+void viewer_load_warn(const struct viewer_load *load, const struct out *out,
+                      const struct selection *selection)
 {
-    if (gauge->slices == gauge->fitting)
+    if (load->slices == load->fitting)
         return;
     OUT_STRING(flags, 128);
     out_text(&flags, "--from ");
     out_time(&flags, selection->from_ns);
     out_text(&flags, " --to ");
-    out_time(&flags, GREATER(gauge->full_ns, selection->from_ns));
+    out_time(&flags, GREATER(load->full_ns, selection->from_ns));
     out_text(&flags, ", or --min-duration ");
-    out_time(&flags, fitting_duration_ns(gauge));
+    out_time(&flags, fitting_duration_ns(load));
     say("warning: %s slices in %s may be too much for a viewer in a browser; to cut them to "
         "size, use %s",
-        readable_count(gauge->slices).text, readable_bytes(out->flushed + out->size).text,
+        readable_count(load->slices).text, readable_bytes(out->flushed + out->size).text,
         out_string(&flags));
 }
