@@ -1,13 +1,15 @@
 /* Starts the library, and follows forks. */
-#include "preload/lifecycle.h"
+#include "preload/base/lifecycle.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #include "buffer/lock.h"
+#include "preload/annotate/steps.h"
 #include "preload/base/closing.h"
 #include "preload/base/slow_path.h"
 #include "preload/base/stack_bounds.h"
+#include "preload/call/timing.h"
 #include "preload/exit.h"
 #include "preload/intercept/binding.h"
 #include "preload/loader/libc.h"
@@ -27,9 +29,17 @@ bool lifecycle_has_started(void)
     return atomic_load(&stage) == STARTED;
 }
 
+static void begin_process(void)
+{
+    tables_lock_reset();
+    timing_forget();
+    steps_forget();
+    session_begin();
+}
+
 static void begin_on_slow_path(void *unused)
 {
-    session_begin();
+    begin_process();
 }
 
 static void before_fork(void)
@@ -64,7 +74,7 @@ static void start(const char *program, char *const *environment, bool is_late)
     if (config.options.level == LEVEL_STACKS)
         stacks_start();
     stack_bounds_start();
-    session_begin();
+    begin_process();
     exit_prepare();
     if (config.options.level != LEVEL_OFF) {
         binding_start(is_late);
@@ -85,7 +95,7 @@ void lifecycle_ensure_started(void)
     pthread_mutex_lock(&session->lock);
     if (!session->pid) {
         modules_inherit();
-        session_begin();
+        begin_process();
     }
     pthread_mutex_unlock(&session->lock);
 }

@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "preload/base/closing.h"
+#include "preload/base/lifecycle.h"
 #include "preload/base/slow_path.h"
 #include "preload/call/timing.h"
 #include "preload/intercept/binding.h"
 #include "preload/intercept/catalog_index.h"
 #include "preload/intercept/lazy.h"
-#include "preload/lifecycle.h"
 #include "preload/loader/libc.h"
 #include "preload/loader/next.h"
 #include "preload/session/config.h"

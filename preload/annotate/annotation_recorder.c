@@ -2,8 +2,8 @@
 #include "preload/annotate/annotation_recorder.h"
 
 #include "preload/annotate/annotations.h"
+#include "preload/base/lifecycle.h"
 #include "preload/base/slow_path.h"
-#include "preload/lifecycle.h"
 #include "preload/session/config.h"
 #include "preload/session/control.h"
 #include "preload/session/session.h"

@@ -1,7 +1,7 @@
 /* The recorder that holds this thread's annotations, for the files that make up the annotator. */
 #pragma once
 
-#include "preload/call/frame.h"
+#include "preload/intercept/service.h"
 
 /* Of this thread's annotations. */
 extern HIDDEN THREAD_LOCAL uint64_t latest_start;
@@ -23,7 +23,7 @@ ALWAYS_INLINE void shut_gate(struct recorder *recorder)
 ALWAYS_INLINE void reopen_gate(struct recorder *recorder, uint32_t words, uint64_t now)
 {
     if (UNLIKELY(recorder_needs_service(recorder, words, now)))
-        call_service(recorder);
+        service_between_calls(recorder);
     else
         gate_set(recorder, GATE_OPEN);
 }

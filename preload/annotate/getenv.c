@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "hooks/nvtx/abi.h"
+#include "preload/base/lifecycle.h"
 #include "preload/base/slow_path.h"
-#include "preload/lifecycle.h"
 #include "preload/loader/modules.h"
 #include "preload/loader/next.h"
 

@@ -4,7 +4,6 @@
 #include "preload/annotate/deep_scopes.h"
 #include "preload/annotate/labels.h"
 #include "preload/annotate/steps.h"
-#include "preload/call/filter.h"
 #include "preload/session/config.h"
 #include "preload/session/control.h"
 
@@ -162,8 +161,9 @@ ALWAYS_INLINE bool is_kept(uint64_t switch_count_then)
 static bool is_kept_with(uintptr_t tag, struct work work, uint64_t switch_count_then)
 {
     uint64_t model = work.words[ANNOTATION_WORD_MODEL];
-    bool is_unwanted =
-        (tag == SCOPE_OF_MODEL || tag == SCOPE_OF_OPERATOR) && model && !filter_wants_model(model);
+    bool is_unwanted = (tag == SCOPE_OF_MODEL || tag == SCOPE_OF_OPERATOR) && model &&
+                       !SWITCHES->anywhere &&
+                       !control_is_subscribed(model, ALL_CATEGORIES, NO_DEVICE);
     return is_unwanted ? switch_count_then != switch_count() : is_kept(switch_count_then);
 }
 
@@ -232,7 +232,7 @@ NEVER_INLINE int scope_close(uintptr_t tag)
 
 static COLD int serve_and_return(struct recorder *recorder, int level)
 {
-    call_service(recorder);
+    service_between_calls(recorder);
     return level;
 }
 

@@ -1,6 +1,8 @@
 /* Finds how far a thread's own stack reaches. The host's vector registers are live here. */
 #include "preload/base/stack_bounds.h"
 
+#include <errno.h>
+#include <linux/futex.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -30,11 +32,22 @@ struct stack_bounds stack_bounds_at(uintptr_t sp)
         return stack_bounds_of_page(sp);
     for (uintptr_t next = page + SMALLEST_PAGE; next < stack_bounds_of_thread().low;
          next += SMALLEST_PAGE) {
-        if (!call_is_readable(next)) {
+        if (!address_is_readable(next)) {
             foreign_below = next;
             return stack_bounds_of_page(sp);
         }
     }
     SHARED_STORE(own_stack_size, own_stack_top - page);
     return stack_bounds_of_thread();
+}
+
+/* The kernel compares the word, and then wakes and moves no waiter. */
+bool address_is_readable(uintptr_t address)
+{
+    int saved_errno = errno;
+    bool readable =
+        syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, NULL, address, 0) >= 0 ||
+        errno == EAGAIN;
+    errno = saved_errno;
+    return readable;
 }

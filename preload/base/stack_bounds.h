@@ -1,7 +1,15 @@
 /* Reads a stack safely. Unwind information may be wrong, and often is where a coroutine began. */
 #pragma once
 
-#include "preload/call/frame.h"
+#include <stdatomic.h>
+
+#include "buffer/base.h"
+
+/* No page is smaller, so memory is readable at least up to the next multiple. */
+#define SMALLEST_PAGE ((uintptr_t)4096)
+
+/* Asks the kernel about the word at an address other than 0. */
+bool address_is_readable(uintptr_t address);
 
 /* Addresses at which a word is known to be readable. */
 struct stack_bounds {
@@ -34,7 +42,7 @@ ALWAYS_INLINE struct stack_bounds stack_bounds_of_page(uintptr_t address)
 ALWAYS_INLINE uintptr_t stack_bounds_read(struct stack_bounds *bounds, uintptr_t address)
 {
     if (UNLIKELY(address - bounds->low >= bounds->size)) {
-        if (!address || address % sizeof(uint64_t) || !call_is_readable(address))
+        if (!address || address % sizeof(uint64_t) || !address_is_readable(address))
             return 0;
         *bounds = stack_bounds_of_page(address);
     }

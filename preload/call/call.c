@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 
+#include "preload/base/stack_bounds.h"
 #include "preload/call/allocated.h"
 #include "preload/call/filter.h"
 #include "preload/call/frame.h"
@@ -98,7 +99,7 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
     if (UNLIKELY(site->getter) && !call_is(&open->call, FLAG_HIDDEN))
         getters_count(frame, &open->call);
     if (UNLIKELY(config.options.level == LEVEL_STACKS) && !call_is(&open->call, FLAG_HIDDEN))
-        stacks_capture(frame, &open->call);
+        stacks_capture(frame->invocation.stack, &open->call);
     uintptr_t real = call_is_timed(site, &open->call) ? timing_before(frame) : site->real;
     if (LIKELY(!is_in_gap)) {
         begin(frame, recorder, open, clock_now());
@@ -189,7 +190,7 @@ bool call_decode_after(struct frame *frame)
 ALWAYS_INLINE void finish(struct recorder *recorder, bool needs_service)
 {
     if (UNLIKELY(needs_service))
-        call_service(recorder);
+        service_between_calls(recorder);
     else
         gate_set(recorder, GATE_OPEN);
 }

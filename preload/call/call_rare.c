@@ -1,10 +1,9 @@
 /* What a call seldom needs: a first binding, a spill, a full ring, an exit by another way. */
 #include <errno.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 #include <unwind.h>
 
+#include "preload/base/lifecycle.h"
 #include "preload/base/slow_path.h"
 #include "preload/base/stack_bounds.h"
 #include "preload/call/filter.h"
@@ -12,7 +11,6 @@
 #include "preload/call/getters.h"
 #include "preload/call/timing.h"
 #include "preload/intercept/binding.h"
-#include "preload/lifecycle.h"
 #include "preload/session/config.h"
 #include "preload/session/session.h"
 #include "preload/stacks/stacks.h"
@@ -87,19 +85,6 @@ void call_count_as_deferred(struct frame *frame)
         SHARED_STORE(frame->invocation.call->function, id);
 }
 
-static void service_on_slow_path(void *recorder)
-{
-    binding_catch_up_gently();
-    recorder_service(recorder);
-    /* Before signals are let in again, so that those held back find the gate open. */
-    gate_set(recorder, GATE_OPEN);
-}
-
-void call_service(struct recorder *recorder)
-{
-    slow_path_run(service_on_slow_path, recorder);
-}
-
 static void push_and_open(struct recorder *recorder, const struct call *call)
 {
     if (!call_is(call, FLAG_HIDDEN))
@@ -131,17 +116,6 @@ struct open_call *call_make_slot(struct frame *frame)
     return frame->open;
 }
 
-/* The kernel compares the word, and then wakes and moves no waiter. */
-bool call_is_readable(uintptr_t address)
-{
-    int saved_errno = errno;
-    bool readable =
-        syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, NULL, address, 0) >= 0 ||
-        errno == EAGAIN;
-    errno = saved_errno;
-    return readable;
-}
-
 size_t call_readable_words(struct frame *frame)
 {
     uintptr_t start = (uintptr_t)frame->invocation.stack;
@@ -152,7 +126,7 @@ size_t call_readable_words(struct frame *frame)
         bounds = stack_bounds_at(start);
     /* A coroutine's stack may end here, beside memory that is unmapped later. */
     return words >= ABI_STACK_WORDS || boundary - bounds.low < bounds.size ||
-                   call_is_readable(boundary)
+                   address_is_readable(boundary)
                ? ABI_STACK_WORDS
                : words;
 }
@@ -225,6 +199,6 @@ _Unwind_Reason_Code call_unwound(int version, _Unwind_Action actions)
         call_flag(&open->call, FLAG_NO_STATUS);
         ring_close(ring, open, ticks_between(open->call.start, clock_now()));
     }
-    call_service(recorder);
+    service_between_calls(recorder);
     return _URC_CONTINUE_UNWIND;
 }

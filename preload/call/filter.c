@@ -62,19 +62,6 @@ bool filter_skips(const struct site *site, struct ring *ring)
                             : ~atomic_load_explicit(&SWITCHES->anywhere, memory_order_relaxed)));
 }
 
-static bool is_subscribed(uint64_t model, unsigned category, uint64_t device)
-{
-    const char *name = names_string(model);
-    const struct subscription *each = SWITCHES->subscriptions;
-    for (uint32_t left = LESSER(SWITCHES->subscriptions_used, SUBSCRIPTION_LIMIT); name && left;
-         left--, each++)
-        if (each->count && each->categories & category &&
-            (device == NO_DEVICE || device_set_has(&each->devices, device)) &&
-            !each->model[MODEL_PATTERN_SIZE - 1] && glob_names_model(each->model, name))
-            return true;
-    return false;
-}
-
 /* A call without a device is wanted if its category is wanted on any. */
 static bool is_wanted(const struct site *site, const struct call *call)
 {
@@ -83,12 +70,8 @@ static bool is_wanted(const struct site *site, const struct call *call)
     unsigned mask = device == NO_DEVICE ? SWITCHES->anywhere
                                         : SWITCHES->masks[LESSER(device, SWITCH_DEVICES - 1)];
     return !(site->filter & FILTER_EXCLUDED) &&
-           (mask & category || is_subscribed(call_get(call, FIELD_MODEL, 0), category, device));
-}
-
-bool filter_wants_model(uint64_t model)
-{
-    return SWITCHES->anywhere || is_subscribed(model, ALL_CATEGORIES, NO_DEVICE);
+           (mask & category ||
+            control_is_subscribed(call_get(call, FIELD_MODEL, 0), category, device));
 }
 
 static void begin_step_on_slow_path(void *start)

@@ -26,6 +26,3 @@ void filter_decide_again(const struct site *site, struct call *call);
 
 /* For a launch that is over. Some kernels are named only by their first, which may begin a step. */
 void filter_count_step_late(const struct site *site, struct call *call);
-
-/* Whether any call of this model can be recorded now. */
-bool filter_wants_model(uint64_t model);

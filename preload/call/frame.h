@@ -2,11 +2,9 @@
 #pragma once
 
 #include "hooks/decode.h"
+#include "preload/intercept/service.h"
 #include "preload/intercept/sites.h"
 #include "preload/session/recorder.h"
-
-/* No page is smaller, so memory is readable at least up to the next multiple. */
-#define SMALLEST_PAGE ((uintptr_t)4096)
 
 struct frame {
     struct invocation invocation;
@@ -38,9 +36,6 @@ struct recorder *call_find_recorder(uintptr_t frame);
 /* A slot in a ring that had none free; or null, and the call has been counted without its times. */
 struct open_call *call_make_slot(struct frame *frame);
 
-/* Asks the kernel about the word at an address other than 0. */
-bool call_is_readable(uintptr_t address);
-
 /* How many words of the caller's stack can be read, at most ABI_STACK_WORDS. */
 size_t call_readable_words(struct frame *frame);
 
@@ -50,35 +45,6 @@ void call_leave_elsewhere(struct frame *frame);
 /* Moves the call to a function of its own, so that no total takes it for work that ran. */
 void call_count_as_deferred(struct frame *frame);
 
-void call_service(struct recorder *recorder);
-
 /* The two steps of leaving that call_leave_elsewhere() shares. */
 void call_leave_here(struct frame *frame, struct recorder *recorder);
 bool call_decode_after(struct frame *frame);
-
-/* The fences keep the compiler from moving the ring's stores past what a handler would see. */
-ALWAYS_INLINE bool gate_is_open(const struct recorder *recorder)
-{
-    return atomic_load_explicit(&recorder->gate, memory_order_relaxed) == GATE_OPEN;
-}
-
-ALWAYS_INLINE void gate_set(struct recorder *recorder, uintptr_t value)
-{
-    atomic_signal_fence(memory_order_seq_cst);
-    atomic_store_explicit(&recorder->gate, value, memory_order_relaxed);
-    atomic_signal_fence(memory_order_seq_cst);
-}
-
-ALWAYS_INLINE bool recorder_needs_service(const struct recorder *recorder, uint32_t words,
-                                          uint64_t now)
-{
-    atomic_signal_fence(memory_order_seq_cst);
-    return words >= recorder->limit ||
-           now >= atomic_load_explicit(&recorder->due, memory_order_relaxed);
-}
-
-/* The clock may differ by a few ticks between cores. */
-ALWAYS_INLINE uint64_t ticks_between(uint64_t start, uint64_t end)
-{
-    return end - LESSER(start, end);
-}

@@ -98,7 +98,7 @@ static void ask(struct span_sink *sink)
         SHARED_STORE(recorder->writer.ring->spans_asked, recorder->writer.ring->spans_asked + 1);
 }
 
-static void service_on_slow_path(void *recorder)
+static void spill_on_slow_path(void *recorder)
 {
     recorder_service(recorder);
 }
@@ -112,7 +112,7 @@ static void add(struct span_sink *sink, const struct span *span)
     span_to_call(span, &call);
     uint32_t words = ring_push(recorder->writer.ring, &call);
     if (UNLIKELY(recorder_needs_service(recorder, words, span->start + span->duration)))
-        slow_path_run(service_on_slow_path, recorder);
+        slow_path_run(spill_on_slow_path, recorder);
 }
 
 static struct span_sink *sink_of(struct recorder *recorder)

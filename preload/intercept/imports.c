@@ -155,14 +155,3 @@ void imports_patch(struct modules *modules, struct module *module, enum patching
             imports_note_unseen(module, "makes through import slots that cannot be written");
     }
 }
-
-bool imports_replace(const struct module *module, const struct replacement *replacements)
-{
-    bool is_whole = true;
-    struct slot_cursor cursor = {.symbols = &module->symbols};
-    for (struct slot slot; slots_next(&cursor, &slot);)
-        for (const struct replacement *one = replacements; one->name; one++)
-            if (text_equals(slot_name(&module->symbols, &slot), one->name))
-                is_whole &= slot_write(module, slot.address, (uintptr_t)one->function);
-    return is_whole;
-}

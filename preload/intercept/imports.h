@@ -18,11 +18,3 @@ void imports_note_unseen(const struct module *module, const char *which);
 
 /* Whether any have been. */
 extern _Atomic bool imports_have_unseen HIDDEN;
-
-struct replacement {
-    const char *name; /* null at the end of a list */
-    void (*function)(void);
-};
-
-/* For a library that only we use. Fails if a slot cannot be written. */
-bool imports_replace(const struct module *module, const struct replacement *replacements);

@@ -3,10 +3,10 @@
 
 #include <dlfcn.h>
 
+#include "preload/base/lifecycle.h"
 #include "preload/base/slow_path.h"
 #include "preload/intercept/imports.h"
 #include "preload/intercept/targets.h"
-#include "preload/lifecycle.h"
 #include "preload/loader/next.h"
 #include "preload/loader/search.h"
 #include "preload/loader/slots.h"

@@ -5,10 +5,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#include "preload/base/lifecycle.h"
 #include "preload/base/slow_path.h"
 #include "preload/intercept/binding.h"
 #include "preload/intercept/targets.h"
-#include "preload/lifecycle.h"
 #include "preload/loader/next.h"
 #include "preload/loader/search.h"
 

@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "preload/call/frame.h"
+#include "preload/base/stack_bounds.h"
 #include "preload/loader/next.h"
 #include "preload/loader/search.h"
 
@@ -149,7 +149,7 @@ static void drop_closed(void)
             map = map->l_next;
         next = map ? map->l_next : next;
         if (!module_is_startup(&list, module) &&
-            (!map || (link_map_is_changing() && !call_is_readable((uintptr_t)map->l_ld))))
+            (!map || (link_map_is_changing() && !address_is_readable((uintptr_t)map->l_ld))))
             continue;
         if (module != &list.items[kept++])
             list.items[kept - 1] = *module;
@@ -265,7 +265,7 @@ uint64_t modules_loads(void)
 uint64_t modules_loads_gently(void)
 {
     const struct link_map *last = last_map;
-    return last && call_is_readable((uintptr_t)&last->l_next) && !SHARED_LOAD(last->l_next)
+    return last && address_is_readable((uintptr_t)&last->l_next) && !SHARED_LOAD(last->l_next)
                ? last_loads
                : modules_loads();
 }

@@ -88,3 +88,14 @@ bool slot_write(const struct module *module, uintptr_t *address, uintptr_t value
         raw_call(SYS_mprotect, at & -size, size, PROT_READ, 0);
     return true;
 }
+
+bool slots_replace(const struct module *module, const struct replacement *replacements)
+{
+    bool is_whole = true;
+    struct slot_cursor cursor = {.symbols = &module->symbols};
+    for (struct slot slot; slots_next(&cursor, &slot);)
+        for (const struct replacement *one = replacements; one->name; one++)
+            if (text_equals(slot_name(&module->symbols, &slot), one->name))
+                is_whole &= slot_write(module, slot.address, (uintptr_t)one->function);
+    return is_whole;
+}

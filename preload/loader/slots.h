@@ -36,3 +36,11 @@ struct symbol_query slot_query(const struct symbols *symbols, const struct slot 
 
 /* Also where the loader has made the word read-only. Fails in code and constants. */
 bool slot_write(const struct module *module, uintptr_t *address, uintptr_t value);
+
+struct replacement {
+    const char *name; /* null at the end of a list */
+    void (*function)(void);
+};
+
+/* For a library that only we use. Fails if a slot cannot be written. */
+bool slots_replace(const struct module *module, const struct replacement *replacements);

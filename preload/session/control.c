@@ -3,7 +3,9 @@
 
 #include <sys/mman.h>
 
+#include "hooks/hook.h"
 #include "preload/base/slow_path.h"
+#include "preload/options/glob.h"
 #include "preload/session/config.h"
 #include "preload/session/session.h"
 
@@ -187,4 +189,17 @@ void control_note_model_scopes(void)
 void control_look_at_timers(void)
 {
     slow_path_run(change_on_slow_path, &(struct switch_change){NULL, false, NULL, 0});
+}
+
+bool control_is_subscribed(uint64_t model, unsigned category, uint64_t device)
+{
+    const char *name = names_string(model);
+    const struct subscription *each = SWITCHES->subscriptions;
+    for (uint32_t left = LESSER(SWITCHES->subscriptions_used, SUBSCRIPTION_LIMIT); name && left;
+         left--, each++)
+        if (each->count && each->categories & category &&
+            (device == NO_DEVICE || device_set_has(&each->devices, device)) &&
+            !each->model[MODEL_PATTERN_SIZE - 1] && glob_names_model(each->model, name))
+            return true;
+    return false;
 }

@@ -36,3 +36,6 @@ ALWAYS_INLINE void control_run_timers(void)
 
 /* Notes in the trace that a function of this category is never recorded. */
 void control_note_excluded(enum category category);
+
+/* `category` has a bit for each. `device` may be NO_DEVICE. */
+bool control_is_subscribed(uint64_t model, unsigned category, uint64_t device);

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "preload/lifecycle.h"
+#include "preload/base/lifecycle.h"
 #include "preload/session/checkpoint.h"
 #include "preload/session/session.h"
 

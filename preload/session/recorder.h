@@ -58,3 +58,30 @@ int recorders_seal(struct seal *seal);
 
 /* In a forked child, whether or not the kernel has done it. */
 void recorder_forget(void);
+
+/* The fences keep the compiler from moving the ring's stores past what a handler would see. */
+ALWAYS_INLINE bool gate_is_open(const struct recorder *recorder)
+{
+    return atomic_load_explicit(&recorder->gate, memory_order_relaxed) == GATE_OPEN;
+}
+
+ALWAYS_INLINE void gate_set(struct recorder *recorder, uintptr_t value)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    atomic_store_explicit(&recorder->gate, value, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+ALWAYS_INLINE bool recorder_needs_service(const struct recorder *recorder, uint32_t words,
+                                          uint64_t now)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    return words >= recorder->limit ||
+           now >= atomic_load_explicit(&recorder->due, memory_order_relaxed);
+}
+
+/* The clock may differ by a few ticks between cores. */
+ALWAYS_INLINE uint64_t ticks_between(uint64_t start, uint64_t end)
+{
+    return end - LESSER(start, end);
+}

@@ -10,8 +10,6 @@
 
 #include "buffer/lock.h"
 #include "hooks/hook.h"
-#include "preload/annotate/steps.h"
-#include "preload/call/timing.h"
 #include "preload/options/output_pattern.h"
 #include "preload/session/config.h"
 #include "preload/session/control.h"
@@ -61,9 +59,6 @@ void session_begin(void)
     madvise(session, PAGES_UNIT, MADV_WIPEONFORK);
     if (session->pid)
         memset(session, 0, sizeof(*session));
-    tables_lock_reset();
-    timing_forget();
-    steps_forget();
     control_begin();
     atomic_store(&hook_contexts, 0);
     session->process.origin = clock_origin();

@@ -196,9 +196,8 @@ static COLD uint32_t learn(const uint64_t *start)
     return walk.id;
 }
 
-void stacks_capture(const struct frame *frame, struct call *call)
+void stacks_capture(const uint64_t *start, struct call *call)
 {
-    const uint64_t *start = frame->invocation.stack;
     /* Acquire: what was unloaded has been forgotten. Pairs with unwind_cache_catch_up(). */
     uint64_t hash =
         atomic_load_explicit(&modules_closings, memory_order_acquire) ? 0 : walk_stack(start, NULL);

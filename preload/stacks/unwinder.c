@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "preload/call/frame.h"
-#include "preload/intercept/imports.h"
+#include "preload/base/stack_bounds.h"
 #include "preload/loader/next.h"
+#include "preload/loader/slots.h"
 
 /* The general library, which reads everything through functions that can be replaced. */
 #if defined(__x86_64__)
@@ -150,7 +150,7 @@ static const char *prepare(void *library)
 
     struct module module = {0};
     module_from_link_map(&module, map);
-    if (!imports_replace(&module, replacements))
+    if (!slots_replace(&module, replacements))
         return "the import slots of " LIBRARY " cannot be written";
     space = *local_space;
     accessors = get_accessors(space);

@@ -19,6 +19,13 @@ MAY_INCLUDE = {
     "preload": "(buffer|hooks|dump|preload)/.*",
     "tools": "(buffer|dump|tools)/.*|preload/options/.*",
 }
+# A subfolder may use those before it.
+SUBFOLDERS = {
+    "dump": "base format write read results",
+    "preload": "options base loader session stacks intercept annotate call",
+    "tools": "base input cli symbols sample ranks stream findings views summary compare export "
+    "html monitor run commands demo",
+}
 OWN_EXPORTS = set("dlsym dlvsym dlclose getenv _exit _Exit __cxa_finalize __gmon_start__".split())
 
 
@@ -79,6 +86,14 @@ def test_includes_follow_the_order_of_the_folders():
         for path in (ROOT / folder).rglob("*.[chS]"):
             for header in re.findall(r'^#include "(.*/.*)"', path.read_text(), re.M):
                 assert re.fullmatch(allowed, header), f"{path} includes {header}"
+
+
+@pytest.mark.parametrize("folder", SUBFOLDERS)
+def test_subfolders_form_no_cycle(folder):
+    order = SUBFOLDERS[folder].split()
+    for path in (ROOT / folder).glob("*/*.[chS]"):
+        for used in re.findall(rf'^#include "{folder}/(\w+)/', path.read_text(), re.M):
+            assert order.index(used) <= order.index(path.parent.name), f"{path} uses {used}/"
 
 
 def test_the_library_needs_only_libc_and_exports_only_what_it_stands_in_for(tap):

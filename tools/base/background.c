@@ -6,8 +6,8 @@
 
 #include "buffer/pages.h"
 #include "dump/base/files.h"
+#include "tools/base/messages.h"
 #include "tools/base/thread.h"
-#include "tools/cli/command.h"
 
 #define BUFFERS 8
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "buffer/histogram.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 #define COUNT_BITS 52
 #define FIRST_BITS 2

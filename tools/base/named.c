@@ -5,7 +5,7 @@
 
 #include "dump/base/sort.h"
 #include "dump/format/object.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 void *named_at(struct set *set, const char *name, uint64_t tag, size_t size)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "dump/format/object.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 /* A leak checker reads the heap but not our mapped pages, so lasting items are listed there too. */
 struct anchor {

@@ -6,6 +6,11 @@
 /* Every function that the library has a row for, and then null. The build writes it. */
 extern const char *const known_functions[];
 
+#define EDITS_LONGEST 128
+
+/* How many letters must change, whatever their case. `b` has at most EDITS_LONGEST. */
+size_t edits_between(const char *a, size_t a_length, const char *b, size_t b_length);
+
 /* Start with only `typed` set. */
 struct spelling {
     const char *typed;

@@ -1,4 +1,4 @@
-/* Parses a subcommand's flags, and words complaints. */
+/* Parses a subcommand's flags. */
 #include "tools/cli/command.h"
 
 #include <ctype.h>
@@ -9,7 +9,6 @@
 
 #include "dump/base/words.h"
 #include "preload/options/options.h"
-#include "tools/base/progress.h"
 #include "tools/base/spelling.h"
 #include "tools/cli/help.h"
 #include "tools/input/newest.h"
@@ -17,46 +16,6 @@
 #define FLAG_LIMIT 32
 
 enum { KEY_FLAG = 0x100, KEY_NEGATED = 0x200 };
-
-static void vsay(const char *format, va_list arguments)
-{
-    char text[MESSAGE_SIZE];
-    (void)vsnprintf(text, sizeof(text), format, arguments);
-    utf8_repair(text, text, strlen(text));
-    OUT_STRING(line, 2 * MESSAGE_SIZE);
-    out_printable(&line, text);
-    progress_show(NULL, 0, 0);
-    (void)fprintf(stderr, "acceltap: %s\n", out_string(&line));
-}
-
-void say(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsay(format, arguments);
-    va_end(arguments);
-}
-
-void die(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsay(format, arguments);
-    va_end(arguments);
-    exit(EXIT_USAGE);
-}
-
-void must(int error)
-{
-    if (error)
-        die("%s", error_words(error));
-}
-
-void *must_have(void *pointer)
-{
-    must(pointer ? 0 : -ENOMEM);
-    return pointer;
-}
 
 struct grammar {
     struct option options[2 * FLAG_LIMIT + 2];

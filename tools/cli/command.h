@@ -1,9 +1,8 @@
-/* Subcommands, their flags, and how they complain. */
+/* Subcommands and their flags. */
 #pragma once
 
 #include "dump/base/out.h"
-
-#define EXIT_USAGE 2 /* also for input that cannot be read */
+#include "tools/base/messages.h"
 
 struct flag {
     const char *name;
@@ -46,11 +45,3 @@ uint64_t command_duration(const char *flag, const char *value, uint64_t otherwis
 /* Writes "; did you mean 'NAME'?" or, if none of `names` is near, `otherwise`. */
 void command_suggest(struct out *out, const char *typed, const char *const *names,
                      const char *otherwise);
-
-/* One line on standard error. */
-PRINTF_LIKE(1) void say(const char *format, ...);
-PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);
-
-/* For results that fail only when memory has run out. */
-void must(int error);
-void *must_have(void *pointer);

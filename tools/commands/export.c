@@ -8,8 +8,8 @@
 #include "tools/cli/destination.h"
 #include "tools/export/formats.h"
 #include "tools/input/inputs.h"
+#include "tools/input/recorded.h"
 #include "tools/input/recovery.h"
-#include "tools/views/activity.h"
 
 static void require_rows(const struct inputs *inputs)
 {
@@ -128,9 +128,9 @@ static int export_main(const struct command *command, int count, char **argument
     require_rows(&inputs);
     say_what_is_missing(&inputs);
     require_recorded(&inputs, records);
-    if (selection.from_ns > activity_wall_ns(&inputs))
+    if (selection.from_ns > inputs_wall_ns(&inputs))
         say("warning: --from %s is past the end of the run, which took %s", given.from,
-            readable_time(activity_wall_ns(&inputs)).text);
+            readable_time(inputs_wall_ns(&inputs)).text);
     struct destination destination;
     destination_open(&destination, given.output);
     if (format == FORMAT_PERFETTO && destination.out.is_terminal)

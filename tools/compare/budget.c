@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 /* Such as 1000, 1,000, 10k or 1.5M. */
 static bool parse_count(struct value value, uint64_t *count)

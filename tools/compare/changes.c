@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/compare/gaps.h"
 #include "tools/compare/noise.h"
 

@@ -1,6 +1,6 @@
 /* A comparison for programs. */
+#include "tools/base/messages.h"
 #include "tools/base/render.h"
-#include "tools/cli/command.h"
 #include "tools/compare/changes.h"
 
 static const struct column columns[] = {

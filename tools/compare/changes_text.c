@@ -1,9 +1,9 @@
 /* A comparison for people: the changes that matter, and then what they come to. */
 #include <stdio.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/render.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 #include "tools/compare/changes.h"
 
 #define NAME_WIDTH 48

@@ -1,11 +1,11 @@
 /* Decides whether the traces can answer each budget, and answers from the totals where they do. */
 #include <stdlib.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/spelling.h"
-#include "tools/cli/command.h"
 #include "tools/compare/budget.h"
 #include "tools/compare/gaps.h"
-#include "tools/views/activity.h"
+#include "tools/input/recorded.h"
 
 /* After these, what was recorded is whole in itself, and may be what the user means. */
 #define GAPS_OF_PARTS                                                                              \
@@ -201,7 +201,7 @@ static void judge_by_totals(struct budget *budget, const struct grounds *grounds
 static void judge_wall(struct budget *budget, const struct grounds *grounds)
 {
     budget->was_called = true;
-    budget->measured = activity_wall_ns(grounds->inputs);
+    budget->measured = inputs_wall_ns(grounds->inputs);
     OUT_STRING(problem, MESSAGE_SIZE);
     doubt_gaps(&problem, budget, grounds);
     budget_refuse(budget, &problem);

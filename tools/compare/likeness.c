@@ -1,7 +1,7 @@
 /* Holds each run against the first. */
 #include "tools/compare/likeness.h"
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 /* A run that counted twice would make the noise look smaller than it is. */
 static void refuse_repeat(struct likeness *likeness, int side, const char *path,

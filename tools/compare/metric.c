@@ -1,8 +1,8 @@
 /* Names the metrics. */
 #include "tools/compare/metric.h"
 
+#include "tools/base/messages.h"
 #include "tools/base/spelling.h"
-#include "tools/cli/command.h"
 
 const char *const metric_words[] = {"time", "device_time", "calls", "bytes", "errors"};
 const enum unit metric_units[] = {UNIT_NS, UNIT_NS, UNIT_COUNT, UNIT_BYTES, UNIT_COUNT};

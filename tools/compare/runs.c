@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "dump/read/annotations.h"
+#include "tools/base/messages.h"
 #include "tools/base/thread.h"
-#include "tools/cli/command.h"
 #include "tools/compare/likeness.h"
 #include "tools/input/unknown_calls.h"
 #include "tools/views/activity.h"
@@ -57,7 +57,7 @@ static void read_wall(struct runs *runs, const struct inputs *inputs)
     uint64_t *recorded_ns = current(runs, runs->wholes, METRIC_HOST);
     for (size_t i = 0; i < inputs->count; i++)
         *recorded_ns = GREATER(*recorded_ns, inputs->traces[i].recorded_ns);
-    add(runs, item_for(runs, KIND_RUN, "wall"), METRIC_HOST, activity_wall_ns(inputs));
+    add(runs, item_for(runs, KIND_RUN, "wall"), METRIC_HOST, inputs_wall_ns(inputs));
 }
 
 static int read_kernels(struct runs *runs, const struct inputs *inputs)

@@ -1,5 +1,5 @@
 /* Measures the budgets that need single calls: those in a range, or on calls that nest. */
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/compare/budget.h"
 #include "tools/stream/scoped_rows.h"
 

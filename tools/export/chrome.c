@@ -1,5 +1,5 @@
 /* Encodes a timeline in Chrome's JSON trace format, one event to a line. */
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/export/formats.h"
 #include "tools/export/timeline.h"
 

@@ -1,6 +1,6 @@
 /* One line for each distinct chain of functions, with its nanoseconds, for flame graphs. */
+#include "tools/base/messages.h"
 #include "tools/base/set.h"
-#include "tools/cli/command.h"
 #include "tools/export/formats.h"
 #include "tools/symbols/origins.h"
 

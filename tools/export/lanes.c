@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "dump/base/heap.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 /* Perfetto drops slices nested 255 or 512 deep, by its version. Ranges leave calls room. */
 #define DEPTH_LIMIT 250

@@ -3,7 +3,7 @@
  * an event need not name its track, and its time is the step from the event before.
  */
 #include "dump/base/map.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/export/formats.h"
 #include "tools/export/perfetto_fields.h"
 #include "tools/export/protobuf.h"

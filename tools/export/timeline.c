@@ -3,7 +3,7 @@
 
 #include "dump/base/heap.h"
 #include "dump/read/timed_rows.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/export/annotation_slices.h"
 #include "tools/export/counters.h"
 #include "tools/export/lanes.h"

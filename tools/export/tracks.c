@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "dump/read/devices.h"
+#include "tools/base/messages.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 #include "tools/export/lanes.h"
 
 #define LANE_LIMIT (1U << 20)

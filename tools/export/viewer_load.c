@@ -1,8 +1,8 @@
 /* Words the warning about a timeline's size. */
 #include "tools/export/viewer_load.h"
 
+#include "tools/base/messages.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 
 /* As a flag takes it: in a unit that loses under a microsecond. */
 static void out_time(struct out *out, uint64_t ns)

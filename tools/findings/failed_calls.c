@@ -1,8 +1,8 @@
 /* failed-calls: one finding for each function and code, except where failing is an answer. */
 #include <fnmatch.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/render.h"
-#include "tools/cli/command.h"
 #include "tools/findings/error_names.h"
 #include "tools/findings/rule.h"
 

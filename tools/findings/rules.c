@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/findings/weigh.h"
+#include "tools/input/recorded.h"
 #include "tools/symbols/sources.h"
-#include "tools/views/activity.h"
 
 #define LEAST_NS MILLISECOND
 
@@ -80,7 +80,7 @@ int rules_apply(const struct inputs *inputs, struct vector *findings)
 {
     struct sweep sweep;
     int error = sweep_run(&sweep, inputs);
-    uint64_t whole_ns = activity_recorded_ns(inputs);
+    uint64_t whole_ns = inputs_recorded_ns(inputs);
     struct claim **claims = VECTOR_ITEMS(sweep.claims.items, struct claim *);
     size_t count = error ? 0 : VECTOR_COUNT(sweep.claims.items, struct claim *);
     if (count)

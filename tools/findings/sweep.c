@@ -1,7 +1,7 @@
 /* Starts and ends the pass, and the rules' states for each process. */
 #include <stdlib.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/findings/rule.h"
 
 static bool has_cpu_device(const struct trace *trace)

@@ -1,7 +1,7 @@
 /* Keeps each thread's state, and tells the rules of its events. */
 #include <stdlib.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/findings/rule.h"
 
 /* Beyond this many, all threads start afresh. */

@@ -1,5 +1,5 @@
 /* throttling: a kernel that takes longer at a low clock than it took before at a high one. */
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/findings/rule.h"
 #include "tools/sample/samples.h"
 

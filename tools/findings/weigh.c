@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "dump/base/sort.h"
+#include "tools/base/messages.h"
 #include "tools/base/render.h"
-#include "tools/cli/command.h"
 #include "tools/symbols/sources.h"
 
 #define PLACES_NAMED 2

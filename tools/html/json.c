@@ -6,7 +6,7 @@
 #include "dump/base/sort.h"
 #include "dump/base/words.h"
 #include "dump/format/format.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 #define NAME_LIMIT 600
 #define ROW_LIMIT 2048

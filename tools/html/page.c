@@ -43,7 +43,7 @@ static void write_run(struct out *out, const struct evidence *evidence)
                json_bool(has_one_host), inputs->count,
                traces_origin_unix_ns(inputs->traces, inputs->count) / 1000000);
     out_format(out, "\"wall_ns\":%lu,\"knows_wall\":%s,\"has_device_time\":%s,\n",
-               activity_wall_ns(inputs), json_bool(knows_wall),
+               inputs_wall_ns(inputs), json_bool(knows_wall),
                json_bool(evidence->totals.has_device_time));
     out_format(out, "\"knows_calls\":%s,\"missing_rows\":%lu,", json_bool(evidence->knows_calls),
                missing_rows);
@@ -90,7 +90,7 @@ static int write_series(struct out *out, const struct inputs *inputs, bool *saw_
 {
     struct recorded recorded;
     recorded_open(&recorded, inputs);
-    struct axis axis = axis_over(activity_wall_ns(inputs), &recorded);
+    struct axis axis = axis_over(inputs_wall_ns(inputs), &recorded);
     out_format(out, "\"recorded_ns\":%lu,\"series\":{", recorded.total_ns);
     int error = series_write_calls(out, inputs, axis, saw_model);
     write_pauses(out, axis);

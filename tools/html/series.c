@@ -5,8 +5,8 @@
 
 #include "dump/base/heap.h"
 #include "dump/base/words.h"
+#include "tools/base/messages.h"
 #include "tools/base/progress.h"
-#include "tools/cli/command.h"
 #include "tools/html/json.h"
 #include "tools/stream/busy.h"
 #include "tools/stream/scoped_rows.h"

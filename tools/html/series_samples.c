@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "dump/read/rows.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/html/json.h"
 #include "tools/html/series.h"
 #include "tools/sample/samples.h"

@@ -1,7 +1,7 @@
 /* A view that takes a pass of its own over the calls is not asked for if it would be empty. */
 #include "tools/html/tables.h"
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/findings/rules.h"
 #include "tools/html/json.h"
 #include "tools/html/shapes.h"

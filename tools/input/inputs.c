@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/progress.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 
 static int by_start(const void *one, const void *other)
 {

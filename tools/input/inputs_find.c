@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/input/inputs.h"
-#include "tools/ranks/ranks.h"
+#include "tools/input/jobs.h"
 
 /* How far below a folder traces are looked for, as after -o 'out/%h/%r'. */
 #define SEARCH_DEPTH 3
@@ -146,7 +146,7 @@ size_t inputs_keep_newest_run(struct inputs *inputs, size_t first)
     for (size_t i = 0; i < count; i++)
         if (strcmp(traces[i].process.run, newest.run) == 0)
             traces[kept++] = traces[i];
-    size_t earlier = ranks_count_earlier_jobs(traces, kept);
+    size_t earlier = jobs_count_earlier_traces(traces, kept);
     kept -= earlier;
     memmove(traces, traces + earlier, kept * sizeof(*traces));
     inputs->count = first + kept;

@@ -1,9 +1,8 @@
 /* Ranks names by how few letters have to change, whatever their case. */
 #include "tools/input/near_names.h"
 
-#include <ctype.h>
-
 #include "tools/base/render.h"
+#include "tools/base/spelling.h"
 
 #define SUGGESTIONS 3
 #define COMPARED 64
@@ -17,23 +16,6 @@ struct nearest {
         const char *name;
     } found[SUGGESTIONS + 1];
 };
-
-size_t edits_between(const char *a, size_t a_length, const char *b, size_t b_length)
-{
-    size_t row[EDITS_LONGEST + 1];
-    for (size_t j = 0; j <= b_length; j++)
-        row[j] = j;
-    for (size_t i = 0; i < a_length; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < b_length; j++) {
-            size_t changed =
-                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
-            diagonal = row[j + 1];
-            row[j + 1] = LESSER(changed, LESSER(row[j], diagonal) + 1);
-        }
-    }
-    return row[b_length];
-}
 
 /* A kernel is compared without its arguments. A text of several lines describes an operator. */
 static void consider(struct nearest *nearest, const char *name)

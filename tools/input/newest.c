@@ -7,7 +7,7 @@
 
 #include "dump/read/trace.h"
 #include "dump/write/live.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 /* Larger for the trace that is to be preferred, and 0 for one that cannot be read. */
 static uint128 merit_of(const char *path, bool prefers_running)

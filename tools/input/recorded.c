@@ -2,13 +2,23 @@
 #include "tools/input/recorded.h"
 
 #include "dump/base/sort.h"
+#include "dump/read/rows.h"
 #include "dump/read/windows.h"
-#include "tools/cli/command.h"
-#include "tools/views/activity.h"
+#include "tools/base/messages.h"
+
+uint64_t inputs_wall_ns(const struct inputs *inputs)
+{
+    uint64_t origin = traces_origin_unix_ns(inputs->traces, inputs->count);
+    uint64_t wall_ns = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        wall_ns = GREATER(wall_ns,
+                          trace_offset_ns(&inputs->traces[i], origin) + inputs->traces[i].wall_ns);
+    return wall_ns;
+}
 
 void recorded_open(struct recorded *recorded, const struct inputs *inputs)
 {
-    *recorded = (struct recorded){.total_ns = activity_wall_ns(inputs)};
+    *recorded = (struct recorded){.total_ns = inputs_wall_ns(inputs)};
     for (size_t i = 0; i < inputs->count; i++)
         recorded->has_pauses |= inputs->traces[i].was_paused;
     if (!recorded->has_pauses)
@@ -56,4 +66,12 @@ uint64_t recorded_search(const struct recorded *recorded, uint64_t time_ns)
 void recorded_free(struct recorded *recorded)
 {
     vector_free(&recorded->windows);
+}
+
+uint64_t inputs_recorded_ns(const struct inputs *inputs)
+{
+    struct recorded recorded;
+    recorded_open(&recorded, inputs);
+    recorded_free(&recorded);
+    return recorded.total_ns;
 }

@@ -3,6 +3,12 @@
 
 #include "tools/input/inputs.h"
 
+/* From the first start among the traces to the last end. */
+uint64_t inputs_wall_ns(const struct inputs *inputs);
+
+/* Of that, the time in which some process was recorded. Shares and rates are of this. */
+uint64_t inputs_recorded_ns(const struct inputs *inputs);
+
 /* Zeroed keeps the time of the traces' axis. */
 struct recorded {
     bool has_pauses;

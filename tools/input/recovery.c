@@ -11,9 +11,9 @@
 #include "dump/read/tail.h"
 #include "dump/results/results.h"
 #include "dump/write/seal.h"
+#include "tools/base/messages.h"
 #include "tools/base/progress.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 
 static bool is_on_local_disk(const struct folder *folder)
 {

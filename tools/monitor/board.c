@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 const char *const kind_labels[KIND_COUNT] = {"MemCpy",        "MemSet", "Memory", "Kernel",
                                              "Communication", "Marker", "API"};

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "buffer/annotation.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 #define PLUS ((uint64_t)1)
 #define MINUS UINT64_MAX

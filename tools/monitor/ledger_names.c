@@ -1,7 +1,7 @@
 /* What a process's numbers stand for: its functions and its devices. */
 #include <stdlib.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/monitor/ledger.h"
 
 void *array_grow(void *array_pointer, size_t *count, size_t item_size)

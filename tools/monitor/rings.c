@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 static int note_ring(void *context, const char *name)
 {

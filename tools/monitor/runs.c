@@ -1,7 +1,7 @@
 /* Chooses as the other commands do, so successive jobs with one id are told apart. */
 #include "tools/monitor/runs.h"
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/input/inputs.h"
 
 bool runs_include(const struct vector *runs, const struct process *process)

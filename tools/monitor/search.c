@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/timing.h"
-#include "tools/cli/command.h"
 
 #define SEARCH_DEPTH 3
 #define THRIFT 400

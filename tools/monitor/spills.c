@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "dump/base/sort.h"
+#include "tools/base/messages.h"
 #include "tools/base/timing.h"
-#include "tools/cli/command.h"
 
 #define WINDOW_SIZE (2 * OBJECT_MAX_SIZE)
 

@@ -5,7 +5,7 @@
 
 #include "dump/read/rows.h"
 #include "preload/options/glob.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 static int by_number(const void *one, const void *other)
 {

@@ -62,9 +62,6 @@ static inline int64_t median_of_others(const int64_t *sorted, size_t count, int6
     return sorted[middle + (own <= sorted[middle])];
 }
 
-/* `traces` share a run id and are by start. Returns how many are from jobs before the last. */
-size_t ranks_count_earlier_jobs(struct trace *traces, size_t count);
-
 /* What the summary says of the job. Each returns the number of lines written. */
 size_t ranks_write(struct out *out, const struct inputs *inputs);
 size_t ranks_write_absent(struct out *out, const struct ranks *ranks);

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "dump/base/sort.h"
+#include "tools/base/messages.h"
 #include "tools/base/render.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 #include "tools/ranks/ranks.h"
 
 /* The ranks of a healthy job are in and out of collectives all the time. */

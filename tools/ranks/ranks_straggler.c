@@ -1,9 +1,9 @@
 /* Finds the rank that holds up the others. It is the one that waits least. */
 #include <stdlib.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/render.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 #include "tools/ranks/ranks.h"
 
 /* Ranks are alike unless one is off by this much, and by several times the others' scatter. */

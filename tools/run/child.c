@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "buffer/clock.h"
+#include "tools/base/messages.h"
 #include "tools/base/timing.h"
-#include "tools/cli/command.h"
 
 /* How long a signal to the whole group may take to reach the witness after it has reached us. */
 #define WITNESS_PATIENCE_NS 20000000

@@ -3,8 +3,8 @@
 
 #include "dump/base/shell.h"
 #include "dump/results/results.h"
+#include "tools/base/messages.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 #include "tools/run/summing_up.h"
 #include "tools/run/worker.h"
 

@@ -11,7 +11,7 @@
 
 #include "buffer/clock.h"
 #include "dump/base/files.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 #define LIBRARY "libacceltap.so"
 

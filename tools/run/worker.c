@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "buffer/clock.h"
+#include "tools/base/messages.h"
 #include "tools/base/timing.h"
-#include "tools/cli/command.h"
 
 /* To remove an unfinished file. One that needs longer does so after we have gone. */
 #define TIDYING_NS 250000000

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 /* A value that does not change is repeated this often, which tells it from one that is missing. */
 #define REPEAT_NS 10000000000U

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/sample/sysfs.h"
 
 static const struct gauge_source *const sources[] = {&source_cpufreq, &source_amdgpu, &source_intel,

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 
 #define LINE_LIMIT 512
 #define FIELD_LIMIT 16

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 /* Energy counters advance in steps, so a shorter span would give noise. */
 #define ENERGY_SPAN_NS 50000000

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "dump/base/sort.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 #define MERGE_BATCH 4096
 

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/progress.h"
-#include "tools/cli/command.h"
 #include "tools/ranks/ranks.h"
 
 static int by_host_and_rank(const void *one, const void *other)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "dump/base/heap.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 void scoped_rows_open(struct scoped_rows *rows, const struct trace *traces, size_t count,
                       progress_function *progress)

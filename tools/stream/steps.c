@@ -8,7 +8,7 @@
 
 #include "dump/read/windows.h"
 #include "preload/options/glob.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 #define MATCHES_KNOWN 0x80
 

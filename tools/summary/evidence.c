@@ -8,7 +8,7 @@ int evidence_gather_totals(struct evidence *evidence, const struct inputs *input
 {
     *evidence = (struct evidence){.inputs = inputs,
                                   .knows_wall = true,
-                                  .wall_ns = activity_recorded_ns(inputs),
+                                  .wall_ns = inputs_recorded_ns(inputs),
                                   .knows_calls = !unknown_calls_exist(inputs),
                                   .knows_rows = true};
     for (size_t i = 0; i < inputs->count; i++) {

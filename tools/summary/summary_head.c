@@ -53,7 +53,7 @@ static void write_outcome(struct out *out, const struct inputs *inputs,
 static void write_duration(struct out *out, const struct evidence *evidence,
                            const struct subject *subject)
 {
-    uint64_t all_ns = GREATER(activity_wall_ns(evidence->inputs), subject->wall_ns);
+    uint64_t all_ns = GREATER(inputs_wall_ns(evidence->inputs), subject->wall_ns);
     bool is_of_command = subject->ending && subject->wall_ns;
     struct readable wall = readable_time(is_of_command ? subject->wall_ns : all_ns);
     out_format(out, "   wall %s%s", is_of_command || evidence->knows_wall ? "" : "at least ",

@@ -2,9 +2,9 @@
 #include "tools/summary/summary_tables.h"
 
 #include "dump/base/sort.h"
+#include "tools/base/messages.h"
 #include "tools/base/render.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 
 #define TOP_DEVICES 2
 #define TOP_KERNELS 3

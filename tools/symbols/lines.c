@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/set.h"
-#include "tools/cli/command.h"
 #include "tools/symbols/sources.h"
 
 #define INLINING_LIMIT 256

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 
 /* The first place is for the calls without a stack. */
 static size_t stack_places(const struct trace *trace)

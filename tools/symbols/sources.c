@@ -1,9 +1,9 @@
 /* Turns frames into sources, each frame once however many traces lead through it. */
 #include "tools/symbols/sources.h"
 
+#include "tools/base/messages.h"
 #include "tools/base/render.h"
 #include "tools/base/set.h"
-#include "tools/cli/command.h"
 #include "tools/symbols/lines.h"
 
 #define NAME_WIDTH 60

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/progress.h"
-#include "tools/cli/command.h"
 #include "tools/ranks/ranks.h"
 #include "tools/stream/ranks_parts.h"
 #include "tools/views/coverage.h"
@@ -12,23 +12,6 @@
 static uint64_t end_of(const struct trace *trace, uint64_t origin_unix_ns)
 {
     return trace_offset_ns(trace, origin_unix_ns) + trace->wall_ns;
-}
-
-uint64_t activity_wall_ns(const struct inputs *inputs)
-{
-    uint64_t origin = traces_origin_unix_ns(inputs->traces, inputs->count);
-    uint64_t wall_ns = 0;
-    for (size_t i = 0; i < inputs->count; i++)
-        wall_ns = GREATER(wall_ns, end_of(&inputs->traces[i], origin));
-    return wall_ns;
-}
-
-uint64_t activity_recorded_ns(const struct inputs *inputs)
-{
-    struct recorded recorded;
-    recorded_open(&recorded, inputs);
-    recorded_free(&recorded);
-    return recorded.total_ns;
 }
 
 #define THREAD_BITS 10

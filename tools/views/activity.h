@@ -31,12 +31,6 @@ struct activity {
     struct trace *traces; /* shallow copies, to which the groups point */
 };
 
-/* From the first start among the traces to the last end. */
-uint64_t activity_wall_ns(const struct inputs *inputs);
-
-/* Of that, the time in which some process was recorded. Shares and rates are of this. */
-uint64_t activity_recorded_ns(const struct inputs *inputs);
-
 /* Call activity_free() in any case. It also takes an activity that is zeroed. */
 int activity_measure(struct activity *activity, const struct inputs *inputs);
 int activity_measure_with_steps(struct activity *activity, const struct inputs *inputs);

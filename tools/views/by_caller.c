@@ -1,8 +1,8 @@
 /* Each function's calls by the line of the user's own code that led to them. */
 #include "dump/read/timed_rows.h"
+#include "tools/base/messages.h"
 #include "tools/base/named.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 #include "tools/symbols/origins.h"
 #include "tools/views/views.h"
 

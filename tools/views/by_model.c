@@ -1,5 +1,5 @@
 /* Each model's loads and executions, and the work that belongs to them. */
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/views/regions.h"
 #include "tools/views/views.h"
 

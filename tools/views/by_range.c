@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "dump/read/totals.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/views/regions.h"
 #include "tools/views/views.h"
 

@@ -1,6 +1,6 @@
 /* One row for each rank, and the summary's lines on the ranks. */
+#include "tools/base/messages.h"
 #include "tools/base/render.h"
-#include "tools/cli/command.h"
 #include "tools/ranks/ranks.h"
 #include "tools/views/views.h"
 

@@ -1,6 +1,6 @@
 /* Each step's time and work, and whether it stands out among those of its process. */
 #include "dump/base/sort.h"
-#include "tools/cli/command.h"
+#include "tools/base/messages.h"
 #include "tools/input/near_names.h"
 #include "tools/stream/steps.h"
 #include "tools/views/views.h"

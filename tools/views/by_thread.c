@@ -1,7 +1,7 @@
 /* Each thread's calls and time, and the call that it is still inside. */
 #include "dump/read/rows.h"
+#include "tools/base/messages.h"
 #include "tools/base/named.h"
-#include "tools/cli/command.h"
 #include "tools/views/views.h"
 
 #define RECENT_BITS 10

@@ -1,8 +1,8 @@
 /* Finds a region by where its texts lie, or else by the texts. */
 #include "tools/views/regions.h"
 
+#include "tools/base/messages.h"
 #include "tools/base/named.h"
-#include "tools/cli/command.h"
 
 struct region *regions_find(struct regions *regions, const char *name, const char *detail)
 {

@@ -2,8 +2,8 @@
 #include "tools/views/views.h"
 
 #include "dump/read/totals.h"
+#include "tools/base/messages.h"
 #include "tools/base/units.h"
-#include "tools/cli/command.h"
 #include "tools/views/activity.h"
 
 /* Returns whether device times were asked for. */

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "tools/base/messages.h"
 #include "tools/base/named.h"
-#include "tools/cli/command.h"
 
 static size_t kernel_slots(const struct trace *trace)
 {

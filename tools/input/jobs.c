@@ -1,7 +1,9 @@
-/* Tells jobs apart that got one id, as under MPICH, or torchrun with its default port. */
-#include "preload/options/output_pattern.h"
-#include "tools/cli/command.h"
-#include "tools/ranks/ranks.h"
+/* Looks for a rank that was started anew. */
+#include "tools/input/jobs.h"
+
+#include "dump/base/sort.h"
+#include "preload/options/launcher.h"
+#include "tools/base/messages.h"
 
 static uint64_t start_of(const struct trace *trace)
 {
@@ -25,42 +27,48 @@ static bool have_one_starter(const struct trace *one, const struct trace *other)
 
 /*
  * A rank is started anew where a process has another starter than the one before, and all before it
- * have ended. Returns the last such place, or 0.
+ * have ended. Returns the last such place among the rank's {any, trace}, or 0.
  */
-static size_t last_restart(const struct rank *rank)
+static size_t last_restart(const struct pair *rank, size_t count)
 {
     size_t restart = 0;
     size_t ended = 0;
     uint64_t end_ns = 0;
-    for (size_t i = 1; i < rank->trace_count; i++) {
-        if (have_one_starter(rank->traces[i - 1], rank->traces[i]))
+    for (size_t i = 1; i < count; i++) {
+        if (have_one_starter((const void *)rank[i - 1].value, (const void *)rank[i].value))
             continue;
         for (; ended < i; ended++) {
-            uint64_t own_ns = end_of(rank->traces[ended]);
+            uint64_t own_ns = end_of((const void *)rank[ended].value);
             end_ns = GREATER(end_ns, own_ns);
         }
-        if (end_ns <= start_of(rank->traces[i]))
+        if (end_ns <= start_of((const void *)rank[i].value))
             restart = i;
     }
     return restart;
 }
 
-size_t ranks_count_earlier_jobs(struct trace *traces, size_t count)
+size_t jobs_count_earlier_traces(const struct trace *traces, size_t count)
 {
     if (strncmp(traces->process.run, JOB_ID_PREFIX, strlen(JOB_ID_PREFIX)) != 0)
         return 0;
-    struct ranks ranks;
-    ranks_group(&ranks, &(struct inputs){traces, .count = count});
+    struct vector order = {0};
+    for (const struct trace *trace = traces; trace < traces + count; trace++)
+        if (trace->process.rank != NOT_KNOWN)
+            must(pairs_add(&order, trace->process.rank, (uintptr_t)trace));
+    must(pairs_sort_vector(&order));
     const struct trace *old = NULL;
     const struct trace *new = NULL;
-    for (const struct rank *rank = ranks.items; rank < ranks.items + ranks.numbered; rank++) {
-        size_t restart = last_restart(rank);
-        if (restart && (!old || rank->traces[restart - 1] > old)) {
-            old = rank->traces[restart - 1];
-            new = rank->traces[restart];
+    const struct pair *by_rank = VECTOR_ITEMS(order, struct pair);
+    for (size_t from = 0, to = 0; from < VECTOR_COUNT(order, struct pair); from = to) {
+        while (to < VECTOR_COUNT(order, struct pair) && by_rank[to].key == by_rank[from].key)
+            to++;
+        size_t restart = from + last_restart(by_rank + from, to - from);
+        if (restart > from && by_rank[restart - 1].value > (uintptr_t)old) {
+            old = (const void *)by_rank[restart - 1].value;
+            new = (const void *)by_rank[restart].value;
         }
     }
-    ranks_free(&ranks);
+    vector_free(&order);
     if (!old)
         return 0;
     /* Either job may lack a rank. Ranks start together, so the longest pause lies between jobs. */

@@ -1,4 +1,7 @@
-/* The process's life as the library sees it: load and fork. */
+/*
+ * Any way into the library may be the first, or the last. So every folder may call these, although
+ * they are defined above all, in preload/lifecycle.c and preload/finish.c.
+ */
 #pragma once
 
 #include "buffer/base.h"
