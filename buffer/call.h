@@ -28,14 +28,16 @@ enum direction {
 enum call_flag {
     FLAG_FAILED = 1,
     FLAG_NO_STATUS = 2,
-    FLAG_UNFINISHED = 4, /* never returned, so it has no duration */
-    FLAG_ABANDONED = 8,  /* its thread went on without it, as after a longjmp */
-    FLAG_DEFERRED = 16,  /* its work went into a graph or a list, and did not run */
-    FLAG_ALLOCATES = 32, /* its bytes are memory that its device has gained, */
-    FLAG_FREES = 64,     /* or lost */
-    FLAG_LOADS = 128,    /* it loads its model, */
-    FLAG_EXECUTES = 256, /* or is one execution of it */
-    FLAG_HIDDEN = 512,   /* it is open only for its decoders' sake, and gets no record */
+    FLAG_UNFINISHED = 4,  /* never returned, so it has no duration */
+    FLAG_ABANDONED = 8,   /* its thread went on without it, as after a longjmp */
+    FLAG_DEFERRED = 16,   /* its work went into a graph or a list, and did not run */
+    FLAG_ALLOCATES = 32,  /* its bytes are memory that its device has gained, */
+    FLAG_FREES = 64,      /* or lost */
+    FLAG_LOADS = 128,     /* it loads its model, */
+    FLAG_EXECUTES = 256,  /* or is one execution of it */
+    FLAG_HIDDEN = 512,    /* it is open only for its decoders' sake, and gets no record */
+    FLAG_BLOCKS = 1024,   /* an argument asked it to wait for its work */
+    FLAG_PAGEABLE = 2048, /* with TRAIT_ASYNC: the host's memory is not pinned */
 };
 
 enum field {
@@ -62,6 +64,7 @@ enum field {
     FIELD_MODEL,     /* the id of a string */
     FIELD_ALLOCATED, /* the bytes that its device had after it, with FLAG_ALLOCATES or FLAG_FREES */
     FIELD_FINGERPRINT, /* of what a build builds; 0 for a step that is never a repeat by itself */
+    FIELD_HANDLE,      /* the event or the allocation that it names */
     FIELD_END
 };
 

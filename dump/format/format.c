@@ -76,6 +76,7 @@ void format_read_process(const msgpack_object *map, struct process *process)
     process->max_size = object_number(map, "max_size", 0);
     process->keep = (enum keep)object_word(object_get(map, "keep"), keep_words, KEEP_FIRST);
     process->live_is_elsewhere = object_flag(map, "live_is_elsewhere", false);
+    process->cores = object_number(map, "cores", NOT_KNOWN);
     process->floor_ticks = object_number(map, "floor_ticks", 0);
     process->origin = object_clock(map);
 }

@@ -35,6 +35,8 @@ struct process {
     uint64_t max_size; /* 0 for no bound */
     enum keep keep;
     bool live_is_elsewhere;
+    uint64_t cores; /* that it could run on, or NOT_KNOWN */
+    bool has_facts; /* see dump/read/legacy.h */
     uint64_t floor_ticks;
     struct clock_pair origin;
 };

@@ -13,6 +13,8 @@ static struct total *total_for(struct totals *totals, const struct trace *trace,
     struct total wanted = {.api = trace_text(trace, function.api),
                            .name = trace_text(trace, function.name),
                            .category = (enum category)function.category,
+                           .role = (enum role)function.role,
+                           .traits = function.traits,
                            .min_ns = UINT64_MAX};
     wanted.hash = text_hash(wanted.name);
     VECTOR_EACH (struct total, total, totals->items)

@@ -8,6 +8,8 @@ struct total {
     const char *api;
     const char *name;
     enum category category;
+    enum role role;
+    unsigned traits;
     uint32_t hash;
     uint64_t calls;
     uint64_t timed; /* those that returned, and were not only counted */

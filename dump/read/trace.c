@@ -81,7 +81,7 @@ static int visit_first(void *context, const msgpack_object *map, struct location
 int trace_peek(struct trace *trace, const char *path, struct out *why)
 {
     *trace = (struct trace){
-        .process = {.rank = NOT_KNOWN, .level = LEVEL_CALLS, .csv = CSV_AUTO},
+        .process = {.rank = NOT_KNOWN, .cores = NOT_KNOWN, .level = LEVEL_CALLS, .csv = CSV_AUTO},
         .ending = ENDING_UNKNOWN,
     };
     struct scan scan = {.visit = visit_first, .context = &trace->process, .ends_early = true};

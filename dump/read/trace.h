@@ -1,6 +1,7 @@
 /* A trace, opened for reading: finished, killed, damaged or still being written. */
 #pragma once
 
+#include "buffer/role.h"
 #include "dump/format/segments.h"
 #include "dump/write/checkpoint_file.h"
 
@@ -15,7 +16,9 @@ struct trace_function {
     uint32_t name; /* offsets of text; 0 is the empty text */
     uint32_t api;
     uint32_t category;
-    uint32_t flags; /* that all its calls have */
+    uint16_t flags; /* that all its calls have */
+    uint8_t role;
+    uint8_t traits;
 };
 
 struct trace_chunk {

@@ -1,6 +1,7 @@
 /* Reads a trace's tables of names. A name may stand several times; the first one holds. */
 #include <errno.h>
 
+#include "dump/read/legacy.h"
 #include "dump/read/trace.h"
 
 /* Returns the text's offset, or 0 for want of memory or past the limit. */
@@ -51,6 +52,7 @@ static int read_functions(struct trace *trace, const msgpack_object *list)
         slot->flags = object_as_number(object_item(entry, 4), 0) & FLAG_NO_STATUS;
         slot->category =
             (uint32_t)object_word(object_item(entry, 3), category_words, CATEGORY_OTHER);
+        legacy_describe_function(trace, slot);
     }
     return 0;
 }

@@ -2,22 +2,9 @@
 #pragma once
 
 #include "buffer/call.h"
+#include "buffer/role.h"
 
-enum role {
-    ROLE_OTHER,
-    ROLE_LAUNCH,
-    ROLE_COPY,
-    ROLE_OTHER_WORK, /* a fill, map or collective */
-    ROLE_WAIT,
-    ROLE_QUERY, /* whether work is done */
-    ROLE_ALLOCATE,
-    ROLE_FREE,
-    ROLE_BUILD,
-    ROLE_UNLOAD, /* of what a build made */
-    ROLE_HOLD,   /* an OpenCL kernel is created, which keeps its program loaded, */
-    ROLE_LET_GO, /* or released */
-    ROLE_FAILURE /* of a call that failed, whatever its function */
-};
+#define ROLE_FAILURE ROLE_COUNT
 
 #define ROLE(name) (1U << ROLE_##name)
 #define ROLES_OF_WORK (ROLE(LAUNCH) | ROLE(COPY) | ROLE(OTHER_WORK))
