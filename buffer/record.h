@@ -65,6 +65,15 @@ ALWAYS_INLINE size_t record_words(const uint64_t *record)
     return record[1] & RECORD_FIELDS ? fixed + 1 + bits_set(record_present(record)) : fixed;
 }
 
+/* Both have room for RECORD_MAX_WORDS, and what follows the record may be copied too. */
+ALWAYS_INLINE void record_copy(uint64_t *to, const uint64_t *record)
+{
+    enum { USUAL_WORDS = 10 };
+    __builtin_memcpy(to, record, USUAL_WORDS * sizeof(*record));
+    if (UNLIKELY(record_words(record) > USUAL_WORDS))
+        __builtin_memcpy(to, record, RECORD_MAX_WORDS * sizeof(*record));
+}
+
 ALWAYS_INLINE bool record_has(const uint64_t *record, enum field field)
 {
     return (record[1] & RECORD_WORK && work_place((const struct work *)(record + 2), field)) ||

@@ -19,6 +19,7 @@ struct map {
 
 uint64_t *map_add(struct map *map, uint64_t first, uint64_t second);
 void map_remove(struct map *map, uint64_t first, uint64_t second);
+void map_clear(struct map *map); /* keeps its memory */
 void map_free(struct map *map);
 
 /* The entry with this key, or the empty one where it would go. */
@@ -30,6 +31,13 @@ ALWAYS_INLINE struct map_entry *map_probe(const struct map *map, uint64_t first,
         if (LIKELY(entry->first == first && entry->second == second) || !entry->first)
             return entry;
     }
+}
+
+/* The key's value, or 0 if it has none. */
+ALWAYS_INLINE uint64_t map_get(const struct map *map, uint64_t first, uint64_t second)
+{
+    const struct map_entry *entry = map->count ? map_probe(map, first, second) : NULL;
+    return entry && entry->first ? entry->value : 0;
 }
 
 /* The key's value, which starts as 0. It stays in place until another key comes or goes. */

@@ -129,20 +129,22 @@ static bool may_need_escape(const char *text)
 
 /*
  * Writes a control character as `escape`, which is short, and two digits; and `quote` before each
- * of `quoted`, which are among the quotation mark and the backslash.
+ * of `quoted`, which are among the quotation mark and the backslash. A '<' among them counts as a
+ * control character.
  */
 static void out_escaped(struct out *out, const char *text, const char *escape, char quote,
                         const char *quoted)
 {
     bool quotes_mark = strchr(quoted, '"');
     bool quotes_backslash = strchr(quoted, '\\');
+    bool escapes_bracket = strchr(quoted, '<');
     char prefix[8] = {0};
     size_t prefix_size = escape ? (size_t)(stpcpy(prefix, escape) - prefix) : 0;
     for (const char *end = text + strlen(text); text < end;) {
         char part[256 + 2 * sizeof(prefix)];
         char *at = part;
         while (text < end && at < part + 256) {
-            size_t control = escape ? control_length(text) : 0;
+            size_t control = escape ? control_length(text) + (escapes_bracket && *text == '<') : 0;
             if (control) {
                 text += control;
                 unsigned code = (unsigned char)text[-1];
@@ -154,7 +156,9 @@ static void out_escaped(struct out *out, const char *text, const char *escape, c
                 *at++ = *text++;
             } else {
                 *at++ = *text++;
-                for (; end - text >= 8 && at < part + 256 && !may_need_escape(text); text += 8)
+                for (; end - text >= 8 && at < part + 256 && !escapes_bracket &&
+                       !may_need_escape(text);
+                     text += 8)
                     at = put_bytes(at, text, 8);
             }
         }
@@ -190,6 +194,13 @@ void out_json(struct out *out, const char *name)
 {
     out_text(out, "\"");
     out_escaped(out, name, "\\u00", '\\', "\"\\");
+    out_text(out, "\"");
+}
+
+void out_json_in_script(struct out *out, const char *name)
+{
+    out_text(out, "\"");
+    out_escaped(out, name, "\\u00", '\\', "\"\\<");
     out_text(out, "\"");
 }
 

@@ -50,6 +50,7 @@ void out_vformat(struct out *out, const char *format, va_list arguments);
 /* A name, which must be valid UTF-8, as a CSV field, as a JSON string, or for people to read. */
 void out_csv(struct out *out, const char *name);
 void out_json(struct out *out, const char *name);
+void out_json_in_script(struct out *out, const char *name); /* also escapes '<' */
 void out_printable(struct out *out, const char *name);
 
 /* For a file: room for `size` bytes. Write there, then pass the end to out_advance(). */

@@ -46,6 +46,14 @@ size_t table_row_count(const struct table *table)
     return table->cells.size / row_size(table);
 }
 
+size_t table_column(const struct table *table, const char *name)
+{
+    size_t column = 0;
+    while (column < table->column_count && strcmp(table->columns[column].name, name) != 0)
+        column++;
+    return column;
+}
+
 const struct cell *table_unpack(const struct table *table, size_t row, struct cell *cells)
 {
     const uint64_t *words = (const void *)(table->cells.data + row * row_size(table));

@@ -59,6 +59,10 @@ struct cell cell_rate(uint64_t bytes, uint64_t ns);
 int table_add(struct table *table, const struct cell *cells);
 void table_keep_first(struct table *table, size_t rows);
 size_t table_row_count(const struct table *table);
+
+/* The position of a column, or their count if there is none of that name. */
+size_t table_column(const struct table *table, const char *name);
+
 const struct cell *table_unpack(const struct table *table, size_t row, struct cell *cells);
 
 /* A row's cells, which last to the end of the block. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "buffer/ring.h"
+#include "dump/base/sort.h"
 
 /* Room that codec_pack() needs for this many words. */
 #define CODEC_PACKED_MAX(words) (12 * (words) + 32)
@@ -19,3 +20,19 @@ struct packed codec_pack(struct records records, uint8_t *bytes);
 
 /* Leaves out fields that a later release has added. -EBADMSG if the bytes are not records. */
 int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct records *records);
+
+#define CODEC_DEPTH_BITS 8
+
+/* The calls among unpacked records. Set the first two. */
+struct call_index {
+    /* {(start - earliest) << CODEC_DEPTH_BITS | depth, tid << 32 | the record's place} */
+    struct pair *calls;
+    uint64_t earliest;
+    size_t count;
+    bool is_sorted;
+};
+
+/* The same, and lists the calls, of which there may be half as many as words. */
+__attribute__((nonnull(5))) int codec_unpack_indexed(const uint8_t *bytes, size_t size,
+                                                     uint64_t *words, struct records *records,
+                                                     struct call_index *index);

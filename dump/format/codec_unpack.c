@@ -62,16 +62,23 @@ ALWAYS_INLINE size_t unpack_details(const uint8_t **at, unsigned head, struct hi
     uint64_t *fields = history->fields[call->function % HISTORY_SLOTS];
     if (head & HEAD_NEW_WORK)
         unpack_work(at, work);
-    call->work = head & HEAD_HAS_WORK ? *work : (struct work){{0}};
     if (head & HEAD_HAS_FIELDS && !unpack_fields(at, fields))
         return 0;
     uint64_t present = head & HEAD_HAS_FIELDS ? fields[0] & FIELDS_KNOWN : 0;
-    if (call->function == FUNCTION_THREAD_MARK && !(present >> FIELD_THREAD & 1))
-        return 0;
-    bool has_work = !work_is_empty(&call->work);
-    if (!(present | call->duration >> RECORD_DURATION_BITS))
-        return record_write_fixed(record, call, call->duration << 16, has_work);
-    size_t words = record_write_fixed(record, call, present << 16 | RECORD_FIELDS, has_work);
+    call->present = present;
+    call->field[FIELD_DEPTH] = present >> FIELD_DEPTH & 1 ? fields[FIELD_DEPTH] : 0;
+    call->field[FIELD_THREAD] = fields[FIELD_THREAD];
+
+    bool has_work = head & HEAD_HAS_WORK && !work_is_empty(work);
+    size_t words = has_work ? 2 + WORK_WORDS : 2;
+    record[0] = call->start;
+    for (size_t i = 0; i < WORK_WORDS; i++)
+        record[2 + i] = work->words[i];
+    if (!(present | call->duration >> RECORD_DURATION_BITS)) {
+        record[1] = call->duration << 16 | call->function << 2 | has_work;
+        return words;
+    }
+    record[1] = present << 16 | call->function << 2 | RECORD_FIELDS | has_work;
     record[words++] = call->duration;
     FIELDS_EACH (field, present)
         record[words++] = fields[field];
@@ -79,7 +86,8 @@ ALWAYS_INLINE size_t unpack_details(const uint8_t **at, unsigned head, struct hi
 }
 
 /* The last bytes are read from a padded copy, so only whole records are held against the end. */
-int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct records *records)
+ALWAYS_INLINE int unpack(const uint8_t *bytes, size_t size, uint64_t *words,
+                         struct records *records, struct call_index *index)
 {
     struct history history = {0};
     uint8_t tail[2 * LONGEST_READ] = {0};
@@ -88,6 +96,10 @@ int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct reco
     const uint8_t *safe_end = end - LESSER(size, LONGEST_READ);
     uint64_t last_end = 0;
     size_t count = 0;
+    struct call_index listed = index ? *index : (struct call_index){0};
+    uint64_t tid = 0;
+    uint64_t last_key = 0;
+    bool is_sorted = true;
     while (at < end) {
         if (UNLIKELY(at >= safe_end)) {
             safe_end = end = mempcpy(tail, at, (size_t)(end - at));
@@ -98,6 +110,7 @@ int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct reco
         call.function = get_wide(&at, (head & HEAD_WIDE_FUNCTION) != 0);
         call.start = last_end + (uint64_t)zigzag_decode(get_wide(&at, head & 3));
         call.duration = get_wide(&at, head >> 2 & 3);
+        call.present = call.field[FIELD_DEPTH] = 0;
         last_end = call.start + call.duration;
         if (count >= RING_WORDS || call.function >= FUNCTION_LIMIT)
             return -EBADMSG;
@@ -105,12 +118,38 @@ int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct reco
                                 !(call.duration >> RECORD_DURATION_BITS))
                              ? record_write_fixed(words + count, &call, call.duration << 16, false)
                              : unpack_details(&at, head, &history, &call, words + count);
-        if (!written)
+        if (UNLIKELY(!written))
             return -EBADMSG;
+        if (UNLIKELY(call.function == FUNCTION_THREAD_MARK)) {
+            if (!(call.present >> FIELD_THREAD & 1))
+                return -EBADMSG;
+            tid = call.field[FIELD_THREAD];
+        } else if (index) {
+            if (UNLIKELY(call.start < listed.earliest))
+                return -EBADMSG;
+            uint64_t key = (call.start - listed.earliest) << CODEC_DEPTH_BITS |
+                           LESSER(call.field[FIELD_DEPTH], (1U << CODEC_DEPTH_BITS) - 1);
+            is_sorted &= key >= last_key;
+            last_key = key;
+            listed.calls[listed.count++] = (struct pair){key, tid << 32 | count};
+        }
         count += written;
     }
-    if (at != end)
-        return -EBADMSG;
+    listed.is_sorted = is_sorted;
+    if (index)
+        *index = listed;
     *records = (struct records){words, count};
-    return 0;
+    return at == end ? 0 : -EBADMSG;
+}
+
+int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct records *records)
+{
+    return unpack(bytes, size, words, records, NULL);
+}
+
+int codec_unpack_indexed(const uint8_t *bytes, size_t size, uint64_t *words,
+                         struct records *records, struct call_index *index)
+{
+    index->count = 0;
+    return unpack(bytes, size, words, records, index);
 }

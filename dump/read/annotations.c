@@ -15,34 +15,39 @@ struct current_step {
     uint64_t until_ns; /* nobody saw which steps began during a pause */
 };
 
-void annotations_open(struct annotations *annotations, const struct trace *traces, size_t count)
+void annotations_open(struct annotations *annotations, const struct trace_set *set)
 {
     *annotations = (struct annotations){0};
-    rows_open_record_kind(&annotations->rows, traces, count, RECORD_KIND_ANNOTATION);
-    annotations->ahead = rows_next(&annotations->rows);
-    for (size_t i = 0; i < count && annotations->ahead && !annotations->error; i++) {
-        struct current_step step = {.has_told_steps = annotations_count(&traces[i]).has_told_steps};
+    rows_open(&annotations->rows, set, RECORD_KIND_ANNOTATION);
+    annotations->has_ahead = rows_next(&annotations->rows, &annotations->ahead);
+    for (size_t i = 0; i < set->count && annotations->has_ahead && !annotations->error; i++) {
+        struct current_step step = {.has_told_steps =
+                                        annotations_count(trace_set_at(set, i)).has_told_steps};
         annotations->error = vector_append(&annotations->steps, &step, sizeof(step));
     }
 }
 
-static struct annotation from_row(const struct annotations *annotations, const struct row *row)
+static struct annotation from_row(const struct annotations *annotations,
+                                  const struct stored_row *row)
 {
-    const struct call *call = &row->call;
-    const uint64_t *words = call->work.words;
-    bool is_short = call->function >= ANNOTATION_SHORT;
-    bool is_unclosed = call_is(call, FLAG_UNFINISHED) || call->function == ANNOTATION_BEGUN;
-    uint64_t end_ns =
-        trace_offset_ns(row->trace, annotations->rows.origin_unix_ns) +
-        (is_unclosed ? row->trace->wall_ns : trace_time(row->trace, call->start + call->duration));
+    static const uint64_t no_words[WORK_WORDS];
+    const uint64_t *record = row->record;
+    const uint64_t *words = record[1] & RECORD_WORK ? record + 2 : no_words;
+    uint32_t kind = record_function(record);
+    bool is_short = kind >= ANNOTATION_SHORT;
+    bool is_unclosed =
+        record_get(record, FIELD_FLAGS, 0) & FLAG_UNFINISHED || kind == ANNOTATION_BEGUN;
+    uint64_t end_ns = trace_offset_ns(row->trace, annotations->rows.set.origin_unix_ns) +
+                      (is_unclosed ? row->trace->wall_ns
+                                   : trace_time(row->trace, record[0] + record_duration(record)));
     return (struct annotation){
         .trace = row->trace,
-        .kind = is_short ? ANNOTATION_RANGE : (enum annotation_kind)call->function,
+        .kind = is_short ? ANNOTATION_RANGE : (enum annotation_kind)kind,
         .is_unclosed = is_unclosed,
-        .label =
-            (uint32_t)(is_short ? call->function - ANNOTATION_SHORT : words[ANNOTATION_WORD_LABEL]),
+        .label = (uint32_t)(is_short ? kind - ANNOTATION_SHORT : words[ANNOTATION_WORD_LABEL]),
         .detail = (uint32_t)words[ANNOTATION_WORD_DETAIL],
         .model = (uint32_t)words[ANNOTATION_WORD_MODEL],
+        .trace_number = row->number,
         .tid = row->tid,
         .number = words[ANNOTATION_WORD_NUMBER],
         .start_ns = row->start_ns,
@@ -85,17 +90,17 @@ static void put_step_before_operator(struct vector *batch)
 static void read_batch(struct annotations *annotations)
 {
     annotations->batch.size = annotations->next = 0;
-    const struct row *row = annotations->ahead;
+    struct stored_row *row = &annotations->ahead;
     uint64_t start_ns = row->start_ns;
-    for (size_t read = 0; row && row->start_ns == start_ns && read < BATCH_LIMIT; read++) {
+    for (size_t read = 0; annotations->has_ahead && row->start_ns == start_ns && read < BATCH_LIMIT;
+         read++) {
         struct annotation found = from_row(annotations, row);
         bool is_half = found.kind == ANNOTATION_BEGUN || found.kind == ANNOTATION_ENDED;
         if (!(is_half && join_halves(annotations, &found)) && !annotations->error)
             annotations->error = vector_append(&annotations->batch, &found, sizeof(found));
         put_step_before_operator(&annotations->batch);
-        row = rows_next(&annotations->rows);
+        annotations->has_ahead = rows_next(&annotations->rows, row);
     }
-    annotations->ahead = row;
 }
 
 static void tell_depth(struct annotations *annotations, struct annotation *annotation, size_t trace)
@@ -122,10 +127,10 @@ static void tell_depth(struct annotations *annotations, struct annotation *annot
 /* Returns false for a record that is void, or of a later release. */
 static bool settle(struct annotations *annotations, struct annotation *annotation)
 {
-    size_t trace = (size_t)(annotation->trace - annotations->rows.traces);
+    size_t trace = annotation->trace_number;
     struct current_step *step = &VECTOR_ITEMS(annotations->steps, struct current_step)[trace];
-    uint64_t own_ns =
-        annotation->start_ns - trace_offset_ns(annotation->trace, annotations->rows.origin_unix_ns);
+    uint64_t own_ns = annotation->start_ns -
+                      trace_offset_ns(annotation->trace, annotations->rows.set.origin_unix_ns);
     if (annotation->kind > ANNOTATION_OPERATOR ||
         (annotation->kind == ANNOTATION_EXECUTION_STEP && step->has_told_steps))
         return false;
@@ -139,7 +144,8 @@ static bool settle(struct annotations *annotations, struct annotation *annotatio
     annotation->step = own_ns <= step->until_ns ? step->number : 0;
     if (annotation->kind == ANNOTATION_STEP_END)
         step->number = 0;
-    tell_depth(annotations, annotation, trace);
+    if (annotations->tells_depths)
+        tell_depth(annotations, annotation, trace);
     return true;
 }
 
@@ -150,7 +156,7 @@ const struct annotation *annotations_next(struct annotations *annotations)
         if (annotations->next < VECTOR_COUNT(annotations->batch, struct annotation)) {
             if (settle(annotations, &batch[annotations->next++]))
                 return &batch[annotations->next - 1];
-        } else if (annotations->ahead) {
+        } else if (annotations->has_ahead) {
             read_batch(annotations);
         } else {
             break;
@@ -208,7 +214,8 @@ struct annotation_counts annotations_count_exactly(const struct trace *trace)
     struct annotation_counts exact = counts;
     exact.ranges = exact.unclosed = 0;
     struct annotations annotations;
-    annotations_open(&annotations, trace, 1);
+    struct trace_set set = trace_set_of(trace, 1, NULL);
+    annotations_open(&annotations, &set);
     for (const struct annotation *each; (each = annotations_next(&annotations));) {
         exact.ranges += annotation_is_range(each);
         exact.unclosed += each->is_unclosed;

@@ -19,8 +19,9 @@ struct annotation {
     uint32_t label;
     uint32_t detail;
     uint32_t model;
-    uint32_t depth; /* the pushed ranges that are open on its thread */
-    uint64_t tid;   /* of the thread that began it */
+    uint32_t depth;        /* the pushed ranges that are open on its thread */
+    uint32_t trace_number; /* in its set */
+    uint64_t tid;          /* of the thread that began it */
     uint64_t number;
     uint64_t step; /* the step that it began in, or 0 */
     uint64_t start_ns;
@@ -51,17 +52,19 @@ static inline const char *annotation_name(const struct annotation *annotation)
 
 struct annotations {
     struct rows rows;
-    const struct row *ahead;
+    struct stored_row ahead;
+    bool has_ahead;
     struct vector batch; /* struct annotation: those that start in one nanosecond */
     size_t next;
     struct vector steps; /* for each trace, the step that it is in */
     struct map depths;   /* by trace and thread */
     struct vector ends;  /* a heap of {when a pushed range ends, its trace and thread} */
+    bool tells_depths;   /* the caller sets it after opening */
     int error;
 };
 
 /* As rows_open(), rows_next() and rows_close(). */
-void annotations_open(struct annotations *annotations, const struct trace *traces, size_t count);
+void annotations_open(struct annotations *annotations, const struct trace_set *set);
 const struct annotation *annotations_next(struct annotations *annotations);
 int annotations_close(struct annotations *annotations);
 

@@ -3,7 +3,8 @@
  *
  * A stack is its frames, innermost first, as in "1:11a8 2:27249": a module's id, and an address
  * inside the call instruction as the module's file counts them. Module 0 is code that has no file.
- * A module is its identity, a space and its path.
+ * A module is its identity, a space and its path. It also gives its frames their kind: one whose
+ * identity is "script:NAME" is the function NAME in a file of source, and its offsets are lines.
  */
 #pragma once
 
@@ -51,6 +52,15 @@ static inline const char *module_path(const char *module)
 {
     const char *space = strchr(module, ' ');
     return space ? space + 1 : "";
+}
+
+#define SCRIPT_PREFIX "script:"
+
+enum frame_kind { FRAME_NATIVE, FRAME_SCRIPT };
+
+static inline enum frame_kind module_frame_kind(const char *module)
+{
+    return strncmp(module, SCRIPT_PREFIX, strlen(SCRIPT_PREFIX)) == 0 ? FRAME_SCRIPT : FRAME_NATIVE;
 }
 
 /* A descriptor for the file if it is still the one that ran. -ESTALE if it is another. */

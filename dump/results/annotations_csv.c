@@ -43,7 +43,9 @@ int ranges_write_csv(struct out *out, const struct selection *selection)
 {
     out_text(out, selection->count > 1 ? RANGE_COLUMNS ",trace\n" : RANGE_COLUMNS "\n");
     struct annotations annotations;
-    annotations_open(&annotations, selection->traces, selection->count);
+    struct trace_set set = selection_traces(selection);
+    annotations_open(&annotations, &set);
+    annotations.tells_depths = true;
     uint64_t read = 0;
     for (const struct annotation *each; selection_goes_on(selection, out, ++read) &&
                                         (each = annotations_next(&annotations)) &&
@@ -98,7 +100,8 @@ int operators_write_csv(struct out *out, const struct selection *selection)
 {
     out_text(out, selection->count > 1 ? OPERATOR_COLUMNS ",trace\n" : OPERATOR_COLUMNS "\n");
     struct annotations annotations;
-    annotations_open(&annotations, selection->traces, selection->count);
+    struct trace_set set = selection_traces(selection);
+    annotations_open(&annotations, &set);
     uint64_t id = 0;
     uint64_t read = 0;
     for (const struct annotation *each; selection_goes_on(selection, out, ++read) &&

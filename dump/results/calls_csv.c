@@ -148,9 +148,14 @@ int calls_write_csv(struct out *out, const struct selection *selection)
                count > 1 ? ",trace" : "");
 
     struct rows rows;
-    rows_open(&rows, selection->traces, count, selection->progress);
-    const struct row *row = NULL;
-    for (uint64_t id = 1; selection_goes_on(selection, out, id) && (row = rows_next(&rows)); id++) {
+    struct trace_set set = selection_traces(selection);
+    rows_open(&rows, &set, RECORD_KIND_CALL);
+    struct stored_row stored;
+    struct row unpacked;
+    const struct row *row = &unpacked;
+    for (uint64_t id = 1; selection_goes_on(selection, out, id) && rows_next(&rows, &stored);
+         id++) {
+        row_unpack(&unpacked, &stored);
         if (UNLIKELY(row->start_ns > selection->to_ns))
             break;
         if (UNLIKELY(!selection_admits_row(selection, row)))

@@ -1,5 +1,5 @@
 /* Writes one row for each kernel, copy and fill as it ran. */
-#include "dump/read/timed_rows.h"
+#include "dump/read/calls.h"
 #include "dump/results/results.h"
 
 #define COLUMNS "id,device,stream,category,name,start_ns,end_ns,duration_ns,bytes"
@@ -7,40 +7,46 @@
 /* More than all the numbers of a row. */
 #define ROW_ROOM 256
 
-static void write_row(struct out *out, const struct timed_row *timed)
+static void write_row(struct out *out, const struct timed_row *timed, const struct timed_work *work)
 {
-    const struct call *call = &timed->row->call;
+    struct row row;
+    row_unpack(&row, &timed->stored);
+    row_take_work(&row, work->work);
+    const struct call *call = &row.call;
     char *at = out_reserve(out, ROW_ROOM);
     at = put_comma(timed->id ? put_number(at, timed->id) : at);
     at = put_field(put_field(at, call, FIELD_DEVICE), call, FIELD_STREAM);
-    at = stpcpy(at, category_words[trace_function(timed->row->trace, call->function).category]);
+    at = stpcpy(at, category_words[trace_function(row.trace, call->function).category]);
     out_advance(out, put_comma(at));
-    out_csv(out, row_work_name(timed->row));
-    at = put_comma(put_number(put_comma(out_reserve(out, ROW_ROOM)), timed->span_start_ns));
-    at = put_comma(put_number(at, timed->span_start_ns + timed->span_ns));
-    at = put_comma(put_number(at, timed->span_ns));
+    out_csv(out, trace_work_name(row.trace, call->function, call_get(call, FIELD_KERNEL, 0)));
+    at = put_comma(put_number(put_comma(out_reserve(out, ROW_ROOM)), work->start_ns));
+    at = put_comma(put_number(at, work->start_ns + work->duration_ns));
+    at = put_comma(put_number(at, work->duration_ns));
     out_advance(out, put_field(at, call, FIELD_BYTES) - 1);
 }
 
 int device_write_csv(struct out *out, const struct selection *selection)
 {
-    size_t count = selection->count;
-    out_text(out, count > 1 ? COLUMNS ",trace\n" : COLUMNS "\n");
+    out_text(out, selection->count > 1 ? COLUMNS ",trace\n" : COLUMNS "\n");
     struct timed_rows rows;
-    timed_rows_open(&rows, selection->traces, count, selection->progress);
-    uint64_t read = 0;
-    for (const struct timed_row *timed;
-         selection_goes_on(selection, out, ++read) && (timed = timed_rows_next(&rows));) {
-        if (timed->row->start_ns > selection->to_ns)
-            break;
-        if (!timed->has_span || !selection_admits(selection, timed->span_start_ns, timed->span_ns))
-            continue;
-        write_row(out, timed);
-        if (count > 1) {
-            out_text(out, ",");
-            out_csv(out, timed->row->trace->name);
+    struct trace_set set = selection_traces(selection);
+    timed_rows_open(&rows, &set, true);
+    struct timed_row timed;
+    for (uint64_t read = 1;
+         selection_goes_on(selection, out, read) && timed_rows_next(&rows, &timed) &&
+         timed.stored.start_ns <= selection->to_ns;
+         read++) {
+        VECTOR_EACH (struct timed_work, work, rows.work) {
+            if (!selection_admits(selection, work->start_ns, work->duration_ns))
+                continue;
+            write_row(out, &timed, work);
+            if (selection->count > 1) {
+                out_text(out, ",");
+                out_csv(out, timed.stored.trace->name);
+            }
+            out_text(out, "\n");
         }
-        out_text(out, "\n");
+        rows.work.size = 0;
     }
     return timed_rows_close(&rows);
 }

@@ -46,7 +46,7 @@ static int write_profile(struct out *out, const struct selection *selection)
     struct totals totals;
     int error = totals_merge(&totals, selection->traces, 1);
     if (!error)
-        profile_write_json(out, selection->traces, &totals);
+        profile_write_json(&(struct json){.out = out}, selection->traces, &totals);
     out_text(out, "\n");
     totals_free(&totals);
     return error;

@@ -1,6 +1,7 @@
 /* The files that are made from a trace, by the same code at exit and afterwards. */
 #pragma once
 
+#include "dump/base/json.h"
 #include "dump/read/rows.h"
 #include "dump/read/totals.h"
 
@@ -29,6 +30,11 @@ static inline struct selection selection_of_all(const struct trace *traces, size
                                                 progress_function *progress)
 {
     return (struct selection){traces, count, progress, 0, UINT64_MAX, 0, 0};
+}
+
+static inline struct trace_set selection_traces(const struct selection *selection)
+{
+    return trace_set_of(selection->traces, selection->count, selection->progress);
 }
 
 /* Whatever overlaps the window is taken whole. */
@@ -81,7 +87,7 @@ ALWAYS_INLINE char *put_field(char *at, const struct call *call, enum field fiel
 }
 
 /* One JSON object. `totals` are those of this trace alone. */
-void profile_write_json(struct out *out, const struct trace *trace, const struct totals *totals);
+void profile_write_json(struct json *json, const struct trace *trace, const struct totals *totals);
 
 /* Whether the folder has every file; with `per_record`, also those that grow with the calls. */
 bool results_exist(const struct trace *trace, bool per_record);

@@ -54,52 +54,58 @@ static uint64_t check_text(struct out *out)
     return lines;
 }
 
-/* A view ends the command on a trace of a lower level than it needs. */
-static enum level level_for(size_t view)
+struct promises {
+    uint64_t rows;
+    int64_t open_scopes;
+};
+
+static bool check_batch(const struct task *task, const struct batch *batch)
 {
-    if (view == VIEW_FUNCTION || view == VIEW_THREAD || view == VIEW_RANGE)
-        return LEVEL_OFF;
-    return view == VIEW_CALLER ? LEVEL_STACKS : LEVEL_CALLS;
+    struct promises *promises = task->state;
+    size_t spans = 0;
+    BATCH_EACH (call, batch) {
+        require(!call->id || call->id == ++promises->rows, "each row once");
+        spans += call->span_count;
+    }
+    require(spans == VECTOR_COUNT(batch->spans, struct device_span), "a call for each span");
+    VECTOR_EACH (const struct scope_event, event, batch->events)
+        promises->open_scopes += (event->change == SCOPE_OPENS) - (event->change == SCOPE_CLOSES);
+    require(!batch->is_last || !promises->open_scopes, "an end for each scope");
+    return true;
 }
+
+static void check_end(const struct task *task, void *unused)
+{
+    const struct promises *promises = task->state;
+    require(promises->rows <= task->part->processes->trace->rows,
+            "no more rows than the trace has");
+}
+
+static const struct analyzer checker = {NEEDS_OUTER_CALLS | NEEDS_SCOPES, GROUP_NONE,
+                                        sizeof(struct promises), .see = check_batch,
+                                        .merge = check_end};
 
 static void write_views(struct out *out, const struct inputs *inputs)
 {
-    for (size_t view = 0; view < VIEW_COUNT; view++) {
+    OUT_STRING(why, MESSAGE_SIZE);
+    struct analysis analysis;
+    analysis_open(&analysis, inputs);
+    struct view_request request = {&analysis, {{"*e", "*a*", "*"}}, .why = &why};
+    bool is_wanted[VIEW_COUNT];
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        is_wanted[i] = view_want(views[i], &request) == 0;
+    analysis_want(&analysis, &checker, NULL);
+    int error = analysis_run(&analysis);
+    for (size_t i = 0; i < VIEW_COUNT && !error; i++) {
         struct table table = {0};
-        if (inputs->traces->process.level >= level_for(view) &&
-            view_builders[view](inputs, &table) == 0) {
+        if (is_wanted[i] && views[i]->table(&request, &table) == 0) {
             render_text(out, &table, 120);
-            render_json(out, &table);
-            table_write_csv(out, &table);
+            render_data(out, &table, true);
+            render_data(out, &table, false);
         }
         vector_free(&table.cells);
     }
-}
-
-static void check_step(void *context, const struct step *step)
-{
-    uint64_t *calls = context;
-    require(step->effort.calls <= *calls, "no call in two steps");
-    *calls -= step->effort.calls;
-}
-
-/* Not through the view, which ends the command if a name matches nothing. */
-static void follow_steps(const struct inputs *inputs)
-{
-    uint64_t calls = inputs->traces->rows;
-    int64_t open = 0;
-    struct steps steps;
-    steps_open(&steps, inputs->traces, 1, (struct step_names){{"*e", "*a*", "*"}}, check_step,
-               &calls);
-    struct scoped_rows rows;
-    scoped_rows_open(&rows, inputs->traces, 1, NULL);
-    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
-        open += (each->event == SCOPED_OPEN) - (each->event == SCOPED_CLOSE);
-        steps_note(&steps, each);
-    }
-    require(open == 0, "an end for each scope");
-    steps_close(&steps);
-    scoped_rows_close(&rows);
+    analysis_close(&analysis);
 }
 
 static void write_everything(struct trace *trace)
@@ -113,13 +119,16 @@ static void write_everything(struct trace *trace)
 
     struct totals totals;
     if (totals_merge(&totals, trace, 1) == 0)
-        profile_write_json(&out, trace, &totals);
+        profile_write_json(&(struct json){.out = &out}, trace, &totals);
     totals_free(&totals);
     struct inputs inputs = {.traces = trace, .count = 1};
     summary_write(&out, &inputs, &(struct subject){.path = "trace"});
-    html_write(&out, &inputs, &(struct subject){.path = "trace"});
+    struct analysis analysis;
+    analysis_open(&analysis, &inputs);
+    html_write(&out, &(struct view_request){&analysis, .is_for_page = true},
+               &(struct subject){.path = "trace"});
+    analysis_close(&analysis);
     write_views(&out, &inputs);
-    follow_steps(&inputs);
     near_names_write(&out, &inputs, "decode");
     device_write_csv(&out, &all);
     stacks_write_csv(&out, &all);

@@ -1,6 +1,6 @@
 /* Tests that a set finds its items by their keys alone, and keeps them in place and in order. */
-#include "tools/base/set.h"
 #include "tests/unit/support.h"
+#include "tools/base/containers.h"
 
 static void items_start_zeroed_and_stay_in_place_and_in_order(void **state)
 {

@@ -74,8 +74,12 @@ static void read_rows(const struct trace *trace)
     uint64_t last_start = 0;
     uint64_t next_depth[RECORDING_RINGS + 1] = {0};
     struct rows rows;
-    rows_open(&rows, trace, 1, NULL);
-    for (const struct row *row; (row = rows_next(&rows)); last_start = row->start_ns) {
+    struct trace_set set = trace_set_of(trace, 1, NULL);
+    rows_open(&rows, &set, RECORD_KIND_CALL);
+    struct row unpacked;
+    const struct row *row = &unpacked;
+    for (struct stored_row stored; rows_next(&rows, &stored); last_start = row->start_ns) {
+        row_unpack(&unpacked, &stored);
         const struct call *call = &row->call;
         assert_true(row->start_ns >= last_start);
         assert_in_range(row->tid, 1, RECORDING_RINGS);

@@ -39,10 +39,15 @@ static NEVER_INLINE void grow(struct distribution *distribution)
     free(old.buckets);
 }
 
+ALWAYS_INLINE bool is_crowded(const struct distribution *distribution)
+{
+    return !distribution->buckets || 4 * distribution->used >= 3U << distribution->bits;
+}
+
 void distribution_add(struct distribution *distribution, uint64_t value)
 {
     if (distribution->buckets || (distribution->count && value != distribution->min)) {
-        if (UNLIKELY(!distribution->buckets || 4 * distribution->used >= 3U << distribution->bits))
+        if (UNLIKELY(is_crowded(distribution)))
             grow(distribution);
         add_to_bucket(distribution, histogram_bucket(value), 1);
     }
@@ -55,6 +60,30 @@ void distribution_prefetch(const struct distribution *distribution, uint64_t val
 {
     if (distribution->buckets)
         __builtin_prefetch(first_place(distribution, histogram_bucket(value)));
+}
+
+void distribution_merge(struct distribution *whole, struct distribution *part)
+{
+    if (!whole->count || !part->count) {
+        *whole = whole->count ? *whole : *part;
+        *part = (struct distribution){0};
+        return;
+    }
+    if (!part->buckets)
+        grow(part);
+    for (size_t i = 0; i < 1U << part->bits; i++) {
+        if (is_crowded(whole))
+            grow(whole);
+        if (part->buckets[i])
+            add_to_bucket(whole, part->buckets[i] >> COUNT_BITS,
+                          part->buckets[i] % ((uint64_t)1 << COUNT_BITS));
+    }
+    whole->count += part->count;
+    whole->sum += part->sum;
+    whole->min = LESSER(whole->min, part->min);
+    whole->max = GREATER(whole->max, part->max);
+    free(part->buckets);
+    *part = (struct distribution){0};
 }
 
 static uint64_t count_up_to(const struct distribution *distribution, uint64_t bucket)

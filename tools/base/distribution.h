@@ -20,6 +20,9 @@ void distribution_add(struct distribution *distribution, uint64_t value);
 /* Starts fetching the memory that adding this value will touch. */
 void distribution_prefetch(const struct distribution *distribution, uint64_t value);
 
+/* Leaves `part` empty. */
+void distribution_merge(struct distribution *whole, struct distribution *part);
+
 struct cell distribution_mean(const struct distribution *distribution);
 
 /* By nearest rank, within 1%. */

@@ -35,15 +35,3 @@ void die(const char *format, ...)
     va_end(arguments);
     exit(EXIT_USAGE);
 }
-
-void must(int error)
-{
-    if (error)
-        die("%s", error_words(error));
-}
-
-void *must_have(void *pointer)
-{
-    must(pointer ? 0 : -ENOMEM);
-    return pointer;
-}

@@ -150,28 +150,34 @@ void render_text_within(struct out *out, const struct table *table, size_t width
     render_all(out, table, &layout);
 }
 
-void render_json(struct out *out, const struct table *table)
+void render_json_cell(struct json *json, const char *key, const struct cell *cell, enum unit unit)
 {
-    out_text(out, "[");
+    if (cell->text)
+        json_text(json, key, cell->text);
+    else if (cell->is_known)
+        cell_write_number(json_value(json, key), cell, unit);
+    else
+        json_number(json, key, UINT64_MAX);
+}
+
+void render_json(struct json *json, const char *key, const struct table *table)
+{
+    json_array(json, key, JSON_LINES);
     for (size_t r = 0; r < table_row_count(table); r++) {
         const struct cell *cells = table_row(table, r);
-        out_text(out, r ? ",\n  {" : "\n  {");
-        for (size_t c = 0; c < table->column_count; c++) {
-            out_format(out, "%s\"%s\": ", c ? ", " : "", table->columns[c].name);
-            if (cells[c].text)
-                out_json(out, cells[c].text);
-            else if (cells[c].is_known)
-                cell_write_number(out, &cells[c], table->columns[c].unit);
-            else
-                out_text(out, "null");
-        }
-        out_text(out, "}");
+        json_object(json, NULL, JSON_SPACED);
+        for (size_t c = 0; c < table->column_count; c++)
+            render_json_cell(json, table->columns[c].name, &cells[c], table->columns[c].unit);
+        json_end(json);
     }
-    out_text(out, "\n]");
+    json_end(json);
 }
 
 void render_data(struct out *out, const struct table *table, bool as_json)
 {
-    (as_json ? render_json : table_write_csv)(out, table);
+    if (as_json)
+        render_json(&(struct json){.out = out}, NULL, table);
+    else
+        table_write_csv(out, table);
     out_text(out, as_json ? "\n" : "");
 }

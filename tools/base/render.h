@@ -1,6 +1,7 @@
 /* Any table, for people or as JSON. Its CSV is in dump/base/table.h. */
 #pragma once
 
+#include "dump/base/json.h"
 #include "dump/base/table.h"
 
 #define STYLE_BOLD "1"
@@ -20,7 +21,8 @@ void render_text(struct out *out, const struct table *table, size_t name_limit);
 void render_text_within(struct out *out, const struct table *table, size_t width);
 
 /* An array with one object for each row. */
-void render_json(struct out *out, const struct table *table);
+void render_json(struct json *json, const char *key, const struct table *table);
+void render_json_cell(struct json *json, const char *key, const struct cell *cell, enum unit unit);
 
 /* A whole file for programs to read: that array, or else CSV. */
 void render_data(struct out *out, const struct table *table, bool as_json);

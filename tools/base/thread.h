@@ -1,22 +1,29 @@
-/* Work that runs on a second thread, or afterwards if there can be none. */
+/* Work on the machine's cores. */
 #pragma once
 
 #include <pthread.h>
-#include <stdbool.h>
+#include <stddef.h>
 
 /* pthread_create(), for a thread that takes little address space. */
 int thread_start(pthread_t *thread, void *(*function)(void *argument), void *argument);
 
-/* Set the first two. */
-struct beside {
-    int (*work)(void *context);
-    void *context;
-    bool has_thread;
-    pthread_t thread;
-    int error;
+/* How many threads are worth starting. */
+size_t threads_useful(void);
+
+/* Runs `work` here and on `count` - 1 other threads, or as many as can be had, to its end. */
+void threads_run(size_t count, void *(*work)(void *argument), void *argument);
+
+/* Lets threads do something one at a time, in the order of their numbers from 0. */
+struct turn {
+    _Alignas(64) _Atomic size_t number; /* whose turn it is */
+    pthread_mutex_t lock;
+    pthread_cond_t has_passed;
 };
 
-void beside_start(struct beside *beside);
+#define TURN_INITIALIZER                                                                           \
+    {                                                                                              \
+        0, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                     \
+    }
 
-/* Returns what the work did. */
-int beside_finish(struct beside *beside);
+void turn_await(struct turn *turn, size_t number);
+void turn_pass(struct turn *turn);

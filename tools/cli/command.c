@@ -118,6 +118,12 @@ char **command_parse(const struct command *command, const struct flag *flags, si
     return arguments[optind] ? arguments + optind : default_operands(command);
 }
 
+void command_list_words(struct out *out, const char *const *words)
+{
+    for (size_t i = 0; words[i]; i++)
+        out_format(out, "%s%s", !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
+}
+
 int command_choice(const char *flag, const char *value, const char *const *words, int otherwise)
 {
     struct value typed = value_trimmed(value ? value : "", value ? strlen(value) : 0);
@@ -125,8 +131,7 @@ int command_choice(const char *flag, const char *value, const char *const *words
     if (index >= 0 || !typed.length)
         return index;
     OUT_STRING(list, 256);
-    for (size_t i = 0; words[i]; i++)
-        out_format(&list, "%s%s", !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
+    command_list_words(&list, words);
     die("--%s cannot be '%.60s': it accepts %s", flag, value, out_string(&list));
 }
 

@@ -30,6 +30,9 @@ extern const struct command command_run, command_report, command_export, command
 char **command_parse(const struct command *command, const struct flag *flags, size_t flag_count,
                      bool stop_at_operand, int count, char **arguments);
 
+/* As in "csv, json or html". */
+void command_list_words(struct out *out, const char *const *words);
+
 /* The position of a flag's value among `words`, or `otherwise` if it has none. Exits if it is bad.
  */
 int command_choice(const char *flag, const char *value, const char *const *words, int otherwise);

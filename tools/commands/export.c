@@ -128,6 +128,8 @@ static int export_main(const struct command *command, int count, char **argument
     require_rows(&inputs);
     say_what_is_missing(&inputs);
     require_recorded(&inputs, records);
+    if (format == FORMAT_FOLDED)
+        inputs_warn_of_missing_stacks(&inputs);
     if (selection.from_ns > inputs_wall_ns(&inputs))
         say("warning: --from %s is past the end of the run, which took %s", given.from,
             readable_time(inputs_wall_ns(&inputs)).text);

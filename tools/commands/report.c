@@ -5,6 +5,7 @@
 #include "tools/base/render.h"
 #include "tools/cli/command.h"
 #include "tools/cli/destination.h"
+#include "tools/findings/rules.h"
 #include "tools/findings/text.h"
 #include "tools/html/page.h"
 #include "tools/input/unknown_calls.h"
@@ -29,17 +30,21 @@ static void write_caveat(struct out *out, const struct inputs *inputs)
         out_format(out, "\n%s.\n", out_string(&caveat));
 }
 
-static int write_view(struct out *out, const struct inputs *inputs, int view,
+static int write_view(struct out *out, const struct view_request *request, const struct view *view,
                       enum report_format format)
 {
-    if (view == VIEW_FINDING && format == FORMAT_TABLE)
-        return findings_write_all(out, inputs);
+    int error = view_want(view, request);
+    error = error ? error : analysis_run(request->analysis);
+    if (!error && view == &view_finding && format == FORMAT_TABLE) {
+        findings_write_all(out, findings_in(request->analysis));
+        return 0;
+    }
     struct table table = {0};
-    int error = view_builders[view](inputs, &table);
+    error = error ? error : view->table(request, &table);
     if (!error && format == FORMAT_TABLE) {
         render_text(out, &table, NAME_WIDTH);
-        if (view == VIEW_FUNCTION || view == VIEW_CALLER || view == VIEW_THREAD)
-            write_caveat(out, inputs);
+        if (view->leaves_out_open_calls)
+            write_caveat(out, request->analysis->inputs);
     } else if (!error) {
         render_data(out, &table, format == FORMAT_JSON);
     }
@@ -47,23 +52,38 @@ static int write_view(struct out *out, const struct inputs *inputs, int view,
     return error;
 }
 
-static int write_json_summary(struct out *out, const struct inputs *inputs)
+static void write_member(struct json *json, const char *key, const struct view_request *request,
+                         const struct view *view)
 {
-    out_text(out, "{\"processes\": [");
+    struct table table = {0};
+    must(view->table(request, &table));
+    render_json(json, key, &table);
+    vector_free(&table.cells);
+}
+
+static int write_json_summary(struct out *out, const struct view_request *request)
+{
+    const struct inputs *inputs = request->analysis->inputs;
+    view_want(&view_finding, request);
+    int error = analysis_run(request->analysis);
+    if (error)
+        return error;
+    struct json json = {.out = out};
+    json_object(&json, NULL, JSON_LINES);
+    json_array(&json, "processes", JSON_LINES);
     for (size_t i = 0; i < inputs->count; i++) {
         struct totals totals;
         must(totals_merge(&totals, &inputs->traces[i], 1));
-        out_text(out, i ? ", " : "");
-        profile_write_json(out, &inputs->traces[i], &totals);
+        profile_write_json(&json, &inputs->traces[i], &totals);
         totals_free(&totals);
     }
-    out_format(out, "],\n\"knows_calls\": %s,\n\"functions\": ",
-               unknown_calls_exist(inputs) ? "false" : "true");
-    int error = write_view(out, inputs, VIEW_FUNCTION, FORMAT_JSON);
-    out_text(out, ",\"findings\": ");
-    error = error ? error : write_view(out, inputs, VIEW_FINDING, FORMAT_JSON);
-    out_text(out, "}\n");
-    return error;
+    json_end(&json);
+    json_bool(&json, "knows_calls", !unknown_calls_exist(inputs));
+    write_member(&json, "functions", request, &view_function);
+    write_member(&json, "findings", request, &view_finding);
+    json_end(&json);
+    out_text(out, "\n");
+    return 0;
 }
 
 static int report_main(const struct command *command, int count, char **arguments)
@@ -73,12 +93,16 @@ static int report_main(const struct command *command, int count, char **argument
     const char *format_name = NULL;
     const char *output = NULL;
     const char *all = "off";
-    const char **names = view_step_names.names;
+    OUT_STRING(why, MESSAGE_SIZE);
+    OUT_STRING(by_help, 256);
+    out_text(&by_help, "One table instead of the summary: ");
+    command_list_words(&by_help, view_words);
+    out_text(&by_help, ".");
+    struct analysis analysis;
+    struct view_request request = {&analysis, .why = &why};
+    const char **names = request.step_names.names;
     const struct flag flags[] = {
-        {"by", 0, "VIEW",
-         "One table instead of the summary: function, thread, kernel, copy, device, caller, "
-         "range, step, model, rank or finding.",
-         &by},
+        {"by", 0, "VIEW", out_string(&by_help), &by},
         {"step-mark", 0, "NAME",
          "For --by step: each start of this range, kernel or function begins a step.",
          &names[STEP_MARK]},
@@ -98,25 +122,30 @@ static int report_main(const struct command *command, int count, char **argument
     enum report_format format = (enum report_format)command_format(format_name, output, formats);
     bool has_step_names = names[STEP_MARK] || names[STEP_FORWARD] || names[STEP_BACKWARD];
     int view = command_choice("by", by, view_words,
-                              has_step_names         ? VIEW_STEP
-                              : format == FORMAT_CSV ? VIEW_FUNCTION
+                              has_step_names         ? VIEW_NUMBER_OF_step
+                              : format == FORMAT_CSV ? VIEW_NUMBER_OF_function
                                                      : -1);
     if (by && format == FORMAT_HTML)
         die("--format html has every view: leave --by out");
-    if (has_step_names && view != VIEW_STEP)
+    if (has_step_names && view != VIEW_NUMBER_OF_step)
         die("--step-mark, --fp-point and --bp-point are for --by step, not --by %s", by);
 
     struct inputs inputs;
     inputs_open(&inputs, paths, command_switch("all", all));
+    analysis_open(&analysis, &inputs);
+    request.is_for_page = format == FORMAT_HTML;
     struct destination destination;
     destination_open(&destination, output);
     struct out *out = &destination.out;
     int error =
-        format == FORMAT_HTML   ? html_write(out, &inputs, &(struct subject){.path = paths[0]})
-        : view >= 0             ? write_view(out, &inputs, view, format)
-        : format == FORMAT_JSON ? write_json_summary(out, &inputs)
+        format == FORMAT_HTML   ? html_write(out, &request, &(struct subject){.path = paths[0]})
+        : view >= 0             ? write_view(out, &request, views[view], format)
+        : format == FORMAT_JSON ? write_json_summary(out, &request)
                                 : summary_write(out, &inputs, &(struct subject){.path = paths[0]});
+    if (why.size)
+        die("%s", out_string(&why));
     destination_close(&destination, paths[0], error);
+    analysis_close(&analysis);
     inputs_free(&inputs);
     return EXIT_SUCCESS;
 }

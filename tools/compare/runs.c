@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 #include "dump/read/annotations.h"
+#include "dump/read/totals.h"
 #include "tools/base/messages.h"
-#include "tools/base/thread.h"
 #include "tools/compare/likeness.h"
 #include "tools/input/unknown_calls.h"
-#include "tools/views/activity.h"
-#include "tools/views/views.h"
+#include "tools/views/regions.h"
+#include "tools/views/work.h"
 
 static size_t values_size(const struct runs *runs)
 {
@@ -60,11 +60,9 @@ static void read_wall(struct runs *runs, const struct inputs *inputs)
     add(runs, item_for(runs, KIND_RUN, "wall"), METRIC_HOST, inputs_wall_ns(inputs));
 }
 
-static int read_kernels(struct runs *runs, const struct inputs *inputs)
+static void add_kernels(struct runs *runs, const struct work_result *work)
 {
-    struct activity activity;
-    int error = activity_measure(&activity, inputs);
-    WORK_GROUPS_EACH (group, activity.groups) {
+    SET_EACH (const struct work_group, group, work->groups) {
         if (group->category != CATEGORY_LAUNCH)
             continue;
         struct item *item = item_for(runs, KIND_KERNEL, group->name);
@@ -72,48 +70,34 @@ static int read_kernels(struct runs *runs, const struct inputs *inputs)
         add(runs, item, METRIC_HOST, group->host_ns);
         add(runs, item, METRIC_DEVICE, group->spans.sum);
     }
-    activity_free(&activity);
-    return error;
 }
 
-struct ranges {
-    const struct inputs *inputs;
-    struct table table;
-};
-
-static int read_ranges(void *context)
+static void add_ranges(struct runs *runs, const struct set *ranges)
 {
-    struct ranges *ranges = context;
-    for (size_t i = 0; i < ranges->inputs->count; i++)
-        if (annotations_count(&ranges->inputs->traces[i]).ranges)
-            return view_by_range(ranges->inputs, &ranges->table);
-    return 0;
-}
-
-static void add_ranges(struct runs *runs, const struct table *table)
-{
-    static const char *const columns[METRIC_COUNT] = {"total_ns", "device_ns", "calls", "bytes",
-                                                      ""};
-    for (size_t r = 0; r < table_row_count(table); r++) {
-        const struct cell *cells = table_row(table, r);
-        struct item *item = item_for(runs, KIND_RANGE, cells[0].text);
-        for (size_t c = 0; c < table->column_count; c++)
-            for (int metric = 0; metric < METRIC_COUNT; metric++)
-                if (cells[c].is_known && strcmp(table->columns[c].name, columns[metric]) == 0)
-                    add(runs, item, (enum metric)metric, cells[c].number);
+    SET_EACH (const struct region, range, *ranges) {
+        struct item *item = item_for(runs, KIND_RANGE, range->name);
+        add(runs, item, METRIC_HOST, range->total_ns);
+        add(runs, item, METRIC_DEVICE, range->effort.device_ns);
+        add(runs, item, METRIC_CALLS, range->effort.calls);
+        add(runs, item, METRIC_BYTES, range->effort.bytes);
     }
 }
 
-static int read_kernels_and_ranges(struct runs *runs, const struct inputs *inputs)
+static int read_rows(struct runs *runs, const struct inputs *inputs)
 {
-    struct ranges ranges = {.inputs = inputs};
-    struct beside beside = {.work = read_ranges, .context = &ranges};
-    beside_start(&beside);
-    int error = read_kernels(runs, inputs);
-    int range_error = beside_finish(&beside);
-    add_ranges(runs, &ranges.table);
-    vector_free(&ranges.table.cells);
-    return error ? error : range_error;
+    bool has_ranges =
+        runs_can_compare(runs, KIND_RANGE, METRIC_CALLS) && inputs_sum(inputs, trace_range_count);
+    struct analysis analysis;
+    analysis_open(&analysis, inputs);
+    analysis_want(&analysis, &work_analyzer, NULL);
+    if (has_ranges)
+        analysis_want(&analysis, &range_analyzer, NULL);
+    int error = analysis_run(&analysis);
+    add_kernels(runs, analysis_result(&analysis, &work_analyzer));
+    if (has_ranges)
+        add_ranges(runs, analysis_result(&analysis, &range_analyzer));
+    analysis_close(&analysis);
+    return error;
 }
 
 static void read_run(struct runs *runs, const char *path, const struct inputs *inputs)
@@ -126,11 +110,7 @@ static void read_run(struct runs *runs, const char *path, const struct inputs *i
     read_wall(runs, inputs);
     read_functions(runs, inputs);
     /* Whatever rules out kernels rules out ranges too. */
-    int error = 0;
-    if (runs_can_compare(runs, KIND_RANGE, METRIC_CALLS))
-        error = read_kernels_and_ranges(runs, inputs);
-    else if (runs_can_compare(runs, KIND_KERNEL, METRIC_CALLS))
-        error = read_kernels(runs, inputs);
+    int error = runs_can_compare(runs, KIND_KERNEL, METRIC_CALLS) ? read_rows(runs, inputs) : 0;
     if (error)
         die("cannot read the calls in %s: %s", path, error_words(error));
     runs->read++;

@@ -1,7 +1,7 @@
 /* What each run on both sides of a comparison measured, by name. */
 #pragma once
 
-#include "tools/base/set.h"
+#include "tools/base/containers.h"
 #include "tools/compare/metric.h"
 
 enum side { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT };

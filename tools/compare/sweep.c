@@ -1,125 +1,134 @@
 /* Measures the budgets that need single calls: those in a range, or on calls that nest. */
-#include "tools/base/messages.h"
+#include <stdlib.h>
+
+#include "preload/options/glob.h"
 #include "tools/compare/budget.h"
-#include "tools/stream/scoped_rows.h"
+#include "tools/stream/analysis.h"
 
 /* Where one thread stands with one budget. */
 struct standing {
     uint64_t open_ranges;
-    struct outer_call outer; /* the last call that counted */
+    uint32_t outer_level; /* plus one: of the last call that counted, until it is over */
     bool outer_has_span;
 };
 
+/* One budget, in one process. */
 struct meter {
-    struct budget *budget;
-    bool selects[FUNCTION_LIMIT]; /* of the present trace, as are these */
-    struct vector standings;      /* by thread */
+    struct budget budget; /* a copy */
+    struct budget *original;
+    bool selects[FUNCTION_LIMIT];
+    struct vector standings; /* by thread */
 };
 
-static void meter_reset(struct meter *meter, const struct trace *trace)
+static void start(const struct task *task)
 {
-    meter->standings.size = 0;
-    memset(meter->selects, 0, sizeof(meter->selects));
-    for (size_t id = 0; id < VECTOR_COUNT(trace->functions, struct trace_function); id++) {
-        struct trace_function function = trace_function(trace, id);
-        meter->selects[id] = budget_selects(meter->budget, trace_text(trace, function.name),
-                                            (enum category)function.category);
+    const struct traced_process *process = task->part->processes;
+    VECTOR_EACH (struct meter, wanted, *(const struct vector *)task->options) {
+        struct meter *meter = VECTOR_ADD(*(struct vector *)task->state, struct meter);
+        *meter = *wanted;
+        for (size_t id = 0; id < process->function_count; id++)
+            meter->selects[id] = budget_selects(&meter->budget, process->functions[id].name,
+                                                process->functions[id].category);
     }
 }
 
-static struct standing *standing_of(struct meter *meter, const struct scoped_thread *thread)
-{
-    while (UNLIKELY(VECTOR_COUNT(meter->standings, struct standing) <= thread->number))
-        must(vector_append(&meter->standings, &(struct standing){0}, sizeof(struct standing)));
-    return VECTOR_ITEMS(meter->standings, struct standing) + thread->number;
-}
-
 /* A call that has nothing to add leaves it to the calls inside it. */
-static uint64_t amount_of(const struct budget *budget, const struct row *row)
+static uint64_t amount_of(const struct budget *budget, const struct operation *call)
 {
-    const struct call *call = &row->call;
     if (budget->metric == METRIC_HOST)
-        return row->duration_ns;
+        return call->duration_ns;
     if (budget->metric == METRIC_CALLS)
         return 1;
     if (budget->metric == METRIC_ERRORS)
-        return call_is(call, FLAG_FAILED);
-    bool is_left_out = call_is(call, FLAG_FAILED | FLAG_UNFINISHED) ||
-                       (budget->category >= 0 && call_is(call, FLAG_FREES));
-    return is_left_out ? 0 : call_get(call, FIELD_BYTES, 0);
+        return call->flags & FLAG_FAILED;
+    return call->flags & (FLAG_FAILED | FLAG_UNFINISHED | (budget->category >= 0 ? FLAG_FREES : 0))
+               ? 0
+               : call->bytes;
 }
 
 /* Work is timed in the lowest layer, so a call may have its time in one that is nested in it. */
 static uint64_t device_time_of(struct budget *budget, struct standing *standing,
-                               const struct timed_row *timed, bool is_selected)
+                               const struct operation *call, bool is_selected)
 {
-    struct outer_call outer = standing->outer;
-    bool is_inside = outer_call_holds(&outer, timed->row);
+    bool is_inside = standing->outer_level;
     if (is_selected && !is_inside) {
-        standing->outer = outer;
-        standing->outer_has_span = timed->has_span;
+        standing->outer_level = call->level + 1U;
+        standing->outer_has_span = call->span_count;
     }
     bool counts = is_inside
                       ? !standing->outer_has_span && (is_selected || budget->takes_inner_spans)
                       : is_selected;
-    budget->has_spans |= counts && timed->has_span;
-    return counts ? timed->span_ns : 0;
+    budget->has_spans |= counts && call->span_count;
+    return counts ? call->device_ns : 0;
 }
 
-static void note_call(struct meter *meter, const struct scoped_row *each)
+ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
 {
-    struct budget *budget = meter->budget;
-    const struct row *row = each->timed->row;
-    bool is_selected = meter->selects[row->call.function % FUNCTION_LIMIT];
+    struct meter *meter = state;
+    struct budget *budget = &meter->budget;
+    struct standing *standing = VECTOR_AT(meter->standings, struct standing, call->thread->number);
+    standing->outer_level = call->level < standing->outer_level ? 0 : standing->outer_level;
+    bool is_selected = meter->selects[call->function->id];
     if (!is_selected && !budget->takes_inner_spans)
-        return;
-    struct standing *standing = standing_of(meter, each->thread);
+        return true;
     uint64_t amount = 0;
-    if (budget->metric == METRIC_DEVICE)
-        amount = device_time_of(budget, standing, each->timed, is_selected);
-    else if ((amount = amount_of(budget, row)) && budget_counts_once(budget) &&
-             outer_call_holds(&standing->outer, row))
-        amount = 0;
+    if (budget->metric == METRIC_DEVICE) {
+        amount = device_time_of(budget, standing, call, is_selected);
+    } else if (!standing->outer_level) {
+        amount = amount_of(budget, call);
+        standing->outer_level = amount && budget_counts_once(budget) ? call->level + 1U : 0;
+    }
     if (!budget->range || standing->open_ranges)
         budget->measured += LESSER(amount, UINT64_MAX - budget->measured);
+    return true;
 }
 
-static void note_range(struct meter *meter, const struct scoped_row *each)
+ALWAYS_INLINE bool see_event(void *state, const struct scope_event *event)
 {
-    struct budget *budget = meter->budget;
-    if (!budget->range || !glob_names(budget->range, annotation_name(each->annotation)))
-        return;
-    budget->has_range = true;
-    standing_of(meter, each->thread)->open_ranges += each->event == SCOPED_OPEN ? 1 : -1;
-}
-
-static int sweep(void *context, const struct trace *trace, progress_function *progress)
-{
-    const struct vector *meters = context;
-    VECTOR_EACH (struct meter, meter, *meters)
-        meter_reset(meter, trace);
-    struct scoped_rows rows;
-    scoped_rows_open(&rows, trace, 1, progress);
-    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
-        if (each->event == SCOPED_CALL)
-            VECTOR_EACH (struct meter, meter, *meters)
-                note_call(meter, each);
-        else if (each->scope && annotation_is_range(each->annotation))
-            VECTOR_EACH (struct meter, meter, *meters)
-                note_range(meter, each);
+    struct meter *meter = state;
+    if (meter->budget.range && annotation_is_range(&event->annotation) &&
+        glob_names(meter->budget.range, annotation_name(&event->annotation))) {
+        meter->budget.has_range = true;
+        VECTOR_AT(meter->standings, struct standing, event->thread->number)->open_ranges +=
+            event->change == SCOPE_OPENS ? 1 : -1;
     }
-    return scoped_rows_close(&rows);
+    return true;
 }
+
+static bool see(const struct task *task, const struct batch *batch)
+{
+    VECTOR_EACH (struct meter, meter, *(struct vector *)task->state)
+        batch_each(batch, meter, see_call, see_event);
+    return true;
+}
+
+static void merge(const struct task *task, void *unused)
+{
+    VECTOR_EACH (struct meter, meter, *(struct vector *)task->state) {
+        struct budget *budget = meter->original;
+        budget->measured += LESSER(meter->budget.measured, UINT64_MAX - budget->measured);
+        budget->has_spans |= meter->budget.has_spans;
+        budget->has_range |= meter->budget.has_range;
+        vector_free(&meter->standings);
+    }
+    vector_free(task->state);
+}
+
+/* It runs alone, so a part is one process. */
+static const struct analyzer analyzer = {NEEDS_EFFORT | NEEDS_SCOPES,
+                                         GROUP_NONE,
+                                         sizeof(struct vector),
+                                         .start = start,
+                                         .see = see,
+                                         .merge = merge};
 
 int budgets_sweep(struct budget *budgets, size_t count, const struct inputs *inputs)
 {
     struct vector meters = {0};
     for (struct budget *budget = budgets; budget < budgets + count; budget++)
         if (budget->needs_rows && !budget->problem)
-            must(vector_append(&meters, &(struct meter){.budget = budget}, sizeof(struct meter)));
-    int error = meters.size ? inputs_read_each(inputs, sweep, &meters) : 0;
-    VECTOR_EACH (struct meter, meter, meters)
-        vector_free(&meter->standings);
+            *VECTOR_ADD(meters, struct meter) = (struct meter){*budget, .original = budget};
+    int error = meters.size ? analysis_run_alone(inputs, &analyzer, &meters, false) : 0;
     vector_free(&meters);
     return error;
 }

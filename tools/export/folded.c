@@ -1,8 +1,6 @@
 /* One line for each distinct chain of functions, with its nanoseconds, for flame graphs. */
-#include "tools/base/messages.h"
-#include "tools/base/set.h"
 #include "tools/export/formats.h"
-#include "tools/symbols/origins.h"
+#include "tools/symbols/sources.h"
 
 struct folded_line {
     const char *text;
@@ -10,7 +8,8 @@ struct folded_line {
 };
 
 struct folding {
-    struct origins origins;
+    struct vector sources; /* by process */
+    struct map known;      /* the lines, by function and stack */
     struct set texts;
     struct set lines;
     struct vector text;
@@ -28,43 +27,66 @@ static void add_frame(struct vector *text, const char *name, char end)
     must(vector_append(text, safe.data, safe.size + 1));
 }
 
-static struct folded_line *line_for(struct folding *folding, const struct row *row)
+static COLD struct folded_line *line_for(struct folding *folding, const struct operation *call)
 {
-    const struct vector *stack = sources_of_stack(origins_sources(&folding->origins, row),
-                                                  call_get(&row->call, FIELD_STACK, 0));
+    struct sources *sources =
+        VECTOR_AT(folding->sources, struct sources, call->thread->process->number);
+    sources->trace = operation_trace(call);
+    const struct vector *stack = sources_of_stack(sources, call->stack);
     struct vector *text = &folding->text;
     text->size = 0;
     for (size_t i = VECTOR_COUNT(*stack, struct source); i--;) {
         const struct source *source = VECTOR_ITEMS(*stack, struct source) + i;
         add_frame(text, source->function, ';');
     }
-    add_frame(text, trace_text(row->trace, trace_function(row->trace, row->call.function).name), 0);
+    add_frame(text, call->function->name, 0);
 
     const char *kept = set_text(&folding->texts, text->data);
     return set_at(&folding->lines, &kept, sizeof(kept), sizeof(struct folded_line));
 }
 
+struct folded_options {
+    struct out *out;
+    const struct selection *selection;
+};
+
+static bool see(const struct task *task, const struct batch *batch)
+{
+    struct folding *folding = task->state;
+    const struct selection *selection = ((const struct folded_options *)task->options)->selection;
+    BATCH_EACH (call, batch) {
+        if (call->start_ns > selection->to_ns)
+            return false;
+        if (!selection_admits_call(selection, call) || call->flags & FLAG_UNFINISHED)
+            continue;
+        uint64_t *line = map_at(&folding->known, (uintptr_t)call->function, call->stack);
+        if (!*line)
+            *line = (uintptr_t)line_for(folding, call);
+        /* A nested call has a line of its own. */
+        ((struct folded_line *)*line)->ns += operation_self_ns(call);
+    }
+    return true;
+}
+
+static void write_lines(const struct task *task, void *unused)
+{
+    struct folding *folding = task->state;
+    must(folding->known.error);
+    SET_EACH (struct folded_line, line, folding->lines)
+        out_format(((const struct folded_options *)task->options)->out, "%s %lu\n", line->text,
+                   line->ns);
+    VECTOR_EACH (struct sources, sources, folding->sources)
+        sources_free(sources);
+    vector_free(&folding->sources);
+    map_free(&folding->known);
+    set_free(&folding->texts);
+    set_free(&folding->lines);
+    vector_free(&folding->text);
+}
+
 int folded_write(struct out *out, const struct selection *selection)
 {
-    struct folding folding = {0};
-    origins_init(&folding.origins, selection->traces, selection->count);
-    struct rows rows;
-    rows_open(&rows, selection->traces, selection->count, selection->progress);
-    for (const struct row *row; (row = rows_next(&rows)) && row->start_ns <= selection->to_ns;) {
-        if (!selection_admits_row(selection, row) || call_is(&row->call, FLAG_UNFINISHED))
-            continue;
-        void **memo = origins_memo(&folding.origins, row);
-        struct folded_line *line = *memo ? *memo : (*memo = line_for(&folding, row));
-        /* A nested call has a line of its own. */
-        uint64_t nested = clock_to_ns(row->trace->scale, call_get(&row->call, FIELD_NESTED, 0));
-        line->ns += row->duration_ns - LESSER(nested, row->duration_ns);
-    }
-    int error = rows_close(&rows);
-    VECTOR_EACH (struct folded_line *, line, folding.lines.items)
-        out_format(out, "%s %lu\n", (*line)->text, (*line)->ns);
-    set_free(&folding.texts);
-    set_free(&folding.lines);
-    vector_free(&folding.text);
-    origins_free(&folding.origins);
-    return error;
+    static const struct analyzer analyzer = {0, GROUP_ALL, sizeof(struct folding), .see = see,
+                                             .merge = write_lines};
+    return export_run(selection, &analyzer, &(struct folded_options){out, selection});
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dump/base/heap.h"
+#include "tools/base/containers.h"
 #include "tools/base/messages.h"
 
 /* Perfetto drops slices nested 255 or 512 deep, by its version. Ranges leave calls room. */
@@ -24,7 +25,7 @@ ALWAYS_INLINE void begin(struct tracks *tracks, struct track *track, const struc
 static NEVER_INLINE void put_aside(struct tracks *tracks, struct track *first,
                                    const struct slice *slice)
 {
-    uint32_t count = first->other_count;
+    size_t count = first->other_count;
     bool has_free = count && first->others[0].key <= slice->start_ns;
     struct track *other =
         has_free ? (struct track *)first->others[0].value : tracks_add_other(tracks, first);
@@ -32,9 +33,8 @@ static NEVER_INLINE void put_aside(struct tracks *tracks, struct track *first,
     if (has_free) {
         heap_replace_top(first->others, count, item, NULL);
     } else {
-        if (!(count & (count + 1)))
-            first->others = must_have(reallocarray(first->others, 2 * count + 1, sizeof(item)));
-        heap_push(first->others, first->other_count++, item, NULL);
+        array_grow(&first->others, &first->other_count, sizeof(item));
+        heap_push(first->others, count, item, NULL);
     }
     lanes_end_until(tracks, other, slice->start_ns);
     begin(tracks, other, slice);

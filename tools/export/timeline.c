@@ -1,11 +1,12 @@
-/* Walks the calls once, and hands what lies in the window to an encoder. */
+/* Hands what lies in the window to an encoder. */
 #include "tools/export/timeline.h"
 
 #include "dump/base/heap.h"
-#include "dump/read/timed_rows.h"
+#include "dump/read/calls.h"
 #include "tools/base/messages.h"
 #include "tools/export/annotation_slices.h"
 #include "tools/export/counters.h"
+#include "tools/export/formats.h"
 #include "tools/export/lanes.h"
 #include "tools/export/slices.h"
 #include "tools/export/viewer_load.h"
@@ -39,10 +40,9 @@ struct walk {
     struct viewer_load load;
     struct slice slice;
 
-    /* Whose the last call was. */
-    const struct trace *trace;
-    uint64_t tid;
-    struct track *thread;
+    struct vector threads; /* their tracks, or null */
+    struct steps steps;
+    bool has_steps;
 };
 
 static void put_first_execution(struct walk *walk)
@@ -63,10 +63,11 @@ static void put_first_execution(struct walk *walk)
     waiting->free = execution;
 }
 
-static void add_execution(struct walk *walk, const struct timed_row *timed, bool has_arrow)
+static void add_execution(struct walk *walk, const struct row *row, uint64_t id,
+                          const struct device_span *span, bool has_arrow)
 {
     struct waiting *waiting = walk->waiting;
-    uint64_t call_ns = LESSER(timed->row->start_ns, TIME_LIMIT_NS);
+    uint64_t call_ns = LESSER(row->start_ns, TIME_LIMIT_NS);
     while (waiting->count == WAITING_LIMIT || (waiting->count && waiting->heap[0].key <= call_ns))
         put_first_execution(walk);
     struct execution *execution = waiting->free;
@@ -76,10 +77,11 @@ static void add_execution(struct walk *walk, const struct timed_row *timed, bool
         execution = &waiting->executions[waiting->used++];
 
     /* Of two slices that start alike a viewer may take either first, and then lose the arrow. */
-    uint64_t start_ns = GREATER(LESSER(timed->span_start_ns, TIME_LIMIT_NS), call_ns + has_arrow);
-    uint64_t end_ns = LESSER(timed->span_start_ns + timed->span_ns, TIME_LIMIT_NS);
-    execution->row = *timed->row;
-    execution->id = timed->id;
+    uint64_t start_ns = GREATER(LESSER(span->start_ns, TIME_LIMIT_NS), call_ns + has_arrow);
+    uint64_t end_ns = LESSER(span->start_ns + span->duration_ns, TIME_LIMIT_NS);
+    execution->row = *row;
+    row_take_work(&execution->row, span->work);
+    execution->id = id;
     execution->end_ns = GREATER(end_ns, start_ns);
     execution->has_arrow = has_arrow;
     heap_push(waiting->heap, waiting->count++, (struct pair){start_ns, (uintptr_t)execution}, NULL);
@@ -94,42 +96,48 @@ ALWAYS_INLINE uint64_t end_of(const struct tracks *tracks, const struct row *row
                                 : trace_time(row->trace, call->start + call->duration));
 }
 
-ALWAYS_INLINE struct track *thread_of(struct walk *walk, const struct trace *trace, uint64_t tid)
+ALWAYS_INLINE struct track *thread_of(struct walk *walk, const struct host_thread *thread)
 {
-    if (UNLIKELY(tid != walk->tid || trace != walk->trace)) {
-        walk->thread = tracks_thread(&walk->tracks, trace, tid);
-        walk->trace = trace;
-        walk->tid = tid;
-    }
-    return walk->thread;
+    struct track **track = VECTOR_AT(walk->threads, struct track *, thread->number);
+    if (UNLIKELY(!*track))
+        *track = tracks_thread(&walk->tracks, thread->process->trace, thread->tid);
+    return *track;
 }
 
-ALWAYS_INLINE void put_call(struct walk *walk, const struct timed_row *timed, bool has_arrow)
+ALWAYS_INLINE void put_call(struct walk *walk, const struct operation *call, const struct row *row,
+                            bool has_arrow)
 {
-    const struct row *row = timed->row;
     struct slice *slice = &walk->slice;
     uint64_t end_ns = end_of(&walk->tracks, row);
     slice->start_ns = LESSER(row->start_ns, TIME_LIMIT_NS);
     slice->end_ns = GREATER(LESSER(end_ns, TIME_LIMIT_NS), slice->start_ns);
     slice->arrow = has_arrow ? ARROW_OUT : ARROW_NONE;
-    slice->arrow_id = timed->id;
-    slice_describe_call(slice, row, timed->id);
-    lanes_put(&walk->tracks, thread_of(walk, row->trace, row->tid), slice);
+    slice->arrow_id = call->id;
+    slice_describe_call(slice, row, call->id);
+    lanes_put(&walk->tracks, thread_of(walk, call->thread), slice);
     viewer_load_note(&walk->load, walk->tracks.encoder->out, slice, slice->start_ns);
 }
 
-ALWAYS_INLINE void put_row(struct walk *walk, const struct selection *selection,
-                           const struct timed_row *timed)
+/* The arrow leads to the first of a call's spans that is wanted. */
+ALWAYS_INLINE void put_operation(struct walk *walk, const struct operation *call)
 {
-    if (UNLIKELY(call_is(&timed->row->call, FLAG_ALLOCATES | FLAG_FREES)))
-        counters_note_memory(&walk->tracks, timed->row);
-    bool has_call = timed->id && selection_admits_row(selection, timed->row);
-    bool has_execution =
-        timed->has_span && selection_admits(selection, timed->span_start_ns, timed->span_ns);
-    if (has_call)
-        put_call(walk, timed, has_execution);
-    if (has_execution)
-        add_execution(walk, timed, has_call);
+    const struct selection *selection = walk->tracks.selection;
+    struct row row;
+    row_unpack(&row, &(struct stored_row){call->record, operation_trace(call), call->start_ns,
+                                          call->thread->tid, 0});
+    if (UNLIKELY(call->flags & (FLAG_ALLOCATES | FLAG_FREES)))
+        counters_note_memory(&walk->tracks, &row);
+    bool owes_call = call->id && selection_admits_call(selection, call);
+    for (uint32_t i = 0; i < call->span_count; i++) {
+        if (!selection_admits(selection, call->spans[i].start_ns, call->spans[i].duration_ns))
+            continue;
+        if (owes_call)
+            put_call(walk, call, &row, true);
+        add_execution(walk, &row, call->id, &call->spans[i], owes_call);
+        owes_call = false;
+    }
+    if (owes_call)
+        put_call(walk, call, &row, false);
 }
 
 /* Gives the slice its times, and returns whether it is wanted. */
@@ -147,13 +155,14 @@ static void put_on(struct walk *walk, struct track *track)
     viewer_load_note(&walk->load, walk->tracks.encoder->out, &walk->slice, walk->slice.start_ns);
 }
 
-static void put_annotation(struct walk *walk, const struct annotation *annotation)
+static void put_annotation(struct walk *walk, const struct scope_event *event)
 {
+    const struct annotation *annotation = &event->annotation;
     if (admit(walk, annotation->start_ns, annotation->end_ns) &&
         slice_describe_annotation(&walk->slice, annotation))
         put_on(walk, annotation->kind == ANNOTATION_BEGUN
                          ? tracks_strip(&walk->tracks, annotation->trace, STRIP_RANGES)
-                         : thread_of(walk, annotation->trace, annotation->tid));
+                         : thread_of(walk, event->thread));
 }
 
 static void put_step(void *context, const struct step *step)
@@ -163,7 +172,7 @@ static void put_step(void *context, const struct step *step)
                step->start_ns + (step->duration_ns == NOT_KNOWN ? 0 : step->duration_ns)))
         return;
     slice_describe_step(&walk->slice, step);
-    put_on(walk, tracks_strip(&walk->tracks, step->trace, STRIP_STEPS));
+    put_on(walk, tracks_strip(&walk->tracks, step->process->trace, STRIP_STEPS));
 }
 
 static void put_pause(struct walk *walk, const struct trace *trace, uint64_t start_ns,
@@ -188,65 +197,80 @@ static void put_pauses(struct walk *walk, const struct trace *trace)
     put_pause(walk, trace, end_ns, trace->wall_ns, false);
 }
 
-static int put_calls(struct walk *walk, const struct selection *selection)
+/* A step's end is known only when it is over, which may be past the selection. */
+ALWAYS_INLINE bool wants_more(const struct walk *walk, uint64_t time_ns)
 {
-    const struct out *out = walk->tracks.encoder->out;
-    struct timed_rows rows;
-    timed_rows_open(&rows, selection->traces, selection->count, selection->progress);
-    for (const struct timed_row *timed; !out->error && (timed = timed_rows_next(&rows));) {
-        if (UNLIKELY(timed->row->start_ns > selection->to_ns))
-            break;
-        put_row(walk, selection, timed);
-    }
-    return timed_rows_close(&rows);
+    uint64_t to_ns = walk->tracks.selection->to_ns;
+    return !walk->tracks.encoder->out->error &&
+           (time_ns <= to_ns || !steps_are_past(&walk->steps, to_ns));
 }
 
-/* A step's end is known only when it is over, which may be past the selection. */
-static int put_calls_and_annotations(struct walk *walk, const struct selection *selection)
+ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
 {
-    const struct out *out = walk->tracks.encoder->out;
-    bool has_steps = steps_were_recorded(selection->traces, selection->count);
-    struct steps steps;
-    steps_open(&steps, selection->traces, selection->count, (struct step_names){{0}}, put_step,
-               walk);
-    struct scoped_rows rows;
-    scoped_rows_open(&rows, selection->traces, selection->count, selection->progress);
-    for (const struct scoped_row *each; !out->error && (each = scoped_rows_next(&rows));) {
-        if (each->event == SCOPED_CLOSE)
-            continue;
-        if (has_steps)
-            steps_note(&steps, each);
-        if ((each->timed ? each->timed->row->start_ns : each->annotation->start_ns) >
-            selection->to_ns) {
-            if (steps_are_past(&steps, selection->to_ns))
-                break;
-        } else if (each->timed) {
-            put_row(walk, selection, each->timed);
-        } else {
-            put_annotation(walk, each->annotation);
-        }
-    }
-    steps_close(&steps);
-    return scoped_rows_close(&rows);
+    struct walk *walk = state;
+    if (walk->has_steps)
+        steps_see_call(&walk->steps, call);
+    if (LIKELY(call->start_ns <= walk->tracks.selection->to_ns))
+        put_operation(walk, call);
+    return wants_more(walk, call->start_ns);
+}
+
+ALWAYS_INLINE bool see_event(void *state, const struct scope_event *event)
+{
+    struct walk *walk = state;
+    if (event->change == SCOPE_CLOSES)
+        return true;
+    if (walk->has_steps)
+        steps_see_event(&walk->steps, event);
+    if (event->annotation.start_ns <= walk->tracks.selection->to_ns)
+        put_annotation(walk, event);
+    return wants_more(walk, event->annotation.start_ns);
+}
+
+struct timeline_options {
+    struct encoder *encoder;
+    const struct selection *selection;
+    struct viewer_load *load; /* for the answer */
+};
+
+static void start(const struct task *task)
+{
+    const struct timeline_options *options = task->options;
+    struct walk *walk = task->state;
+    walk->waiting = must_have(pages_map(sizeof(struct waiting)));
+    walk->has_steps = inputs_sum(task->analysis->inputs, trace_step_count);
+    steps_open(&walk->steps, task->part, (struct step_names){{0}}, put_step, walk);
+    tracks_open(&walk->tracks, options->encoder, options->selection);
+    for (size_t i = 0; i < options->selection->count; i++)
+        put_pauses(walk, &options->selection->traces[i]);
+}
+
+static bool see(const struct task *task, const struct batch *batch)
+{
+    return batch_each(batch, task->state, see_call, see_event);
+}
+
+static void end(const struct task *task, void *unused)
+{
+    struct walk *walk = task->state;
+    steps_close(&walk->steps);
+    while (walk->waiting->count)
+        put_first_execution(walk);
+    counters_finish(&walk->tracks);
+    tracks_close(&walk->tracks);
+    pages_unmap(walk->waiting, sizeof(struct waiting));
+    vector_free(&walk->threads);
+    *((const struct timeline_options *)task->options)->load = walk->load;
 }
 
 int timeline_write(struct encoder *encoder, const struct selection *selection)
 {
-    struct walk walk = {.waiting = must_have(pages_map(sizeof(struct waiting)))};
-    tracks_open(&walk.tracks, encoder, selection);
-    bool has_annotations = false;
-    for (size_t i = 0; i < selection->count; i++) {
-        has_annotations |= selection->traces[i].annotation_rows > 0;
-        put_pauses(&walk, &selection->traces[i]);
-    }
+    static const struct analyzer analyzer = {STEPS_NEED, GROUP_ALL, sizeof(struct walk), 0,
+                                             start,      see,       .merge = end};
+    struct viewer_load load;
     int error =
-        has_annotations ? put_calls_and_annotations(&walk, selection) : put_calls(&walk, selection);
-    while (walk.waiting->count)
-        put_first_execution(&walk);
-    counters_finish(&walk.tracks);
-    tracks_close(&walk.tracks);
-    pages_unmap(walk.waiting, sizeof(struct waiting));
+        export_run(selection, &analyzer, &(struct timeline_options){encoder, selection, &load});
     if (!error && !encoder->out->error)
-        viewer_load_warn(&walk.load, encoder->out, selection);
+        viewer_load_warn(&load, encoder->out, selection);
     return error;
 }

@@ -256,7 +256,7 @@ struct track *tracks_add_other(struct tracks *tracks, struct track *first)
         out_format(&name, "thread %u, overlapping", lane->tid);
         return add_child(tracks, first, LANE_OVERLAP, out_string(&name), 0, NULL);
     }
-    uint32_t index = first->other_count + 1;
+    uint32_t index = (uint32_t)first->other_count + 1;
     bool is_ordered = lane->tid >= STRIP_IDS && index < IDS_PER_GROUP;
     return add_child(tracks, (const struct track *)lane->parent, LANE_STREAM, lane->name,
                      is_ordered ? lane->tid + index : 0, NULL);

@@ -19,7 +19,7 @@ struct track {
     uint32_t depth;
     uint32_t ends_room;
     struct pair *others; /* a heap of {when it is free, track} */
-    uint32_t other_count;
+    size_t other_count;
 
     bool is_held; /* a counter's `value` is from before the window, and is still to be shown */
     struct argument value;

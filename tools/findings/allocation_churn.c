@@ -1,7 +1,8 @@
 /* allocation-churn: an allocation of a size that was freed before, which a pool would serve. */
 #include "tools/findings/rule.h"
 
-#define SIZE_BITS 8
+/* No pool keeps more sizes than this, so past it the rule starts afresh. */
+#define SIZE_LIMIT 1024
 
 /*
  * A processor's memory that takes this long to free has gone back to the system. Its next owner
@@ -12,7 +13,6 @@
 #define FAULTS_PER_UNMAP 8
 
 struct freed_size {
-    uint64_t bytes;
     uint64_t allocation_ns; /* of the last one */
     uint64_t allocated_at_ns;
     uint64_t faults_ns; /* in the life of the last one that was freed */
@@ -42,7 +42,7 @@ static void see_allocation(const struct event *event, struct freed_size *size)
         return;
     uint64_t free_ns = size->spare_ns / size->spare--;
     size->spare_ns -= free_ns;
-    struct claim *claim = claim_at(event, ALLOCATION_CHURN, 0, &event->place);
+    struct claim *claim = claim_at(event, ALLOCATION_CHURN, 0, event_place(event));
     claim_add(claim, less_or_zero(event->start_ns, size->faults_ns + free_ns), event->end_ns,
               (struct amounts){0, 0, size->faults_ns, size->faults_ns, size->faults_ns});
     size->faults_ns = 0;
@@ -51,19 +51,34 @@ static void see_allocation(const struct event *event, struct freed_size *size)
                                     size->allocation_ns + free_ns, 0});
 }
 
+struct pool {
+    struct map places; /* in `sizes`, plus one */
+    struct vector sizes;
+};
+
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
-    struct freed_size *size = (struct freed_size *)of_process + slot_of(event->bytes, SIZE_BITS);
-    if (!event->bytes)
-        return;
-    if (event->role == ROLE_FREE) {
-        if (size->bytes == event->bytes)
-            see_free(event, size);
-        return;
+    struct pool *pool = of_process;
+    uint64_t place = event->bytes ? map_get(&pool->places, event->bytes, 0) : 0;
+    if (!place && event->bytes && event->role == ROLE_ALLOCATE) {
+        if (pool->places.count == SIZE_LIMIT) {
+            map_clear(&pool->places);
+            pool->sizes.size = 0;
+        }
+        place = pool->places.count + 1;
+        *map_add(&pool->places, event->bytes, 0) = place;
+        must(pool->places.error);
     }
-    if (size->bytes != event->bytes)
-        *size = (struct freed_size){.bytes = event->bytes};
-    see_allocation(event, size);
+    if (place)
+        (event->role == ROLE_FREE ? see_free : see_allocation)(
+            event, VECTOR_AT(pool->sizes, struct freed_size, place - 1));
+}
+
+static void finish(struct process_state *process, void *of_process)
+{
+    struct pool *pool = of_process;
+    map_free(&pool->places);
+    vector_free(&pool->sizes);
 }
 
 static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
@@ -81,8 +96,9 @@ const struct rule rule_allocation_churn = {
     .name = "allocation-churn",
     .advice = "Allocate once, outside the loop, and reuse the memory.",
     .roles = ROLE(ALLOCATE) | ROLE(FREE),
-    .process_size = sizeof(struct freed_size) << SIZE_BITS,
+    .process_size = sizeof(struct pool),
     .see = see,
+    .finish = finish,
     .least_count = 8,
     .least_percent = 1,
     .describe = describe,

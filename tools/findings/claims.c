@@ -2,74 +2,76 @@
 #include "tools/findings/rule.h"
 
 /*
- * Past this many, a place that was not used lately keeps only its function and stack; past twice as
- * many, a new one has not even its thread. A busy rule cannot crowd out one that has few.
+ * Past this many, a new place keeps only its function and stack; past twice as many, it has not
+ * even its thread. A busy rule cannot crowd out one that has few.
  */
 #define CLAIM_LIMIT 32768
 #define FEW_CLAIMS 1024
 
-/* Then only one in so many is looked up, which is enough for a busy place to find its claim. */
-#define LOOK_UP_STRIDE 61
-
 #define KEY_SIZE offsetof(struct claim, amounts)
 
-static bool has_room(const struct sweep *sweep, size_t rule, size_t times)
+static bool has_room(const struct claim_book *book, size_t rule, size_t times)
 {
-    return VECTOR_COUNT(sweep->claims.items, void *) < times * CLAIM_LIMIT ||
-           sweep->claim_counts[rule] < times * FEW_CLAIMS;
+    return set_count(&book->claims) < times * CLAIM_LIMIT ||
+           book->counts[rule] < times * FEW_CLAIMS;
 }
 
-struct claim *claim_find(struct sweep *sweep, const struct claim *wanted)
+static NEVER_INLINE struct claim *add_claim(struct claim_book *book, struct claim key,
+                                            struct process_state *process)
 {
-    struct claim *claim = set_find(&sweep->claims, wanted, KEY_SIZE);
-    if (claim)
+    if (!has_room(book, key.rule, 1)) {
+        key.place = (struct spot){key.place.function, .stack = key.place.stack};
+        if (!has_room(book, key.rule, 2) && !set_find(&book->claims, &key, KEY_SIZE))
+            key = (struct claim){key.rule, .trace = key.trace, .place.function = "other places"};
+    }
+    size_t count = set_count(&book->claims);
+    struct claim *claim = set_at(&book->claims, &key, KEY_SIZE, sizeof(key));
+    if (set_count(&book->claims) == count)
         return claim;
-    struct claim rest = {wanted->rule, .process = wanted->process,
-                         .place.function = "other places"};
-    claim = set_at(&sweep->claims, has_room(sweep, wanted->rule, 2) ? wanted : &rest, KEY_SIZE,
-                   sizeof(rest));
-    if (!claim->is_listed) {
-        claim->is_listed = true;
-        claim->first_ns = NEVER;
-        claim->next = claim->process->claims;
-        claim->process->claims = claim;
-        sweep->claim_counts[claim->rule]++;
+    book->counts[claim->rule]++;
+    claim->first_ns = NEVER;
+    claim->process = process;
+    if (process) {
+        claim->next = process->claims;
+        process->claims = claim;
     }
     return claim;
 }
 
-ALWAYS_INLINE struct claim **recent_slot(const struct event *event, size_t rule,
-                                         const struct spot *place)
-{
-    uint64_t mixed = rule ^ place->stack << 4 ^
-                     ((uintptr_t)place->kernel ^ (uintptr_t)place->after) << 16 ^
-                     (uintptr_t)place->function << 8 ^ (uintptr_t)place->range << 24;
-    return &event->sweep->recent[slot_of(mixed + event->thread->serial, RECENT_CLAIM_BITS)];
-}
-
-ALWAYS_INLINE bool claim_is(const struct claim *claim, const struct event *event, size_t rule,
-                            uint64_t key, const struct spot *place)
-{
-    return claim && claim->thread == event->thread->serial && claim->rule == rule &&
-           claim->key == key && memcmp(&claim->place, place, sizeof(*place)) == 0;
-}
-
 struct claim *claim_at(const struct event *event, enum rule_number rule, uint64_t key,
-                       const struct spot *place)
+                       struct spot place)
 {
-    struct claim **recent = recent_slot(event, rule, place);
-    if (LIKELY(claim_is(*recent, event, rule, key, place)))
-        return *recent;
-    struct sweep *sweep = event->sweep;
-    struct claim wanted = {rule, key, event->process, event->thread->serial, .place = *place};
-    if (!has_room(sweep, rule, 1) &&
-        (++sweep->misses % LOOK_UP_STRIDE || !set_find(&sweep->claims, &wanted, KEY_SIZE))) {
-        wanted.place = (struct spot){.stack = place->stack, .function = place->function};
-        recent = recent_slot(event, rule, &wanted.place);
+    struct claim wanted;
+    wanted.rule = rule;
+    wanted.thread = event->thread->serial;
+    wanted.key = key;
+    wanted.trace = event->process->trace;
+    wanted.place = place;
+    struct claim *claim = set_find(&event->sweep->book.claims, &wanted, KEY_SIZE);
+    return LIKELY(claim)
+               ? claim
+               : add_claim(&event->sweep->book,
+                           (struct claim){rule, wanted.thread, key, wanted.trace, .place = place},
+                           event->process);
+}
+
+void claims_merge(struct claim_book *whole, struct claim_book *part)
+{
+    if (!set_count(&whole->claims)) {
+        *whole = *part;
+        return;
     }
-    if (!claim_is(*recent, event, rule, key, &wanted.place))
-        *recent = claim_find(sweep, &wanted);
-    return *recent;
+    SET_EACH (struct claim, own, part->claims) {
+        struct claim *claim = add_claim(whole, *own, NULL);
+        if (own->amounts.count > claim->amounts.count || !claim->amounts.count) {
+            claim->note = own->note;
+            memcpy(claim->values, own->values, sizeof(own->values));
+        }
+        claim->first_ns = LESSER(claim->first_ns, own->first_ns);
+        claim->last_ns = GREATER(claim->last_ns, own->last_ns);
+        amounts_add(&claim->amounts, own->amounts);
+    }
+    set_free(&part->claims);
 }
 
 void claim_add(struct claim *claim, uint64_t from_ns, uint64_t to_ns, struct amounts amounts)
@@ -119,8 +121,9 @@ void stretch_end(struct thread_state *thread, uint64_t end_ns, uint64_t waited_n
 struct claim *claim_total(struct sweep *sweep, struct process_state *process, enum rule_number rule,
                           uint64_t key, const struct total *total, struct amounts amounts)
 {
-    struct claim *claim =
-        claim_find(sweep, &(struct claim){rule, key, process, .place.function = total->name});
+    struct claim *claim = add_claim(
+        &sweep->book, (struct claim){rule, 0, key, process->trace, .place.function = total->name},
+        process);
     amounts.saving_ns /= GREATER(process->trace->threads, 1);
     claim_add(claim, process->offset_ns, process->offset_ns + process->trace->wall_ns, amounts);
     return claim;
@@ -129,7 +132,7 @@ struct claim *claim_total(struct sweep *sweep, struct process_state *process, en
 const struct total *totals_largest(const struct totals *totals, enum role role)
 {
     VECTOR_EACH (struct total, total, totals->items)
-        if (traits_of(total->api, total->name, total->category).role == role)
+        if (total->role == role)
             return total;
     return NULL;
 }

@@ -26,7 +26,7 @@ static void note_call(struct process_state *process, const struct event *event)
 {
     if (event_ns(event) > process->longest_other_ns) {
         process->longest_other_ns = event_ns(event);
-        process->longest_other = event->place.function;
+        process->longest_other = event->call->function->name;
     }
 }
 
@@ -34,8 +34,9 @@ static void end_gap(const struct event *event, struct idle_gap *gap)
 {
     const struct process_state *process = event->process;
     uint64_t from_ns = GREATER(gap->from_ns, process->spans_end_ns);
-    if (process->use)
-        from_ns = GREATER(from_ns, process->use->last_ns);
+    if (process->device)
+        from_ns =
+            GREATER(from_ns, VECTOR_ITEMS(event->sweep->device_ends_ns, uint64_t)[process->device]);
     /* A first build has to be made at some time, and a repeated one has its own rule. */
     uint64_t idle_ns = less_or_zero(event->start_ns, from_ns + gap->build_ns);
     if (idle_ns < LONG_GAP_NS || process->has_untimed || !process->launches ||
@@ -49,7 +50,7 @@ static void end_gap(const struct event *event, struct idle_gap *gap)
     if (idle_ns < gap->longest_ns)
         return;
     gap->longest_ns = idle_ns;
-    gap->claim = claim_at(event, DEVICE_IDLE, 0, &event->place);
+    gap->claim = claim_at(event, DEVICE_IDLE, 0, event_place(event));
     if ((int64_t)process->longest_other_ns > gap->claim->values[0]) {
         gap->claim->values[0] = (int64_t)process->longest_other_ns;
         gap->claim->note = process->longest_other;

@@ -50,11 +50,13 @@ static uint64_t key_of(const char *function, int64_t status)
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
     struct claim *claim =
-        claim_at(event, FAILED_CALLS, key_of(event->place.function, event->status), &event->place);
+        claim_at(event, FAILED_CALLS, key_of(event->call->function->name, event_status(event)),
+                 event_place(event));
     /* A claim without a thread holds whatever found no room, with any code. */
     if (!claim->amounts.count && claim->thread) {
-        claim->note = error_name(event->traits->api, event->place.function, event->status);
-        claim->values[0] = event->status;
+        claim->note = error_name(event->call->function->api, event->call->function->name,
+                                 event_status(event));
+        claim->values[0] = event_status(event);
     }
     claim_add_host(claim, event, (struct amounts){1, 0, event_ns(event), event_ns(event), 0});
 }

@@ -30,7 +30,7 @@ static void see_launch(const struct event *event, struct burst *burst)
     if (!is_short || event->thread->stretch.launches < LEAST_BURST)
         return;
     burst->short_launches++;
-    burst->claim = claim_at(event, LAUNCH_BOUND, 0, &event->place);
+    burst->claim = claim_at(event, LAUNCH_BOUND, 0, event_place(event));
     burst->claim->values[0] |= !event->has_span;
     claim_add_host(burst->claim, event, (struct amounts){1, 0, host_ns, host_ns, event->span_ns});
 }

@@ -1,14 +1,12 @@
 /* leak: device memory that reaches new heights for as long as the program works, and stays. */
 #include "tools/findings/rule.h"
 
-#define DEVICES 16
-#define SIZE_BITS 8
 #define LEAST_RISES 8
 #define LEAST_WITHOUT_WORK 64
 
 struct usage {
     uint64_t device;
-    const char *api;
+    uint64_t number;
     uint64_t now;
     uint64_t peak;
     uint64_t first_peak; /* when the work began */
@@ -18,50 +16,44 @@ struct usage {
     bool follows_launch; /* the same */
 };
 
-/* The allocations of one size that are still there. */
-struct live_size {
-    uint64_t bytes;
-    const struct usage *usage;
-    uint64_t live;
-    struct claim *claim;
-};
-
 struct usages {
-    struct usage each[DEVICES];
-    struct live_size sizes[1 << SIZE_BITS];
+    struct set each;
+    /* By usage and size: how many such allocations are still there, and the claim at the last. */
+    struct map live;
+    struct map claims;
 };
 
-static struct usage *usage_of(struct usages *usages, const struct event *event)
+static void count_size(struct usages *usages, const struct usage *usage, const struct event *event)
 {
-    for (struct usage *usage = usages->each; usage < usages->each + DEVICES; usage++) {
-        if (!usage->api)
-            *usage = (struct usage){.device = event->device, .api = event->traits->api};
-        /* A runtime and its driver share their first letters, and their memory. */
-        if (usage->device == event->device && strncmp(usage->api, event->traits->api, 4) == 0)
-            return usage;
+    uint64_t *live = map_at(&usages->live, (uintptr_t)usage, event->bytes);
+    if (event->role != ROLE_FREE) {
+        ++*live;
+        *map_at(&usages->claims, (uintptr_t)usage, event->bytes) =
+            (uintptr_t)claim_at(event, LEAK, usage->number, event_place(event));
+    } else if (*live <= 1) {
+        map_remove(&usages->live, (uintptr_t)usage, event->bytes);
+        map_remove(&usages->claims, (uintptr_t)usage, event->bytes);
+    } else {
+        --*live;
     }
-    return NULL;
+    must(usages->live.error | usages->claims.error);
 }
 
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
     struct usages *usages = of_process;
-    struct usage *usage = event->allocated == NOT_KNOWN ? NULL : usage_of(usages, event);
-    if (!usage)
+    uint64_t allocated = record_get(event->call->record, FIELD_ALLOCATED, NOT_KNOWN);
+    if (allocated == NOT_KNOWN)
         return;
-    usage->now = event->allocated;
-    struct live_size *size = &usages->sizes[slot_of(event->bytes ^ event->device << 56, SIZE_BITS)];
-    bool is_same = size->bytes == event->bytes && size->usage == usage;
-    if (event->role == ROLE_FREE) {
-        size->live -= is_same && size->live;
+    size_t count = set_count(&usages->each);
+    struct usage *usage = set_numbered(&usages->each, event->device + 1UL,
+                                       event->call->function->family, sizeof(*usage));
+    if (set_count(&usages->each) > count)
+        *usage = (struct usage){.device = event->device, .number = count};
+    usage->now = allocated;
+    count_size(usages, usage, event);
+    if (event->role == ROLE_FREE)
         return;
-    }
-    if (!is_same && size->live <= 1)
-        *size = (struct live_size){event->bytes, usage, 0, NULL};
-    if (size->bytes == event->bytes && size->usage == usage) {
-        size->live++;
-        size->claim = claim_at(event, LEAK, (uint64_t)(usage - usages->each), &event->place);
-    }
     if (usage->now <= usage->peak)
         return;
     /* What was set up before the first work, or uploaded before the first launch, is no growth. */
@@ -86,29 +78,40 @@ static bool keeps_growing(const struct usage *usage, uint64_t works)
                  : usage->peaks >= LEAST_WITHOUT_WORK;
 }
 
-static uint64_t repeated_bytes(const struct live_size *size)
+/* The claim for the size whose repeats take most memory, or null. */
+static struct claim *worst_of(const struct usages *usages, const struct usage *usage)
 {
-    return less_or_zero(size->live, 1) * size->bytes;
+    struct claim *worst = NULL;
+    struct pair most = {0};
+    for (size_t i = 0; usages->live.count && i < 1UL << usages->live.bits; i++) {
+        const struct map_entry *size = &usages->live.entries[i];
+        struct pair own = {(size->value - 1) * size->second, size->second};
+        if (size->first != (uintptr_t)usage ||
+            (worst && (own.key < most.key || (own.key == most.key && own.value < most.value))))
+            continue;
+        worst = (struct claim *)map_get(&usages->claims, size->first, size->second);
+        most = own;
+    }
+    return worst;
 }
 
 static void finish(struct process_state *process, void *of_process)
 {
     struct usages *usages = of_process;
-    for (struct usage *usage = usages->each; usage < usages->each + DEVICES; usage++) {
-        if (!keeps_growing(usage, process->works) || (process->launches && !usage->follows_launch))
-            continue;
-        const struct live_size *worst = NULL;
-        for (const struct live_size *size = usages->sizes;
-             size < usages->sizes + COUNT_OF(usages->sizes); size++)
-            if (size->usage == usage && (!worst || repeated_bytes(size) > repeated_bytes(worst)))
-                worst = size;
+    SET_EACH (struct usage, usage, usages->each) {
+        bool leaks =
+            keeps_growing(usage, process->works) && (!process->launches || usage->follows_launch);
+        struct claim *worst = leaks ? worst_of(usages, usage) : NULL;
         if (!worst)
             continue;
-        worst->claim->values[0] = (int64_t)usage->device;
+        worst->values[0] = (int64_t)usage->device;
         claim_add(
-            worst->claim, 0, 0,
+            worst, 0, 0,
             (struct amounts){usage->peaks - 1, usage->peak - usage->first_peak, 0, 0, usage->now});
     }
+    set_free(&usages->each);
+    map_free(&usages->live);
+    map_free(&usages->claims);
 }
 
 static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)

@@ -1,28 +1,13 @@
-/*
- * pageable-copy: a trace does not say which memory is pinned, but an asynchronous copy of pinned
- * memory returns at once, whatever its size.
- */
+/* pageable-copy: an asynchronous copy blocks its caller if the host's memory is not pinned. */
 #include "tools/findings/rule.h"
 
-/* No bus is faster or slower than these, in bytes per nanosecond. */
-#define FASTEST 64
+/* No bus is slower than this, in bytes per nanosecond. */
 #define SLOWEST 1
-
-#define QUEUEING_NS (20 * MICROSECOND)
 
 struct habit {
     uint64_t best_bytes; /* the fastest copy that blocked */
     uint64_t best_ns;
 };
-
-static bool has_blocked(const struct event *event)
-{
-    if (event_ns(event) < QUEUEING_NS)
-        return false;
-    /* The driver returns once the last piece is in its own buffer. */
-    return event->has_span ? event->end_ns >= event->span_start_ns + event->span_ns / 2
-                           : event_ns(event) >= event->bytes / FASTEST;
-}
 
 /* Without what it spent waiting for earlier work. */
 static uint64_t transfer_ns(const struct event *event, struct habit *habit)
@@ -40,13 +25,13 @@ static uint64_t transfer_ns(const struct event *event, struct habit *habit)
 
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
-    if (!event->traits->is_async || event->bytes <= SMALL_COPY_BYTES ||
+    if (!(event->call->function->traits & TRAIT_ASYNC) || event->bytes <= SMALL_COPY_BYTES ||
         (event->direction != DIRECTION_H2D && event->direction != DIRECTION_D2H))
         return;
     struct habit *habit = of_thread;
-    struct claim *claim = claim_at(event, PAGEABLE_COPY, 0, &event->place);
-    bool blocked = has_blocked(event);
-    /* A call that is slow now and then was only interrupted. */
+    struct claim *claim = claim_at(event, PAGEABLE_COPY, 0, event_place(event));
+    bool blocked = event->call->flags & FLAG_PAGEABLE;
+    /* The rare one among pinned copies is not worth a finding. */
     claim->values[0] += blocked ? 3 : -1;
     if (!blocked || claim->values[0] <= 0)
         return;

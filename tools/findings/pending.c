@@ -1,27 +1,15 @@
 /* Follows which launches may still be running, which the calls alone tell only roughly. */
 #include "tools/findings/rule.h"
 
-/* Putting a copy in a queue takes less than this. */
-#define BLOCKED_NS (10 * MICROSECOND)
-
 /* Shorter work lets the device run dry while the host is slow. */
 #define LONG_WORK_NS MILLISECOND
-
-static bool copy_blocks(const struct event *event)
-{
-    if (event->traits->blocking != BLOCKS_IF_ASKED)
-        return event->traits->blocking == BLOCKS_ALWAYS && event->direction != DIRECTION_D2D;
-    if (event->has_span)
-        return event->span_start_ns + event->span_ns <= event->end_ns;
-    return event->direction == DIRECTION_D2H && event_ns(event) >= BLOCKED_NS;
-}
 
 /* A call that outlasts the work and blocks may have been waiting for it. */
 static uint64_t hidden_ns(const struct event *event)
 {
     const struct cover *cover = &event->process->cover;
     if (event->start_ns >= cover->to_ns || (event->blocks && event->end_ns >= cover->to_ns) ||
-        (event->device != NOT_KNOWN && event->device != cover->device))
+        (event->device != NO_ORDINAL && event->device != cover->device))
         return 0;
     return less_or_zero(LESSER(event->end_ns, cover->to_ns),
                         GREATER(event->start_ns, cover->from_ns));
@@ -40,14 +28,14 @@ void pending_judge(struct event *event)
 {
     const struct thread_state *thread = event->thread;
     bool may_block = event->role == ROLE_COPY || event->role == ROLE_OTHER_WORK;
-    event->blocks = may_block ? copy_blocks(event) : event->role == ROLE_WAIT;
+    event->blocks = may_block ? event->call->flags & FLAG_BLOCKS : event->role == ROLE_WAIT;
     event->hidden_ns = hidden_ns(event);
     if (event->role != ROLE_WAIT)
         return;
     event->is_in_vain =
-        event->device != NOT_KNOWN && thread->last_wait.device == event->device &&
+        event->device != NO_ORDINAL && thread->last_wait.device == event->device &&
         thread->last_wait.asked == event->process->asked + 1 &&
-        (thread->last_wait.stream == event->stream || thread->last_wait.stream == NOT_KNOWN);
+        (thread->last_wait.stream == event->stream || thread->last_wait.stream == NO_ORDINAL);
 }
 
 static void add_launch(struct process_state *process, const struct event *event)
@@ -58,7 +46,7 @@ static void add_launch(struct process_state *process, const struct event *event)
         i++;
     if (i == PENDING_STREAMS) {
         /* Only a wait for the whole device ends the work of streams that have no room. */
-        process->pending[--i].stream = NOT_KNOWN;
+        process->pending[--i].stream = NO_ORDINAL;
     } else if (i == process->pending_count) {
         process->pending[process->pending_count++] =
             (struct pending_launches){event->stream, event->device, 0};
@@ -70,7 +58,7 @@ static void add_launch(struct process_state *process, const struct event *event)
 /* A wait for an event does not say which. It is taken to end the oldest launch, and no more. */
 static void end_launches(struct process_state *process, const struct event *event)
 {
-    bool is_for_event = event->device == NOT_KNOWN && event->stream == NOT_KNOWN;
+    bool is_for_event = event->device == NO_ORDINAL && event->stream == NO_ORDINAL;
     if (!process->has_untimed && process->spans_end_ns <= event->end_ns)
         process->pending_count = 0;
     size_t kept = 0;
@@ -79,7 +67,7 @@ static void end_launches(struct process_state *process, const struct event *even
         if (is_for_event)
             pending.launches -= i == 0 && !event->thread->has_just_read;
         else if (pending.device == event->device &&
-                 (event->stream == NOT_KNOWN || pending.stream == event->stream))
+                 (event->stream == NO_ORDINAL || pending.stream == event->stream))
             pending.launches = 0;
         if (pending.launches)
             process->pending[kept++] = pending;
@@ -107,9 +95,11 @@ static void add_work(const struct event *event)
     uint64_t end_ns = event->span_start_ns + event->span_ns;
     stretch->busy_ns += stretch->launches ? event->span_ns : 0;
     process->spans_end_ns = GREATER(process->spans_end_ns, end_ns);
-    if (event->use) {
-        process->use = event->use;
-        event->use->last_ns = GREATER(event->use->last_ns, end_ns);
+    uint32_t device = event->call->spans->device;
+    if (device) {
+        uint64_t *device_end_ns = VECTOR_AT(event->sweep->device_ends_ns, uint64_t, device);
+        *device_end_ns = GREATER(*device_end_ns, end_ns);
+        process->device = device;
     }
 }
 

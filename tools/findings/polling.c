@@ -1,5 +1,4 @@
 /* polling: queries that follow one another without a rest. */
-#include <unistd.h>
 
 #include "tools/findings/rule.h"
 
@@ -37,7 +36,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     /* The end of the work is noticed up to one round late, and no more wall time is lost. */
     bool is_first = !spin->claim;
     if (is_first)
-        spin->claim = claim_at(event, POLLING, 0, &event->place);
+        spin->claim = claim_at(event, POLLING, 0, event_place(event));
     claim_add(spin->claim, spin->first_ns, event->end_ns,
               (struct amounts){is_first ? spin->length : 1, 0, spin->spun_ns,
                                is_first ? round_ns : 0, is_first});
@@ -49,10 +48,11 @@ static void finish(struct process_state *process, void *of_process)
 {
     if (!process->has_cpu_device)
         return;
-    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    uint64_t cores = GREATER(process->trace->process.cores, 1);
     for (struct claim *claim = process->claims; claim; claim = claim->next)
         if (claim->rule == POLLING)
-            claim->amounts.saving_ns = claim->amounts.involved_ns / (uint64_t)GREATER(cores, 1);
+            claim->amounts.saving_ns =
+                GREATER(claim->amounts.saving_ns, claim->amounts.involved_ns / cores);
 }
 
 static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)

@@ -5,15 +5,12 @@
  */
 #include "tools/findings/rule.h"
 
-#define NAME_BITS 16
-#define FINGERPRINT_BITS 10
-
 /* Variants of a kernel share its name and stay loaded, so it takes more builds that are kept. */
 #define LEAST_UNLOADED 2
 #define LEAST_KEPT 16
 
-struct batch {
-    const struct traits *first; /* each of its calls begins a program */
+struct build_batch {
+    const struct function_facts *first; /* each of its calls begins a program */
     uint64_t programs;
     uint64_t unloads; /* before its last build */
     uint64_t first_ns;
@@ -28,19 +25,19 @@ struct batch {
 };
 
 struct builds {
-    struct batch batch;
+    struct build_batch batch;
     uint64_t unloads; /* since the last build, as are these */
     int64_t holds;
     uint64_t kept_repeats;
     uint64_t programs;
-    uint64_t fingerprints[1 << FINGERPRINT_BITS];
-    uint8_t names[(1 << NAME_BITS) / 8]; /* a bit for each kernel on each device */
+    struct map fingerprints;
+    struct map names; /* of the kernels on each device */
 };
 
 static void judge(struct builds *builds)
 {
-    struct batch batch = builds->batch;
-    builds->batch = (struct batch){0};
+    struct build_batch batch = builds->batch;
+    builds->batch = (struct build_batch){0};
     builds->programs += batch.programs;
     /* The very first program is no repeat, whether it runs or not. */
     uint64_t needed = GREATER(batch.new_names, builds->programs == batch.programs);
@@ -61,21 +58,20 @@ static void judge(struct builds *builds)
 
 static void see_fingerprint(const struct event *event, struct builds *builds, uint64_t fingerprint)
 {
-    uint64_t *known = &builds->fingerprints[slot_of(fingerprint, FINGERPRINT_BITS)];
-    if (fingerprint && *known == fingerprint)
-        claim_add(claim_at(event, REPEATED_BUILD, 0, &event->place), event->start_ns, event->end_ns,
+    if (fingerprint && (*map_at(&builds->fingerprints, fingerprint, 0))++)
+        claim_add(claim_at(event, REPEATED_BUILD, 0, event_place(event)), event->start_ns,
+                  event->end_ns,
                   (struct amounts){1, 0, event_ns(event), event_ns(event) - event->hidden_ns, 0});
-    *known = fingerprint ? fingerprint : *known;
 }
 
 static void see_build(const struct event *event, struct builds *builds)
 {
-    struct batch *batch = &builds->batch;
+    struct build_batch *batch = &builds->batch;
     if (batch->has_launch)
         judge(builds);
     if (!batch->first)
-        *batch = (struct batch){event->traits, .first_ns = event->start_ns};
-    batch->programs += event->traits == batch->first;
+        *batch = (struct build_batch){event->call->function, .first_ns = event->start_ns};
+    batch->programs += event->call->function == batch->first;
     batch->unloads += builds->holds > 0 ? 0 : builds->unloads;
     builds->unloads = 0;
     builds->holds = 0;
@@ -84,27 +80,26 @@ static void see_build(const struct event *event, struct builds *builds)
     batch->hidden_ns += event->hidden_ns;
     if (event_ns(event) >= batch->longest_ns) {
         batch->longest_ns = event_ns(event);
-        batch->claim = claim_at(event, REPEATED_BUILD, 0, &event->place);
+        batch->claim = claim_at(event, REPEATED_BUILD, 0, event_place(event));
     }
 }
 
 static void see_launch(const struct event *event, struct builds *builds)
 {
-    const char *name = event->place.kernel ? event->place.kernel : event->place.function;
-    uint64_t offset = (uintptr_t)name - (uintptr_t)event->process->trace->text.data;
-    size_t bit = slot_of(offset ^ event->device << 32, NAME_BITS);
-    bool is_new = !(builds->names[bit / 8] >> bit % 8 & 1);
-    builds->names[bit / 8] |= (uint8_t)(1U << bit % 8);
+    uint64_t number = event_name_number(event);
+    uint64_t *known = map_at(&builds->names, event->device + 1UL, number / 64);
+    bool is_new = !(*known >> number % 64 & 1);
+    *known |= (uint64_t)1 << number % 64;
     builds->batch.has_launch = true;
     builds->batch.new_names += is_new;
-    builds->batch.has_known_name |= !is_new && event->place.kernel;
+    builds->batch.has_known_name |= !is_new && event->call->kernel;
 }
 
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
     struct builds *builds = of_process;
-    if (event->role == ROLE_BUILD && event->fingerprint != NOT_KNOWN)
-        see_fingerprint(event, builds, event->fingerprint);
+    if (event->role == ROLE_BUILD && record_has(event->call->record, FIELD_FINGERPRINT))
+        see_fingerprint(event, builds, record_get(event->call->record, FIELD_FINGERPRINT, 0));
     else if (event->role == ROLE_BUILD)
         see_build(event, builds);
     else if (event->role == ROLE_LAUNCH)
@@ -117,7 +112,11 @@ static void see(const struct event *event, void *of_thread, void *of_process)
 
 static void finish(struct process_state *process, void *of_process)
 {
-    judge(of_process);
+    struct builds *builds = of_process;
+    judge(builds);
+    must(builds->fingerprints.error | builds->names.error);
+    map_free(&builds->fingerprints);
+    map_free(&builds->names);
 }
 
 static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)

@@ -51,10 +51,10 @@ static inline void amounts_add(struct amounts *sum, struct amounts amounts)
 
 /* What one rule holds against one place, on one thread. Up to `amounts` it is a set's key. */
 struct claim {
-    size_t rule;
+    uint32_t rule;
+    uint32_t thread;
     uint64_t key; /* a rule has one finding for each */
-    struct process_state *process;
-    uint64_t thread;
+    const struct trace *trace;
     struct spot place;
 
     struct amounts amounts;
@@ -65,8 +65,8 @@ struct claim {
 
     uint64_t unsettled_ns; /* saved only if the device does not hide it */
     struct claim *next_unsettled;
-    struct claim *next; /* of its process */
-    bool is_listed;
+    struct process_state *process; /* until the sweep ends */
+    struct claim *next;            /* of that */
 };
 
 struct rule {
@@ -97,12 +97,12 @@ extern const struct rule rule_small_copies, rule_allocation_churn, rule_sync_per
     rule_launch_bound, rule_repeated_build, rule_pageable_copy, rule_polling, rule_device_idle,
     rule_throttling, rule_failed_calls, rule_leak;
 
-/* The claim that matches `wanted` as far as its place. It lasts as long as the sweep. */
-struct claim *claim_find(struct sweep *sweep, const struct claim *wanted);
+/* Takes all the claims of `part`. */
+void claims_merge(struct claim_book *whole, struct claim_book *part);
 
 /* The one for the event's thread. */
 struct claim *claim_at(const struct event *event, enum rule_number rule, uint64_t key,
-                       const struct spot *place);
+                       struct spot place);
 
 /* Adds to a claim, for what happened between two instants. */
 void claim_add(struct claim *claim, uint64_t from_ns, uint64_t to_ns, struct amounts amounts);

@@ -35,9 +35,9 @@ static int by_finding_and_thread(const void *one, const void *other)
 {
     const struct claim *a = *(struct claim *const *)one;
     const struct claim *b = *(struct claim *const *)other;
-    return by_finding(a, b)           ? by_finding(a, b)
-           : a->process != b->process ? ORDER(a->process, b->process)
-                                      : ORDER(a->thread, b->thread);
+    return by_finding(a, b)       ? by_finding(a, b)
+           : a->trace != b->trace ? ORDER(a->trace, b->trace)
+                                  : ORDER(a->thread, b->thread);
 }
 
 static int by_saving(const void *one, const void *other)
@@ -76,44 +76,54 @@ static void share_out(struct finding *findings, size_t count, uint64_t whole_ns)
     }
 }
 
-int rules_apply(const struct inputs *inputs, struct vector *findings)
+struct findings_result {
+    struct claim_book book;
+    struct vector findings;
+};
+
+static void merge(const struct task *task, void *whole)
 {
-    struct sweep sweep;
-    int error = sweep_run(&sweep, inputs);
-    uint64_t whole_ns = inputs_recorded_ns(inputs);
-    struct claim **claims = VECTOR_ITEMS(sweep.claims.items, struct claim *);
-    size_t count = error ? 0 : VECTOR_COUNT(sweep.claims.items, struct claim *);
+    struct sweep *sweep = task->state;
+    sweep_end(task);
+    claims_merge(&((struct findings_result *)whole)->book, &sweep->book);
+}
+
+static void finish(const struct analysis *analysis, void *whole)
+{
+    struct findings_result *result = whole;
+    uint64_t whole_ns = analysis->recorded.total_ns;
+    struct claim **claims = VECTOR_ITEMS(result->book.claims.items, struct claim *);
+    size_t count = set_count(&result->book.claims);
     if (count)
         qsort(claims, count, sizeof(struct claim *), by_finding_and_thread);
-    size_t before = VECTOR_COUNT(*findings, struct finding);
     for (size_t first = 0, next = 0; first < count; first = next) {
         while (next < count && by_finding(claims[first], claims[next]) == 0)
             next++;
-        judge((struct claims){claims + first, next - first}, whole_ns, findings);
+        judge((struct claims){claims + first, next - first}, whole_ns, &result->findings);
     }
-    size_t found = VECTOR_COUNT(*findings, struct finding) - before;
-    if (found) {
-        struct finding *added = VECTOR_ITEMS(*findings, struct finding) + before;
-        qsort(added, found, sizeof(*added), by_saving);
-        share_out(added, found, whole_ns);
-    }
-    sweep_free(&sweep);
-    return error;
+    set_free(&result->book.claims);
+    size_t found = VECTOR_COUNT(result->findings, struct finding);
+    if (found)
+        qsort(result->findings.data, found, sizeof(struct finding), by_saving);
+    share_out(VECTOR_ITEMS(result->findings, struct finding), found, whole_ns);
 }
 
-static int run_job(void *context)
+static void release(void *whole)
 {
-    struct rules_job *job = context;
-    return rules_apply(job->inputs, job->findings);
+    vector_free(&((struct findings_result *)whole)->findings);
 }
 
-void rules_start(struct rules_job *job, const struct inputs *inputs, struct vector *findings)
-{
-    *job = (struct rules_job){inputs, findings, .beside = {.work = run_job, .context = job}};
-    beside_start(&job->beside);
-}
+const struct analyzer findings_analyzer = {NEEDS_OUTER_CALLS | NEEDS_SCOPES,
+                                           GROUP_RANKS,
+                                           sizeof(struct sweep),
+                                           sizeof(struct findings_result),
+                                           sweep_start,
+                                           sweep_see,
+                                           merge,
+                                           finish,
+                                           release};
 
-int rules_finish(struct rules_job *job)
+const struct vector *findings_in(const struct analysis *analysis)
 {
-    return beside_finish(&job->beside);
+    return &((struct findings_result *)analysis_result(analysis, &findings_analyzer))->findings;
 }

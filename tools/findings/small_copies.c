@@ -32,7 +32,7 @@ static void see_copy(const struct event *event, struct copy_runs *runs)
                                              run->length == 1});
     if (run->length < LEAST_RUN)
         return;
-    run->claim = claim_at(event, SMALL_COPIES, 0, &event->place);
+    run->claim = claim_at(event, SMALL_COPIES, 0, event_place(event));
     claim_add_host(run->claim, event, run->held);
     run->held = (struct amounts){0};
 }

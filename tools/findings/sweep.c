@@ -1,7 +1,6 @@
 /* Starts and ends the pass, and the rules' states for each process. */
 #include <stdlib.h>
 
-#include "tools/base/messages.h"
 #include "tools/findings/rule.h"
 
 static bool has_cpu_device(const struct trace *trace)
@@ -13,19 +12,16 @@ static bool has_cpu_device(const struct trace *trace)
     return false;
 }
 
-static void start_process(struct process_state *process, const struct trace *trace,
-                          uint64_t origin_unix_ns)
+void *state_new(size_t size)
 {
-    size_t count = VECTOR_COUNT(trace->functions, struct trace_function);
-    process->trace = trace;
-    process->has_cpu_device = has_cpu_device(trace);
-    process->offset_ns = trace_offset_ns(trace, origin_unix_ns);
-    process->traits = state_new(count * sizeof(struct traits));
-    for (size_t id = 0; id < count; id++) {
-        struct trace_function function = trace_function(trace, id);
-        process->traits[id] = traits_of(trace_text(trace, function.api),
-                                        trace_text(trace, function.name), function.category);
-    }
+    return size ? must_have(calloc(1, size)) : NULL;
+}
+
+static void start_process(struct process_state *process, const struct traced_process *traced)
+{
+    process->trace = traced->trace;
+    process->has_cpu_device = has_cpu_device(traced->trace);
+    process->offset_ns = traced->offset_ns;
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
         process->of_rule[rule] = state_new(rules[rule]->process_size);
 }
@@ -47,35 +43,26 @@ static void end_process(struct sweep *sweep, struct process_state *process)
         if (rules[claim->rule]->needs & process->trace->narrowed)
             claim->amounts = (struct amounts){0};
     totals_free(&totals);
-    free(process->traits);
 }
 
-int sweep_run(struct sweep *sweep, const struct inputs *inputs)
+void sweep_start(const struct task *task)
 {
-    *sweep = (struct sweep){0};
-    rank_parts_open(&sweep->parts, inputs);
-    inputs = &sweep->parts.inputs;
-    sweep->processes = must_have(calloc(inputs->count, sizeof(*sweep->processes)));
-    busy_init(&sweep->devices, inputs);
+    struct sweep *sweep = task->state;
+    sweep->processes = state_new(task->part->traces.count * sizeof(*sweep->processes));
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
         FIELDS_EACH (role, rules[rule]->roles)
             sweep->listeners[role] |= 1U << rule;
-    uint64_t origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count);
-    for (size_t i = 0; i < inputs->count; i++)
-        start_process(&sweep->processes[i], &inputs->traces[i], origin_unix_ns);
-    int error = 0;
-    for (struct rank_part part; !error && rank_parts_next(&sweep->parts, &part);)
-        error = events_read(sweep, &part, origin_unix_ns);
-    for (size_t i = 0; i < inputs->count; i++)
-        end_process(sweep, &sweep->processes[i]);
-    return error;
+    for (size_t i = 0; i < task->part->traces.count; i++)
+        start_process(&sweep->processes[i], &task->part->processes[i]);
 }
 
-void sweep_free(struct sweep *sweep)
+void sweep_end(const struct task *task)
 {
-    set_free(&sweep->claims);
-    busy_free(&sweep->devices);
+    struct sweep *sweep = task->state;
+    threads_end(sweep);
+    for (size_t i = 0; i < task->part->traces.count; i++)
+        end_process(sweep, &sweep->processes[i]);
     free(sweep->processes);
-    free(sweep->parts.inputs.traces);
-    rank_parts_close(&sweep->parts);
+    vector_free(&sweep->threads);
+    vector_free(&sweep->device_ends_ns);
 }

@@ -1,47 +1,42 @@
-/* One pass over the calls, which tells the rules of each and keeps what they all need to know. */
+/* Tells the rules of each call that the program made, and keeps what they all need to know. */
 #pragma once
 
-#include "dump/base/map.h"
 #include "dump/read/totals.h"
-#include "tools/base/set.h"
-#include "tools/findings/roles.h"
-#include "tools/stream/busy.h"
-#include "tools/stream/ranks_parts.h"
+#include "tools/stream/analysis.h"
 
 #define RULE_COUNT 11
 #define PENDING_STREAMS 16
-#define RECENT_CLAIM_BITS 10
 #define NEVER UINT64_MAX
 
+/* A call that failed has this role, whatever its function. */
+#define ROLE_FAILURE ROLE_COUNT
+#define ROLE(name) (1U << ROLE_##name)
+#define ROLES_OF_WORK (ROLE(LAUNCH) | ROLE(COPY) | ROLE(OTHER_WORK))
+
+/* Where a call was made, by the ids of its trace. */
 struct spot {
-    uint64_t stack;
-    const char *range;  /* the innermost, or null */
-    const char *kernel; /* or null */
     const char *function;
-    const char *after; /* the kernel that it waits for, or null */
+    uint32_t stack;
+    uint32_t range;  /* the innermost one's label plus one, or 0 */
+    uint32_t kernel; /* or 0 */
+    uint32_t after;  /* the kernel that it waits for, or 0 */
 };
 
-/* A call of the program, joined with what the runtime handed on to its driver. */
+/* A call that has a role. */
 struct event {
     struct sweep *sweep;
     struct process_state *process;
     struct thread_state *thread;
-    const struct traits *traits;
+    const struct operation *call;
     enum role role;
     enum direction direction;
-    struct spot place;
     uint64_t start_ns;
     uint64_t end_ns;
     uint64_t bytes;
-    uint64_t device; /* NOT_KNOWN if it has none */
-    uint64_t stream; /* the same */
-    uint64_t shape;  /* equal for launches with the same grid and block */
-    int64_t status;
-    uint64_t allocated;     /* on its device after it, or NOT_KNOWN */
-    uint64_t fingerprint;   /* of a build, or NOT_KNOWN */
-    struct device_use *use; /* if it has a span and a device */
+    uint32_t device; /* NO_ORDINAL if it has none */
+    uint32_t stream; /* the same */
     bool has_span;
-    bool blocks;     /* a wait, or a copy that seems to have been one */
+    bool blocks;     /* a wait, or a copy that was one */
     bool is_in_vain; /* a wait for what the thread had just waited for */
     uint64_t span_start_ns;
     uint64_t span_ns;
@@ -58,26 +53,21 @@ struct stretch {
 };
 
 struct thread_state {
-    uint64_t serial;
+    uint32_t serial;
     uint64_t window;
     struct stretch stretch;
     uint64_t last_end_ns;
-    const struct scope *range; /* the innermost at its present row */
-    uint64_t setup_ns;         /* in calls without a role since its last other call */
-    bool has_just_read;        /* its last work was a copy to the host */
+    uint64_t setup_ns;  /* in calls without a role since its last other call */
+    bool has_just_read; /* its last work was a copy to the host */
     struct last_wait {
         uint64_t stream, device, asked;
     } last_wait;
-    struct event outer; /* the last call that can hand its work on, */
-    uint64_t outer_depth;
-    int64_t outer_nested; /* and its ticks in calls yet to come, while it is held for them */
     void *of_rule[RULE_COUNT];
 };
 
 struct process_state {
     const struct trace *trace;
     uint64_t offset_ns; /* of its origin */
-    struct traits *traits;
     bool has_cpu_device;
     uint64_t window; /* a number that changes when recording has been off */
     uint64_t window_end_ns;
@@ -96,24 +86,44 @@ struct process_state {
     uint64_t spans_end_ns; /* when all timed work is done */
     struct cover {
         uint64_t from_ns, to_ns, device;
-    } cover;                /* the latest long work, of any thread and stream */
-    struct device_use *use; /* the device of the last of it, which other processes may share */
+    } cover; /* the latest long work, of any thread and stream */
+    uint32_t
+        device; /* in the part, that of the last of it, which other processes may share; or 0 */
     struct claim *claims;
     void *of_rule[RULE_COUNT];
 };
 
-struct sweep {
-    struct rank_parts parts;
-    struct process_state *processes; /* one for each of their traces */
-    struct map threads;
-    uint64_t thread_serial;
-    struct devices_busy devices;
+struct claim_book {
     struct set claims;
-    size_t claim_counts[RULE_COUNT];
-    size_t misses; /* of `recent`, once there is no room */
-    struct claim *recent[1 << RECENT_CLAIM_BITS];
+    size_t counts[RULE_COUNT];
+};
+
+struct sweep {
+    struct process_state *processes;
+    struct vector threads; /* pointers, or null */
+    size_t thread_count;
+    struct vector device_ends_ns; /* by the part's devices: when all timed work is done */
+    struct claim_book book;
     uint32_t listeners[ROLE_FAILURE + 1]; /* for each role, a mask of rules */
 };
+
+ALWAYS_INLINE struct spot event_place(const struct event *event)
+{
+    const struct operation *call = event->call;
+    return (struct spot){call->function->name, call->stack, call->range, call->kernel, 0};
+}
+
+/* Tells a process's kernels apart, and its functions that name none. */
+static inline uint64_t event_name_number(const struct event *event)
+{
+    return event->call->kernel ? (uint64_t)FUNCTION_LIMIT + event->call->kernel
+                               : event->call->function->id;
+}
+
+static inline int64_t event_status(const struct event *event)
+{
+    return zigzag_decode(record_get(event->call->record, FIELD_STATUS, 0));
+}
 
 static inline uint64_t event_ns(const struct event *event)
 {
@@ -136,16 +146,13 @@ static inline uint64_t event_exposed(const struct event *event, uint64_t ns)
     return share_of(ns, event_ns(event) - event->hidden_ns, event_ns(event));
 }
 
-/* Leaves the rules' claims in `sweep`. Call sweep_free() in any case. */
-int sweep_run(struct sweep *sweep, const struct inputs *inputs);
-void sweep_free(struct sweep *sweep);
+/* An analyzer's steps. The last leaves the claims in the sweep's book. */
+void sweep_start(const struct task *task);
+bool sweep_see(const struct task *task, const struct batch *batch);
+void sweep_end(const struct task *task);
 
-/* Parts of sweep_run(). The first returns an error in reading. */
-int events_read(struct sweep *sweep, const struct rank_part *part, uint64_t origin_unix_ns);
-void event_tell(struct event *event);
+/* Their parts. */
 void *state_new(size_t size); /* null for size 0 */
-struct thread_state *thread_of(struct sweep *sweep, struct process_state *process, uint64_t tid);
-void thread_release(struct thread_state *thread); /* tells of the call that it holds, if any */
 void threads_end(struct sweep *sweep);
 void pending_judge(struct event *event);
 void pending_update(const struct event *event);

@@ -9,7 +9,7 @@ enum { AFTER_LAUNCH, IN_VAIN };
 
 struct cycle {
     uint64_t launch_ns; /* of the last launch */
-    const char *kernel;
+    uint32_t kernel;
     uint64_t quickest_launch_ns;
     uint64_t streak;
     bool has_waited; /* and a launch would show that the wait was needless */
@@ -27,7 +27,7 @@ static uint64_t round_trip_ns(const struct process_state *process)
 static void see_launch(const struct event *event, struct cycle *cycle)
 {
     cycle->launch_ns = event_ns(event);
-    cycle->kernel = event->place.kernel;
+    cycle->kernel = event->call->kernel;
     if (!cycle->quickest_launch_ns || cycle->launch_ns < cycle->quickest_launch_ns)
         cycle->quickest_launch_ns = cycle->launch_ns;
     if (!cycle->has_waited)
@@ -36,7 +36,7 @@ static void see_launch(const struct event *event, struct cycle *cycle)
     amounts_add(&cycle->held, cycle->wait);
     if (++cycle->streak < LEAST_STREAK)
         return;
-    claim_add(claim_at(event, SYNC_PER_LAUNCH, AFTER_LAUNCH, &cycle->place),
+    claim_add(claim_at(event, SYNC_PER_LAUNCH, AFTER_LAUNCH, cycle->place),
               less_or_zero(event->start_ns, cycle->held.involved_ns), event->start_ns, cycle->held);
     cycle->held = (struct amounts){0};
 }
@@ -53,7 +53,7 @@ static void see_wait(const struct event *event, struct cycle *cycle)
     if (cycle->streak < LEAST_STREAK)
         limit_ns = LESSER(limit_ns, round_trip_ns(event->process));
     cycle->has_waited = true;
-    cycle->place = event->place;
+    cycle->place = event_place(event);
     cycle->place.after = cycle->kernel;
     cycle->wait = (struct amounts){1, 0, cycle_ns, LESSER(saving_ns, limit_ns), stretch->launches};
 }
@@ -62,7 +62,7 @@ static void see_wait(const struct event *event, struct cycle *cycle)
 static bool drains(const struct event *event)
 {
     const struct process_state *process = event->process;
-    return event->device != NOT_KNOWN || event->stream != NOT_KNOWN || !process->pending_count ||
+    return event->device != NO_ORDINAL || event->stream != NO_ORDINAL || !process->pending_count ||
            process->pending[0].launches <= event->thread->stretch.launches;
 }
 
@@ -76,7 +76,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     } else if (event->is_in_vain) {
         uint64_t saving_ns =
             event_exposed(event, LESSER(event_ns(event), round_trip_ns(event->process)));
-        claim_add(claim_at(event, SYNC_PER_LAUNCH, IN_VAIN, &event->place), event->start_ns,
+        claim_add(claim_at(event, SYNC_PER_LAUNCH, IN_VAIN, event_place(event)), event->start_ns,
                   event->end_ns, (struct amounts){1, 0, event_ns(event), saving_ns, 0});
     } else if (is_wait && launches && launches <= FEW_LAUNCHES && drains(event) &&
                !event->thread->has_just_read) {
@@ -96,7 +96,7 @@ static void see_totals(struct sweep *sweep, struct process_state *process,
     const struct total *launches = totals_largest(totals, ROLE_LAUNCH);
     uint64_t fetches = 0;
     VECTOR_EACH (struct total, total, totals->items) {
-        enum role role = traits_of(total->api, total->name, total->category).role;
+        enum role role = total->role;
         if (role == ROLE_COPY || (role == ROLE_OTHER_WORK && total->category == CATEGORY_MEMORY))
             fetches = GREATER(fetches, total->calls);
     }

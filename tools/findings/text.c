@@ -24,13 +24,9 @@ void findings_write(struct out *out, const struct vector *findings, size_t count
     }
 }
 
-int findings_write_all(struct out *out, const struct inputs *inputs)
+void findings_write_all(struct out *out, const struct vector *findings)
 {
-    struct vector findings = {0};
-    int error = rules_apply(inputs, &findings);
-    if (!error && !findings.size)
+    if (!findings->size)
         out_text(out, "No findings.\n");
-    findings_write(out, &findings, VECTOR_COUNT(findings, struct finding), true);
-    vector_free(&findings);
-    return error;
+    findings_write(out, findings, VECTOR_COUNT(*findings, struct finding), true);
 }

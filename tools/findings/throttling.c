@@ -3,7 +3,7 @@
 #include "tools/findings/rule.h"
 #include "tools/sample/samples.h"
 
-#define SHAPE_BITS 9
+#define SHAPE_LIMIT 4096 /* past it, all are judged and begin anew */
 #define STEP_LIMIT 65536
 #define LEAST_AT_FULL_CLOCK 3
 
@@ -16,7 +16,7 @@ struct clock_change {
 
 /* The launches of one kernel with one grid on one device. */
 struct shape {
-    uint64_t identity;
+    uint64_t key[4];
     uint64_t full_mhz; /* the highest that it has run at */
     uint64_t full_count;
     uint64_t full_ns;
@@ -37,7 +37,7 @@ struct clocks {
     uint64_t die[DEVICES]; /* the first that was sampled */
     size_t next;
     uint64_t mhz[DEVICES];
-    struct shape shapes[1 << SHAPE_BITS];
+    struct set shapes;
 };
 
 static void keep_sample(void *context, const struct sample *sample)
@@ -85,10 +85,17 @@ static void judge(struct shape *shape)
         claim_add(shape->claim, shape->first_ns, shape->last_ns, slow);
 }
 
+static void judge_all(struct set *shapes)
+{
+    SET_EACH (struct shape, shape, *shapes)
+        judge(shape);
+    set_free(shapes);
+}
+
 static void see_slow(const struct event *event, struct shape *shape, uint64_t mhz)
 {
     if (!shape->claim) {
-        shape->claim = claim_at(event, THROTTLING, 0, &event->place);
+        shape->claim = claim_at(event, THROTTLING, 0, event_place(event));
         shape->first_ns = event->span_start_ns;
     }
     shape->last_ns = event->span_start_ns + event->span_ns;
@@ -107,13 +114,17 @@ static void see(const struct event *event, void *of_thread, void *of_process)
         event->has_span ? clock_at(clocks, event, event->span_start_ns + event->span_ns / 2) : 0;
     if (!mhz)
         return;
-    const char *name = event->place.kernel ? event->place.kernel : event->place.function;
-    uint64_t offset = (uintptr_t)name - (uintptr_t)event->process->trace->text.data;
-    uint64_t identity = slot_of(offset << 8 ^ event->device, 64) ^ event->shape;
-    struct shape *shape = &clocks->shapes[slot_of(identity, SHAPE_BITS)];
-    if (shape->identity != identity || mhz > shape->full_mhz + shape->full_mhz / 20) {
+    if (set_count(&clocks->shapes) > SHAPE_LIMIT)
+        judge_all(&clocks->shapes);
+    struct call call;
+    record_read(event->call->record, &call);
+    struct shape key = {
+        .key = {event_name_number(event), event->device, call.work.words[2], call.work.words[3]}};
+    struct shape *shape = set_at(&clocks->shapes, &key, sizeof(key.key), sizeof(key));
+    if (mhz > shape->full_mhz + shape->full_mhz / 20) {
         judge(shape);
-        *shape = (struct shape){.identity = identity, .full_mhz = mhz};
+        *shape = key;
+        shape->full_mhz = mhz;
     }
     if (mhz >= shape->full_mhz - shape->full_mhz / 20) {
         shape->full_count++;
@@ -126,8 +137,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
 static void finish(struct process_state *process, void *of_process)
 {
     struct clocks *clocks = of_process;
-    for (size_t i = 0; i < COUNT_OF(clocks->shapes) && clocks->steps.size; i++)
-        judge(&clocks->shapes[i]);
+    judge_all(&clocks->shapes);
     vector_free(&clocks->steps);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dump/base/sort.h"
+#include "tools/base/intervals.h"
 #include "tools/base/messages.h"
 #include "tools/base/render.h"
 #include "tools/symbols/sources.h"
@@ -11,23 +12,11 @@
 #define PLACES_NAMED 2
 #define NAME_WIDTH 60
 
-static uint64_t union_of(struct vector *periods)
-{
-    must(pairs_sort_vector(periods));
-    uint64_t covered_ns = 0;
-    uint64_t end_ns = 0;
-    VECTOR_EACH (struct pair, period, *periods) {
-        covered_ns += less_or_zero(period->value, GREATER(period->key, end_ns));
-        end_ns = GREATER(end_ns, period->value);
-    }
-    return covered_ns;
-}
-
 /* Each thread has a period from its first claim to its last. The sums shrink as those overlap. */
 struct weight claims_weigh(struct claims claims)
 {
     struct amounts sum = {0};
-    struct vector periods = {0};
+    struct intervals periods = {0};
     uint64_t periods_ns = 0;
     struct pair period = {NEVER, 0};
     for (size_t i = 0; i < claims.count; i++) {
@@ -36,14 +25,17 @@ struct weight claims_weigh(struct claims claims)
         period = (struct pair){LESSER(period.key, claim->first_ns),
                                GREATER(period.value, claim->last_ns)};
         if (i + 1 < claims.count && claims.items[i + 1]->thread == claim->thread &&
-            claims.items[i + 1]->process == claim->process)
+            claims.items[i + 1]->trace == claim->trace)
             continue;
         periods_ns += less_or_zero(period.value, period.key);
-        must(pairs_add(&periods, period.key, period.value));
+        intervals_add(&periods, period.key, period.value);
         period = (struct pair){NEVER, 0};
     }
-    uint64_t covered_ns = union_of(&periods);
-    vector_free(&periods);
+    uint64_t covered_ns = 0;
+    intervals_settle(&periods, UINT64_MAX);
+    VECTOR_EACH (struct pair, joined, periods.settled)
+        covered_ns += joined->value - joined->key;
+    intervals_free(&periods);
     uint64_t involved_ns = share_of(LESSER(sum.involved_ns, periods_ns), covered_ns, periods_ns);
     uint64_t saving_ns = share_of(sum.saving_ns, covered_ns, periods_ns);
     return (struct weight){sum, involved_ns, LESSER(saving_ns, involved_ns)};
@@ -57,14 +49,16 @@ static const char *place_name(const struct spot *place, struct sources *sources)
         out_source(&name, &caller);
         return text_keep(out_string(&name));
     }
-    out_name(&name, place->kernel && *place->kernel ? place->kernel : place->function, NAME_WIDTH);
-    if (place->after && *place->after) {
+    const struct trace *trace = sources->trace;
+    const char *kernel = trace_string(trace, place->kernel);
+    out_name(&name, *kernel ? kernel : place->function, NAME_WIDTH);
+    if (*trace_string(trace, place->after)) {
         out_text(&name, " after ");
-        out_name(&name, place->after, NAME_WIDTH);
+        out_name(&name, trace_string(trace, place->after), NAME_WIDTH);
     }
     if (place->range) {
         out_text(&name, " in ");
-        out_name(&name, place->range, NAME_WIDTH);
+        out_name(&name, label_name(trace, place->range - 1), NAME_WIDTH);
     }
     if (caller.function) {
         out_text(&name, " from ");
@@ -84,53 +78,46 @@ struct named_place {
     const struct claim *largest;
 };
 
-static void gather_places(struct vector *places, struct claims claims)
+static void gather_places(struct set *places, struct claims claims)
 {
-    struct map numbers = {0};
     struct sources sources = {0};
     for (size_t i = 0; i < claims.count; i++) {
         const struct claim *claim = claims.items[i];
-        if (sources.trace != claim->process->trace) {
+        if (sources.trace != claim->trace) {
             sources_free(&sources);
-            sources = (struct sources){.trace = claim->process->trace};
+            sources = (struct sources){.trace = claim->trace};
         }
-        struct named_place fresh = {place_name(&claim->place, &sources), 0, claim};
-        uint64_t *number = map_at(&numbers, (uintptr_t)fresh.name, 0);
-        must(numbers.error);
-        if (!*number) {
-            must(vector_append(places, &fresh, sizeof(fresh)));
-            *number = VECTOR_COUNT(*places, struct named_place);
-        }
-        struct named_place *place = VECTOR_ITEMS(*places, struct named_place) + *number - 1;
+        const char *name = place_name(&claim->place, &sources);
+        struct named_place *place = set_at(places, &name, sizeof(name), sizeof(*place));
         place->size += size_of(claim);
-        place->largest = size_of(claim) > size_of(place->largest) ? claim : place->largest;
+        place->largest =
+            !place->largest || size_of(claim) > size_of(place->largest) ? claim : place->largest;
     }
     sources_free(&sources);
-    map_free(&numbers);
 }
 
 static int by_size(const void *one, const void *other)
 {
-    const struct named_place *a = one;
-    const struct named_place *b = other;
+    const struct named_place *a = *(struct named_place *const *)one;
+    const struct named_place *b = *(struct named_place *const *)other;
     return a->size != b->size ? (a->size < b->size ? 1 : -1) : strcmp(a->name, b->name);
 }
 
 const struct claim *claims_locate(struct out *where, struct claims claims)
 {
-    struct vector all = {0};
+    struct set all = {0};
     gather_places(&all, claims);
-    struct named_place *places = VECTOR_ITEMS(all, struct named_place);
-    size_t count = VECTOR_COUNT(all, struct named_place);
-    qsort(places, count, sizeof(*places), by_size);
+    struct named_place **places = VECTOR_ITEMS(all.items, struct named_place *);
+    size_t count = set_count(&all);
+    qsort(places, count, sizeof(void *), by_size);
     /* A place with less than a tenth of the first one's time is not worth the reader's. */
-    while (places[count - 1].size < places[0].size / 10)
+    while (places[count - 1]->size < places[0]->size / 10)
         count--;
     for (size_t i = 0; i < LESSER(count, PLACES_NAMED); i++)
-        out_format(where, "%s%s", i ? ", " : "", places[i].name);
+        out_format(where, "%s%s", i ? ", " : "", places[i]->name);
     if (count > PLACES_NAMED)
         out_format(where, " and %zu more", count - PLACES_NAMED);
-    const struct claim *largest = places[0].largest;
-    vector_free(&all);
+    const struct claim *largest = places[0]->largest;
+    set_free(&all);
     return largest;
 }

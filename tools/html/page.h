@@ -3,5 +3,5 @@
 
 #include "tools/summary/summary.h"
 
-/* Returns an error in reading. */
-int html_write(struct out *out, const struct inputs *inputs, const struct subject *subject);
+/* Runs the request's analysis. Returns an error in reading, or that of a view. */
+int html_write(struct out *out, const struct view_request *request, const struct subject *subject);

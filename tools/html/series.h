@@ -1,15 +1,13 @@
-/* What the page draws over time. Each writes members of a JSON object, with a comma after each. */
+/* What the page draws over time. */
 #pragma once
 
-#include "tools/html/bins.h"
-#include "tools/input/inputs.h"
+#include "dump/base/json.h"
+#include "tools/stream/analysis.h"
 
-/*
- * Time in calls, busy devices and bytes copied. Returns an error in reading. Only such a pass can
- * tell whether any call belongs to a model.
- */
-int series_write_calls(struct out *out, const struct inputs *inputs, struct axis axis,
-                       bool *saw_model);
+extern const struct analyzer series_analyzer;
 
-/* Clocks, power and temperature. */
-void series_write_samples(struct out *out, const struct inputs *inputs, struct axis axis);
+/* The object "series". It also needs the devices' busy times, as a page asks for them. */
+void series_write(struct json *json, const struct analysis *analysis);
+
+/* Its members on clocks, power and temperature. */
+void series_write_samples(struct json *json, const struct analysis *analysis);

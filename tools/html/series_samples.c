@@ -1,11 +1,10 @@
 /* Averages the sampler's readings in each bin. */
 #include <stdlib.h>
 
-#include "dump/read/rows.h"
-#include "tools/base/messages.h"
-#include "tools/html/json.h"
 #include "tools/html/series.h"
+#include "tools/html/tables.h"
 #include "tools/sample/samples.h"
+#include "tools/views/bins.h"
 
 #define GAUGES_SHOWN 12
 #define LARGEST_READING 1e9
@@ -55,41 +54,39 @@ static void add_sample(void *context, const struct sample *sample)
     gauge->counts[bin]++;
 }
 
-static void write_gauge(struct out *out, const struct readings *gauge)
+static void write_gauge(struct json *json, const struct readings *gauge)
 {
     uint64_t means[BIN_COUNT];
     for (size_t bin = 0; bin < BIN_COUNT; bin++)
         means[bin] = gauge->counts[bin]
                          ? (uint64_t)(1000 * gauge->sums[bin] / (double)gauge->counts[bin] + 0.5)
                          : NOT_KNOWN;
-    out_text(out, "{\"host\":");
-    json_name(out, gauge->trace->process.host);
-    out_text(out, ",\"api\":");
-    json_name(out, gauge->first.api);
-    out_format(out, ",\"device\":%lu,\"metric\":\"%s\",", gauge->first.device,
-               metric_names[gauge->first.metric]);
+    json_object(json, NULL, JSON_TIGHT);
+    page_name(json, "host", gauge->trace->process.host);
+    page_name(json, "api", gauge->first.api);
+    json_number(json, "device", gauge->first.device);
+    json_text(json, "metric", metric_names[gauge->first.metric]);
     if (gauge->first.die != NOT_KNOWN)
-        out_format(out, "\"die\":%lu,", gauge->first.die);
-    out_text(out, "\"thousandths\":");
-    json_numbers(out, means, BIN_COUNT);
-    out_text(out, "}");
+        json_number(json, "die", gauge->first.die);
+    json_numbers(json, "thousandths", means, BIN_COUNT);
+    json_end(json);
 }
 
-void series_write_samples(struct out *out, const struct inputs *inputs, struct axis axis)
+void series_write_samples(struct json *json, const struct analysis *analysis)
 {
+    const struct inputs *inputs = analysis->inputs;
     struct sampling *sampling = must_have(calloc(1, sizeof(*sampling)));
-    sampling->axis = axis;
+    sampling->axis = axis_over(&analysis->recorded);
     uint64_t origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count);
     for (size_t i = 0; i < inputs->count && !sampling->has_more; i++) {
         sampling->trace = &inputs->traces[i];
         sampling->offset_ns = trace_offset_ns(sampling->trace, origin_unix_ns);
         samples_each(sampling->trace, add_sample, sampling);
     }
-    out_text(out, "\"gauges\":[");
-    for (size_t i = 0; i < sampling->count; i++) {
-        out_text(out, i ? ",\n" : "");
-        write_gauge(out, &sampling->gauges[i]);
-    }
-    out_format(out, "],\"has_more_gauges\":%s,\n", sampling->has_more ? "true" : "false");
+    json_array(json, "gauges", JSON_LINES);
+    for (size_t i = 0; i < sampling->count; i++)
+        write_gauge(json, &sampling->gauges[i]);
+    json_end(json);
+    json_bool(json, "has_more_gauges", sampling->has_more);
     free(sampling);
 }

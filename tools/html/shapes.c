@@ -2,14 +2,14 @@
 #include "tools/html/shapes.h"
 
 #include "buffer/histogram.h"
-#include "tools/html/json.h"
+#include "tools/html/tables.h"
 
 #define HISTOGRAMS_ROOM (200 * KIB)
 #define FOURTH_ROOT_OF_TWO 1.1892071150027
 #define COARSE_BUCKETS (4 * 57)
 #define STEP_GROUPS 250
 
-static void write_histogram(struct out *out, const uint64_t *fine)
+static void write_histogram(struct json *json, const uint64_t *fine)
 {
     uint64_t counts[COARSE_BUCKETS] = {0};
     size_t first = COARSE_BUCKETS;
@@ -24,25 +24,26 @@ static void write_histogram(struct out *out, const uint64_t *fine)
         counts[last] += fine[bucket];
     }
     first = LESSER(first, last);
-    out_format(out, "{\"first\":%zu,\"counts\":", first);
-    json_numbers(out, counts + first, last + 1 - first);
-    out_text(out, "}");
+    json_object(json, NULL, JSON_TIGHT);
+    json_number(json, "first", first);
+    json_numbers(json, "counts", counts + first, last + 1 - first);
+    json_end(json);
 }
 
-void shapes_write_histograms(struct out *out, const struct totals *totals)
+void shapes_write_histograms(struct json *json, const struct totals *totals)
 {
-    uint64_t limit = json_position(out) + HISTOGRAMS_ROOM;
-    out_text(out, "\"histograms\":[");
+    uint64_t limit = page_position(json) + HISTOGRAMS_ROOM;
+    json_array(json, "histograms", JSON_TIGHT);
     VECTOR_EACH (struct total, total, totals->items) {
-        if (json_position(out) >= limit)
+        if (page_position(json) >= limit)
             break;
-        out_text(out, (char *)total == totals->items.data ? "" : ",\n");
+
         if (total->timed && total->bucketed == total->timed)
-            write_histogram(out, total->histogram);
+            write_histogram(json, total->histogram);
         else
-            out_text(out, "null");
+            json_number(json, NULL, NOT_KNOWN);
     }
-    out_text(out, "],\n");
+    json_end(json);
 }
 
 struct step_group {
@@ -53,7 +54,7 @@ struct step_group {
     uint64_t max_ns;
 };
 
-void shapes_write_steps(struct out *out, const struct table *steps)
+void shapes_write_steps(struct json *json, const struct table *steps)
 {
     size_t number = table_column(steps, "step");
     size_t duration = table_column(steps, "duration_ns");
@@ -80,12 +81,21 @@ void shapes_write_steps(struct out *out, const struct table *steps)
         group->sum_ns += ns;
         group->outliers += cells[outlier].number;
     }
-    out_format(out, "\"steps\":{\"first\":%lu,\"last\":%lu,\"width\":%lu,\"groups\":[", first, last,
-               width);
-    for (size_t i = 0; i <= (last - first) / width; i++)
-        out_format(
-            out, "%s{\"count\":%lu,\"outliers\":%lu,\"sum_ns\":%lu,\"min_ns\":%lu,\"max_ns\":%lu}",
-            i ? ",\n" : "", groups[i].count, groups[i].outliers, groups[i].sum_ns, groups[i].min_ns,
-            groups[i].max_ns);
-    out_text(out, "]},\n");
+    json_object(json, "steps", JSON_TIGHT);
+    json_number(json, "first", first);
+    json_number(json, "last", last);
+    json_number(json, "width", width);
+    json_array(json, "groups", JSON_TIGHT);
+    for (const struct step_group *group = groups; group <= groups + (last - first) / width;
+         group++) {
+        json_object(json, NULL, JSON_TIGHT);
+        json_number(json, "count", group->count);
+        json_number(json, "outliers", group->outliers);
+        json_number(json, "sum_ns", group->sum_ns);
+        json_number(json, "min_ns", group->min_ns);
+        json_number(json, "max_ns", group->max_ns);
+        json_end(json);
+    }
+    json_end(json);
+    json_end(json);
 }

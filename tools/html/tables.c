@@ -1,103 +1,136 @@
-/* A view that takes a pass of its own over the calls is not asked for if it would be empty. */
+/* Rows are arrays, not objects, because the page's size is bounded and keys would be most of it. */
 #include "tools/html/tables.h"
 
-#include "tools/base/messages.h"
-#include "tools/findings/rules.h"
-#include "tools/html/json.h"
+#include <stdlib.h>
+
+#include "tools/base/render.h"
 #include "tools/html/shapes.h"
 
-/* Those that tend to be short come first, and leave their room to the others. */
-static const struct {
-    int view;
-    const char *keep_by; /* for a table that does not begin with what matters most */
-} listed[] = {
-    {VIEW_FINDING, NULL},     {VIEW_COPY, NULL},     {VIEW_MODEL, NULL},
-    {VIEW_RANGE, NULL},       {VIEW_THREAD, NULL},   {VIEW_DEVICE, NULL},
-    {VIEW_CALLER, NULL},      {VIEW_FUNCTION, NULL}, {VIEW_STEP, "duration_ns"},
-    {VIEW_RANK, "excess_ns"}, {VIEW_KERNEL, NULL},
-};
+#define NAME_LIMIT 600
+#define ROW_LIMIT 2048
 
-static void choose(bool wanted[VIEW_COUNT], const struct inputs *inputs)
+void page_text(struct json *json, const char *key, const char *text, size_t limit)
 {
-    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
-         trace++) {
-        struct annotation_counts counts = annotations_count(trace);
-        wanted[VIEW_RANGE] |= counts.ranges > 0;
-        wanted[VIEW_RANK] |= inputs->count > 1;
-        wanted[VIEW_THREAD] |= trace->threads > 1;
-        wanted[VIEW_CALLER] |= trace->process.level == LEVEL_STACKS;
-        if (trace->process.level < LEVEL_CALLS)
-            continue;
-        wanted[VIEW_MODEL] |= counts.models > 0;
-        wanted[VIEW_STEP] |= view_step_names.names[STEP_MARK] || counts.steps;
+    size_t length = strnlen(text, limit);
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    char *kept = must_have(malloc(length + sizeof("...")));
+    utf8_repair(kept, text, length);
+    if (text[length])
+        memcpy(kept + length, "...", sizeof("..."));
+    json_text(json, key, kept);
+    free(kept);
+}
+
+void page_name(struct json *json, const char *key, const char *name)
+{
+    page_text(json, key, name, NAME_LIMIT);
+}
+
+static void write_row(struct json *json, const struct table *table, size_t row)
+{
+    const struct cell *cells = table_row(table, row);
+    json_array(json, NULL, JSON_TIGHT);
+    for (size_t c = 0; c < table->column_count; c++) {
+        if (cells[c].text)
+            page_name(json, NULL, cells[c].text);
+        else
+            render_json_cell(json, NULL, &cells[c], table->columns[c].unit);
     }
+    json_end(json);
 }
 
-static int build(void *context)
+static int discard(struct out *out)
 {
-    struct view_pass *pass = context;
-    return view_builders[pass->view](pass->tables->inputs, &pass->tables->each[pass->view]);
+    return 0;
 }
 
-/* Only the first thread may use tools/symbols/. */
-static bool may_run_beside(int view)
+/* Gives a pair for each row that fits, and one more, by its key. Those with most in `keep_by` stay.
+ */
+static struct vector choose_rows(const struct table *table, const char *keep_by, size_t room)
 {
-    return view != VIEW_CALLER;
-}
-
-void tables_start(struct tables *tables, const struct inputs *inputs)
-{
-    *tables = (struct tables){.inputs = inputs};
-    choose(tables->is_wanted, inputs);
-    for (int view = 0; view < VIEW_COUNT; view++) {
-        struct view_pass *pass = &tables->passes[view];
-        *pass = (struct view_pass){tables, view, {.work = build, .context = pass}};
-        if (tables->is_wanted[view] && may_run_beside(view))
-            beside_start(&pass->beside);
+    size_t by = keep_by ? table_column(table, keep_by) : table->column_count;
+    struct vector order = {0};
+    for (size_t row = 0; row < table_row_count(table) && (keep_by || row < ROW_LIMIT); row++) {
+        struct cell weight =
+            by < table->column_count ? table_row(table, row)[by] : (struct cell){0};
+        must(pairs_add(&order, weight.is_known ? ~weight.number : UINT64_MAX, row));
     }
+    must(pairs_sort_vector(&order));
+
+    char scratch[256];
+    struct json counter = {
+        &(struct out){.data = scratch, .capacity = sizeof(scratch), .sink = discard},
+        .is_in_script = true};
+    struct pair *rows = VECTOR_ITEMS(order, struct pair);
+    size_t count = LESSER(VECTOR_COUNT(order, struct pair), ROW_LIMIT);
+    size_t kept = 0;
+    for (; kept < count && page_position(&counter) + kept * strlen(",") < room; kept++)
+        write_row(&counter, table, rows[kept].key = rows[kept].value);
+    order.size = kept * sizeof(struct pair);
+    must(pairs_sort_vector(&order));
+    return order;
 }
 
-void tables_take(struct tables *tables, const struct evidence *evidence)
+static void write_table(struct json *json, const struct view *view, const struct table *table,
+                        size_t room)
 {
-    must(findings_table(&evidence->findings, &tables->each[VIEW_FINDING]));
-    must(totals_table(&evidence->totals, &tables->each[VIEW_FUNCTION]));
-    must(kernel_table(&evidence->activity, &tables->each[VIEW_KERNEL]));
-    must(copy_table(&evidence->activity, &tables->each[VIEW_COPY]));
-    must(device_table(&evidence->activity, &tables->each[VIEW_DEVICE]));
+    static const char *const units[] = {
+        [UNIT_TEXT] = "text", [UNIT_ID] = "id",       [UNIT_COUNT] = "count",
+        [UNIT_NS] = "ns",     [UNIT_BYTES] = "bytes", [UNIT_PERCENT] = "percent",
+        [UNIT_RATE] = "rate"};
+    json_object(json, view->name, JSON_TIGHT);
+    json_number(json, "row_count", table_row_count(table));
+    json_array(json, "columns", JSON_TIGHT);
+    for (size_t c = 0; c < table->column_count; c++) {
+        json_object(json, NULL, JSON_TIGHT);
+        json_text(json, "name", table->columns[c].name);
+        json_text(json, "unit", units[table->columns[c].unit]);
+        json_end(json);
+    }
+    json_end(json);
+    json_array(json, "rows", JSON_TIGHT);
+    struct vector rows = choose_rows(table, view->keep_by, room);
+    VECTOR_EACH (struct pair, row, rows)
+        write_row(json, table, row->key);
+    vector_free(&rows);
+    json_end(json);
+    json_end(json);
 }
 
-int tables_finish(struct tables *tables, bool saw_model)
+static bool is_wanted(const struct view *view, const struct view_request *request)
 {
+    return !view->is_of_interest || view->is_of_interest(request);
+}
+
+void tables_want(const struct view_request *request)
+{
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        if (is_wanted(views[i], request))
+            view_want(views[i], request);
+}
+
+int tables_write(struct json *json, const struct view_request *request, uint64_t limit)
+{
+    struct table tables[VIEW_COUNT] = {{0}};
+    struct pair order[VIEW_COUNT];
+    struct pair scratch[VIEW_COUNT];
+    size_t count = 0;
     int error = 0;
-    tables->is_wanted[VIEW_MODEL] |= saw_model;
-    for (int view = 0; view < VIEW_COUNT; view++) {
-        int own_error = tables->is_wanted[view] ? beside_finish(&tables->passes[view].beside) : 0;
-        error = error ? error : own_error;
+    for (size_t i = 0; i < VIEW_COUNT && !error; i++) {
+        error = is_wanted(views[i], request) ? views[i]->table(request, &tables[i]) : 0;
+        if (tables[i].cells.size)
+            order[count++] = (struct pair){views[i]->page_order, i};
+        if (tables[i].cells.size && views[i] == &view_step)
+            shapes_write_steps(json, &tables[i]);
     }
+    pairs_sort(order, count, scratch);
+    json_object(json, "tables", JSON_LINES);
+    for (size_t i = 0; i < count; i++)
+        write_table(json, views[order[i].value], &tables[order[i].value],
+                    (limit - LESSER(page_position(json), limit)) / (count - i));
+    json_end(json);
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        vector_free(&tables[i].cells);
     return error;
-}
-
-void tables_free(struct tables *tables)
-{
-    for (int view = 0; view < VIEW_COUNT; view++)
-        vector_free(&tables->each[view].cells);
-}
-
-void tables_write(struct out *out, struct tables *tables, uint64_t limit)
-{
-    size_t left = 0;
-    for (size_t i = 0; i < COUNT_OF(listed); i++)
-        left += tables->each[listed[i].view].cells.size > 0;
-    shapes_write_steps(out, &tables->each[VIEW_STEP]);
-    out_text(out, "\"tables\":{");
-    for (size_t i = 0; i < COUNT_OF(listed); i++) {
-        struct table *table = &tables->each[listed[i].view];
-        if (left && table->cells.size) {
-            out_format(out, "\n\"%s\":", view_words[listed[i].view]);
-            size_t room = limit - LESSER(json_position(out), limit);
-            json_table(out, table, listed[i].keep_by, room / left);
-            out_text(out, --left ? "," : "");
-        }
-    }
-    out_text(out, "}");
 }

@@ -1,10 +1,10 @@
 /* Loads the traces that were found, and says what is wrong with them. */
 #include "tools/input/inputs.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "dump/read/annotations.h"
 #include "tools/base/messages.h"
 #include "tools/base/progress.h"
 #include "tools/base/units.h"
@@ -157,17 +157,40 @@ void inputs_open(struct inputs *inputs, char **paths, bool all_runs)
     say("merging %zu traces: %s", inputs->count, out_string(&names));
 }
 
-int inputs_read_each(const struct inputs *inputs, trace_reader *read, void *context)
+uint64_t inputs_sum(const struct inputs *inputs, uint64_t (*figure)(const struct trace *trace))
 {
-    if (inputs->count == 1)
-        return read(context, inputs->traces, progress_show);
-    int error = 0;
-    for (size_t i = 0; i < inputs->count && !error; i++) {
-        progress_show("reading traces", i, inputs->count);
-        error = read(context, &inputs->traces[i], NULL);
-    }
-    progress_show(NULL, 0, 0);
-    return error;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        sum += figure(&inputs->traces[i]);
+    return sum;
+}
+
+uint64_t trace_keeps_calls(const struct trace *trace)
+{
+    return trace->process.level >= LEVEL_CALLS;
+}
+
+uint64_t trace_keeps_stacks(const struct trace *trace)
+{
+    return trace->process.level == LEVEL_STACKS;
+}
+
+uint64_t trace_range_count(const struct trace *trace)
+{
+    return annotations_count(trace).ranges;
+}
+
+uint64_t trace_step_count(const struct trace *trace)
+{
+    return annotations_count(trace).steps;
+}
+
+void inputs_warn_of_missing_stacks(const struct inputs *inputs)
+{
+    size_t without = inputs->count - inputs_sum(inputs, trace_keeps_stacks);
+    if (without)
+        say("warning: %zu trace%s recorded without call stacks", without,
+            without == 1 ? " was" : "s were");
 }
 
 void inputs_free(struct inputs *inputs)
@@ -175,6 +198,6 @@ void inputs_free(struct inputs *inputs)
     for (size_t i = 0; i < inputs->count; i++)
         trace_free(&inputs->traces[i]);
     free(inputs->traces);
-    tdestroy(inputs->seen, free);
+    set_free(&inputs->seen);
     *inputs = (struct inputs){0};
 }

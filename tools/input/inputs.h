@@ -2,13 +2,14 @@
 #pragma once
 
 #include "dump/read/rows.h"
+#include "tools/base/containers.h"
 
 struct inputs {
     struct trace *traces; /* by start */
     size_t count;
     size_t unreadable; /* traces in a folder that were skipped, each with a message */
     bool has_searched; /* some traces were found in a folder, not named one by one */
-    void *seen;        /* a tree of what need not be looked at again */
+    struct set seen;   /* what need not be looked at again */
 };
 
 /* Adds the trace at `path`, or those in the folder, read as far as trace_peek(). Exits on failure.
@@ -37,10 +38,15 @@ bool inputs_load(struct inputs *inputs);
 /* Both steps, for a command's operands. Says so if several traces are merged. Exits on failure. */
 void inputs_open(struct inputs *inputs, char **paths, bool all_runs);
 
-/* Gives each trace to `read` in turn, up to an error. That is far quicker than merging their rows.
- */
-typedef int trace_reader(void *context, const struct trace *trace, progress_function *progress);
-int inputs_read_each(const struct inputs *inputs, trace_reader *read, void *context);
+/* Adds up a figure of each trace, such as one of these. */
+uint64_t inputs_sum(const struct inputs *inputs, uint64_t (*figure)(const struct trace *trace));
+uint64_t trace_keeps_calls(const struct trace *trace);
+uint64_t trace_keeps_stacks(const struct trace *trace);
+uint64_t trace_range_count(const struct trace *trace);
+uint64_t trace_step_count(const struct trace *trace);
+
+/* For whoever goes by stacks. */
+void inputs_warn_of_missing_stacks(const struct inputs *inputs);
 
 void inputs_free(struct inputs *inputs);
 

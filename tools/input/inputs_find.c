@@ -1,7 +1,6 @@
 /* Finds traces in folders, and picks the newest run. */
 #include <errno.h>
 #include <libgen.h>
-#include <search.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -36,32 +35,22 @@ static struct seen seen_as(const struct folder *folder, const char *name)
     return seen;
 }
 
-static int by_bytes(const void *one, const void *other)
-{
-    return memcmp(one, other, sizeof(struct seen));
-}
-
 /* Returns whether it is new. */
 static bool remember(struct inputs *inputs, struct seen seen)
 {
-    struct seen **node = must_have(tsearch(&seen, &inputs->seen, by_bytes));
-    if (*node != &seen)
-        return false;
-    *node = memcpy(must_have(malloc(sizeof(seen))), &seen, sizeof(seen));
-    return true;
+    size_t count = set_count(&inputs->seen);
+    set_at(&inputs->seen, &seen, sizeof(seen), sizeof(seen));
+    return set_count(&inputs->seen) > count;
 }
 
 static int add(struct inputs *inputs, const char *path, struct out *why)
 {
-    if ((inputs->count & (inputs->count - 1)) == 0)
-        inputs->traces = must_have(
-            reallocarray(inputs->traces, GREATER(2 * inputs->count, 1), sizeof(struct trace)));
-    struct trace *trace = &inputs->traces[inputs->count];
+    struct trace *trace = array_grow(&inputs->traces, &inputs->count, sizeof(*trace));
     int error = trace_peek(trace, path, why);
     char real[PATH_MAX];
     if (!error && trace->name[0] == '.' && realpath(trace->folder.path, real))
         utf8_repair(trace->name, strrchr(real, '/') + 1, strlen(strrchr(real, '/') + 1));
-    inputs->count += !error;
+    inputs->count -= error != 0;
     return error;
 }
 
@@ -136,10 +125,10 @@ static size_t search_folder(struct folder_search search)
 
 size_t inputs_keep_newest_run(struct inputs *inputs, size_t first)
 {
-    struct trace *traces = inputs->traces + first;
     size_t count = inputs->count - first;
     if (!count)
         return 0;
+    struct trace *traces = inputs->traces + first;
     traces_sort_by_start(traces, count);
     struct process newest = traces[count - 1].process;
     size_t kept = 0;
@@ -229,7 +218,7 @@ static int add_if_of_run(void *context, const char *name)
         folder_adopt(&folder, entry_path(&path, search, name)) != 0)
         return 0;
     struct seen seen = seen_as(&folder, name);
-    if (tfind(&seen, &inputs->seen, by_bytes) || add(inputs, path.data, &why) != 0)
+    if (set_find(&inputs->seen, &seen, sizeof(seen)) || add(inputs, path.data, &why) != 0)
         return 0;
     const char *run = inputs->traces[inputs->count - 1].process.run;
     /* One that is just being created has no run yet. */

@@ -4,6 +4,7 @@
 #include "dump/base/sort.h"
 #include "dump/read/rows.h"
 #include "dump/read/windows.h"
+#include "tools/base/intervals.h"
 #include "tools/base/messages.h"
 
 uint64_t inputs_wall_ns(const struct inputs *inputs)
@@ -18,35 +19,32 @@ uint64_t inputs_wall_ns(const struct inputs *inputs)
 
 void recorded_open(struct recorded *recorded, const struct inputs *inputs)
 {
-    *recorded = (struct recorded){.total_ns = inputs_wall_ns(inputs)};
+    *recorded = (struct recorded){.wall_ns = inputs_wall_ns(inputs)};
+    recorded->total_ns = recorded->wall_ns;
     for (size_t i = 0; i < inputs->count; i++)
         recorded->has_pauses |= inputs->traces[i].was_paused;
     if (!recorded->has_pauses)
         return;
     uint64_t origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count);
     uint64_t summed_ns = 0;
-    struct vector all = {0};
+    struct intervals all = {0};
     for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
          trace++) {
         uint64_t offset_ns = trace_offset_ns(trace, origin_unix_ns);
         summed_ns += trace->recorded_ns;
         VECTOR_EACH (struct period, window, trace->windows)
-            must(pairs_add(&all, offset_ns + window->start_ns, offset_ns + window->end_ns));
+            intervals_add(&all, offset_ns + window->start_ns, offset_ns + window->end_ns);
     }
-    must(pairs_sort_vector(&all));
+    intervals_settle(&all, UINT64_MAX);
     uint64_t length_ns = 0;
-    uint64_t end_ns = 0;
-    VECTOR_EACH (struct pair, window, all) {
-        struct period rest = {GREATER(window->key, end_ns), window->value, length_ns};
-        if (rest.end_ns <= rest.start_ns)
-            continue;
-        must(vector_append(&recorded->windows, &rest, sizeof(rest)));
-        length_ns += rest.end_ns - rest.start_ns;
-        end_ns = rest.end_ns;
+    VECTOR_EACH (struct pair, window, all.settled) {
+        *VECTOR_ADD(recorded->windows, struct period) =
+            (struct period){window->key, window->value, length_ns};
+        length_ns += window->value - window->key;
     }
     /* A process that was switched very often knows only the sum of its shortest pauses. */
     recorded->total_ns = LESSER(length_ns, summed_ns);
-    vector_free(&all);
+    intervals_free(&all);
 }
 
 uint64_t recorded_search(const struct recorded *recorded, uint64_t time_ns)
@@ -66,12 +64,4 @@ uint64_t recorded_search(const struct recorded *recorded, uint64_t time_ns)
 void recorded_free(struct recorded *recorded)
 {
     vector_free(&recorded->windows);
-}
-
-uint64_t inputs_recorded_ns(const struct inputs *inputs)
-{
-    struct recorded recorded;
-    recorded_open(&recorded, inputs);
-    recorded_free(&recorded);
-    return recorded.total_ns;
 }

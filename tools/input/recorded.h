@@ -6,15 +6,12 @@
 /* From the first start among the traces to the last end. */
 uint64_t inputs_wall_ns(const struct inputs *inputs);
 
-/* Of that, the time in which some process was recorded. Shares and rates are of this. */
-uint64_t inputs_recorded_ns(const struct inputs *inputs);
-
 /* Zeroed keeps the time of the traces' axis. */
 struct recorded {
     bool has_pauses;
     struct vector windows; /* struct period, with `on_ns` for the length of all before it */
-    uint64_t total_ns;
-    uint64_t shift_ns; /* to set when only some traces are read: where their axis begins */
+    uint64_t wall_ns;
+    uint64_t total_ns; /* of that, when some process was recorded. Shares and rates are of this. */
 };
 
 void recorded_open(struct recorded *recorded, const struct inputs *inputs);
@@ -25,6 +22,5 @@ uint64_t recorded_search(const struct recorded *recorded, uint64_t time_ns);
 /* How much had been recorded by this time. */
 ALWAYS_INLINE uint64_t recorded_until(const struct recorded *recorded, uint64_t time_ns)
 {
-    time_ns += recorded->shift_ns;
     return UNLIKELY(recorded->has_pauses) ? recorded_search(recorded, time_ns) : time_ns;
 }

@@ -1,42 +1,44 @@
 /* One line for each process, kind and device that was active in an interval. */
+#include "dump/base/json.h"
 #include "tools/monitor/monitor.h"
 
 /* A pipe keeps a write of this size whole, so several writers can share it. */
 #define LINE_ROOM (PIPE_BUF / 2)
 
-static void write_device_time(struct out *out, const struct figures *figures)
+static void write_device_time(struct json *json, const struct figures *figures)
 {
-    if (figures->of[SPANS])
-        out_format(out, ",\"deviceDuration\":%lu,\"deviceCount\":%lu", figures->of[SPAN_TIME],
-                   figures->of[SPANS]);
+    if (!figures->of[SPANS])
+        return;
+    json_number(json, "deviceDuration", figures->of[SPAN_TIME]);
+    json_number(json, "deviceCount", figures->of[SPANS]);
 }
 
-static void write_directions(struct out *out, const struct ledger_line *line,
+static void write_directions(struct json *json, const struct ledger_line *line,
                              const struct ledger_line *end)
 {
-    out_text(out, ",\"directions\":{");
-    for (const char *comma = ""; line < end; line++) {
-        const uint64_t *of = line->fresh.of;
+    json_object(json, "directions", JSON_TIGHT);
+    for (; line < end; line++) {
         if (figures_are_idle(&line->fresh))
             continue;
-        out_format(out, "%s\"%s\":{\"duration\":%lu,\"count\":%lu,\"bytes\":%lu", comma,
-                   line->direction ? direction_words[line->direction] : "unknown", of[TIME],
-                   of[CALLS], of[BYTES]);
-        write_device_time(out, &line->fresh);
-        out_text(out, "}");
-        comma = ",";
+        json_object(json, line->direction ? direction_words[line->direction] : "unknown",
+                    JSON_TIGHT);
+        json_number(json, "duration", line->fresh.of[TIME]);
+        json_number(json, "count", line->fresh.of[CALLS]);
+        json_number(json, "bytes", line->fresh.of[BYTES]);
+        write_device_time(json, &line->fresh);
+        json_end(json);
     }
-    out_text(out, "}");
+    json_end(json);
 }
 
-static void write_process(struct out *out, const struct watched *watched)
+static void write_process(struct json *json, const struct watched *watched)
 {
-    out_text(out, ",\"host\":");
-    out_json(out, watched->process.host);
+    json_number(json, "pid", watched->process.pid);
+    json_text(json, "host", watched->process.host);
     if (watched->process.rank != NOT_KNOWN)
-        out_format(out, ",\"rank\":%lu", watched->process.rank);
+        json_number(json, "rank", watched->process.rank);
     if (watched->state == STATE_SPILLED)
-        out_format(out, ",\"asOfSpill\":%lu", watched_spill_unix_ns(watched));
+        json_number(json, "asOfSpill", watched_spill_unix_ns(watched));
 }
 
 void jsonl_write(struct out *out, const struct watched *watched, uint64_t unix_ns)
@@ -52,15 +54,19 @@ void jsonl_write(struct out *out, const struct watched *watched, uint64_t unix_n
             continue;
         if (out->size > LINE_ROOM)
             out_flush(out);
-        out_format(out,
-                   "{\"kind\":\"%s\",\"deviceId\":%d,\"duration\":%lu,\"timestamp\":%lu,"
-                   "\"count\":%lu,\"bytes\":%lu,\"pid\":%lu",
-                   kind_labels[line->kind], line->device, sum.of[TIME], unix_ns, sum.of[CALLS],
-                   sum.of[BYTES], watched->process.pid);
-        write_process(out, watched);
-        write_device_time(out, &sum);
+        struct json json = {.out = out};
+        json_object(&json, NULL, JSON_TIGHT);
+        json_text(&json, "kind", kind_labels[line->kind]);
+        json_signed(&json, "deviceId", line->device);
+        json_number(&json, "duration", sum.of[TIME]);
+        json_number(&json, "timestamp", unix_ns);
+        json_number(&json, "count", sum.of[CALLS]);
+        json_number(&json, "bytes", sum.of[BYTES]);
+        write_process(&json, watched);
+        write_device_time(&json, &sum);
         if (line->kind == KIND_MEMCPY)
-            write_directions(out, line, lines + end);
-        out_text(out, "}\n");
+            write_directions(&json, line, lines + end);
+        json_end(&json);
+        out_text(out, "\n");
     }
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "tools/base/containers.h"
 #include "tools/monitor/board.h"
 
 #define DIE_LIMIT 8
@@ -80,6 +81,3 @@ static inline struct clock_scale ledger_scale(const struct ledger *ledger)
 {
     return clock_scale_between(ledger->process->origin, ledger->clock);
 }
-
-/* Adds a zeroed item to an array from malloc(), which is small: a vector takes whole pages. */
-void *array_grow(void *array_pointer, size_t *count, size_t item_size);

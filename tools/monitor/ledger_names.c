@@ -4,16 +4,6 @@
 #include "tools/base/messages.h"
 #include "tools/monitor/ledger.h"
 
-void *array_grow(void *array_pointer, size_t *count, size_t item_size)
-{
-    char *items = NULL;
-    memcpy(&items, array_pointer, sizeof(items));
-    if ((*count & (*count - 1)) == 0)
-        items = must_have(reallocarray(items, GREATER(2 * *count, 1), item_size));
-    memcpy(array_pointer, &items, sizeof(items));
-    return memset(items + item_size * (*count)++, 0, item_size);
-}
-
 static void name_function(struct ledger *ledger, uint64_t id, const char *api, size_t api_length,
                           const char *name, unsigned category)
 {

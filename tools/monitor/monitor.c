@@ -67,7 +67,7 @@ static bool look(struct monitor *monitor, bool is_final)
     look_at_all(monitor);
     bool lingers = !search->is_one_trace && monitor->active_ns &&
                    clock_monotonic_ns() - monitor->active_ns < LINGER_NS;
-    if (monitor->stop_fd >= 0 || lingers || !(monitor->ids || search->unreadable) ||
+    if (monitor->stop_fd >= 0 || lingers || !(set_count(&monitor->ids) || search->unreadable) ||
         !roster_has_left(monitor))
         return false;
     search_pass(search, true);
@@ -167,11 +167,12 @@ int monitor_run(struct monitor *monitor)
     await_first_process(monitor);
     if (!monitor->all_runs)
         roster_drop_old_runs(monitor);
-    if (monitor->stop_fd < 0 && !monitor->ids && !search->unreadable && !search->is_pending)
+    if (monitor->stop_fd < 0 && !set_count(&monitor->ids) && !search->unreadable &&
+        !search->is_pending)
         say("waiting for a trace in %s", search->path);
 
     int error = watch(monitor);
-    if (monitor->stop_fd < 0 && monitor->ids && !monitor->active_ns)
+    if (monitor->stop_fd < 0 && set_count(&monitor->ids) && !monitor->active_ns)
         say("no process in %s was running: the figures are of a run that has ended", search->path);
     if (watching->given_up)
         say("gave up on %lu process%s on other nodes after %s of silence; --remote-timeout sets "

@@ -1,6 +1,7 @@
 /* Watches the processes under a path, and writes their figures at each interval. */
 #pragma once
 
+#include "tools/base/containers.h"
 #include "tools/base/timing.h"
 #include "tools/monitor/search.h"
 #include "tools/monitor/watched.h"
@@ -21,7 +22,7 @@ struct monitor {
 
     struct watched *watched; /* in order of finding */
     struct watched **last;
-    void *ids; /* a tree of struct identity */
+    struct set ids; /* of the processes that have been met */
     uint64_t gone;
     uint64_t active_ns; /* when a process was last new or running, or 0 */
     struct out out;

@@ -1,7 +1,6 @@
 /* Each process joins once, and leaves once its last figures are written. */
 #include "tools/monitor/roster.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "tools/base/units.h"
@@ -13,11 +12,6 @@ struct process_identity {
     uint64_t pid;
     uint64_t origin_ns;
 };
-
-static int by_identity(const void *one, const void *other)
-{
-    return memcmp(one, other, sizeof(struct process_identity));
-}
 
 static struct process_identity identity_of(const struct process *process)
 {
@@ -31,9 +25,8 @@ static void note_found(void *context, const struct trace *peeked)
     if (monitor->accepts && !monitor->accepts(&peeked->process))
         return;
     struct process_identity identity = identity_of(&peeked->process);
-    struct process_identity **node = must_have(tsearch(&identity, &monitor->ids, by_identity));
-    if (*node == &identity) {
-        *node = memcpy(must_have(malloc(sizeof(identity))), &identity, sizeof(identity));
+    if (!set_find(&monitor->ids, &identity, sizeof(identity))) {
+        set_at(&monitor->ids, &identity, sizeof(identity), sizeof(identity));
         *monitor->last = watched_open(&monitor->watching, peeked);
         monitor->last = &(*monitor->last)->next;
         monitor->active_ns = clock_monotonic_ns(); /* it may have run between two looks */
@@ -41,7 +34,7 @@ static void note_found(void *context, const struct trace *peeked)
     }
     for (struct watched *watched = monitor->watched; watched; watched = watched->next) {
         struct process_identity known = identity_of(&watched->process);
-        if (by_identity(&known, &identity) == 0 &&
+        if (memcmp(&known, &identity, sizeof(identity)) == 0 &&
             folder_file_size(&watched->folder, TRACE_FILE) < 0)
             watched->folder = peeked->folder;
     }
@@ -116,5 +109,5 @@ static bool always(const struct watched *watched, void *unused)
 void roster_free(struct monitor *monitor)
 {
     drop_if(monitor, always, NULL);
-    tdestroy(monitor->ids, free);
+    set_free(&monitor->ids);
 }

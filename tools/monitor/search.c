@@ -3,7 +3,6 @@
 
 #include <dirent.h>
 #include <glob.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -17,11 +16,6 @@
 
 /* A trace file that has no process in it for this long never will. */
 #define YOUTH_S 2
-
-static int by_text(const void *one, const void *other)
-{
-    return strcmp(one, other);
-}
 
 /* Returns whether it has dealt with the trace for good. */
 static bool take_trace(struct monitor_search *search, const char *path, const struct stat *file)
@@ -50,12 +44,13 @@ static bool visit_if_trace(struct monitor_search *search, const char *path, ino_
     out_format(&key, "%lx %s", inode, path);
     out_string(&key);
     out_format(&file, "%s/" TRACE_FILE, path);
-    bool is_known = tfind(key.data, &search->known, by_text);
+    bool is_known = set_find(&search->known, key.data, key.size + 1);
     struct stat status;
     if (!is_known && stat(out_string(&file), &status) < 0)
         return false;
-    if (!tfind(key.data, &search->seen, by_text) && (is_known || take_trace(search, path, &status)))
-        must_have(tsearch(must_have(strdup(key.data)), &search->seen, by_text));
+    if (!set_find(&search->seen, key.data, key.size + 1) &&
+        (is_known || take_trace(search, path, &status)))
+        set_text(&search->seen, key.data);
     return true;
 }
 
@@ -88,14 +83,14 @@ void search_pass(struct monitor_search *search, bool insists)
         for (size_t i = 0; i < folders.gl_pathc; i++)
             walk(search, folders.gl_pathv[i], 1);
     globfree(&folders);
-    tdestroy(search->known, free);
+    set_free(&search->known);
     search->known = search->seen;
-    search->seen = NULL;
+    search->seen = (struct set){0};
     uint64_t cost_ns = timing_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns - search->peeking_ns;
     search->due_ns = clock_monotonic_ns() + LESSER(THRIFT * cost_ns, LONGEST_PAUSE_NS);
 }
 
 void search_free(struct monitor_search *search)
 {
-    tdestroy(search->known, free);
+    set_free(&search->known);
 }

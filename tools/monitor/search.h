@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dump/read/trace.h"
+#include "tools/base/containers.h"
 
 /* Start with the first five members. */
 struct monitor_search {
@@ -11,8 +12,8 @@ struct monitor_search {
     void (*found)(void *context, const struct trace *peeked);
     void *context;
 
-    void *known; /* a tree of the folders that held a trace at the last pass */
-    void *seen;
+    struct set known; /* the folders that held a trace at the last pass */
+    struct set seen;
     bool is_one_trace;
     bool is_pending; /* a trace was too young to be read */
     uint64_t unreadable;

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "dump/read/rows.h"
-#include "preload/options/glob.h"
 #include "tools/base/messages.h"
 
 static int by_number(const void *one, const void *other)
@@ -61,26 +60,10 @@ bool ranks_are_all_there(const struct inputs *inputs, uint64_t expected)
     return are_there;
 }
 
-/* To the library, what ACCELTAP_HOOK names in MPI is a function like any other. */
-enum category ranks_category_of(const char *name, enum category category)
-{
-    static const char *const awaits_others[] = {
-        "MPI_All[grt]*", "MPI_Barrier",  "MPI_Bcast",     "MPI_Reduce",   "MPI_Reduce_sc*",
-        "MPI_Gather*",   "MPI_Scatter*", "MPI_Scan",      "MPI_Exscan",   "MPI_Neighbor_*",
-        "MPI_Send",      "MPI_Ssend",    "MPI_Sendrecv*", "MPI_Recv",     "MPI_Probe",
-        "MPI_Mprobe",    "MPI_Wait*",    "MPI_Win_fence", "MPI_Win_wait", "MPI_Comm_split*",
-        "MPI_Comm_dup",  "MPI_Finalize", "ncclGroupEnd",
-    };
-    for (size_t i = 0; i < COUNT_OF(awaits_others) && category == CATEGORY_OTHER; i++)
-        if (*name == *awaits_others[i] && glob_matches(awaits_others[i], name))
-            return CATEGORY_COLLECTIVE;
-    return category;
-}
-
 enum category ranks_category(const struct trace *trace, uint64_t function)
 {
     struct trace_function found = trace_function(trace, function);
-    return ranks_category_of(trace_text(trace, found.name), (enum category)found.category);
+    return ranks_category_of((enum category)found.category, found.traits);
 }
 
 /* One process's time in one function. */

@@ -50,7 +50,11 @@ bool ranks_are_all_there(const struct inputs *inputs, uint64_t expected);
 
 /* Its category, with MPI's blocking functions among the collectives. */
 enum category ranks_category(const struct trace *trace, uint64_t function);
-enum category ranks_category_of(const char *name, enum category category);
+
+static inline enum category ranks_category_of(enum category category, unsigned traits)
+{
+    return traits & TRAIT_AWAITS_RANKS ? CATEGORY_COLLECTIVE : category;
+}
 
 /* Sorts `values`. */
 void ranks_sort_values(int64_t *values, size_t count);

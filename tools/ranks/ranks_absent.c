@@ -233,3 +233,26 @@ size_t ranks_write_absent(struct out *out, const struct ranks *ranks)
     free(spots);
     return has_wait || untraced.count;
 }
+
+void ranks_write_label(struct out *out, bool is_alert)
+{
+    out_style(out, is_alert ? STYLE_ALERT : STYLE_PLAIN);
+    out_text(out, "ranks    ");
+    out_style(out, STYLE_PLAIN);
+}
+
+size_t ranks_write(struct out *out, const struct inputs *inputs)
+{
+    struct ranks ranks;
+    ranks_group(&ranks, inputs);
+    size_t lines = 0;
+    /* Traces that were named one by one are not a job with ranks missing. */
+    ranks.may_lack_some = inputs->has_searched;
+    if (ranks.numbered) {
+        ranks_compare(&ranks, inputs);
+        lines = ranks_write_absent(out, &ranks);
+        lines += ranks_write_straggler(out, &ranks);
+    }
+    ranks_free(&ranks);
+    return lines;
+}

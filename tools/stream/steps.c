@@ -46,25 +46,19 @@ struct stepper {
     struct point backward;
 };
 
-bool steps_were_recorded(const struct trace *traces, size_t count)
+void steps_open(struct steps *steps, const struct part *part, struct step_names names,
+                step_function *take, void *context)
 {
-    for (size_t i = 0; i < count; i++)
-        if (annotations_count(&traces[i]).steps)
-            return true;
-    return false;
-}
-
-void steps_open(struct steps *steps, const struct trace *traces, size_t count,
-                struct step_names names, step_function *take, void *context)
-{
-    *steps = (struct steps){traces,
-                            count,
-                            traces_origin_unix_ns(traces, count),
+    *steps = (struct steps){part,
                             names,
+                            names.names[STEP_MARK] || names.names[STEP_FORWARD] ||
+                                names.names[STEP_BACKWARD],
                             0,
                             take,
                             context,
-                            must_have(calloc(count, sizeof(struct stepper)))};
+                            must_have(calloc(part->traces.count, sizeof(struct stepper)))};
+    for (size_t i = 0; i < part->traces.count; i++)
+        steps->steppers[i].step.process = &part->processes[i];
 }
 
 static uint64_t between(uint64_t from_ns, uint64_t to_ns)
@@ -86,10 +80,10 @@ static void end_step(struct steps *steps, struct stepper *stepper, uint64_t end_
     stepper->is_open = false;
     if (end_ns == NOT_KNOWN) {
         /* Such a step only ends the one before: at the foot of a loop, or of a window. */
-        bool is_marked = steps->names.names[STEP_MARK] || *step->trace->process.step_mark;
+        bool is_marked = steps->names.names[STEP_MARK] || *step->process->trace->process.step_mark;
         if (stepper->likely_end_ns ? stepper->had_launch && !stepper->has_launch && !is_marked &&
-                                         step->trace->ending.clean
-                                   : stepper->was_busy || step->trace->was_paused)
+                                         step->process->trace->ending.clean
+                                   : stepper->was_busy || step->process->trace->was_paused)
             return;
         end_ns = stepper->likely_end_ns ? stepper->likely_end_ns : NOT_KNOWN;
         step->effort = stepper->likely_effort;
@@ -115,40 +109,40 @@ static void begin_step(struct steps *steps, struct stepper *stepper, uint64_t st
     bool follows = stepper->ordinal &&
                    (number ? number == stepper->step.number + 1 : start_ns <= stepper->pause_ns);
     end_step(steps, stepper, follows ? start_ns : NOT_KNOWN);
-    const struct trace *trace = &steps->traces[stepper - steps->steppers];
-    uint64_t offset_ns = trace_offset_ns(trace, steps->origin_unix_ns);
+    const struct traced_process *process = stepper->step.process;
     stepper->ordinal++;
     stepper->is_open = true;
     stepper->owes_wait = stepper->has_launch = false;
     stepper->step = (struct step){
-        .trace = trace, .number = number ? number : stepper->ordinal, .start_ns = start_ns};
-    stepper->pause_ns = windows_next_pause_ns(trace, start_ns - offset_ns) + offset_ns;
+        .process = process, .number = number ? number : stepper->ordinal, .start_ns = start_ns};
+    stepper->pause_ns =
+        windows_next_pause_ns(process->trace, start_ns - process->offset_ns) + process->offset_ns;
     stepper->likely_end_ns = stepper->device_end_ns = 0;
     stepper->likely_effort = (struct effort){0};
     stepper->gap_start_ns = follows ? stepper->gap_start_ns : start_ns;
     stepper->forward = stepper->backward = (struct point){NOT_KNOWN, NOT_KNOWN};
 }
 
-/* An id that the trace does not list has the empty name, and so may share a place with others. */
-static struct name_use *use_of(struct steps *steps, struct vector *uses, uint64_t id,
-                               const char *name)
+static COLD void match_name(struct steps *steps, struct name_use *use, const char *name)
 {
-    id = *name ? id : 0;
-    size_t size = (id + 1) * sizeof(struct name_use);
-    if (size > uses->size)
-        must_have(vector_grow(uses, size - uses->size));
-    struct name_use *use = &VECTOR_ITEMS(*uses, struct name_use)[id];
-    if (LIKELY(use->matches))
-        return use;
     use->matches = MATCHES_KNOWN;
     for (unsigned i = 0; i < STEP_NAME_COUNT && *name; i++)
         if (steps->names.names[i] && glob_names(steps->names.names[i], name))
             use->matches |= 1U << i;
     steps->matched |= use->matches;
+}
+
+/* An id that the trace does not list has the empty name, and so may share a place with others. */
+ALWAYS_INLINE struct name_use *use_of(struct steps *steps, struct vector *uses, uint64_t id,
+                                      const char *name)
+{
+    struct name_use *use = VECTOR_AT(*uses, struct name_use, *name ? id : 0);
+    if (UNLIKELY(!use->matches))
+        match_name(steps, use, name);
     return use;
 }
 
-static void count_use(const struct stepper *stepper, struct name_use *use)
+ALWAYS_INLINE void count_use(const struct stepper *stepper, struct name_use *use)
 {
     if (use->ordinal != stepper->ordinal)
         *use =
@@ -168,7 +162,7 @@ static void note_points(struct stepper *stepper, unsigned matches, bool is_on_de
         *backward = end_ns;
 }
 
-static void extend(struct stepper *stepper, bool belongs, uint64_t start_ns, uint64_t end_ns)
+ALWAYS_INLINE void extend(struct stepper *stepper, bool belongs, uint64_t start_ns, uint64_t end_ns)
 {
     if (start_ns > stepper->pause_ns)
         return;
@@ -178,54 +172,61 @@ static void extend(struct stepper *stepper, bool belongs, uint64_t start_ns, uin
         stepper->likely_effort = stepper->step.effort;
 }
 
-static void note_call(struct steps *steps, const struct scoped_row *each)
+/* For a call that one of the names may stand for. Returns those that do. */
+static unsigned match_call(struct steps *steps, struct stepper *stepper,
+                           const struct operation *call, const struct name_use *use)
 {
-    const struct timed_row *timed = each->timed;
-    const struct row *row = timed->row;
-    const struct trace *trace = row->trace;
-    struct stepper *stepper = &steps->steppers[trace - steps->traces];
-    struct trace_function function = trace_function(trace, row->call.function);
+    uint32_t kernel = call->function->category == CATEGORY_LAUNCH ? call->kernel : 0;
+    unsigned by_kernel = kernel ? use_of(steps, &stepper->kernels, kernel,
+                                         trace_string(operation_trace(call), kernel))
+                                      ->matches
+                                : 0;
+    unsigned matches =
+        call->flags & FLAG_DEFERRED ? 0 : (use->matches | by_kernel) & ~MATCHES_KNOWN;
+    if (matches & 1U << STEP_MARK &&
+        (use->matches & 1U << STEP_MARK || !(call->marks & MARK_REPEATS)))
+        begin_step(steps, stepper, call->start_ns, 0);
+    if (matches)
+        note_points(stepper, matches, false, call->start_ns, operation_end_ns(call));
+    for (uint32_t i = 0; matches && i < call->span_count; i++)
+        note_points(stepper, matches, true, call->spans[i].start_ns,
+                    call->spans[i].start_ns + call->spans[i].duration_ns);
+    return matches;
+}
+
+ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
+{
+    struct steps *steps = state;
+    struct stepper *stepper = &steps->steppers[call->thread->process->number];
     struct name_use *use =
-        use_of(steps, &stepper->functions, row->call.function, trace_text(trace, function.name));
-    uint64_t kernel =
-        function.category == CATEGORY_LAUNCH ? call_get(&row->call, FIELD_KERNEL, 0) : 0;
-    unsigned by_kernel =
-        kernel ? use_of(steps, &stepper->kernels, kernel, trace_string(trace, kernel))->matches : 0;
-    unsigned matches = call_is(&row->call, FLAG_DEFERRED) ? 0 : use->matches | by_kernel;
-    if (matches & 1U << STEP_MARK && (use->matches & 1U << STEP_MARK || !each->is_handed_on))
-        begin_step(steps, stepper, row->start_ns, 0);
+        use_of(steps, &stepper->functions, call->function->id, call->function->name);
+    unsigned matches = steps->has_names ? match_call(steps, stepper, call, use) : 0;
     if (!stepper->is_open)
-        return;
-
-    bool is_running = row_is_running(row);
-    uint64_t end_ns = is_running ? trace_offset_ns(trace, steps->origin_unix_ns) + trace->wall_ns
-                                 : row->start_ns + row->duration_ns;
-    effort_add(&stepper->step.effort, each->effort);
-    note_points(stepper, matches, false, row->start_ns, end_ns);
-    if (timed->has_span) {
-        uint64_t span_end_ns = timed->span_start_ns + timed->span_ns;
-        note_points(stepper, matches, true, timed->span_start_ns, span_end_ns);
-    }
-
+        return true;
+    effort_add(&stepper->step.effort, operation_effort(call));
     count_use(stepper, use);
-    bool is_work = function.category == CATEGORY_COLLECTIVE ||
-                   (function.category >= CATEGORY_LAUNCH && function.category <= CATEGORY_MEMSET);
-    bool is_wait = function.category == CATEGORY_SYNC;
-    bool belongs = is_running || matches & ~MATCHES_KNOWN || use->count <= use->before ||
+
+    enum category category = call->function->category;
+    bool is_work = category == CATEGORY_COLLECTIVE ||
+                   (category >= CATEGORY_LAUNCH && category <= CATEGORY_MEMSET);
+    bool is_wait = category == CATEGORY_SYNC;
+    bool belongs = use->count <= use->before || flags_say_running(call->flags) || matches ||
                    (is_work && !stepper->was_busy) ||
-                   (function.category == CATEGORY_LAUNCH && use->before) ||
+                   (category == CATEGORY_LAUNCH && use->before) ||
                    (is_wait && stepper->owes_wait && (use->before || !stepper->was_busy));
     stepper->owes_wait = is_work ? belongs : stepper->owes_wait && !is_wait;
-    stepper->has_launch |= function.category == CATEGORY_LAUNCH;
-    if (timed->has_span && belongs)
+    stepper->has_launch |= category == CATEGORY_LAUNCH;
+    /* Only the split of a step goes by its work on the device. */
+    for (uint32_t i = 0; steps->has_names && belongs && i < call->span_count; i++)
         stepper->device_end_ns =
-            GREATER(stepper->device_end_ns, timed->span_start_ns + timed->span_ns);
-    extend(stepper, belongs, row->start_ns, end_ns);
+            GREATER(stepper->device_end_ns, call->spans[i].start_ns + call->spans[i].duration_ns);
+    extend(stepper, belongs, call->start_ns, operation_end_ns(call));
+    return true;
 }
 
 static void note_annotation(struct steps *steps, const struct annotation *annotation)
 {
-    struct stepper *stepper = &steps->steppers[annotation->trace - steps->traces];
+    struct stepper *stepper = &steps->steppers[annotation->trace_number];
     bool takes_records = !steps->names.names[STEP_MARK];
     if (annotation->kind == ANNOTATION_STEP && takes_records)
         begin_step(steps, stepper, annotation->start_ns, annotation->number);
@@ -247,17 +248,31 @@ static void note_annotation(struct steps *steps, const struct annotation *annota
            annotation->start_ns, annotation->end_ns);
 }
 
-void steps_note(struct steps *steps, const struct scoped_row *row)
+ALWAYS_INLINE bool see_event(void *steps, const struct scope_event *event)
 {
-    if (row->event == SCOPED_CALL)
-        note_call(steps, row);
-    else if (row->event != SCOPED_CLOSE)
-        note_annotation(steps, row->annotation);
+    if (event->change != SCOPE_CLOSES)
+        note_annotation(steps, &event->annotation);
+    return true;
+}
+
+void steps_see(struct steps *steps, const struct batch *batch)
+{
+    batch_each(batch, steps, see_call, see_event);
+}
+
+void steps_see_call(struct steps *steps, const struct operation *operation)
+{
+    see_call(steps, operation);
+}
+
+void steps_see_event(struct steps *steps, const struct scope_event *event)
+{
+    see_event(steps, event);
 }
 
 bool steps_are_past(const struct steps *steps, uint64_t time_ns)
 {
-    for (size_t i = 0; i < steps->count; i++)
+    for (size_t i = 0; i < steps->part->traces.count; i++)
         if (steps->steppers[i].is_open && steps->steppers[i].step.start_ns <= time_ns)
             return false;
     return true;
@@ -265,9 +280,10 @@ bool steps_are_past(const struct steps *steps, uint64_t time_ns)
 
 void steps_close(struct steps *steps)
 {
-    for (struct stepper *each = steps->steppers; each < steps->steppers + steps->count; each++) {
+    for (struct stepper *each = steps->steppers; each < steps->steppers + steps->part->traces.count;
+         each++) {
         /* Where the room ran out, the last step that has a row would take in later ones. */
-        const struct trace *trace = &steps->traces[each - steps->steppers];
+        const struct trace *trace = each->step.process->trace;
         if (trace->process.keep == KEEP_LAST || !annotations_dropped(trace))
             end_step(steps, each, NOT_KNOWN);
         vector_free(&each->functions);

@@ -1,8 +1,8 @@
-/* Cuts the stream of scoped_rows.h into each process's steps. See docs/steps-and-ranges.md. */
+/* Cuts the stream into each process's steps. See docs/steps-and-ranges.md. */
 #pragma once
 
 #include "tools/input/inputs.h"
-#include "tools/stream/scoped_rows.h"
+#include "tools/stream/analysis.h"
 
 enum { STEP_MARK, STEP_FORWARD, STEP_BACKWARD, STEP_NAME_COUNT };
 
@@ -13,7 +13,7 @@ struct step_names {
 
 /* A time that is not known is NOT_KNOWN. */
 struct step {
-    const struct trace *trace;
+    const struct traced_process *process;
     uint64_t number;
     uint64_t start_ns;
     uint64_t duration_ns;
@@ -27,25 +27,28 @@ struct step {
 typedef void step_function(void *context, const struct step *step);
 
 struct steps {
-    const struct trace *traces;
-    size_t count;
-    uint64_t origin_unix_ns;
+    const struct part *part;
     struct step_names names;
+    bool has_names;
     unsigned matched; /* a bit for each name that something had */
     step_function *take;
     void *context;
     struct stepper *steppers; /* for each trace */
 };
 
+#define STEPS_NEED (NEEDS_EFFORT | NEEDS_SCOPES)
+
 /* Without a mark among the names, steps come from the records. */
-void steps_open(struct steps *steps, const struct trace *traces, size_t count,
-                struct step_names names, step_function *take, void *context);
-void steps_note(struct steps *steps, const struct scoped_row *row);
+void steps_open(struct steps *steps, const struct part *part, struct step_names names,
+                step_function *take, void *context);
+
+/* Either whole batches, or all that is in them one by one. */
+void steps_see(struct steps *steps, const struct batch *batch);
+void steps_see_call(struct steps *steps, const struct operation *operation);
+void steps_see_event(struct steps *steps, const struct scope_event *event);
 
 /* Whether all that had begun by then have been given out. */
 bool steps_are_past(const struct steps *steps, uint64_t time_ns);
 
 /* Gives out the last steps. */
 void steps_close(struct steps *steps);
-
-bool steps_were_recorded(const struct trace *traces, size_t count);

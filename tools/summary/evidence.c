@@ -1,44 +1,61 @@
-/* Reads the calls for the activity, beside the rules' own pass. */
+/* Asks for the analyzers that the summary needs, and collects what they have found. */
 #include "tools/summary/evidence.h"
 
 #include "tools/findings/rules.h"
 #include "tools/input/unknown_calls.h"
 
-int evidence_gather_totals(struct evidence *evidence, const struct inputs *inputs)
+static uint64_t lacks_rows(const struct trace *trace)
 {
+    return trace_missing_rows(trace) || trace->span_rows != trace->spans;
+}
+
+void evidence_want(struct analysis *analysis)
+{
+    analysis_want(analysis, &findings_analyzer, NULL);
+    if (inputs_sum(analysis->inputs, lacks_rows))
+        return;
+    analysis_want(analysis, &wall_analyzer, NULL);
+    analysis_want(analysis, &work_analyzer, NULL);
+    analysis_want(analysis, &busy_analyzer, NULL);
+    if (inputs_sum(analysis->inputs, trace_step_count))
+        analysis_want(analysis, &step_analyzer, NULL);
+}
+
+static void take_results(struct evidence *evidence, const struct analysis *analysis)
+{
+    const struct wall_result *wall = analysis_result(analysis, &wall_analyzer);
+    const struct step_result *steps = analysis_result(analysis, &step_analyzer);
+    if (analysis_result(analysis, &findings_analyzer))
+        evidence->findings = *findings_in(analysis);
+    if (!wall)
+        return;
+    evidence->has_activity = true;
+    evidence->wall = wall->mean;
+    evidence->work = *(struct work_result *)analysis_result(analysis, &work_analyzer);
+    evidence->devices = *(struct vector *)analysis_result(analysis, &busy_analyzer);
+    evidence->steps = steps ? *steps : (struct step_result){0};
+}
+
+void evidence_gather(struct evidence *evidence, const struct analysis *analysis)
+{
+    const struct inputs *inputs = analysis->inputs;
     *evidence = (struct evidence){.inputs = inputs,
+                                  .has_pauses = analysis->recorded.has_pauses,
                                   .knows_wall = true,
-                                  .wall_ns = inputs_recorded_ns(inputs),
+                                  .wall_ns = analysis->recorded.total_ns,
                                   .knows_calls = !unknown_calls_exist(inputs),
                                   .knows_rows = true};
     for (size_t i = 0; i < inputs->count; i++) {
         const struct trace *trace = &inputs->traces[i];
-        evidence->has_pauses |= trace->was_paused;
         evidence->knows_wall &= trace_knows_wall(trace);
         evidence->knows_rows &= !trace->tail_size;
         evidence->calls += trace->calls;
         evidence->dropped += trace->tail_size ? 0 : trace_dropped(trace);
     }
-    int error = totals_merge(&evidence->totals, inputs->traces, inputs->count);
+    must(totals_merge(&evidence->totals, inputs->traces, inputs->count));
     VECTOR_EACH (struct total, total, evidence->totals.items)
         evidence->failed += total->errors;
-    return error;
-}
-
-int evidence_gather(struct evidence *evidence, const struct inputs *inputs)
-{
-    int error = evidence_gather_totals(evidence, inputs);
-    evidence->has_activity = true;
-    for (size_t i = 0; i < inputs->count; i++) {
-        const struct trace *trace = &inputs->traces[i];
-        evidence->has_activity &= !trace_missing_rows(trace) && trace->span_rows == trace->spans;
-    }
-    struct rules_job rules;
-    rules_start(&rules, inputs, &evidence->findings);
-    if (!error && evidence->has_activity)
-        error = activity_measure_with_steps(&evidence->activity, inputs);
-    int rules_error = rules_finish(&rules);
-    return error ? error : rules_error;
+    take_results(evidence, analysis);
 }
 
 void evidence_widen(struct evidence *evidence, uint64_t start_unix_ns, uint64_t wall_ns)
@@ -50,13 +67,12 @@ void evidence_widen(struct evidence *evidence, uint64_t start_unix_ns, uint64_t 
     /* Another host's clock may put its start anywhere. */
     uint64_t before_ns =
         LESSER(origin_unix_ns - LESSER(start_unix_ns, origin_unix_ns), wall_ns - evidence->wall_ns);
-    evidence->activity.first_launch_ns += evidence->activity.has_launch ? before_ns : 0;
+    evidence->wall.first_launch_ns += evidence->wall.has_launch ? before_ns : 0;
     evidence->wall_ns = wall_ns;
 }
 
 void evidence_free(struct evidence *evidence)
 {
-    vector_free(&evidence->findings);
-    activity_free(&evidence->activity);
+
     totals_free(&evidence->totals);
 }

@@ -2,13 +2,22 @@
 #pragma once
 
 #include "dump/read/totals.h"
-#include "tools/views/activity.h"
+#include "tools/summary/wall.h"
+#include "tools/views/busy.h"
+#include "tools/views/by_step.h"
+#include "tools/views/work.h"
 
 struct evidence {
     const struct inputs *inputs;
     struct totals totals;
-    bool has_activity; /* every call has its row */
-    struct activity activity;
+    /* Copies of the analysis's results. The next four are empty unless every call has its row. */
+    struct vector findings; /* struct finding */
+    struct wall_time wall;
+    struct work_result work;
+    struct vector devices; /* struct device_use */
+    struct step_result steps;
+    bool has_activity; /* it has */
+
     bool has_pauses;
     bool knows_wall;  /* or else only a time that it has reached */
     uint64_t wall_ns; /* within the windows */
@@ -17,12 +26,12 @@ struct evidence {
     uint64_t calls;
     uint64_t failed;
     uint64_t dropped;
-    struct vector findings; /* struct finding */
 };
 
-/* Call evidence_free() in any case. */
-int evidence_gather(struct evidence *evidence, const struct inputs *inputs);
-int evidence_gather_totals(struct evidence *evidence, const struct inputs *inputs);
+void evidence_want(struct analysis *analysis);
+
+/* After the analysis has run. Without evidence_want(), it is from the totals alone. */
+void evidence_gather(struct evidence *evidence, const struct analysis *analysis);
 void evidence_free(struct evidence *evidence);
 
 /* Counts wall time over the whole of a command, which may do more than run the traced processes. */

@@ -28,16 +28,15 @@ static void open_call(struct out *out, const struct evidence *evidence)
 
 static void late_start(struct out *out, const struct evidence *evidence)
 {
-    const struct activity *activity = &evidence->activity;
-    if (!evidence->knows_wall || !activity->has_launch ||
-        !is_notable(activity->first_launch_ns, evidence->wall_ns))
+    const struct wall_time *wall = &evidence->wall;
+    if (!evidence->knows_wall || !wall->has_launch ||
+        !is_notable(wall->first_launch_ns, evidence->wall_ns))
         return;
     out_format(out, "%s of %s time passes before the first launch",
-               readable_share(activity->first_launch_ns, evidence->wall_ns).text,
-               whole_of(evidence));
-    if (activity->before_ns[CATEGORY_BUILD] >= activity->first_launch_ns / 10)
-        out_format(out, " (%s in builds)", readable_time(activity->before_ns[CATEGORY_BUILD]).text);
-    uint64_t rest_ns = evidence->wall_ns - LESSER(activity->first_launch_ns, evidence->wall_ns);
+               readable_share(wall->first_launch_ns, evidence->wall_ns).text, whole_of(evidence));
+    if (wall->before_ns[CATEGORY_BUILD] >= wall->first_launch_ns / 10)
+        out_format(out, " (%s in builds)", readable_time(wall->before_ns[CATEGORY_BUILD]).text);
+    uint64_t rest_ns = evidence->wall_ns - LESSER(wall->first_launch_ns, evidence->wall_ns);
     out_format(out, ": faster kernels save at most %s",
                readable_share(rest_ns, evidence->wall_ns).text);
 }
@@ -46,7 +45,7 @@ static void late_start(struct out *out, const struct evidence *evidence)
 static const struct work_group *worst_waiter(const struct evidence *evidence)
 {
     const struct work_group *worst = NULL;
-    WORK_GROUPS_EACH (group, evidence->activity.groups)
+    SET_EACH (struct work_group, group, evidence->work.groups)
         worst = group->waiting_ns > (worst ? worst->waiting_ns : 0) ? group : worst;
     return worst && worst->waiting_ns >= GREATER(evidence->wall_ns / 50, worst->host_ns / 4) ? worst
                                                                                              : NULL;
@@ -59,15 +58,15 @@ static void hidden_waiting(struct out *out, const struct evidence *evidence)
         return;
     out_format(out, "%s of ", readable_time(worst->waiting_ns).text);
     out_name(out, worst->name, NAME_WIDTH);
-    struct sources sources = {.trace = worst->waited_at.source};
-    struct source caller = sources_caller(&sources, worst->waited_at.choice);
+    struct sources sources = {.trace = worst->waited_at->trace};
+    struct source caller = sources_caller(&sources, worst->waited_at->stack);
     if (caller.function) {
         out_text(out, " at ");
         out_source(out, &caller);
     }
     sources_free(&sources);
     out_text(out, " is waiting for earlier work, led by ");
-    out_name(out, work_waited_for(worst), NAME_WIDTH);
+    out_name(out, worst->waited_for->work->name, NAME_WIDTH);
     if (worst->spans.count)
         out_format(out, "; the %s take %s", worst->category == CATEGORY_MEMSET ? "fills" : "copies",
                    readable_time(worst->spans.sum).text);
@@ -77,17 +76,16 @@ static bool could_time_devices(const struct evidence *evidence)
 {
     bool can = false;
     VECTOR_EACH (struct total, total, evidence->totals.items)
-        can |= total->category == CATEGORY_LAUNCH && strcmp(total->api, "level_zero") != 0 &&
-               strcmp(total->api, "cm") != 0;
+        can |= total->category == CATEGORY_LAUNCH && total->traits & TRAIT_CAN_BE_TIMED;
     return can && !evidence->totals.has_device_time;
 }
 
 static void unseen_kernels(struct out *out, const struct evidence *evidence)
 {
-    const uint64_t *parts = evidence->activity.after_ns;
+    const uint64_t *parts = evidence->wall.after_ns;
     uint64_t blocked_ns = parts[CATEGORY_SYNC] + parts[CATEGORY_MEMCPY] + parts[CATEGORY_MEMORY];
     uint64_t since_ns =
-        evidence->wall_ns - LESSER(evidence->activity.first_launch_ns, evidence->wall_ns);
+        evidence->wall_ns - LESSER(evidence->wall.first_launch_ns, evidence->wall_ns);
     if (is_notable(blocked_ns, since_ns) && could_time_devices(evidence))
         out_text(out, "kernels' time hides in the waits and blocking copies after them: "
                       "'acceltap run --device-time' shows it");

@@ -70,10 +70,10 @@ static void write_next(struct out *out, const struct evidence *evidence,
     const char *view = VECTOR_COUNT(evidence->findings, struct finding) > FINDINGS_SHOWN ? "finding"
                        : ranks_are_several(inputs)                                       ? "rank"
                        : inputs->traces[0].process.level == LEVEL_STACKS                 ? "caller"
-                       : evidence->activity.steps.durations.count                        ? "step"
+                       : evidence->steps.durations.count                                 ? "step"
                        : annotations_count(&inputs->traces[0]).ranges                    ? "range"
-                       : evidence->activity.has_spans                                    ? "kernel"
-                                                      : "function";
+                       : evidence->work.has_spans                                        ? "kernel"
+                                                  : "function";
     bool needs_recovery = false;
     for (size_t i = 0; i < inputs->count; i++)
         needs_recovery |= inputs->traces[i].has_live_files && !inputs->traces[i].is_running;
@@ -126,12 +126,18 @@ void summary_write_evidence(struct out *out, const struct evidence *evidence,
 
 int summary_write(struct out *out, const struct inputs *inputs, const struct subject *subject)
 {
-    struct evidence evidence;
-    int error =
-        (subject->is_from_totals ? evidence_gather_totals : evidence_gather)(&evidence, inputs);
-    evidence_widen(&evidence, subject->start_unix_ns, subject->wall_ns);
-    if (!error)
+    struct analysis analysis;
+    analysis_open(&analysis, inputs);
+    if (!subject->is_from_totals)
+        evidence_want(&analysis);
+    int error = analysis_run(&analysis);
+    if (!error) {
+        struct evidence evidence;
+        evidence_gather(&evidence, &analysis);
+        evidence_widen(&evidence, subject->start_unix_ns, subject->wall_ns);
         summary_write_evidence(out, &evidence, subject);
-    evidence_free(&evidence);
+        evidence_free(&evidence);
+    }
+    analysis_close(&analysis);
     return error;
 }

@@ -6,7 +6,7 @@
 
 static size_t write_steps(struct out *out, const struct evidence *evidence, uint64_t recorded)
 {
-    const struct step_times *steps = &evidence->activity.steps;
+    const struct step_result *steps = &evidence->steps;
     const char *mark = evidence->inputs->traces[0].process.step_mark;
     if (steps->durations.count) {
         uint64_t count = steps->durations.count;

@@ -147,13 +147,13 @@ static void add_open_calls(uint64_t *sums, const struct trace *trace, bool is_jo
 /* Without every row, only sums are known, and those of several threads overlap. */
 static void write_wall(struct out *out, const struct evidence *evidence)
 {
-    const struct activity *activity = &evidence->activity;
+    const struct wall_time *wall = &evidence->wall;
     const struct inputs *inputs = evidence->inputs;
     bool adds_up = evidence->has_activity || (inputs->count == 1 && inputs->traces[0].threads == 1);
     bool is_job = ranks_are_several(inputs);
     uint64_t sums[CATEGORY_COUNT] = {0};
     VECTOR_EACH (struct total, total, evidence->totals.items)
-        sums[is_job ? ranks_category_of(total->name, total->category) : total->category] +=
+        sums[is_job ? ranks_category_of(total->category, total->traits) : total->category] +=
             total->self_ns;
     uint64_t room_ns =
         evidence->wall_ns - (adds_up ? LESSER(evidence->totals.self_ns, evidence->wall_ns) : 0);
@@ -167,19 +167,19 @@ static void write_wall(struct out *out, const struct evidence *evidence)
     }
     const char *separator = "";
     out_text(out, !adds_up ? "calls    " : evidence->has_pauses ? "recorded " : "wall     ");
-    if (activity->has_launch) {
-        out_format(out, "before first launch %s", readable_time(activity->first_launch_ns).text);
+    if (wall->has_launch) {
+        out_format(out, "before first launch %s", readable_time(wall->first_launch_ns).text);
         separator = " | ";
     }
     const uint64_t *parts = !evidence->has_activity ? sums
-                            : activity->has_launch  ? activity->after_ns
-                                                    : activity->before_ns;
+                            : wall->has_launch      ? wall->after_ns
+                                                    : wall->before_ns;
     uint64_t told_ns =
-        activity->first_launch_ns + write_parts(out, parts, evidence->wall_ns, &separator);
+        wall->first_launch_ns + write_parts(out, parts, evidence->wall_ns, &separator);
     if (adds_up)
         out_format(out, "%soutside calls %s%s\n", separator,
                    readable_time(evidence->wall_ns - LESSER(told_ns, evidence->wall_ns)).text,
-                   activity->ranks ? " (mean of the ranks)" : "");
+                   wall->ranks ? " (mean of the ranks)" : "");
     else
         out_text(out, " (summed over threads)\n");
 }

@@ -23,11 +23,11 @@ static void write_device(struct out *out, const struct device_use *use,
                          const struct evidence *evidence)
 {
     out_text(out, "device   ");
-    out_name(out, use->device.api, SUMMARY_NAME_WIDTH);
-    out_format(out, " %lu", use->device.ordinal);
-    if (*use->device.name) {
+    out_name(out, use->identity.device.api, SUMMARY_NAME_WIDTH);
+    out_format(out, " %lu", use->identity.device.ordinal);
+    if (*use->identity.device.name) {
         out_text(out, " (");
-        out_name(out, use->device.name, SUMMARY_NAME_WIDTH);
+        out_name(out, use->identity.device.name, SUMMARY_NAME_WIDTH);
         out_text(out, ")");
     }
     out_format(out, " busy %s: %s of its window, %s of %s\n", readable_time(use->busy_ns).text,
@@ -37,26 +37,20 @@ static void write_device(struct out *out, const struct device_use *use,
 
 static size_t write_busy(struct out *out, const struct evidence *evidence)
 {
-    const struct pair *uses = VECTOR_ITEMS(evidence->activity.devices.uses, struct pair);
-    size_t count = VECTOR_COUNT(evidence->activity.devices.uses, struct pair);
-    while (count && !((const struct device_use *)uses[count - 1].value)->busy_ns)
+    const struct device_use *uses = VECTOR_ITEMS(evidence->devices, struct device_use);
+    size_t count = VECTOR_COUNT(evidence->devices, struct device_use);
+    while (count && !uses[count - 1].busy_ns)
         count--;
     size_t shown = count > TOP_DEVICES + 1 ? TOP_DEVICES : count;
     for (size_t i = 0; i < shown; i++)
-        write_device(out, (const void *)uses[i].value, evidence);
+        write_device(out, &uses[i], evidence);
     if (shown == count)
         return count;
-    out_format(
-        out,
-        "device   and %zu more, busy for %s down to %s of %s; 'acceltap report --by device' "
-        "lists them\n",
-        count - shown,
-        readable_share(((const struct device_use *)uses[shown].value)->busy_ns, evidence->wall_ns)
-            .text,
-        readable_share(((const struct device_use *)uses[count - 1].value)->busy_ns,
-                       evidence->wall_ns)
-            .text,
-        whole_of(evidence));
+    out_format(out,
+               "device   and %zu more, busy for %s down to %s of %s; 'acceltap report --by device' "
+               "lists them\n",
+               count - shown, readable_share(uses[shown].busy_ns, evidence->wall_ns).text,
+               readable_share(uses[count - 1].busy_ns, evidence->wall_ns).text, whole_of(evidence));
     return shown + 1;
 }
 
@@ -84,11 +78,9 @@ size_t summary_write_devices(struct out *out, const struct evidence *evidence)
     size_t lines = evidence->has_activity ? write_busy(out, evidence)
                                           : write_device_sums(out, &evidence->totals);
     uint64_t asked = 0;
-    uint64_t uncollected = 0;
-    for (size_t i = 0; i < evidence->inputs->count; i++) {
+    for (size_t i = 0; i < evidence->inputs->count; i++)
         asked += evidence->inputs->traces[i].spans_asked;
-        uncollected += trace_uncollected(&evidence->inputs->traces[i]);
-    }
+    uint64_t uncollected = inputs_sum(evidence->inputs, trace_uncollected);
     if (uncollected)
         out_format(out, "device   the time of %s of %s operation%s was never collected\n",
                    readable_count(uncollected).text, readable_count(asked).text, plural(asked));
@@ -137,37 +129,36 @@ static void write_functions(struct out *out, const struct totals *totals, size_t
         out_text(out, "(a getter's times are those of each thread's first few calls)\n");
 }
 
-static void list_kernels(struct table *table, const struct activity *activity)
+static void list_kernels(struct table *table, const struct work_result *work)
 {
     static const struct column on_host[] = {
         {"kernel", UNIT_TEXT}, {"launches", UNIT_COUNT}, {"host time_ns", UNIT_NS}};
     static const struct column on_device[] = {
         {"kernel", UNIT_TEXT}, {"launches", UNIT_COUNT}, {"device time_ns", UNIT_NS},
         {"p50_ns", UNIT_NS},   {"p99_ns", UNIT_NS},      {"delay p50_ns", UNIT_NS}};
-    *table = (struct table){.columns = activity->has_spans ? on_device : on_host,
-                            .column_count =
-                                activity->has_spans ? COUNT_OF(on_device) : COUNT_OF(on_host)};
-    WORK_GROUPS_EACH (group, activity->groups) {
+    *table =
+        (struct table){.columns = work->has_spans ? on_device : on_host,
+                       .column_count = work->has_spans ? COUNT_OF(on_device) : COUNT_OF(on_host)};
+    SET_EACH (struct work_group, group, work->groups) {
         if (group->category != CATEGORY_LAUNCH || table_row_count(table) == TOP_KERNELS)
             break;
-        must(
-            table_add(table, (struct cell[]){
-                                 cell_text(group->name),
-                                 cell_number(group->calls),
-                                 activity->has_spans ? cell_if(group->spans.count, group->spans.sum)
-                                                     : cell_number(group->host_ns),
-                                 distribution_percentile(&group->spans, 50),
-                                 distribution_percentile(&group->spans, 99),
-                                 distribution_percentile(&group->delays, 50),
-                             }));
+        must(table_add(table, (struct cell[]){
+                                  cell_text(group->name),
+                                  cell_number(group->calls),
+                                  work->has_spans ? cell_if(group->spans.count, group->spans.sum)
+                                                  : cell_number(group->host_ns),
+                                  distribution_percentile(&group->spans, 50),
+                                  distribution_percentile(&group->spans, 99),
+                                  distribution_percentile(&group->delays, 50),
+                              }));
     }
 }
 
-static void write_copies(struct out *out, const struct activity *activity)
+static void write_copies(struct out *out, const struct work_result *work)
 {
     struct work_group sums[DIRECTION_COUNT] = {{0}};
     uint64_t mapped_bytes = 0;
-    WORK_GROUPS_EACH (group, activity->groups) {
+    SET_EACH (struct work_group, group, work->groups) {
         mapped_bytes += group->category == CATEGORY_MEMORY && group->direction ? group->bytes : 0;
         if (group->category != CATEGORY_MEMCPY)
             continue;
@@ -191,7 +182,7 @@ static void write_copies(struct out *out, const struct activity *activity)
                    readable_time(rate.is_known ? sum->spans.sum : sum->host_ns).text);
         if (rate.is_known)
             out_format(out, " at %s", readable_cell(&rate, UNIT_RATE).text);
-        else if (activity->has_spans)
+        else if (work->has_spans)
             out_text(out, " on the host");
         separator = " | ";
     }
@@ -210,7 +201,7 @@ static size_t lines_beside_functions(const struct table *kernels)
 size_t summary_tables_least_lines(const struct evidence *evidence)
 {
     struct table kernels;
-    list_kernels(&kernels, &evidence->activity);
+    list_kernels(&kernels, &evidence->work);
     size_t lines = lines_beside_functions(&kernels) + FEWEST_FUNCTIONS +
                    shows_getter(&evidence->totals, MOST_FUNCTIONS);
     vector_free(&kernels.cells);
@@ -220,12 +211,12 @@ size_t summary_tables_least_lines(const struct evidence *evidence)
 void summary_write_tables(struct out *out, const struct evidence *evidence, size_t lines)
 {
     struct table kernels;
-    list_kernels(&kernels, &evidence->activity);
+    list_kernels(&kernels, &evidence->work);
     size_t taken =
         lines_beside_functions(&kernels) + shows_getter(&evidence->totals, MOST_FUNCTIONS);
     size_t room = GREATER(lines, taken + FEWEST_FUNCTIONS) - taken;
     write_functions(out, &evidence->totals, LESSER(room, MOST_FUNCTIONS));
     write_table(out, &kernels);
     out_text(out, "\n");
-    write_copies(out, &evidence->activity);
+    write_copies(out, &evidence->work);
 }

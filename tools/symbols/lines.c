@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tools/base/containers.h"
 #include "tools/base/messages.h"
-#include "tools/base/set.h"
 #include "tools/symbols/sources.h"
 
 #define INLINING_LIMIT 256
@@ -42,10 +42,7 @@ static int add_part(Dwarf_Die *die, void *parent)
             range.scope = must_have(calloc(1, sizeof(*scope)));
             range.scope->die = *die;
         }
-        if (!(scope->count & (scope->count + 1)))
-            scope->parts =
-                must_have(reallocarray(scope->parts, 2 * scope->count + 1, sizeof(range)));
-        scope->parts[scope->count++] = range;
+        *(struct range *)array_grow(&scope->parts, &scope->count, sizeof(range)) = range;
     }
     return DWARF_CB_OK;
 }
@@ -107,7 +104,7 @@ static void read_module(struct dwarf_scope *module)
 /* Each is read once. */
 static struct dwarf_scope *module_for(const char *module)
 {
-    static struct set modules = {.lasts = true};
+    static struct set modules;
     struct dwarf_scope *scope = set_at(&modules, &module, sizeof(module), sizeof(*scope));
     if (!scope->is_indexed)
         read_module(scope);

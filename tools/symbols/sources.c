@@ -1,10 +1,11 @@
 /* Turns frames into sources, each frame once however many traces lead through it. */
 #include "tools/symbols/sources.h"
 
+#include "tools/base/containers.h"
 #include "tools/base/messages.h"
 #include "tools/base/render.h"
-#include "tools/base/set.h"
 #include "tools/symbols/lines.h"
+#include <pthread.h>
 
 #define NAME_WIDTH 60
 
@@ -14,14 +15,6 @@ struct known_frame {
     size_t size;
     struct source sources[];
 };
-
-const char *text_keep(const char *text)
-{
-    static struct set texts = {.lasts = true};
-    char valid[NAME_MAX_LENGTH + 1];
-    utf8_repair(valid, text, strnlen(text, NAME_MAX_LENGTH));
-    return set_text(&texts, valid);
-}
 
 static void complete(struct source *source, const char *symbol, const char *path, uint64_t offset)
 {
@@ -36,9 +29,10 @@ static void complete(struct source *source, const char *symbol, const char *path
     source->owner = source_owner(source);
 }
 
+/* Only one thread at a time may be here, or in lines.c. */
 static const struct known_frame *look_up(struct sources *sources, uint64_t frame)
 {
-    static struct set frames = {.lasts = true};
+    static struct set frames;
     static struct vector found;
     const char *module = module_of(sources->trace, frame);
     const struct known_frame key = {text_keep(module), frame_offset(frame), 0};
@@ -50,7 +44,11 @@ static const struct known_frame *look_up(struct sources *sources, uint64_t frame
     if (!sources->names.text.size)
         must(frame_names_load(&sources->names, sources->trace));
     found.size = 0;
-    lines_find(key.module, key.offset, &found);
+    if (module_frame_kind(module) == FRAME_NATIVE)
+        lines_find(key.module, key.offset, &found);
+    else
+        *VECTOR_ADD(found, struct source) =
+            (struct source){.file = text_keep(module_path(module)), .line = (uint32_t)key.offset};
     if (!found.size)
         must(vector_append(&found, &(struct source){.file = text_keep("")}, sizeof(struct source)));
     VECTOR_EACH (struct source, source, found)
@@ -63,14 +61,18 @@ static const struct known_frame *look_up(struct sources *sources, uint64_t frame
 
 const struct vector *sources_of_stack(struct sources *sources, uint64_t stack)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     uint64_t frames[STACK_DEPTH];
     size_t count = stack_read(sources->trace, stack, frames);
     sources->stack.size = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t *place = map_at(&sources->frames, 1, frames[i]);
         must(sources->frames.error);
-        if (!*place)
+        if (!*place) {
+            pthread_mutex_lock(&lock);
             *place = (uintptr_t)look_up(sources, frames[i]);
+            pthread_mutex_unlock(&lock);
+        }
         const struct known_frame *known = (const void *)*place;
         must(vector_append(&sources->stack, known->sources, known->size));
     }

@@ -3,6 +3,7 @@
 
 #include "dump/base/map.h"
 #include "dump/read/stacks.h"
+#include "tools/base/containers.h"
 
 enum owner {
     OWNER_USER,
@@ -21,7 +22,8 @@ struct source {
     bool is_named;
 };
 
-/* Set `trace` and leave the rest zero. Nothing is read until it is needed. */
+/* Set `trace` and leave the rest zero. Nothing is read until it is needed. Each thread needs its
+ * own. */
 struct sources {
     const struct trace *trace;
     struct frame_names names;
@@ -42,6 +44,3 @@ enum owner source_owner(const struct source *source);
 
 /* For people: "main.c:12", or the label if there is no line. */
 void out_source(struct out *out, const struct source *source);
-
-/* The one lasting copy of a text, made valid UTF-8. */
-const char *text_keep(const char *text);

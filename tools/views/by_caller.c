@@ -1,9 +1,6 @@
 /* Each function's calls by the line of the user's own code that led to them. */
-#include "dump/read/timed_rows.h"
-#include "tools/base/messages.h"
-#include "tools/base/named.h"
 #include "tools/base/units.h"
-#include "tools/symbols/origins.h"
+#include "tools/symbols/sources.h"
 #include "tools/views/views.h"
 
 /* A line is one place, however many functions a template makes of it. Texts are from text_keep().
@@ -27,104 +24,131 @@ struct caller {
     uint64_t device_ns;
 };
 
-struct callers {
-    struct origins origins;
-    struct set all;
-
-    /* By thread and depth: the latest call that had others inside it. */
-    struct map outer_callers;
-    struct map outer_ends;
+struct caller_state {
+    struct set callers;
+    struct map known; /* by function and stack */
+    struct map
+        outer; /* by thread and level: the caller of the latest call that has others inside it */
+    struct vector sources; /* by process */
 };
 
-static struct caller *caller_for(struct callers *callers, const struct row *row)
+static struct caller *caller_in(struct set *callers, const struct caller *wanted)
 {
-    void **memo = origins_memo(&callers->origins, row);
-    if (*memo)
-        return *memo;
-    struct caller wanted = {.function = text_keep(trace_text(
-                                row->trace, trace_function(row->trace, row->call.function).name)),
-                            .source = sources_caller(origins_sources(&callers->origins, row),
-                                                     call_get(&row->call, FIELD_STACK, 0))};
-    struct source *source = &wanted.source;
-    wanted.site =
-        (struct source_line){source->file, source->line, source->line ? NULL : source->function};
     struct caller *caller =
-        set_at(&callers->all, &wanted, offsetof(struct caller, source), sizeof(wanted));
+        set_at(callers, wanted, offsetof(struct caller, source), sizeof(*wanted));
     if (!caller->source.function)
-        caller->source = *source;
-    return *memo = caller;
+        caller->source = wanted->source;
+    return caller;
 }
 
-/* The caller that has the time of the call around this one, or null. */
-static struct caller *caller_around(struct callers *callers, const struct row *row)
+static COLD struct caller *add_caller(struct caller_state *state, const struct operation *call)
 {
-    uint64_t depth = call_get(&row->call, FIELD_DEPTH, 0);
-    if (!depth || call_is(&row->call, FLAG_ABANDONED) ||
-        row->start_ns > *map_at(&callers->outer_ends, row->tid + 1, depth - 1))
-        return NULL;
-    return (struct caller *)*map_at(&callers->outer_callers, row->tid + 1, depth - 1);
+    struct sources *sources =
+        VECTOR_AT(state->sources, struct sources, call->thread->process->number);
+    sources->trace = operation_trace(call);
+    struct caller wanted = {.function = text_keep(call->function->name),
+                            .source = sources_caller(sources, call->stack)};
+    const struct source *source = &wanted.source;
+    wanted.site =
+        (struct source_line){source->file, source->line, source->line ? NULL : source->function};
+    return caller_in(&state->callers, &wanted);
 }
 
 /*
  * What a runtime calls for the same line is part of the call that the line made. A call from
  * another line, as in a callback, takes its time out of the call around it.
  */
-static void count_row(struct callers *callers, const struct timed_row *timed)
+ALWAYS_INLINE void count_call(struct caller_state *state, const struct operation *call)
 {
-    const struct row *row = timed->row;
-    struct caller *caller = caller_for(callers, row);
-    struct caller *around = caller_around(callers, row);
+    uint64_t *known = map_at(&state->known, (uintptr_t)call->function, call->stack);
+    if (UNLIKELY(!*known))
+        *known = (uintptr_t)add_caller(state, call);
+    struct caller *caller = (struct caller *)*known;
+    struct caller *around =
+        call->level && !(call->flags & FLAG_ABANDONED)
+            ? (struct caller *)map_get(&state->outer, (uintptr_t)call->thread, call->level - 1U)
+            : NULL;
     if (around && memcmp(&around->site, &caller->site, sizeof(caller->site)) == 0) {
         caller = around;
     } else {
         if (around)
-            around->total_ns -= LESSER(row->duration_ns, around->total_ns);
-        bool is_sized = call_has(&row->call, FIELD_BYTES) &&
-                        !call_is(&row->call, FLAG_FAILED | FLAG_UNFINISHED);
+            around->total_ns -= LESSER(call->duration_ns, around->total_ns);
+        bool is_sized =
+            (call->marks & MARK_HAS_BYTES) && !(call->flags & (FLAG_FAILED | FLAG_UNFINISHED));
         caller->calls++;
-        caller->returned += !call_is(&row->call, FLAG_UNFINISHED);
-        caller->total_ns += row->duration_ns;
+        caller->returned += !(call->flags & FLAG_UNFINISHED);
+        caller->total_ns += call->duration_ns;
         caller->sized += is_sized;
-        caller->bytes += is_sized ? call_get(&row->call, FIELD_BYTES, 0) : 0;
+        caller->bytes += is_sized * call->bytes;
     }
-    caller->spans += timed->has_span;
-    caller->device_ns += timed->has_span ? timed->span_ns : 0;
-    if (call_has(&row->call, FIELD_NESTED) && !call_is(&row->call, FLAG_UNFINISHED)) {
-        uint64_t depth = call_get(&row->call, FIELD_DEPTH, 0);
-        *map_at(&callers->outer_callers, row->tid + 1, depth) = (uintptr_t)caller;
-        *map_at(&callers->outer_ends, row->tid + 1, depth) = row->start_ns + row->duration_ns;
-    }
+    caller->spans += call->span_count;
+    caller->device_ns += call->device_ns;
+    if (call->marks & MARK_HAS_INNER || UNLIKELY(call->flags & FLAG_UNFINISHED))
+        *map_at(&state->outer, (uintptr_t)call->thread, call->level) =
+            call->flags & FLAG_UNFINISHED ? 0 : (uintptr_t)caller;
 }
 
-static int read_trace(void *context, const struct trace *trace, progress_function *progress)
+static bool see(const struct task *task, const struct batch *batch)
 {
-    struct callers *callers = context;
-    struct timed_rows rows;
-    timed_rows_open(&rows, trace, 1, progress);
-    for (const struct timed_row *timed; (timed = timed_rows_next(&rows));)
-        if (timed->id)
-            count_row(callers, timed);
-    must(callers->outer_callers.error | callers->outer_ends.error);
-    map_free(&callers->outer_callers);
-    map_free(&callers->outer_ends);
-    return timed_rows_close(&rows);
+    struct caller_state *state = task->state;
+    BATCH_EACH (call, batch)
+        if (LIKELY(call->id))
+            count_call(state, call);
+    must(state->known.error | state->outer.error);
+    return true;
 }
 
-static void check_inputs(const struct inputs *inputs)
+static void merge(const struct task *task, void *callers)
 {
-    bool has_stacks = false;
-    uint64_t dropped = 0;
-    for (size_t i = 0; i < inputs->count; i++) {
-        has_stacks |= inputs->traces[i].process.level == LEVEL_STACKS;
-        dropped += trace_dropped(&inputs->traces[i]);
+    struct caller_state *state = task->state;
+    SET_EACH (const struct caller, own, state->callers) {
+        struct caller *caller = caller_in(callers, own);
+        caller->calls += own->calls;
+        caller->returned += own->returned;
+        caller->total_ns += own->total_ns;
+        caller->sized += own->sized;
+        caller->bytes += own->bytes;
+        caller->spans += own->spans;
+        caller->device_ns += own->device_ns;
     }
-    if (!has_stacks)
-        die("cannot report %s by caller: it has no call stacks; record it with 'acceltap run "
-            "--level stacks'",
-            inputs->traces[0].folder.path);
+    VECTOR_EACH (struct sources, sources, state->sources)
+        sources_free(sources);
+    vector_free(&state->sources);
+    set_free(&state->callers);
+    map_free(&state->known);
+    map_free(&state->outer);
+}
+
+static void release(void *callers)
+{
+    set_free(callers);
+}
+
+static const struct analyzer analyzer = {
+    NEEDS_EFFORT, GROUP_NONE,     sizeof(struct caller_state), sizeof(struct set),
+    .see = see,   .merge = merge, .release = release};
+
+static bool is_of_interest(const struct view_request *request)
+{
+    return inputs_sum(request->analysis->inputs, trace_keeps_stacks);
+}
+
+static int check(const struct view_request *request)
+{
+    const struct inputs *inputs = request->analysis->inputs;
+    if (!is_of_interest(request)) {
+        out_format(request->why,
+                   "cannot report %s by caller: it has no call stacks; record it with 'acceltap "
+                   "run --level stacks'",
+                   inputs->traces[0].folder.path);
+        return -EINVAL;
+    }
+    uint64_t dropped = inputs_sum(inputs, trace_dropped);
     if (dropped)
         say("warning: this leaves out %s call%s with no row", readable_count(dropped).text,
             plural(dropped));
+    inputs_warn_of_missing_stacks(inputs);
+    return 0;
 }
 
 static struct cell cell_unless_empty(const char *text)
@@ -132,7 +156,7 @@ static struct cell cell_unless_empty(const char *text)
     return text && *text ? cell_text(text) : (struct cell){0};
 }
 
-int view_by_caller(const struct inputs *inputs, struct table *table)
+static int make_table(const struct view_request *request, struct table *table)
 {
     static const struct column columns[] = {
         {"function", UNIT_TEXT}, {"file", UNIT_TEXT},   {"line", UNIT_ID},
@@ -140,24 +164,19 @@ int view_by_caller(const struct inputs *inputs, struct table *table)
         {"device_ns", UNIT_NS},  {"bytes", UNIT_BYTES}, {"caller", UNIT_TEXT},
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
-    check_inputs(inputs);
-    struct callers callers = {0};
-    origins_init(&callers.origins, inputs->traces, inputs->count);
-    int error = inputs_read_each(inputs, read_trace, &callers);
-
+    struct set *callers = analysis_result(request->analysis, &analyzer);
     uint64_t all_ns = 0;
     bool has_line = false;
-    VECTOR_EACH (struct caller *, caller, callers.all.items) {
-        all_ns += (*caller)->total_ns;
-        has_line |= (*caller)->source.line > 0;
+    SET_EACH (const struct caller, caller, *callers) {
+        all_ns += caller->total_ns;
+        has_line |= caller->source.line > 0;
     }
     if (all_ns && !has_line)
         table->footnote =
             "No caller has a source line: build with -g, or install the debug symbols.\n"
             "A script's own lines are never recorded: name its parts with ranges.";
-    sort_largest_first(&callers.all, offsetof(struct caller, total_ns));
-    VECTOR_EACH (struct caller *, item, callers.all.items) {
-        const struct caller *caller = *item;
+    set_sort_largest_first(callers, offsetof(struct caller, total_ns));
+    SET_EACH (const struct caller, caller, *callers) {
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(caller->function),
             cell_unless_empty(caller->source.file),
@@ -172,7 +191,13 @@ int view_by_caller(const struct inputs *inputs, struct table *table)
         if (caller->calls)
             must(table_add(table, cells));
     }
-    set_free(&callers.all);
-    origins_free(&callers.origins);
-    return error;
+    return 0;
 }
+
+const struct view view_caller = {"caller",
+                                 check,
+                                 &analyzer,
+                                 make_table,
+                                 .leaves_out_open_calls = true,
+                                 .page_order = 6,
+                                 .is_of_interest = is_of_interest};

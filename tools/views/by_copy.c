@@ -1,8 +1,8 @@
 /* Copies, fills and maps: their rate on the device, and how much of a blocking call was waiting. */
-#include "tools/views/activity.h"
 #include "tools/views/views.h"
+#include "tools/views/work.h"
 
-int copy_table(const struct activity *activity, struct table *table)
+static int make_table(const struct view_request *request, struct table *table)
 {
     static const struct column columns[] = {
         {"function", UNIT_TEXT},   {"direction", UNIT_TEXT}, {"calls", UNIT_COUNT},
@@ -12,10 +12,11 @@ int copy_table(const struct activity *activity, struct table *table)
         {"waited_for", UNIT_TEXT},
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
+    const struct work_result *work = analysis_result(request->analysis, &work_analyzer);
     int error = 0;
-    WORK_GROUPS_EACH (group, activity->groups) {
+    SET_EACH (struct work_group, group, work->groups) {
         const struct distribution *spans = &group->spans;
-        bool is_split = spans->count || (activity->has_spans && group->category == CATEGORY_MEMORY);
+        bool is_split = spans->count || (work->has_spans && group->category == CATEGORY_MEMORY);
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(group->name),
             group->direction ? cell_text(direction_words[group->direction]) : (struct cell){0},
@@ -29,7 +30,7 @@ int copy_table(const struct activity *activity, struct table *table)
             cell_number(group->host_ns),
             cell_if(is_split, group->waiting_ns),
             cell_if(is_split, group->host_ns - LESSER(group->waiting_ns, group->host_ns)),
-            group->waiting_ns ? cell_text(work_waited_for(group)) : (struct cell){0},
+            group->waiting_ns ? cell_text(group->waited_for->work->name) : (struct cell){0},
         };
         /* An allocation or a release is of interest here only if it blocks. */
         bool is_copy = group->category == CATEGORY_MEMORY ? group->direction || group->waiting_ns
@@ -39,3 +40,10 @@ int copy_table(const struct activity *activity, struct table *table)
     }
     return error;
 }
+
+static int check(const struct view_request *request)
+{
+    return view_check_device_rows(request, "copy");
+}
+
+const struct view view_copy = {"copy", check, &work_analyzer, make_table, .page_order = 1};

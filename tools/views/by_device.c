@@ -1,7 +1,5 @@
 /* How busy each device was. */
-#include "dump/base/sort.h"
-#include "tools/symbols/sources.h"
-#include "tools/views/activity.h"
+#include "tools/views/busy.h"
 #include "tools/views/views.h"
 
 static struct cell cell_if_given(const char *text)
@@ -9,7 +7,7 @@ static struct cell cell_if_given(const char *text)
     return *text ? cell_text(text_keep(text)) : (struct cell){0};
 }
 
-int device_table(const struct activity *activity, struct table *table)
+static int make_table(const struct view_request *request, struct table *table)
 {
     static const struct column columns[] = {
         {"host", UNIT_TEXT},
@@ -25,22 +23,29 @@ int device_table(const struct activity *activity, struct table *table)
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
     int error = 0;
-    VECTOR_EACH (struct pair, item, activity->devices.uses) {
-        const struct device_use *use = (const void *)item->value;
+    const struct vector *uses = analysis_result(request->analysis, &busy_analyzer);
+    VECTOR_EACH (const struct device_use, use, *uses) {
         struct cell cells[COUNT_OF(columns)] = {
-            cell_text(text_keep(use->host)),
-            cell_if_given(use->device.api),
-            cell_number(use->device.ordinal),
-            cell_if_given(use->device.name),
-            cell_if_given(use->device.bus),
+            cell_text(text_keep(use->identity.host)),
+            cell_if_given(use->identity.device.api),
+            cell_number(use->identity.device.ordinal),
+            cell_if_given(use->identity.device.name),
+            cell_if_given(use->identity.device.bus),
             cell_number(use->operations),
             cell_number(use->busy_ns),
             cell_number(use->last_ns - use->first_ns),
             cell_percent(use->busy_ns, use->last_ns - use->first_ns),
-            cell_percent(use->busy_ns, activity->devices.recorded.total_ns),
+            cell_percent(use->busy_ns, request->analysis->recorded.total_ns),
         };
-        if (!error && use->operations)
+        if (!error)
             error = table_add(table, cells);
     }
     return error;
 }
+
+static int check(const struct view_request *request)
+{
+    return view_check_device_rows(request, "device");
+}
+
+const struct view view_device = {"device", check, &busy_analyzer, make_table, .page_order = 5};

@@ -2,7 +2,7 @@
 #include "tools/findings/rules.h"
 #include "tools/views/views.h"
 
-int findings_table(const struct vector *findings, struct table *table)
+static int make_table(const struct view_request *request, struct table *table)
 {
     static const struct column columns[] = {{"rule", UNIT_TEXT},
                                             {"saving_ns", UNIT_NS},
@@ -11,6 +11,7 @@ int findings_table(const struct vector *findings, struct table *table)
                                             {"evidence", UNIT_TEXT}};
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
     int error = 0;
+    const struct vector *findings = findings_in(request->analysis);
     VECTOR_EACH (struct finding, finding, *findings) {
         const struct cell cells[] = {cell_text(finding->rule), finding->saving_ns,
                                      cell_text(finding->where), cell_text(finding->advice),
@@ -20,11 +21,4 @@ int findings_table(const struct vector *findings, struct table *table)
     return error;
 }
 
-int view_by_finding(const struct inputs *inputs, struct table *table)
-{
-    struct vector findings = {0};
-    int error = rules_apply(inputs, &findings);
-    error = error ? error : findings_table(&findings, table);
-    vector_free(&findings);
-    return error;
-}
+const struct view view_finding = {"finding", NULL, &findings_analyzer, make_table, .page_order = 0};

@@ -1,8 +1,8 @@
 /* Each kernel's launches, and with device times how long they ran and how long they were queued. */
-#include "tools/views/activity.h"
 #include "tools/views/views.h"
+#include "tools/views/work.h"
 
-int kernel_table(const struct activity *activity, struct table *table)
+static int make_table(const struct view_request *request, struct table *table)
 {
     static const struct column columns[] = {
         {"name", UNIT_TEXT},       {"calls", UNIT_COUNT},     {"timed", UNIT_COUNT},
@@ -12,11 +12,12 @@ int kernel_table(const struct activity *activity, struct table *table)
         {"delay_p99_ns", UNIT_NS}, {"host_ns", UNIT_NS},
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
+    const struct work_result *work = analysis_result(request->analysis, &work_analyzer);
     int error = 0;
     uint64_t all_ns = 0;
-    WORK_GROUPS_EACH (group, activity->groups)
+    SET_EACH (struct work_group, group, work->groups)
         all_ns += group->category == CATEGORY_LAUNCH ? group->spans.sum : 0;
-    WORK_GROUPS_EACH (group, activity->groups) {
+    SET_EACH (struct work_group, group, work->groups) {
         const struct distribution *spans = &group->spans;
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(group->name),
@@ -39,3 +40,10 @@ int kernel_table(const struct activity *activity, struct table *table)
     }
     return error;
 }
+
+static int check(const struct view_request *request)
+{
+    return view_check_device_rows(request, "kernel");
+}
+
+const struct view view_kernel = {"kernel", check, &work_analyzer, make_table, .page_order = 10};

@@ -1,26 +1,31 @@
 /* Each model's loads and executions, and the work that belongs to them. */
-#include "tools/base/messages.h"
 #include "tools/views/regions.h"
 #include "tools/views/views.h"
 
-static const char load[] = "load";
-static const char execute[] = "execute";
-static const char other[] = "other";
+enum phase { PHASE_EXECUTE, PHASE_LOAD, PHASE_OTHER };
 
 /* A thread's last call that a runtime tied to a model. Calls inside it are part of it. */
-struct visit {
-    struct outer_call call;
-    const char *phase;
+struct model_call {
+    uint32_t level; /* plus one, or 0 once it is over */
+    enum phase phase;
 };
 
-struct models {
-    struct regions *regions;
-    struct vector visits; /* by thread */
+struct model_state {
+    struct set regions;
+    struct map known;    /* by process, and model and phase */
+    struct vector calls; /* by thread */
 };
 
-static const char *phase_of(const struct annotation *scope)
+ALWAYS_INLINE struct region *region_of(struct model_state *state, const struct host_thread *thread,
+                                       uint64_t model, enum phase phase)
 {
-    return scope->kind == ANNOTATION_MODEL_LOAD ? load : execute;
+    static const char *const words[] = {"execute", "load", "other"};
+    uint64_t *known =
+        map_at(&state->known, (uintptr_t)thread->process, LESSER(model, STRING_LIMIT) << 2 | phase);
+    if (UNLIKELY(!*known))
+        *known = (uintptr_t)regions_find(&state->regions,
+                                         trace_string(thread->process->trace, model), words[phase]);
+    return (struct region *)*known;
 }
 
 static void add_time(struct region *region, uint64_t ns, bool is_unclosed)
@@ -30,67 +35,81 @@ static void add_time(struct region *region, uint64_t ns, bool is_unclosed)
     region->unclosed += is_unclosed;
 }
 
-static void add_scope(struct models *models, const struct annotation *scope)
+ALWAYS_INLINE bool see_event(void *state, const struct scope_event *event)
 {
-    add_time(regions_find(models->regions, annotation_name(scope), phase_of(scope)),
-             scope->end_ns - scope->start_ns, scope->is_unclosed);
+    const struct annotation *scope = &event->annotation;
+    if (event->change == SCOPE_OPENS && annotation_is_model(scope))
+        add_time(
+            region_of(state, event->thread, scope->model, scope->kind == ANNOTATION_MODEL_LOAD),
+            scope->end_ns - scope->start_ns, scope->is_unclosed);
+    return true;
 }
 
-static void add_call(struct models *models, const struct scoped_row *each)
+static void add_tied_call(struct model_state *state, const struct operation *call,
+                          struct model_call *outer)
 {
-    const struct row *row = each->timed->row;
-    const struct call *call = &row->call;
-    if (each->thread->model) {
-        const struct annotation *scope = &each->thread->model->annotation;
-        effort_add(&regions_find(models->regions, annotation_name(scope), phase_of(scope))->effort,
-                   each->effort);
-        return;
-    }
-    if (!call_has(call, FIELD_MODEL))
-        return;
-    size_t size = (each->thread->number + 1) * sizeof(struct visit);
-    if (!models->visits.data || size > models->visits.size)
-        must_have(vector_grow(&models->visits, size - models->visits.size));
-    struct visit *visit = &VECTOR_ITEMS(models->visits, struct visit)[each->thread->number];
-    bool is_inside = outer_call_holds(&visit->call, row);
+    bool is_inside = outer->level;
     if (!is_inside)
-        visit->phase = call_is(call, FLAG_LOADS)      ? load
-                       : call_is(call, FLAG_EXECUTES) ? execute
-                                                      : other;
-    struct region *region = regions_find(
-        models->regions, trace_string(row->trace, call_get(call, FIELD_MODEL, 0)), visit->phase);
-    effort_add(&region->effort, each->effort);
-    if (!is_inside && call_is(call, FLAG_UNFINISHED))
+        *outer = (struct model_call){call->level + 1U, call->flags & FLAG_LOADS      ? PHASE_LOAD
+                                                       : call->flags & FLAG_EXECUTES ? PHASE_EXECUTE
+                                                                                     : PHASE_OTHER};
+    struct region *region =
+        region_of(state, call->thread, record_get(call->record, FIELD_MODEL, 0), outer->phase);
+    effort_add(&region->effort, operation_effort(call));
+    if (!is_inside && call->flags & FLAG_UNFINISHED)
         region->unclosed++;
     else if (!is_inside)
-        add_time(region, row->duration_ns, false);
+        add_time(region, call->duration_ns, false);
 }
 
-static int read_trace(void *regions, const struct trace *trace, progress_function *progress)
+ALWAYS_INLINE bool see_call(void *context, const struct operation *call)
 {
-    struct models models = {.regions = regions};
-    struct scoped_rows rows;
-    scoped_rows_open(&rows, trace, 1, progress);
-    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
-        if (each->event == SCOPED_CALL)
-            add_call(&models, each);
-        else if (each->event == SCOPED_OPEN && annotation_is_model(each->annotation))
-            add_scope(&models, each->annotation);
+    struct model_state *state = context;
+    if (call->model) {
+        effort_add(&region_of(state, call->thread, call->model - 1U, call->is_load)->effort,
+                   operation_effort(call));
+        return true;
     }
-    vector_free(&models.visits);
-    return scoped_rows_close(&rows);
+    struct model_call *outer = VECTOR_AT(state->calls, struct model_call, call->thread->number);
+    outer->level = call->level < outer->level ? 0 : outer->level;
+    if (call->marks & MARK_HAS_MODEL)
+        add_tied_call(state, call, outer);
+    return true;
 }
 
-int view_by_model(const struct inputs *inputs, struct table *table)
+static bool see(const struct task *task, const struct batch *batch)
+{
+    return batch_each(batch, task->state, see_call, see_event);
+}
+
+static void merge(const struct task *task, void *regions)
+{
+    struct model_state *state = task->state;
+    must(state->known.error);
+    regions_merge(regions, &state->regions);
+    map_free(&state->known);
+    vector_free(&state->calls);
+}
+
+static const struct analyzer analyzer = {
+    NEEDS_EFFORT | NEEDS_SCOPES, GROUP_NONE, sizeof(struct model_state),
+    sizeof(struct set),          .see = see, .merge = merge,
+    .release = regions_release};
+
+static int make_table(const struct view_request *request, struct table *table)
 {
     static const struct column columns[REGION_CELLS] = {
         {"model", UNIT_TEXT}, {"phase", UNIT_TEXT}, REGION_COLUMNS};
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
-    view_check_annotation_rows(inputs, "model");
-    struct regions regions = {0};
-    int error = inputs_read_each(inputs, read_trace, &regions);
-    regions_finish(&regions, table);
-    if (!error && !table->cells.size)
+    regions_list(analysis_result(request->analysis, &analyzer), table);
+    if (!table->cells.size && !request->is_for_page)
         say("no models were recorded: no graphs, no Ascend models, and none from acceltap.h");
-    return error;
+    return 0;
 }
+
+static int check(const struct view_request *request)
+{
+    return view_check_annotation_rows(request, "model");
+}
+
+const struct view view_model = {"model", check, &analyzer, make_table, .page_order = 2};

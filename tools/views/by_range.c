@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "dump/read/totals.h"
-#include "tools/base/messages.h"
 #include "tools/views/regions.h"
 #include "tools/views/views.h"
 
@@ -14,24 +13,15 @@ struct stay {
     struct effort before;
 };
 
-struct ranges {
-    struct regions regions;
-    struct map stays; /* by thread and region */
+struct range_state {
+    struct set regions;
+    struct map stays;      /* by region and thread */
+    struct vector efforts; /* of each thread's calls so far */
 };
 
-static void open_range(struct ranges *ranges, struct scope *scope)
+static void open_range(struct stay *stay, const struct annotation *range)
 {
-    const struct annotation *range = &scope->annotation;
-    struct region *region = regions_find(&ranges->regions, annotation_name(range),
-                                         trace_label(range->trace, range->detail));
-    uint64_t *known = map_at(&ranges->stays, (uintptr_t)region, scope->thread->number);
-    must(ranges->stays.error);
-    if (!*known) {
-        struct stay *stay = must_have(malloc(sizeof(*stay)));
-        *stay = (struct stay){.region = region, .before = scope->thread->effort};
-        *known = (uintptr_t)stay;
-    }
-    struct stay *stay = scope->note = (struct stay *)*known;
+    struct region *region = stay->region;
     stay->open++;
     distribution_add(&region->times, range->end_ns - range->start_ns);
     region->unclosed += range->is_unclosed;
@@ -44,39 +34,58 @@ static void open_range(struct ranges *ranges, struct scope *scope)
     }
 }
 
-static void close_range(struct ranges *ranges, const struct scope *scope)
+ALWAYS_INLINE bool see_event(void *context, const struct scope_event *event)
 {
-    struct stay *stay = scope->note;
-    if (--stay->open)
-        return;
-    effort_add(&stay->region->effort, effort_since(scope->thread->effort, stay->before));
-    map_remove(&ranges->stays, (uintptr_t)stay->region, scope->thread->number);
-    free(stay);
-}
-
-static int read_trace(void *ranges, const struct trace *trace, progress_function *progress)
-{
-    struct scoped_rows rows;
-    scoped_rows_open(&rows, trace, 1, progress);
-    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));) {
-        if (!each->scope || !annotation_is_range(each->annotation))
-            continue;
-        if (each->event == SCOPED_OPEN)
-            open_range(ranges, each->scope);
-        else
-            close_range(ranges, each->scope);
+    struct range_state *state = context;
+    const struct annotation *range = &event->annotation;
+    if (!annotation_is_range(range))
+        return true;
+    struct region *region = regions_find(&state->regions, annotation_name(range),
+                                         trace_label(range->trace, range->detail));
+    struct effort effort = *VECTOR_AT(state->efforts, struct effort, event->thread->number);
+    struct stay *stay =
+        (struct stay *)map_get(&state->stays, (uintptr_t)region, event->thread->number);
+    if (!stay) {
+        stay = must_have(malloc(sizeof(*stay)));
+        *stay = (struct stay){.region = region, .before = effort};
+        *map_add(&state->stays, (uintptr_t)region, event->thread->number) = (uintptr_t)stay;
+        must(state->stays.error);
     }
-    return scoped_rows_close(&rows);
+    if (event->change == SCOPE_OPENS) {
+        open_range(stay, range);
+    } else if (!--stay->open) {
+        effort_add(&region->effort, effort_since(effort, stay->before));
+        map_remove(&state->stays, (uintptr_t)region, event->thread->number);
+        free(stay);
+    }
+    return true;
 }
 
-static int add_from_rows(const struct inputs *inputs, struct table *table)
+ALWAYS_INLINE bool see_call(void *context, const struct operation *call)
 {
-    struct ranges ranges = {0};
-    int error = inputs_read_each(inputs, read_trace, &ranges);
-    map_free(&ranges.stays);
-    regions_finish(&ranges.regions, table);
-    return error;
+    struct range_state *state = context;
+    effort_add(VECTOR_AT(state->efforts, struct effort, call->thread->number),
+               operation_effort(call));
+    return true;
 }
+
+static bool see(const struct task *task, const struct batch *batch)
+{
+    return batch_each(batch, task->state, see_call, see_event);
+}
+
+static void merge(const struct task *task, void *regions)
+{
+    struct range_state *state = task->state;
+    regions_merge(regions, &state->regions);
+    map_free(&state->stays);
+    vector_free(&state->efforts);
+}
+
+const struct analyzer range_analyzer = {
+    NEEDS_EFFORT | NEEDS_SCOPES, GROUP_NONE, sizeof(struct range_state),
+    sizeof(struct set),          .see = see, .merge = merge,
+    .release = regions_release};
 
 /* A stand-in whose calls are the trace's annotations. Only ranges get an api. */
 static struct trace with_ranges_as_calls(const struct trace *trace)
@@ -134,25 +143,33 @@ static int add_from_totals(const struct inputs *inputs, struct table *table)
     return error;
 }
 
-int view_by_range(const struct inputs *inputs, struct table *table)
+static int make_table(const struct view_request *request, struct table *table)
 {
     static const struct column columns[REGION_CELLS] = {
         {"name", UNIT_TEXT}, {"domain", UNIT_TEXT}, REGION_COLUMNS};
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
-    bool has_rows = false;
-    bool has_ranges = false;
-    for (size_t i = 0; i < inputs->count; i++) {
-        has_rows |= inputs->traces[i].process.level >= LEVEL_CALLS;
-        has_ranges |= annotations_count(&inputs->traces[i]).ranges > 0;
-    }
-    if (!has_ranges) {
-        say("no ranges were recorded; a program names them with NVTX, ROCTx or acceltap.h");
-        return 0;
-    }
-    if (!has_rows) {
-        say("level totals keeps the ranges' own times, but not the calls inside them");
+    const struct inputs *inputs = request->analysis->inputs;
+    if (!inputs_sum(inputs, trace_keeps_calls))
         return add_from_totals(inputs, table);
-    }
-    view_check_annotation_rows(inputs, "range");
-    return add_from_rows(inputs, table);
+    regions_list(analysis_result(request->analysis, &range_analyzer), table);
+    return 0;
 }
+
+static bool is_of_interest(const struct view_request *request)
+{
+    return inputs_sum(request->analysis->inputs, trace_range_count);
+}
+
+static int check(const struct view_request *request)
+{
+    if (!is_of_interest(request))
+        say("no ranges were recorded; a program names them with NVTX, ROCTx or acceltap.h");
+    else if (!inputs_sum(request->analysis->inputs, trace_keeps_calls))
+        say("level totals keeps the ranges' own times, but not the calls inside them");
+    else
+        return view_check_annotation_rows(request, "range");
+    return 0;
+}
+
+const struct view view_range = {"range",    check,           &range_analyzer,
+                                make_table, .page_order = 3, .is_of_interest = is_of_interest};

@@ -1,6 +1,5 @@
-/* One row for each rank, and the summary's lines on the ranks. */
+/* One row for each rank. */
 #include "tools/base/messages.h"
-#include "tools/base/render.h"
 #include "tools/ranks/ranks.h"
 #include "tools/views/views.h"
 
@@ -14,7 +13,7 @@ static struct cell open_call(const struct rank *rank)
     return (struct cell){0};
 }
 
-int view_by_rank(const struct inputs *inputs, struct table *table)
+static int make_table(const struct view_request *request, struct table *table)
 {
     static const struct column columns[] = {
         {"rank", UNIT_ID},         {"host", UNIT_TEXT},        {"pid", UNIT_ID},
@@ -24,6 +23,7 @@ int view_by_rank(const struct inputs *inputs, struct table *table)
         {"in_call", UNIT_TEXT},
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
+    const struct inputs *inputs = request->analysis->inputs;
     struct ranks ranks;
     ranks_group(&ranks, inputs);
     ranks_compare(&ranks, inputs);
@@ -51,25 +51,10 @@ int view_by_rank(const struct inputs *inputs, struct table *table)
     return 0;
 }
 
-void ranks_write_label(struct out *out, bool is_alert)
+static bool is_of_interest(const struct view_request *request)
 {
-    out_style(out, is_alert ? STYLE_ALERT : STYLE_PLAIN);
-    out_text(out, "ranks    ");
-    out_style(out, STYLE_PLAIN);
+    return request->analysis->inputs->count > 1;
 }
 
-size_t ranks_write(struct out *out, const struct inputs *inputs)
-{
-    struct ranks ranks;
-    ranks_group(&ranks, inputs);
-    size_t lines = 0;
-    /* Traces that were picked by hand are not a job with ranks missing. */
-    ranks.may_lack_some = inputs->has_searched;
-    if (ranks.numbered) {
-        ranks_compare(&ranks, inputs);
-        lines = ranks_write_absent(out, &ranks);
-        lines += ranks_write_straggler(out, &ranks);
-    }
-    ranks_free(&ranks);
-    return lines;
-}
+const struct view view_rank = {"rank", .table = make_table, .page_order = 9,
+                               .is_of_interest = is_of_interest, .keep_by = "excess_ns"};

@@ -1,21 +1,12 @@
 /* Each step's time and work, and whether it stands out among those of its process. */
-#include "dump/base/sort.h"
-#include "tools/base/messages.h"
+#include "tools/views/by_step.h"
+
 #include "tools/input/near_names.h"
-#include "tools/stream/steps.h"
-#include "tools/views/views.h"
 
 /* An outlier exceeds the median by this many median absolute deviations, and by this share. */
 #define OUTLIER_DEVIATIONS 5
 #define OUTLIER_SHARE 4
 #define FEWEST_STEPS 3
-
-struct step_names view_step_names;
-
-static void keep_step(void *steps, const struct step *step)
-{
-    must(vector_append(steps, step, sizeof(*step)));
-}
 
 static uint64_t median_of(struct vector *values)
 {
@@ -61,21 +52,12 @@ static const struct column split_columns[] = {USUAL_COLUMNS,
                                               {"tail_ns", UNIT_NS},
                                               {"trace", UNIT_TEXT}};
 
-struct listing {
-    struct table *table;
-    uint64_t origin_unix_ns;
-    unsigned matched;
-    bool has_steps;
-};
-
-static void add_row(const struct listing *listing, const struct step *step, uint64_t limit_ns)
+static void add_row(struct table *table, const struct step *step, uint64_t limit_ns)
 {
-    struct table *table = listing->table;
-    uint64_t offset_ns = trace_offset_ns(step->trace, listing->origin_unix_ns);
-    struct cell trace = cell_text(step->trace->name);
+    struct cell trace = cell_text(step->process->trace->name);
     must(table_add(table, (struct cell[]){
                               cell_number(step->number),
-                              cell_number(offset_ns + step->start_ns),
+                              cell_number(step->start_ns),
                               cell_time(step->duration_ns),
                               cell_number(step->effort.calls),
                               cell_number(step->effort.bytes),
@@ -89,57 +71,111 @@ static void add_row(const struct listing *listing, const struct step *step, uint
 }
 
 /* The steps at the edge where the trace's calls have no rows would show too few. */
-static void add_rows(const struct listing *listing, const struct step *first,
-                     const struct step *end)
+static void add_rows(struct table *table, const struct step *first, const struct step *end)
 {
-    const struct trace *trace = first->trace;
+    const struct trace *trace = first->process->trace;
     bool keeps_last = trace->process.keep == KEEP_LAST;
     for (bool is_cut = trace_dropped(trace); is_cut && first < end;)
         is_cut = !(keeps_last ? first++ : --end)->effort.calls;
     uint64_t limit_ns = usual_limit_ns(first, end);
     for (; first < end; first++)
-        add_row(listing, first, limit_ns);
+        add_row(table, first, limit_ns);
 }
 
-static int read_trace(void *context, const struct trace *trace, progress_function *progress)
-{
-    struct listing *listing = context;
-    struct vector found = {0};
+struct step_state {
     struct steps steps;
-    steps_open(&steps, trace, 1, view_step_names, keep_step, &found);
-    struct scoped_rows rows;
-    scoped_rows_open(&rows, trace, 1, progress);
-    for (const struct scoped_row *each; (each = scoped_rows_next(&rows));)
-        steps_note(&steps, each);
-    steps_close(&steps);
-    listing->matched |= steps.matched;
-    listing->has_steps |= found.size > 0;
-    const struct step *first = VECTOR_ITEMS(found, struct step);
-    if (found.size)
-        add_rows(listing, first, first + VECTOR_COUNT(found, struct step));
-    vector_free(&found);
-    return scoped_rows_close(&rows);
+    struct step_result times;
+    bool keeps_steps;
+    struct vector kept; /* by process, a vector of struct step */
+};
+
+static void take_step(void *context, const struct step *step)
+{
+    struct step_state *state = context;
+    if (state->keeps_steps)
+        *VECTOR_ADD(*VECTOR_AT(state->kept, struct vector, step->process->number), struct step) =
+            *step;
+    if (step->duration_ns == NOT_KNOWN)
+        return;
+    if (step->duration_ns >= state->times.durations.max)
+        state->times.slowest = step->number;
+    distribution_add(&state->times.durations, step->duration_ns);
+    state->times.calls += step->effort.calls;
 }
 
-static void require_matches(const struct inputs *inputs, unsigned matched)
+static void start(const struct task *task)
+{
+    struct step_state *state = task->state;
+    const struct view_request *request = task->options;
+    state->keeps_steps = request;
+    steps_open(&state->steps, task->part, request ? request->step_names : (struct step_names){{0}},
+               take_step, state);
+}
+
+static bool see(const struct task *task, const struct batch *batch)
+{
+    steps_see(&((struct step_state *)task->state)->steps, batch);
+    return true;
+}
+
+static void merge(const struct task *task, void *whole)
+{
+    struct step_state *state = task->state;
+    struct step_result *result = whole;
+    steps_close(&state->steps);
+    if (state->times.durations.count && state->times.durations.max >= result->durations.max)
+        result->slowest = state->times.slowest;
+    distribution_merge(&result->durations, &state->times.durations);
+    result->calls += state->times.calls;
+    result->matched |= state->steps.matched;
+
+    const char *const *names = state->steps.names.names;
+    bool is_split = names[STEP_FORWARD] || names[STEP_BACKWARD];
+    result->table.columns = is_split ? split_columns : whole_columns;
+    result->table.column_count = (is_split ? COUNT_OF(split_columns) : COUNT_OF(whole_columns)) -
+                                 (task->analysis->inputs->count == 1);
+    VECTOR_EACH (struct vector, steps, state->kept) {
+        const struct step *first = VECTOR_ITEMS(*steps, struct step);
+        result->has_steps |= steps->size > 0;
+        if (steps->size)
+            add_rows(&result->table, first, first + VECTOR_COUNT(*steps, struct step));
+        vector_free(steps);
+    }
+    vector_free(&state->kept);
+}
+
+static void release(void *whole)
+{
+    struct step_result *result = whole;
+    distribution_free(&result->durations);
+    vector_free(&result->table.cells);
+}
+
+const struct analyzer step_analyzer = {
+    STEPS_NEED, GROUP_NONE, sizeof(struct step_state), sizeof(struct step_result), start,
+    see,        merge,      .release = release};
+
+static int require_matches(const struct view_request *request, unsigned matched)
 {
     static const char *const flags[STEP_NAME_COUNT] = {"step-mark", "fp-point", "bp-point"};
     for (unsigned i = 0; i < STEP_NAME_COUNT; i++) {
-        const char *name = view_step_names.names[i];
+        const char *name = request->step_names.names[i];
         if (!name || matched & 1U << i)
             continue;
-        OUT_STRING(hint, MESSAGE_SIZE);
-        near_names_write(&hint, inputs, name);
-        die("--%s '%s' matches no recorded range, operator, kernel or function%s", flags[i], name,
-            out_string(&hint));
+        out_format(request->why,
+                   "--%s '%s' matches no recorded range, operator, kernel or function", flags[i],
+                   name);
+        near_names_write(request->why, request->analysis->inputs, name);
+        return -EINVAL;
     }
+    return 0;
 }
 
 static void explain_no_steps(const struct inputs *inputs)
 {
     const char *mark = inputs->traces[0].process.step_mark;
     OUT_STRING(hint, MESSAGE_SIZE);
-    if (*mark && !steps_were_recorded(inputs->traces, inputs->count)) {
+    if (*mark && !inputs_sum(inputs, trace_step_count)) {
         near_names_write(&hint, inputs, mark);
         say("no steps were recorded: the step mark '%s' began none%s", mark, out_string(&hint));
     } else {
@@ -148,21 +184,32 @@ static void explain_no_steps(const struct inputs *inputs)
     }
 }
 
-int view_by_step(const struct inputs *inputs, struct table *table)
+static int make_table(const struct view_request *request, struct table *table)
 {
-    const char *const *names = view_step_names.names;
-    bool is_split = names[STEP_FORWARD] || names[STEP_BACKWARD];
-    *table = (struct table){.columns = is_split ? split_columns : whole_columns,
-                            .column_count =
-                                (is_split ? COUNT_OF(split_columns) : COUNT_OF(whole_columns)) -
-                                (inputs->count == 1)};
-    view_check_annotation_rows(inputs, "step");
-    struct listing listing = {table, .origin_unix_ns =
-                                         traces_origin_unix_ns(inputs->traces, inputs->count)};
-    int error = inputs_read_each(inputs, read_trace, &listing);
-    if (!error)
-        require_matches(inputs, listing.matched);
-    if (!error && !listing.has_steps)
-        explain_no_steps(inputs);
+    struct step_result *result = analysis_result(request->analysis, &step_analyzer);
+    *table = result->table;
+    result->table.cells = (struct vector){0};
+    int error = require_matches(request, result->matched);
+    if (!error && !result->has_steps && !request->is_for_page)
+        explain_no_steps(request->analysis->inputs);
     return error;
 }
+
+static int check(const struct view_request *request)
+{
+    return view_check_annotation_rows(request, "step");
+}
+
+static bool is_of_interest(const struct view_request *request)
+{
+    return request->step_names.names[STEP_MARK] ||
+           inputs_sum(request->analysis->inputs, trace_step_count);
+}
+
+const struct view view_step = {"step",
+                               check,
+                               &step_analyzer,
+                               make_table,
+                               .page_order = 8,
+                               .is_of_interest = is_of_interest,
+                               .keep_by = "duration_ns"};

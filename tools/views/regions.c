@@ -1,20 +1,35 @@
-/* Finds a region by where its texts lie, or else by the texts. */
+/* Finds regions by their texts, and adds them up. */
 #include "tools/views/regions.h"
 
-#include "tools/base/messages.h"
-#include "tools/base/named.h"
-
-struct region *regions_find(struct regions *regions, const char *name, const char *detail)
+struct region *regions_find(struct set *regions, const char *name, const char *detail)
 {
-    struct recent_region *recent =
-        &regions->recent[slot_of((uintptr_t)name + (uintptr_t)detail, RECENT_REGION_BITS)];
-    if (LIKELY(recent->name == name && recent->detail == detail))
-        return recent->region;
-    struct region *region = named_at(
-        &regions->all, name, (uintptr_t)set_text(&regions->details, detail), sizeof(*region));
+    struct region *region =
+        set_named(regions, name, *detail ? (uintptr_t)text_keep(detail) : 0, sizeof(*region));
     region->detail = detail;
-    *recent = (struct recent_region){name, detail, region};
     return region;
+}
+
+void regions_merge(struct set *whole, struct set *part)
+{
+    if (!set_count(whole)) {
+        *whole = *part;
+        return;
+    }
+    SET_EACH (struct region, own, *part) {
+        struct region *region = regions_find(whole, own->name, own->detail);
+        distribution_merge(&region->times, &own->times);
+        region->total_ns += own->total_ns;
+        region->unclosed += own->unclosed;
+        effort_add(&region->effort, own->effort);
+    }
+    set_free(part);
+}
+
+void regions_release(void *regions)
+{
+    SET_EACH (struct region, region, *(struct set *)regions)
+        distribution_free(&region->times);
+    set_free(regions);
 }
 
 static void add_row(struct table *table, const struct region *region)
@@ -38,14 +53,10 @@ static void add_row(struct table *table, const struct region *region)
                           }));
 }
 
-void regions_finish(struct regions *regions, struct table *table)
+void regions_list(struct set *regions, struct table *table)
 {
-    map_free(&regions->all.places);
-    sort_largest_first(&regions->all, offsetof(struct region, total_ns));
-    VECTOR_EACH (struct region *, region, regions->all.items) {
-        add_row(table, *region);
-        distribution_free(&(*region)->times);
-    }
-    set_free(&regions->all);
-    set_free(&regions->details);
+    map_free(&regions->places);
+    set_sort_largest_first(regions, offsetof(struct region, total_ns));
+    SET_EACH (struct region, region, *regions)
+        add_row(table, region);
 }

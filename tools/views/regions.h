@@ -2,8 +2,7 @@
 #pragma once
 
 #include "tools/base/distribution.h"
-#include "tools/base/set.h"
-#include "tools/stream/scoped_rows.h"
+#include "tools/stream/analysis.h"
 
 struct region {
     const char *name;
@@ -14,21 +13,12 @@ struct region {
     struct effort effort;
 };
 
-#define RECENT_REGION_BITS 8
+/* `regions` is a set of them. The texts must stay where they are. */
+struct region *regions_find(struct set *regions, const char *name, const char *detail);
 
-/* Zeroed is empty. */
-struct regions {
-    struct set all;
-    struct set details;
-    struct recent_region {
-        const char *name;
-        const char *detail;
-        struct region *region;
-    } recent[1 << RECENT_REGION_BITS];
-};
-
-/* The texts must stay where they are. */
-struct region *regions_find(struct regions *regions, const char *name, const char *detail);
+/* Takes all that `part` has. */
+void regions_merge(struct set *whole, struct set *part);
+void regions_release(void *regions);
 
 enum {
     REGION_NAME,
@@ -44,6 +34,9 @@ enum {
     REGION_CELLS = 14,
 };
 
+/* Its result is a set of regions. */
+extern const struct analyzer range_analyzer;
+
 /* The columns after the first two. */
 #define REGION_COLUMNS                                                                             \
     {"count", UNIT_COUNT}, {"total_ns", UNIT_NS}, {"mean_ns", UNIT_NS}, {"min_ns", UNIT_NS},       \
@@ -53,5 +46,5 @@ enum {
         "unclosed", UNIT_COUNT                                                                     \
     }
 
-/* Adds a row for each, longest first, and frees them. */
-void regions_finish(struct regions *regions, struct table *table);
+/* Adds a row for each, longest first. */
+void regions_list(struct set *regions, struct table *table);

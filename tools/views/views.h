@@ -1,46 +1,51 @@
-/* The tables behind `report --by`. */
+/* The tables behind `report --by`. A view is one file, which defines view_NAME, and one row here.
+ */
 #pragma once
 
 #include "dump/base/table.h"
-#include "tools/input/inputs.h"
 #include "tools/stream/steps.h"
 
-enum {
-    VIEW_FUNCTION,
-    VIEW_THREAD,
-    VIEW_KERNEL,
-    VIEW_COPY,
-    VIEW_DEVICE,
-    VIEW_CALLER,
-    VIEW_RANK,
-    VIEW_FINDING,
-    VIEW_RANGE,
-    VIEW_STEP,
-    VIEW_MODEL,
-    VIEW_COUNT
+#define VIEWS(ROW)                                                                                 \
+    ROW(function)                                                                                  \
+    ROW(thread)                                                                                    \
+    ROW(kernel)                                                                                    \
+    ROW(copy) ROW(device) ROW(caller) ROW(range) ROW(step) ROW(model) ROW(rank) ROW(finding)
+
+/* What a view is asked for. */
+struct view_request {
+    struct analysis *analysis;
+    struct step_names step_names;
+    bool is_for_page; /* which says what is missing by itself */
+    struct out *why;  /* the cause of -EINVAL */
 };
 
+struct view {
+    const char *name;
+    /* Refuses traces that cannot have the view, and warns of what it will lack. May be null. */
+    int (*check)(const struct view_request *request);
+    const struct analyzer *analyzer; /* or null; its options are the request */
+    /* Its texts point into the traces. Free its cells in any case. */
+    int (*table)(const struct view_request *request, struct table *table);
+    bool leaves_out_open_calls;
+
+    /* On the page, those that tend to be short come first, and leave their room to the others. */
+    unsigned page_order;
+    bool (*is_of_interest)(const struct view_request *request); /* null for always */
+    const char *keep_by; /* for a table that does not begin with what matters most */
+};
+
+#define VIEW_DECLARATION(name) extern const struct view view_##name;
+VIEWS(VIEW_DECLARATION)
+
+#define VIEW_NUMBER(name) VIEW_NUMBER_OF_##name,
+enum { VIEWS(VIEW_NUMBER) VIEW_COUNT };
+
+extern const struct view *const views[VIEW_COUNT];
 extern const char *const view_words[VIEW_COUNT + 1];
 
-/* The table's texts point into the traces. */
-extern int (*const view_builders[VIEW_COUNT])(const struct inputs *inputs, struct table *table);
+/* Checks the view, and asks for its analyzer. The request must outlive the analysis. */
+int view_want(const struct view *view, const struct view_request *request);
 
-int view_by_thread(const struct inputs *inputs, struct table *table);
-int view_by_rank(const struct inputs *inputs, struct table *table);
-int view_by_finding(const struct inputs *inputs, struct table *table);
-int view_by_caller(const struct inputs *inputs, struct table *table);
-int view_by_range(const struct inputs *inputs, struct table *table);
-int view_by_step(const struct inputs *inputs, struct table *table);
-int view_by_model(const struct inputs *inputs, struct table *table);
-
-/* The views that need no more than an activity. Their tables outlast it. */
-struct activity;
-typedef int activity_table(const struct activity *activity, struct table *table);
-activity_table kernel_table, copy_table, device_table;
-
-/* What view_by_step() looks for. */
-extern struct step_names view_step_names;
-
-/* For a view that is made from rows: exits if there are none, and says what else is missing. */
-void view_check_device_rows(const struct inputs *inputs, const char *view);
-void view_check_annotation_rows(const struct inputs *inputs, const char *view);
+/* The checks of views that are made from rows. */
+int view_check_device_rows(const struct view_request *request, const char *view);
+int view_check_annotation_rows(const struct view_request *request, const char *view);

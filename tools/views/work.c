@@ -1,26 +1,118 @@
-/* Finds a row's group by its numbers, and by name only the first time. */
+/* Sums by the stream's numbers, and finds each group by its name only when parts are merged. */
 #include "tools/views/work.h"
 
 #include <stdlib.h>
 
-#include "tools/base/messages.h"
-#include "tools/base/named.h"
+/* Among 100,000 kernels each row misses the cache, so groups are fetched this far ahead. */
+#define AHEAD 8
 
-static size_t kernel_slots(const struct trace *trace)
+struct numbered_cause {
+    uint32_t waiter;
+    uint32_t work; /* or 0 */
+    const struct trace *trace;
+    uint64_t stack;
+    uint64_t ns;
+};
+
+struct work_state {
+    struct vector groups; /* by number; 0 takes the calls that do not count */
+    struct set causes;
+};
+
+static void add_cause(struct work_state *state, struct numbered_cause cause)
 {
-    return VECTOR_COUNT(trace->strings, uint32_t);
+    struct numbered_cause *known = set_numbered(
+        &state->causes, (uint64_t)cause.waiter << 32 | (cause.work ? cause.work : cause.stack),
+        (uintptr_t)cause.trace, sizeof(cause));
+    cause.ns += known->ns;
+    *known = cause;
 }
 
-void work_groups_init(struct work_groups *groups, const struct inputs *inputs)
+static void add_waiting(struct work_state *state, const struct operation *call)
 {
-    *groups = (struct work_groups){.traces = inputs->traces, .trace_count = inputs->count};
-    groups->known = must_have(calloc(inputs->count, sizeof(*groups->known)));
-    for (size_t i = 0; i < inputs->count; i++) {
-        const struct trace *trace = &inputs->traces[i];
-        size_t slots = kernel_slots(trace) + 1 +
-                       VECTOR_COUNT(trace->functions, struct trace_function) * DIRECTION_COUNT;
-        groups->known[i] = must_have(calloc(slots, sizeof(struct work_group *)));
+    VECTOR_AT(state->groups, struct work_group, call->work)->waiting_ns += call->waiting_ns;
+    add_cause(state, (struct numbered_cause){call->work, call->waited_for, .ns = call->waiting_ns});
+    add_cause(state, (struct numbered_cause){call->work, 0, operation_trace(call), call->stack,
+                                             call->waiting_ns});
+}
+
+static void add_spans(struct work_state *state, const struct batch *batch)
+{
+    struct work_group *groups = VECTOR_ITEMS(state->groups, struct work_group);
+    const struct device_span *spans = VECTOR_ITEMS(batch->spans, struct device_span);
+    size_t count = VECTOR_COUNT(batch->spans, struct device_span);
+    for (size_t i = 0; i < count; i++) {
+        struct work_group *group = &groups[spans[i].name];
+        if (i + AHEAD < count)
+            __builtin_prefetch(&groups[spans[i + AHEAD].name].spans);
+        group->timed_bytes += spans[i].work[0] - (spans[i].work[0] != 0);
+        distribution_add(&group->spans, spans[i].duration_ns);
+        distribution_add(&group->delays, spans[i].delay_ns);
     }
+}
+
+static bool see(const struct task *task, const struct batch *batch)
+{
+    struct work_state *state = task->state;
+    BATCH_EACH (call, batch) {
+        struct work_group *group =
+            VECTOR_AT(state->groups, struct work_group, call->marks & MARK_COUNTS ? call->work : 0);
+        group->calls++;
+        group->host_ns += call->duration_ns;
+        group->bytes += call->bytes;
+        if (call->waiting_ns)
+            add_waiting(state, call);
+    }
+    add_spans(state, batch);
+    return true;
+}
+
+static struct work_group *group_for(struct work_result *result, const struct part *part,
+                                    uint32_t number)
+{
+    const struct work_name *name = part_work_name(part, number);
+    struct work_group *group =
+        set_named(&result->groups, name->name, name->category * DIRECTION_COUNT + name->direction,
+                  sizeof(*group));
+    group->category = name->category;
+    group->direction = name->direction;
+    return group;
+}
+
+static void merge(const struct task *task, void *whole)
+{
+    struct work_state *state = task->state;
+    struct work_result *result = whole;
+    for (uint32_t number = 0; number < VECTOR_COUNT(state->groups, struct work_group); number++) {
+        struct work_group *own = VECTOR_ITEMS(state->groups, struct work_group) + number;
+        if (!number) {
+            distribution_free(&own->spans);
+            distribution_free(&own->delays);
+            continue;
+        }
+        struct work_group *group = group_for(result, task->part, number);
+        group->calls += own->calls;
+        group->host_ns += own->host_ns;
+        group->bytes += own->bytes;
+        group->waiting_ns += own->waiting_ns;
+        group->timed_bytes += own->timed_bytes;
+        result->has_spans |= own->spans.count > 0;
+        distribution_merge(&group->spans, &own->spans);
+        distribution_merge(&group->delays, &own->delays);
+    }
+    SET_EACH (struct numbered_cause, own, state->causes) {
+        struct cause key = {group_for(result, task->part, own->waiter),
+                            own->work ? group_for(result, task->part, own->work) : NULL, own->trace,
+                            own->stack, 0};
+        struct cause *cause =
+            set_at(&result->causes, &key, offsetof(struct cause, ns), sizeof(key));
+        const struct cause **largest =
+            cause->work ? &key.waiter->waited_for : &key.waiter->waited_at;
+        cause->ns += own->ns;
+        *largest = *largest && (*largest)->ns >= cause->ns ? *largest : cause;
+    }
+    vector_free(&state->groups);
+    set_free(&state->causes);
 }
 
 static int by_identity(const void *one, const void *other)
@@ -31,64 +123,6 @@ static int by_identity(const void *one, const void *other)
         return a->category < b->category ? -1 : 1;
     int order = strcmp(a->name, b->name);
     return order ? order : (int)a->direction - (int)b->direction;
-}
-
-static NEVER_INLINE struct work_group *find(struct work_groups *groups, const struct row *row,
-                                            enum category category, enum direction direction)
-{
-    struct work_group *group = named_at(&groups->all, row_work_name(row),
-                                        category * DIRECTION_COUNT + direction, sizeof(*group));
-    group->category = category;
-    group->direction = direction;
-    return group;
-}
-
-/* A row has a category only if the trace knows its function. */
-struct work_group *work_group_of(struct work_groups *groups, const struct row *row,
-                                 enum category category)
-{
-    struct work_group **known = groups->known[row->trace - groups->traces];
-    uint64_t kernel = category == CATEGORY_LAUNCH ? call_get(&row->call, FIELD_KERNEL, 0) : 0;
-    if (kernel < kernel_slots(row->trace) && known[kernel])
-        return known[kernel];
-    uint64_t direction = call_get(&row->call, FIELD_DIRECTION, DIRECTION_NONE);
-    direction =
-        direction < DIRECTION_COUNT && category != CATEGORY_LAUNCH ? direction : DIRECTION_NONE;
-    known += *trace_string(row->trace, kernel)
-                 ? kernel
-                 : kernel_slots(row->trace) + row->call.function * DIRECTION_COUNT + direction;
-    if (UNLIKELY(!*known))
-        *known = find(groups, row, category, (enum direction)direction);
-    return *known;
-}
-
-static void add_span(struct work_group *group, const struct work_share *share)
-{
-    group->timed_bytes += share->bytes;
-    distribution_add(&group->spans, share->ns);
-    if (group->category == CATEGORY_LAUNCH)
-        distribution_add(&group->delays, share->delay_ns);
-}
-
-void work_groups_add_batch(struct work_groups *groups)
-{
-    struct work_share *spans_end = groups->batch;
-    for (struct work_share *share = groups->batch; share < groups->batch + groups->batched;
-         share++) {
-        struct work_group *group = share->group;
-        if (share->is_span) {
-            distribution_prefetch(&group->spans, share->ns);
-            distribution_prefetch(&group->delays, share->delay_ns);
-            *spans_end++ = *share;
-        } else {
-            group->calls++;
-            group->host_ns += share->ns;
-            group->bytes += share->bytes;
-        }
-    }
-    for (const struct work_share *share = groups->batch; share < spans_end; share++)
-        add_span(share->group, share);
-    groups->batched = 0;
 }
 
 static int by_rank(const void *one, const void *other)
@@ -104,22 +138,24 @@ static int by_rank(const void *one, const void *other)
     return a->host_ns == b->host_ns ? by_identity(a, b) : a->host_ns > b->host_ns ? -1 : 1;
 }
 
-void work_groups_finish(struct work_groups *groups)
+static void finish(const struct analysis *analysis, void *whole)
 {
-    work_groups_add_batch(groups);
-    struct vector *all = &groups->all.items;
-    if (all->size)
-        qsort(all->data, VECTOR_COUNT(*all, void *), sizeof(void *), by_rank);
+    struct set *groups = &((struct work_result *)whole)->groups;
+    if (set_count(groups))
+        qsort(groups->items.data, set_count(groups), sizeof(void *), by_rank);
 }
 
-void work_groups_free(struct work_groups *groups)
+static void release(void *whole)
 {
-    for (size_t i = 0; i < groups->trace_count; i++)
-        free(groups->known[i]);
-    free(groups->known);
-    WORK_GROUPS_EACH (group, *groups) {
+    struct work_result *result = whole;
+    SET_EACH (struct work_group, group, result->groups) {
         distribution_free(&group->spans);
         distribution_free(&group->delays);
     }
-    set_free(&groups->all);
+    set_free(&result->groups);
+    set_free(&result->causes);
 }
+
+const struct analyzer work_analyzer = {
+    NEEDS_WAITS, GROUP_NONE,     sizeof(struct work_state), sizeof(struct work_result),
+    .see = see,  .merge = merge, .finish = finish,          .release = release};

@@ -1,0 +1,194 @@
+/*
+ * What analyzers see: batches of operations and events in order of start, with all resolved.
+ *
+ * Traces that bear on one another are read together, as one *part*. Numbers are dense within a
+ * part, and times count from the earliest origin among all inputs.
+ */
+#pragma once
+
+#include "dump/read/annotations.h"
+#include "tools/base/containers.h"
+
+#define NO_ORDINAL UINT32_MAX
+
+struct function_facts {
+    const char *name;
+    const char *api;
+    uint32_t id; /* in its trace */
+    enum category category;
+    enum role role;
+    unsigned traits;
+    uint32_t family; /* the same for a runtime and its driver, which share their devices */
+};
+
+struct traced_process {
+    const struct trace *trace;
+    uint32_t number;
+    uint32_t rank; /* a number for each rank of the part, or NO_ORDINAL for a helper of a job */
+    uint64_t offset_ns;
+    uint64_t end_ns;
+    struct function_facts *functions; /* by id; one that the trace does not list is 0 */
+    size_t function_count;
+};
+
+struct host_thread {
+    const struct traced_process *process;
+    uint32_t tid;
+    uint32_t number;
+};
+
+/* One kernel, copy or fill as it ran. */
+struct device_span {
+    uint64_t start_ns;
+    uint64_t duration_ns;
+    uint64_t work[2];  /* as the first work words of a call */
+    uint64_t delay_ns; /* since the start of the call that is counted for it */
+    uint32_t name;     /* as an operation's `work` */
+    uint32_t device;   /* in the part's devices, from 1; or 0 */
+};
+
+enum operation_mark {
+    MARK_HAS_BYTES = 1,
+    MARK_IS_INNER = 2,  /* it was made inside another call, which may have no row */
+    MARK_HAS_INNER = 4, /* calls were made inside it */
+    MARK_HAS_ROW = 8,   /* or else only its spans are left, and it has no duration */
+    MARK_COUNTS = 16,   /* it is the one call that counts for its `work` */
+    MARK_REPEATS = 32,  /* a call around it does, as when a runtime hands a launch to its driver */
+    MARK_COPIES = 64,   /* it counts, and its `bytes` were copied */
+    MARK_HAS_MODEL = 128,
+};
+
+/* One call. Ids are those of its trace, and 0 stands for none. */
+struct operation {
+    const struct host_thread *thread;
+    const struct function_facts *function;
+    const uint64_t *record;          /* for the fields that are seldom wanted */
+    const struct device_span *spans; /* NEEDS_SPANS */
+    uint64_t id;                     /* its number among the rows of its part */
+    uint64_t start_ns;
+    uint64_t duration_ns;
+    uint64_t bytes;
+    uint64_t device_ns; /* the sum of its spans */
+    uint32_t span_count;
+    uint32_t stack;
+    uint32_t kernel;
+    uint32_t device; /* the runtime's ordinal, or NO_ORDINAL */
+    uint32_t stream; /* the same */
+    uint16_t flags;  /* enum call_flag */
+    uint8_t marks;
+    uint8_t direction;
+
+    /* NEEDS_SCOPES: the innermost that its thread is in. */
+    uint32_t range;       /* its label plus one */
+    uint32_t model : 31;  /* one that the program has named: its string plus one */
+    uint32_t is_load : 1; /* and is loading, not executing */
+
+    /* NEEDS_NESTING */
+    uint16_t depth; /* as it was recorded */
+    uint16_t level; /* the calls around it that have come before it in the stream */
+    uint32_t work;  /* in the part's names of kernels and copies, from 1 */
+
+    /* NEEDS_WAITS: the start of the call, for as long as earlier work on its device held it up. */
+    uint64_t waiting_ns;
+    uint32_t waited_for; /* as `work` */
+};
+
+ALWAYS_INLINE const struct trace *operation_trace(const struct operation *operation)
+{
+    return operation->thread->process->trace;
+}
+
+/* A call that never returned lasts as long as its process. */
+ALWAYS_INLINE uint64_t operation_end_ns(const struct operation *operation)
+{
+    return UNLIKELY(flags_say_running(operation->flags))
+               ? operation->thread->process->end_ns
+               : operation->start_ns + operation->duration_ns;
+}
+
+/* Without the calls inside it. */
+ALWAYS_INLINE uint64_t operation_self_ns(const struct operation *operation)
+{
+    if (!(operation->marks & MARK_HAS_INNER))
+        return operation->duration_ns;
+    uint64_t nested_ns = clock_to_ns(operation_trace(operation)->scale,
+                                     record_get(operation->record, FIELD_NESTED, 0));
+    return operation->duration_ns - LESSER(nested_ns, operation->duration_ns);
+}
+
+/* What some calls come to. */
+struct effort {
+    uint64_t calls;
+    uint64_t bytes; /* that were copied */
+    uint64_t spans;
+    uint64_t device_ns;
+};
+
+ALWAYS_INLINE struct effort operation_effort(const struct operation *operation)
+{
+    return (struct effort){(operation->marks & MARK_HAS_ROW) != 0,
+                           operation->bytes & -(uint64_t)((operation->marks & MARK_COPIES) != 0),
+                           operation->span_count, operation->device_ns};
+}
+
+ALWAYS_INLINE void effort_add(struct effort *sum, struct effort more)
+{
+    *sum = (struct effort){sum->calls + more.calls, sum->bytes + more.bytes,
+                           sum->spans + more.spans, sum->device_ns + more.device_ns};
+}
+
+static inline struct effort effort_since(struct effort now, struct effort before)
+{
+    return (struct effort){now.calls - before.calls, now.bytes - before.bytes,
+                           now.spans - before.spans, now.device_ns - before.device_ns};
+}
+
+/* A call is inside a range or a model if it starts in it, on the thread that began it. */
+enum scope_change { SCOPE_UNCHANGED, SCOPE_OPENS, SCOPE_CLOSES };
+
+/* An annotation at its start; a range or a model also at its end. Each that opens also closes. */
+struct scope_event {
+    struct annotation annotation;
+    const struct host_thread *thread;
+    enum scope_change change;
+    uint32_t position; /* the batch's operations before it */
+};
+
+struct batch {
+    struct operation *operations;
+    size_t count;
+    struct vector words;  /* of their records */
+    struct vector spans;  /* struct device_span: theirs, in their order */
+    struct vector events; /* struct scope_event; NEEDS_SCOPES */
+    bool is_last;
+
+    /*
+     * NEEDS_OUTER_CALLS: pointers to the calls as the program made them. One with a role stands for
+     * all those beneath it, comes after the last of them, and has what only they told. Its work
+     * starts with the first span and takes `device_ns`. FLAG_BLOCKS and FLAG_PAGEABLE are complete.
+     */
+    struct vector outer_calls;
+    struct vector joined; /* where such calls lie */
+};
+
+/* Goes through both in order, for as long as they return true. Returns whether all did. */
+ALWAYS_INLINE bool batch_each(const struct batch *batch, void *state,
+                              bool (*see_operation)(void *state, const struct operation *operation),
+                              bool (*see_event)(void *state, const struct scope_event *event))
+{
+    const struct scope_event *events = VECTOR_ITEMS(batch->events, struct scope_event);
+    size_t event_count = VECTOR_COUNT(batch->events, struct scope_event);
+    for (size_t next = 0, i = 0;; next++) {
+        for (size_t end = next < event_count ? events[next].position : batch->count; i < end; i++)
+            if (!see_operation(state, &batch->operations[i]))
+                return false;
+        if (next == event_count)
+            return true;
+        if (!see_event(state, &events[next]))
+            return false;
+    }
+}
+
+#define BATCH_EACH(each, batch)                                                                    \
+    for (struct operation *each = (batch)->operations, *end_ = each + (batch)->count; each < end_; \
+         each++)

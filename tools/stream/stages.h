@@ -1,0 +1,60 @@
+/* The stages that fill a batch and resolve it. Each keeps what it must know of earlier batches. */
+#pragma once
+
+#include "dump/read/calls.h"
+#include "tools/stream/analysis.h"
+
+/* Few enough to stay in a core's cache, and enough to be worth a change of turns. */
+#define BATCH_SIZE 2048
+
+/* source.c: merges calls, spans and annotations. */
+struct batch_source {
+    struct timed_rows calls;
+    struct annotations annotations;
+    struct part *part;
+    const struct annotation *annotation; /* the next */
+    struct timed_row row;                /* read, and not yet given out, if `has_row` */
+    bool has_row;
+    bool has_ended;
+    struct vector ends; /* a heap of {end in ns, struct open_scope *} */
+    struct open_scope *spare;
+};
+
+void source_open(struct batch_source *source, struct part *part, unsigned needs);
+
+/* With `stops`, and after the end, the batch is empty and the last. */
+void source_fill(struct batch_source *source, struct batch *batch, bool stops);
+
+/* As rows_read_ahead(). */
+bool source_read_ahead(struct batch_source *source, struct chunk_reader *reader);
+
+/* Returns an error in reading. */
+int source_close(struct batch_source *source);
+
+/* nesting.c. Set `part`. */
+struct nesting {
+    struct part *part;
+    struct vector threads;
+    struct vector processes;
+};
+
+void nesting_resolve(struct nesting *nesting, struct batch *batch);
+void nesting_free(struct nesting *nesting);
+
+/* waits.c. Set `part`. */
+struct waits {
+    struct part *part;
+    struct set queues;
+};
+
+void waits_resolve(struct waits *waits, struct batch *batch);
+void waits_free(struct waits *waits);
+
+/* joining.c */
+struct joining {
+    struct vector threads;
+    size_t held;
+};
+
+void joining_resolve(struct joining *joining, struct batch *batch);
+void joining_free(struct joining *joining);

@@ -1,0 +1,97 @@
+/* No span starts before its call, so whatever has ended by the present call can be summed for good.
+ */
+#include "tools/views/busy.h"
+
+#include <stdlib.h>
+
+#include "tools/views/views.h"
+
+struct device_state {
+    struct intervals spans;
+    uint64_t operations;
+    uint64_t first_ns;
+    uint64_t last_ns;
+    uint64_t busy_ns;
+    uint64_t *bins;
+};
+
+static void settle(const struct task *task, struct device_state *device, uint64_t now_ns)
+{
+    const struct view_request *request = task->options;
+    const struct recorded *recorded = &task->analysis->recorded;
+    intervals_settle(&device->spans, now_ns);
+    if (request && request->is_for_page && !device->bins)
+        device->bins = must_have(calloc(BIN_COUNT, sizeof(*device->bins)));
+    struct axis axis = axis_over(recorded);
+    VECTOR_EACH (struct pair, busy, device->spans.settled) {
+        device->busy_ns +=
+            recorded_until(recorded, busy->value) - recorded_until(recorded, busy->key);
+        if (device->bins)
+            bins_cover(device->bins, &axis, busy->key, busy->value);
+    }
+}
+
+static bool see(const struct task *task, const struct batch *batch)
+{
+    struct vector *devices = task->state;
+    VECTOR_EACH (const struct device_span, span, batch->spans) {
+        if (UNLIKELY(!span->device))
+            continue;
+        struct device_state *device = VECTOR_AT(*devices, struct device_state, span->device - 1);
+        uint64_t end_ns = GREATER(span->start_ns + span->duration_ns, span->start_ns);
+        device->first_ns =
+            device->operations++ ? LESSER(device->first_ns, span->start_ns) : span->start_ns;
+        device->last_ns = GREATER(device->last_ns, end_ns);
+        intervals_add(&device->spans, span->start_ns, end_ns);
+    }
+    VECTOR_EACH (struct device_state, device, *devices)
+        if (batch->count && intervals_are_due(&device->spans))
+            settle(task, device, batch->operations[batch->count - 1].start_ns);
+    return true;
+}
+
+/* Ranks that share a device are one part, so no device comes twice. */
+static void merge(const struct task *task, void *uses)
+{
+    struct vector *devices = task->state;
+    const struct recorded *recorded = &task->analysis->recorded;
+    const struct host_device *identity = VECTOR_ITEMS(task->part->devices, struct host_device);
+    VECTOR_EACH (struct device_state, device, *devices) {
+        settle(task, device, UINT64_MAX);
+        *VECTOR_ADD(*(struct vector *)uses, struct device_use) =
+            (struct device_use){*identity++,
+                                device->operations,
+                                recorded_until(recorded, device->first_ns),
+                                recorded_until(recorded, device->last_ns),
+                                device->busy_ns,
+                                device->bins};
+        intervals_free(&device->spans);
+    }
+    vector_free(devices);
+}
+
+static int by_busy_time(const void *one, const void *other)
+{
+    const struct device_use *a = one;
+    const struct device_use *b = other;
+    return (a->busy_ns < b->busy_ns) - (a->busy_ns > b->busy_ns);
+}
+
+static void finish(const struct analysis *analysis, void *result)
+{
+    struct vector *uses = result;
+    if (uses->size)
+        qsort(uses->data, VECTOR_COUNT(*uses, struct device_use), sizeof(struct device_use),
+              by_busy_time);
+}
+
+static void release(void *uses)
+{
+    VECTOR_EACH (struct device_use, use, *(struct vector *)uses)
+        free(use->bins);
+    vector_free(uses);
+}
+
+const struct analyzer busy_analyzer = {
+    NEEDS_WAITS, GROUP_RANKS,    sizeof(struct vector), sizeof(struct vector),
+    .see = see,  .merge = merge, .finish = finish,      .release = release};
