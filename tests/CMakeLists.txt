@@ -1,4 +1,4 @@
-# The system tests compile their own hosts: see system/harness.py.
+# The system tests compile their own hosts: see system/support/harness.py.
 option(ACCELTAP_FUZZ "Build the libFuzzer targets; tests/fuzz/run gives the flags they need" OFF)
 
 add_library(recording STATIC recording.c)

@@ -4,7 +4,7 @@ import csv
 
 from bench import Bench
 
-# For each rule, the counts and sizes that tests/system/hosts/wasteful.c is run with.
+# For each rule, the counts and sizes that tests/system/reports/wasteful.c is run with.
 CASES = {
     "small-copies": [(2_000, 64), (16_000, 1024), (1_000, 16384)],
     "allocation-churn": [(50_000, 4096), (200_000, 1 << 20), (10, 64 << 20)],

@@ -1,10 +1,15 @@
 """Fixtures for the system tests, which run real processes against a finished build."""
 
 import signal
+import sys
+from pathlib import Path
 
 import pytest
 
-from harness import Tap, Toolchain
+# Modules are imported by their bare names, whichever folder they are in.
+sys.path[:0] = sorted({str(module.parent) for module in Path(__file__).parent.glob("*/*.py")})
+
+from harness import Tap, Toolchain  # noqa: E402
 
 
 def pytest_addoption(parser):
