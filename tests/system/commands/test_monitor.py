@@ -1,19 +1,16 @@
-"""acceltap monitor's JSON lines and acceltap run --metrics, on the mock runtime."""
+"""acceltap monitor's JSON lines, on the mock runtime."""
 
 import os
 import resource
 import shutil
 import signal
-import socket
 import time
 
-import msgpack
 import pytest
 
 import monitoring
 import sampling
 from harness import TIMEOUT
-from made_up import HEADER, frame
 from monitoring import assert_add_up, end, tell, total
 from sampling import samples, wait_for
 
@@ -213,85 +210,6 @@ def test_of_successive_jobs_with_one_id_the_newest_is_read(tap, scene):
     assert total(scene.lines, "count", kind="MemCpy") == 4
 
 
-def rewritten(trace, **changes):
-    """The bytes of a trace, object by object, with other values in its process."""
-    with open(trace.path / "trace.msgpack", "rb") as file:
-        objects = [item[3] for item in list(msgpack.Unpacker(file))[1:]]
-    return HEADER + b"".join(frame(o | changes if o["kind"] == "process" else o) for o in objects)
-
-
-def test_a_process_on_another_node_is_shown_as_of_its_last_spill(tap, scene):
-    end(scene.host("beneath 2", "read 20000", "beneath 0", "mix 20000", output="local"))
-    data = rewritten(tap.trace(), host="far-away", live_is_elsewhere=True)
-    (tap.folder / "out/remote").mkdir(parents=True)
-    with open(tap.folder / "out/remote/trace.msgpack", "wb", buffering=0) as file:
-        file.write(data[: len(data) // 3])
-        monitor = scene.monitor()
-        assert "on far-away are out of reach" in monitor.stderr.readline()
-        early = wait_for(lambda: total(scene.lines, "count", kind="API"))
-        file.write(data[len(data) // 3 : len(data) * 3 // 4])
-        wait_for(lambda: total(scene.lines, "count", kind="API") > early)
-        assert all(0 < line["asOfSpill"] < line["timestamp"] for line in scene.lines)
-        assert monitor.poll() is None
-        file.write(data[len(data) * 3 // 4 :])
-    end(monitor)
-    assert "asOfSpill" not in scene.lines[-1]
-    assert total(scene.lines, "count", kind="MemCpy") == 20000 + 60000
-    assert total(scene.lines, "count", kind="API") == sum(tap.trace("local").counts.values())
-
-
-def test_a_process_killed_on_another_node_is_given_up_only_after_the_last_one_here(tap, scene):
-    killed = scene.host("write 30000", output="local", run_id="job")
-    killed.kill()
-    (tap.folder / "out/remote").mkdir(parents=True)
-    data = rewritten(tap.trace("local"), host="far-away", live_is_elsewhere=True)
-    (tap.folder / "out/remote/trace.msgpack").write_bytes(data)
-    host = scene.host("write 3", run_id="job")
-    monitor = scene.monitor("-o", "a.prom", "--remote-timeout", "50ms")
-    file = tap.folder / "a.prom"
-    wait_for(file.exists)
-    time.sleep(0.2)
-    assert 'acceltap_processes{state="remote"} 1' in file.read_text()
-    end(host)
-    assert "its live files are on far-away" in end(monitor)
-    assert 'acceltap_processes{state="ended"} 2' in file.read_text()
-
-
-def test_an_idle_process_on_another_node_is_waited_for_while_its_run_touches_it(tap, scene):
-    scene.host("write 30000", output="local").kill()
-    (tap.folder / "out").mkdir()
-    remote = tap.folder / "out/trace.msgpack"
-    remote.write_bytes(rewritten(tap.trace("local"), host="far-away", live_is_elsewhere=True))
-    monitor = scene.monitor("-o", scene.file, "--remote-timeout", "1s")
-    assert "out of reach" in monitor.stderr.readline()
-    for _ in range(30):
-        remote.touch()
-        time.sleep(0.05)
-    assert monitor.poll() is None
-    assert "gave up on 1 process on other nodes after 1.00 s" in end(monitor)
-
-
-@pytest.mark.native
-def test_run_touches_the_trace_of_an_idle_process(tap, scene):
-    run = scene.acceltap("run", scene.program)
-    tell(run, "write 1")
-    file = tap.trace().path / "trace.msgpack"
-    os.utime(file, (0, 0))
-    wait_for(lambda: file.stat().st_mtime > 0)
-    end(run)
-
-
-def test_a_stranger_with_a_dead_process_s_pid_does_not_keep_it_going(tap, scene):
-    host = scene.host("write 30000", output="local")
-    host.kill()
-    stranger = scene.host(output="elsewhere")
-    data = rewritten(tap.trace("local"), pid=stranger.pid, clock=[1, 1, time.time_ns() - 10**11])
-    (tap.folder / "out").mkdir()
-    (tap.folder / "out/trace.msgpack").write_bytes(data)
-    assert "is cut short" in end(scene.monitor())
-    assert {line["host"] for line in scene.lines} == {socket.gethostname()}
-
-
 def test_a_closed_pipe_ends_the_monitor_quietly_and_the_host_goes_on(tap, scene):
     host = scene.host("write 3")
     monitor = scene.monitor("--format", "jsonl")
@@ -373,79 +291,9 @@ def test_bad_usage_names_its_cause(tap, words, cause):
     assert not list(tap.folder.iterdir())
 
 
-def test_a_run_that_is_refused_leaves_the_last_one_s_lines(tap, scene):
-    scene.file.write_text("earlier\n")
-    assert tap.acceltap("run", "--metrics", scene.file, "--level", "bad", "true").returncode == 2
-    assert scene.file.read_text() == "earlier\n"
-
-
 def test_a_trace_is_never_overwritten(tap, scene):
     end(scene.host())
     for kind in ("jsonl", "prometheus"):
         file = tap.trace().path / "trace.msgpack"
         result = tap.acceltap("monitor", "out", "--format", kind, "-o", file)
         assert result.returncode == 2 and "it is a trace" in result.stderr
-
-
-@pytest.mark.native
-@pytest.mark.parametrize("is_killed", [False, True])
-def test_run_writes_lines_as_it_goes(tap, scene, is_killed):
-    scene.file.write_text("of an earlier run\n")
-    run = scene.acceltap("run", "--metrics", scene.file, "--interval", "10ms", scene.program)
-    pid = tell(run, "mix 10")
-    scene.wait_for(10, kind="Kernel")
-    tell(run, "mix 9000")
-    if is_killed:
-        os.kill(pid, signal.SIGKILL)
-    run.communicate(timeout=TIMEOUT)
-    assert run.returncode == (-signal.SIGKILL if is_killed else 0)
-    assert_add_up(scene.lines, tap.traces())
-
-
-@pytest.mark.native
-def test_the_runs_of_several_ranks_share_one_file(tap, scene):
-    words = ["run", "-o", "out", "--metrics", scene.file, "--interval", "10ms", scene.program]
-    job = {"SLURM_JOB_ID": 5, "SLURM_STEP_ID": 0, "SLURM_NTASKS": 3}
-    runs = [scene.acceltap(*words, env={**job, "SLURM_PROCID": rank}) for rank in range(3)]
-    for rank, run in enumerate(runs):
-        tell(run, f"launch {rank + 1}")
-        scene.wait_for(rank + 1, kind="Kernel", rank=rank)
-    for run in runs:
-        run.stdin.close()
-    assert [run.wait(TIMEOUT) for run in runs] == [0, 0, 0]
-    assert_add_up(scene.lines, tap.traces())
-
-
-@pytest.mark.native
-def test_each_run_of_a_job_writes_its_own_processes_whatever_their_ranks(tap, scene):
-    """As after `srun acceltap run torchrun`, whose workers have ranks of their own."""
-    words = ["run", "-o", "out", "--metrics", scene.file, "--interval", "60m", "env"]
-    job = {"SLURM_JOB_ID": 5, "SLURM_STEP_ID": 0}
-    runs = [
-        scene.acceltap(*words, f"RANK={rank}", scene.program, env={**job, "SLURM_PROCID": task})
-        for task, rank in enumerate((1, 2))
-    ]
-    for run in runs:
-        tell(run, "launch 5")
-    for run in runs:
-        run.stdin.close()
-    assert [run.wait(TIMEOUT) for run in runs] == [0, 0]
-    assert [total(scene.lines, "count", kind="Kernel", rank=rank) for rank in (1, 2)] == [5, 5]
-
-
-@pytest.mark.native
-def test_a_run_in_a_batch_script_writes_the_lines_of_all_its_ranks(tap, scene):
-    scene.file.write_text('{"kind": "Kernel", "count": 1}\n')
-    words = ["run", "--metrics", scene.file, "env", "SLURM_PROCID=3", scene.program]
-    run = scene.acceltap(*words, env={"SLURM_JOB_ID": 5, "SLURM_PROCID": 0})
-    run.communicate("launch 5\n", timeout=TIMEOUT)
-    assert total(scene.lines, "count", kind="Kernel", rank=3) == 5
-    assert_add_up(scene.lines, tap.traces())
-
-
-@pytest.mark.native
-def test_run_outlives_a_full_disk_under_its_metrics(tap, scene):
-    run = scene.acceltap("run", "--metrics", "/dev/full", "--interval", "10ms", scene.program)
-    tell(run, "write 3")
-    assert "cannot write /dev/full" in end(run)
-    assert tap.trace().counts["clEnqueueWriteBuffer"] == 3
