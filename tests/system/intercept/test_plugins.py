@@ -41,12 +41,6 @@ def assert_saw_all(tap, counts):
     assert (trace.counts, trace.profile["unseen"]) == (counts, [])
 
 
-def assert_saw_all_or_says_so(tap, counts, plugin):
-    trace = tap.trace()
-    assert all(count == counts[name] for name, count in trace.counts.items())
-    assert trace.counts == counts or any(plugin.name in line for line in trace.profile["unseen"])
-
-
 @either_mock
 @either_binding
 @every_scope
@@ -85,7 +79,12 @@ def test_a_plugin_that_gives_no_notice_of_loading(tap, toolchain, play, binding,
     own, hosts = ([], ["-pg", "-rdynamic"]) if cause == "-pg" else ([cause], [])
     plugin = caller(toolchain, EARLY_AND_LATE, *own, toolchain.mock())
     assert play(binding, scope, plugin, "find", "call", "close", flags=hosts) == LIFE_OUTPUT
-    assert_saw_all_or_says_so(tap, LIFE, plugin)
+    # With -pg the constructor's clFlush passes unseen. Only a lazy slot shows whether it was used.
+    counts = {**RUN, "clFinish": 1} if cause == "-pg" else LIFE
+    unseen = [f"calls that {plugin.name} made before it was noticed"] if cause == "-pg" else []
+    if binding == "now":
+        unseen = [f"calls that {plugin.name} may have made in its constructors"]
+    assert (tap.trace().counts, tap.trace().profile["unseen"]) == (counts, unseen)
     assert (tap.folder / "gmon.out").exists() == (cause == "-pg")
 
 
@@ -94,7 +93,7 @@ def test_a_linked_library_that_gives_no_notice_of_loading(tap, toolchain, cause)
     own, hosts = ([], [cause]) if cause == "-pg" else ([cause], [])
     library = caller(toolchain, EARLY_AND_LATE, *own, toolchain.mock())
     assert tap.unchanged(toolchain.compile("module_main.c", *hosts, library)).stdout == LIFE_OUTPUT
-    assert_saw_all_or_says_so(tap, LIFE, library)
+    assert_saw_all(tap, LIFE)
 
 
 @either_mock
