@@ -6,8 +6,6 @@ import shutil
 import sys
 from collections import namedtuple
 
-import pytest
-
 import sdk
 from harness import MOCKS, ROOT
 
@@ -28,7 +26,7 @@ def include():
 def forms():
     """The table's rows, oldest first, apart from those for graphics interoperation."""
     if not shutil.which("clang"):
-        pytest.skip("clang is needed to read the CUDA headers")
+        sdk.skip_unless_strict("clang is needed to read the CUDA headers")
     declared = prototypes(HEADER, [include(), f"-I{ROOT}"])
     row = r'^FUNCTION\((\w+),.*?(?:label = "(\w+)", )?\.since = (\d+)(, \.is_per_thread)?'
     found = [

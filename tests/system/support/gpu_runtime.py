@@ -9,8 +9,6 @@ import shutil
 import sys
 from dataclasses import dataclass
 
-import pytest
-
 import sdk
 from harness import MOCKS, ROOT
 
@@ -61,7 +59,7 @@ def definition(name, prototype):
 @functools.cache
 def mock(toolchain, api, soname=None):
     if not shutil.which("clang"):
-        pytest.skip("clang is needed to read the headers")
+        sdk.skip_unless_strict("clang is needed to read the headers")
     table = (ROOT / f"hooks/{api.name}/functions.def").read_text()
     source = HEADER
     for name, prototype in prototypes(HEADER, [f"-I{ROOT}", *api.flags]).items():

@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,9 +12,17 @@ import pytest
 from harness import CUDA_HOME, ROOT
 
 
+def skip_unless_strict(reason):
+    if os.environ.get("TEST_STRICT"):
+        pytest.fail(f"{reason}, and a strict run may not skip this test", pytrace=False)
+    pytest.skip(reason)
+
+
 def installed(path, package):
     if not Path(path).exists():
-        pytest.skip(f"{path} is missing: it comes with {package}")
+        is_of_cuda = CUDA_HOME.resolve() in Path(path).parents or CUDA_HOME in Path(path).parents
+        skip = skip_unless_strict if is_of_cuda else pytest.skip
+        skip(f"{path} is missing: it comes with {package}")
     return Path(path)
 
 
