@@ -75,8 +75,8 @@ step_tarball() {
 }
 
 step_test_suite() {
-    git clone -q $repository
-    cd acceltap
+    git clone -q $repository "my tests/acceltap"
+    cd "my tests/acceltap"
     tests/run | tee ~/log
     grep -q 'SKIPPED.*CUDA toolkit' ~/log
 }

@@ -40,7 +40,8 @@ def test_addr2line_takes_the_offsets(tap, toolchain, flag):
     record(tap, host, "plain")
     offset = stacks_of(tap.trace(), "clFinish", "offset")[0][0]
     answer = subprocess.check_output(["addr2line", "-e", host, offset], text=True)
-    assert answer.split()[0] == ":".join(line_of("stacks_shapes.c", "finish"))
+    place = answer.rstrip().split(" (discriminator")[0]
+    assert place == ":".join(line_of("stacks_shapes.c", "finish"))
 
 
 def test_lower_levels_have_no_stacks(tap, shapes):

@@ -11,6 +11,8 @@ import pytest
 
 from harness import CUDA_HOME, ROOT
 
+DOWNLOADS = Path(os.environ.get("TEST_DOWNLOADS", ROOT / "build-tests"))
+
 
 def skip_unless_strict(reason):
     if os.environ.get("TEST_STRICT"):
@@ -34,7 +36,7 @@ def cuda_toolkit():
 
 def conda(*specs, with_dependencies=False):
     """A folder with these conda-forge packages, fetched once."""
-    prefix = ROOT / "build-tests/conda" / hashlib.sha256(repr(specs).encode()).hexdigest()[:12]
+    prefix = DOWNLOADS / "conda" / hashlib.sha256(repr(specs).encode()).hexdigest()[:12]
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with open(prefix.parent / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
