@@ -4,7 +4,6 @@ import fcntl
 import os
 import pty
 import re
-import shutil
 import signal
 import socket
 import struct
@@ -19,6 +18,7 @@ from harness import TIMEOUT
 from made_up import MadeUp
 from monitoring import end, tell
 from sampling import wait_for
+from sdk import unpacked_program
 
 scene = monitoring.scene
 
@@ -100,20 +100,20 @@ def test_the_number_of_series_is_bounded(tap):
 @pytest.mark.full
 @pytest.mark.native
 def test_promtool_and_the_node_exporter_accept_the_file(tap, scene):
-    if not (shutil.which("promtool") and shutil.which("prometheus-node-exporter")):
-        pytest.skip("needs promtool and prometheus-node-exporter")
+    promtool = unpacked_program("promtool", "prometheus")
+    node_exporter = unpacked_program("prometheus-node-exporter", "prometheus-node-exporter")
     make_up(tap)
     host = scene.host("mix 10", "finish 1", "range 1", device_time="on")
     file = tap.folder / "a.prom"
     scene.monitor("--all", "-o", file)
     wait_for(lambda: value(file, "timed_operations_total", "Kernel"))
-    check = subprocess.run(["promtool", "check", "metrics"], input=file.read_bytes(), stderr=-1)
+    check = subprocess.run([promtool, "check", "metrics"], input=file.read_bytes(), stderr=-1)
     assert (check.returncode, check.stderr) == (0, b"")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     flags = ["--collector.disable-defaults", "--collector.textfile"]
     flags += [f"--collector.textfile.directory={tap.folder}", f"--web.listen-address={address}"]
-    exporter = scene.start("prometheus-node-exporter", *flags, preload=False)
+    exporter = scene.start(node_exporter, *flags, preload=False)
     assert any("Listening on" in line for line in exporter.stderr)
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for _ in range(20):

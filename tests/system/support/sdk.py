@@ -51,6 +51,24 @@ def conda(*specs, with_dependencies=False):
     return prefix
 
 
+def unpacked_program(name, package):
+    """A program of a Debian package that is not installed, because it would start a service."""
+    if found := shutil.which(name):
+        return Path(found)
+    folder = DOWNLOADS / "debian" / package
+    if not (folder / "complete").exists():
+        if not shutil.which("apt-get"):
+            pytest.skip(f"{name} is not installed")
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        fetch = subprocess.run(["apt-get", "download", package], cwd=folder, capture_output=True)
+        if fetch.returncode:
+            pytest.skip(f"{package} could not be fetched: {fetch.stderr.decode().strip()}")
+        subprocess.run(["dpkg", "-x", *folder.glob("*.deb"), folder], check=True)
+        (folder / "complete").touch()
+    return folder / "usr/bin" / name
+
+
 def nvtx_headers():
     """The folder that holds nvtx3/."""
     return installed(cuda_toolkit() / "include/nvtx3/nvToolsExt.h", "the CUDA toolkit").parents[1]
