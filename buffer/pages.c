@@ -7,8 +7,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "buffer/pages_asan.h"
+
 void *pages_map(size_t size)
 {
+#if PAGES_ARE_CHECKED
+    if (size && size < PAGES_UNIT && !is_forked)
+        return heap_block_new(size);
+#endif
     int access = PROT_READ | PROT_WRITE;
     void *pages = mmap(NULL, size, size < MIB ? access : PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS | (size < MIB ? 0 : MAP_NORESERVE), -1, 0);
@@ -27,10 +33,47 @@ void *pages_map(size_t size)
 
 void pages_unmap(void *pages, size_t size)
 {
+#if PAGES_ARE_CHECKED
+    if (is_heap_block(pages)) {
+        heap_block_free(pages, size);
+        return;
+    }
+#endif
     if (pages)
         munmap(pages, size);
 }
 
+#if PAGES_ARE_CHECKED
+/* Starts small and moves at each doubling, so that a pointer kept across growth soon shows. */
+static bool vector_move(struct vector *vector, size_t size)
+{
+    if (vector->data && !vector->capacity)
+        abort(); /* it is borrowed, and a normal build would write past its end */
+    size_t capacity = GREATER(size + REDZONE, 2 * vector->capacity);
+    struct vector moved = {pages_map(capacity), vector->size, capacity};
+    if (!moved.data)
+        return false;
+    if (vector->data) {
+        ASAN_UNPOISON_MEMORY_REGION(vector->data, vector->capacity);
+        memcpy(moved.data, vector->data, vector->capacity);
+    }
+    ASAN_POISON_MEMORY_REGION(moved.data + moved.size, capacity - moved.size);
+    vector_free(vector);
+    *vector = moved;
+    return true;
+}
+
+void *vector_grow(struct vector *vector, size_t size)
+{
+    size_t start = vector->size;
+    if (start + size + REDZONE > vector->capacity && !vector_move(vector, start + size))
+        return NULL;
+    ASAN_UNPOISON_MEMORY_REGION(vector->data + start, size);
+    vector->size += size;
+    poison_slack(vector->data, vector->size, vector->capacity);
+    return vector->data + start;
+}
+#else
 static COLD bool vector_reserve(struct vector *vector, size_t size)
 {
     /* Most vectors stay tiny, and the command holds a dozen for each trace. */
@@ -53,6 +96,7 @@ void *vector_grow(struct vector *vector, size_t size)
     vector->size += size;
     return vector->data + vector->size - size;
 }
+#endif
 
 int vector_append(struct vector *vector, const void *data, size_t size)
 {
@@ -65,6 +109,10 @@ int vector_append(struct vector *vector, const void *data, size_t size)
 
 void vector_free(struct vector *vector)
 {
+#if PAGES_ARE_CHECKED
+    /* A later mapping at these addresses would inherit the poison. */
+    ASAN_UNPOISON_MEMORY_REGION(vector->data, vector->capacity);
+#endif
     pages_unmap(vector->data, vector->capacity);
     *vector = (struct vector){0};
 }

@@ -15,7 +15,10 @@ static inline size_t pages_round(size_t size)
 void *pages_map(size_t size);
 void pages_unmap(void *pages, size_t size);
 
-/* A growing array of bytes. Zeroed is empty. Growth may move it. */
+/*
+ * A growing array of bytes. Zeroed is empty. Growth may move it. To shrink it, lower `size`: the
+ * bytes that were given up stay usable until it next grows, and AddressSanitizer checks that.
+ */
 struct vector {
     char *data;
     size_t size;
