@@ -10,7 +10,7 @@ import pytest
 from harness import ROOT
 from sdk import installed
 
-pytestmark = pytest.mark.native
+pytestmark = [pytest.mark.native, pytest.mark.unsanitized]
 
 MAY_INCLUDE = {
     "buffer": "buffer/.*",

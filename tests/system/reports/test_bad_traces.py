@@ -79,7 +79,7 @@ def bounded(tap, *words, memory=256 * MIB):
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
 
-    return tap.acceltap(*words, preexec_fn=None if tap.emulator else limit)
+    return tap.acceltap(*words, preexec_fn=None if tap.emulator or tap.is_sanitized else limit)
 
 
 def test_a_whole_trace_gives_no_warning(tap):
@@ -241,6 +241,7 @@ def test_a_file_of_false_frames_is_refused(tap):
 
 
 @pytest.mark.native
+@pytest.mark.unsanitized
 def test_absurd_overlap_is_refused_within_bounded_memory(tap):
     store(tap, around(*(chunk(ring=ring, calls=2) for ring in range(60_000))))
     with tap.start(tap.command, "export", "bad", "-o", "calls.csv", preload=False) as process:

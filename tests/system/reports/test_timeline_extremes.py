@@ -91,6 +91,7 @@ def test_perfetto_holds_a_long_name_once_for_each_lane(tap):
 
 
 @pytest.mark.native
+@pytest.mark.unsanitized
 @either_format
 def test_a_huge_timeline_takes_little_memory_and_says_how_to_cut_it(tap, toolchain, form):
     def export(*flags):

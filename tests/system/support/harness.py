@@ -100,12 +100,13 @@ class Trace:
 class Tap:
     """Runs programs in an empty folder. Keyword `env` adds variables; others go to subprocess."""
 
-    def __init__(self, build, emulator, folder, defaults=None):
+    def __init__(self, build, emulator, folder, defaults=None, is_sanitized=False):
         self.library = Path(build).resolve() / "lib/libacceltap.so"
         self.command = Path(build).resolve() / "bin/acceltap"
         self.emulator = shlex.split(emulator)
         self.folder = folder
         self.defaults = defaults or {}
+        self.is_sanitized = is_sanitized
 
     def start(self, *words, env=None, preload=True, **options):
         """Starts a program of the build's architecture, under a bare preload by default."""
