@@ -48,7 +48,7 @@ struct ring {
     uint64_t threads;     /* owners so far */
     uint64_t own_ticks;   /* spent on acceltap's slow paths */
     uint32_t record_kind; /* enum record_kind */
-    uint32_t has_getters; /* a ring of 0.1.0 ends before them */
+    uint32_t has_getters; /* or else it is a ring of 0.1.0, or was never used */
     uint64_t spans_asked; /* by its owners, wherever those spans go */
     struct ring_fill fills[2];
     _Atomic uint64_t clock_version;
@@ -59,7 +59,14 @@ struct ring {
 };
 
 #define RING_SIZE (sizeof(struct ring) + TALLY_CELLS_SIZE(RING_CELLS))
-#define RING_SMALLEST offsetof(struct ring, getters)
+
+/* A ring of 0.1.0 has fewer fields in each open call, and ends after its words. */
+#define FIRST_OPEN_CALL_SIZE offsetof(struct open_call, call.field[FIELD_HANDLE])
+#define FIRST_WORDS_OFFSET (offsetof(struct ring, open) + RING_OPEN_CALLS * FIRST_OPEN_CALL_SIZE)
+#define RING_SMALLEST (FIRST_WORDS_OFFSET + RING_WORDS * sizeof(uint64_t))
+
+_Static_assert(RING_SMALLEST == 325784, "the layout of 0.1.0 must stay readable");
+
 #define STATE_ONE_OPEN ((uint64_t)1 << 16)
 
 ALWAYS_INLINE uint32_t state_words(uint64_t state)

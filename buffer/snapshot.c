@@ -21,18 +21,27 @@ struct view {
     uint64_t state;
     uint32_t open;
     bool knows_open;
+    bool is_first_layout;
     struct records earlier;
 };
 
+static void copy_slots(struct open_call *slots, const struct ring *ring, const struct view *view)
+{
+    size_t size = view->is_first_layout ? FIRST_OPEN_CALL_SIZE : sizeof(*slots);
+    for (size_t i = 0; i < view->open; i++)
+        shared_copy(&slots[i], (const char *)ring + offsetof(struct ring, open) + i * size, size);
+}
+
 /* A thread too busy to hold still for one copy is not stuck in any call: it shows none. */
-static struct view copy_open_calls(struct snapshot *snapshot, const struct ring *ring)
+static struct view copy_open_calls(struct snapshot *snapshot, const struct ring *ring, size_t size)
 {
     struct view view = {0};
     for (int i = 0; i < TRIES; i++) {
         view.state = ring_observe(ring);
         view.open = LESSER(state_open(view.state), RING_OPEN_CALLS);
+        view.is_first_layout = size < sizeof(*ring) || !SHARED_LOAD(ring->has_getters);
         snapshot->tid = SHARED_LOAD(ring->tid);
-        shared_copy(snapshot->storage->slots, ring->open, view.open * sizeof(struct open_call));
+        copy_slots(snapshot->storage->slots, ring, &view);
         /* Acquire: pairs with the release in record_and_strike(). */
         atomic_thread_fence(memory_order_acquire);
         view.knows_open = ring_state(ring) == view.state;
@@ -83,7 +92,7 @@ static int copy_once(struct snapshot *snapshot, struct ring *ring, size_t size, 
                      struct view *view)
 {
     uint64_t *words = snapshot->storage->words;
-    *view = copy_open_calls(snapshot, ring);
+    *view = copy_open_calls(snapshot, ring, size);
     size_t count = state_words(view->state);
     if (count > RING_WORDS)
         return -EBADMSG;
@@ -95,7 +104,9 @@ static int copy_once(struct snapshot *snapshot, struct ring *ring, size_t size, 
     size_t first = snapshot->is_addition ? state_words(since) : 0;
     bool has_earlier = !since && count < fill.recent_start && fill.recent_start < fill.recent_end &&
                        fill.recent_end <= RING_WORDS;
-    shared_copy(words, ring->words + first,
+    const uint64_t *source =
+        view->is_first_layout ? (const void *)((char *)ring + FIRST_WORDS_OFFSET) : ring->words;
+    shared_copy(words, source + first,
                 (has_earlier ? fill.recent_end : count - first) * sizeof(*words));
     if (!snapshot->is_addition && copy_cells(snapshot, ring, size, view->state) != 0)
         return -EBADMSG;
