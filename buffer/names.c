@@ -49,7 +49,11 @@ static struct name_key draft(struct name *name, enum name_kind kind, unsigned ca
     enum { DIGITS = 16, DOTS = 3 };
     size_t length = strnlen(text, longest);
     memset(name, 0, name_size(length));
-    *name = (struct name){0, (uint16_t)length, (uint8_t)kind, (uint8_t)category};
+    *name = (struct name){.role_plus_one = category >> 8 & 0xf,
+                          .traits = category >> 16 & 0x3f,
+                          .length = (uint16_t)length,
+                          .kind = (uint8_t)kind,
+                          .category = (uint8_t)category};
     memcpy(name->text, text, length);
     if (kind == NAME_STRING && text[length]) {
         uint64_t hash = name_hash(text, strlen(text));
@@ -92,7 +96,7 @@ static const struct name *add_at(uint32_t place, enum name_kind kind, unsigned c
                                                                               : 0);
     if (last_id[kind] + 1 >= id_limit[kind] || size + name_size(key.length) > room)
         return NULL;
-    name->id = ++last_id[kind];
+    name->id = ++last_id[kind] & 0x3fffff;
     if (kind == NAME_STRING)
         __atomic_store_n(&string_places[name->id / STRINGS_PER_PAGE][name->id % STRINGS_PER_PAGE],
                          place, __ATOMIC_RELEASE);

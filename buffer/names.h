@@ -7,6 +7,7 @@
 #pragma once
 
 #include "buffer/call.h"
+#include "buffer/role.h"
 
 /* Longer texts are cut. Strings that differ only past the cut are still told apart. */
 #define NAME_MAX_LENGTH 4096
@@ -32,13 +33,21 @@ enum name_kind {
 /* No call of the function has a status, which saves flagging each of them. */
 #define NAME_WITHOUT_STATUS 0x80U
 
+/* To add to the category of a function whose role is known. */
+#define NAME_FACTS(role, traits) (((unsigned)(role) + 1) << 8 | (unsigned)(traits) << 16)
+
+/* The role and traits lie in bits that 0.1.0 left at 0. */
 struct name {
-    uint32_t id; /* from 1 within its kind */
+    uint32_t id : 22;           /* from 1 within its kind */
+    uint32_t role_plus_one : 4; /* 0 if it is not known */
+    uint32_t traits : 6;
     uint16_t length;
     uint8_t kind;
     uint8_t category; /* of a function; may include NAME_WITHOUT_STATUS */
     char text[];      /* ends with a NUL, padded to four bytes */
 };
+
+_Static_assert(sizeof(struct name) == 8 && ROLE_COUNT < 16, "live files hold names as they are");
 
 static inline size_t name_size(size_t length)
 {

@@ -51,6 +51,9 @@ int format_write_process(struct vector *bytes, const struct process *process)
     object_put_number(&builder, "max_size", process->max_size);
     object_put_text(&builder, "keep", keep_words[process->keep]);
     object_put_flag(&builder, "live_is_elsewhere", process->live_is_elsewhere);
+    put_if_known(&builder, "cores", process->cores);
+    if (process->has_facts)
+        object_put_flag(&builder, "has_facts", true);
     object_put_number(&builder, "floor_ticks", process->floor_ticks);
     object_put_clock(&builder, process->origin);
     return object_end(&builder);
@@ -76,7 +79,9 @@ void format_read_process(const msgpack_object *map, struct process *process)
     process->max_size = object_number(map, "max_size", 0);
     process->keep = (enum keep)object_word(object_get(map, "keep"), keep_words, KEEP_FIRST);
     process->live_is_elsewhere = object_flag(map, "live_is_elsewhere", false);
-    process->cores = object_number(map, "cores", NOT_KNOWN);
+    uint64_t cores = object_number(map, "cores", 0);
+    process->cores = cores ? cores : NOT_KNOWN;
+    process->has_facts = object_flag(map, "has_facts", false);
     process->floor_ticks = object_number(map, "floor_ticks", 0);
     process->origin = object_clock(map);
 }
@@ -85,7 +90,7 @@ static void pack_name(struct builder *builder, const struct name *name)
 {
     const char *space = name->kind == NAME_FUNCTION ? strchr(name->text, ' ') : NULL;
     bool lacks_status = name->category & NAME_WITHOUT_STATUS;
-    msgpack_pack_array(&builder->packer, space ? 4U + lacks_status : 2);
+    msgpack_pack_array(&builder->packer, !space ? 2 : name->role_plus_one ? 7 : 4U + lacks_status);
     msgpack_pack_uint32(&builder->packer, name->id);
     const char *text = space ? space + 1 : name->text;
     object_pack_text(builder, text, strlen(text));
@@ -94,8 +99,12 @@ static void pack_name(struct builder *builder, const struct name *name)
             category_words[(name->category & ~NAME_WITHOUT_STATUS) % CATEGORY_COUNT];
         object_pack_text(builder, name->text, (size_t)(space - name->text));
         object_pack_text(builder, category, strlen(category));
-        if (lacks_status)
-            msgpack_pack_uint32(&builder->packer, FLAG_NO_STATUS);
+        if (lacks_status || name->role_plus_one)
+            msgpack_pack_uint32(&builder->packer, lacks_status ? FLAG_NO_STATUS : 0);
+        if (name->role_plus_one) {
+            msgpack_pack_uint32(&builder->packer, name->role_plus_one - 1U);
+            msgpack_pack_uint32(&builder->packer, name->traits);
+        }
     }
 }
 

@@ -38,6 +38,19 @@ static int read_texts(struct trace *trace, struct vector *table, const msgpack_o
     return 0;
 }
 
+static void read_role(const struct trace *trace, const msgpack_object *entry,
+                      struct trace_function *function)
+{
+    uint64_t role = object_as_number(object_item(entry, 5), NOT_KNOWN);
+    if (role == NOT_KNOWN) {
+        legacy_describe_function(trace, function);
+        return;
+    }
+    /* A later release may have more roles. */
+    function->role = role < ROLE_COUNT ? (uint8_t)role : ROLE_OTHER;
+    function->traits = (uint8_t)object_as_number(object_item(entry, 6), 0);
+}
+
 static int read_functions(struct trace *trace, const msgpack_object *list)
 {
     for (size_t i = 0; i < object_length(list); i++) {
@@ -52,7 +65,7 @@ static int read_functions(struct trace *trace, const msgpack_object *list)
         slot->flags = object_as_number(object_item(entry, 4), 0) & FLAG_NO_STATUS;
         slot->category =
             (uint32_t)object_word(object_item(entry, 3), category_words, CATEGORY_OTHER);
-        legacy_describe_function(trace, slot);
+        read_role(trace, entry, slot);
     }
     return 0;
 }

@@ -2,6 +2,7 @@
 #include "preload/session/session.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
@@ -52,6 +53,15 @@ static void follow_working_folder(void)
         memcpy(session->output, out_string(&path), path.size + 1);
 }
 
+/* Asked at the start, since OpenMP and others later bind each thread to a core of its own. */
+static NEVER_INLINE uint64_t count_cores(void)
+{
+    cpu_set_t allowed[8]; /* the kernel has at most 8,192 */
+    return sched_getaffinity(0, sizeof(allowed), allowed) == 0
+               ? (uint64_t)CPU_COUNT_S(sizeof(allowed), allowed)
+               : NOT_KNOWN;
+}
+
 void session_begin(void)
 {
     session = (struct session *)pages_round((uintptr_t)storage);
@@ -62,6 +72,7 @@ void session_begin(void)
     control_begin();
     atomic_store(&hook_contexts, 0);
     session->process.origin = clock_origin();
+    session->process.cores = count_cores();
 
     OUT_STRING(pattern, PATH_MAX);
     struct out output = {.data = session->output, .capacity = PATH_MAX - 1, .fd = -1};
