@@ -2,6 +2,7 @@
 #include "hooks/hook.h"
 
 #include "hooks/runtimes.def"
+#include "hooks/timing/timing.h"
 
 const struct runtime *const runtimes[] = {
     &opencl_runtime, &cuda_driver_runtime, &cuda_runtime, &hip_runtime,   &level_zero_runtime,
@@ -25,6 +26,14 @@ const struct runtime *const runtimes[] = {
 #define DEFAULT STREAM_DEFAULT
 #define DEVICE STREAM_NONE_BUT_DEVICE
 
+/* clang-format off */
+#define GIVEN(at) {PASSED_GIVEN, at}
+#define POINTED_AT(at) {PASSED_POINTED_AT, at}
+#define LISTED(at) {PASSED_LISTED, at}
+#define WRITTEN(at) {PASSED_WRITTEN, at}
+#define RESULT {PASSED_RESULT, 0}
+/* clang-format on */
+
 struct function catalog[CATALOG_LIMIT];
 size_t catalog_size;
 
@@ -45,6 +54,22 @@ void catalog_fill(void)
 }
 
 _Static_assert(__COUNTER__ < CATALOG_LIMIT, "raise CATALOG_LIMIT");
+
+enum role function_role(const struct function *function)
+{
+    static const uint8_t by_category[CATEGORY_COUNT] = {
+        [CATEGORY_LAUNCH] = ROLE_LAUNCH,     [CATEGORY_MEMCPY] = ROLE_COPY,
+        [CATEGORY_MEMSET] = ROLE_OTHER_WORK, [CATEGORY_COLLECTIVE] = ROLE_OTHER_WORK,
+        [CATEGORY_SYNC] = ROLE_WAIT,         [CATEGORY_BUILD] = ROLE_BUILD};
+    return function->role ? function->role : by_category[function->category];
+}
+
+unsigned function_traits(const struct function *function)
+{
+    bool is_work = timing_is_wanted(function) || function->category == CATEGORY_COLLECTIVE;
+    bool has_timer = function->runtime->timer || function->runtime->is_timed_below;
+    return function->traits | (is_work && has_timer ? TRAIT_CAN_BE_TIMED : 0U);
+}
 
 _Atomic uint64_t hook_contexts;
 

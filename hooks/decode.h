@@ -7,7 +7,7 @@
 static inline bool decode_is_needed_before(const struct function *function)
 {
     return function->status > 0 || function->stream || function->bytes || function->direction ||
-           function->before;
+           function->blocking || function->handle.passing || function->before;
 }
 
 /* `stream` comes from hook_new_stream(). */
@@ -41,6 +41,46 @@ ALWAYS_INLINE void decode_catch_status(struct invocation *invocation, unsigned n
     argument_replace(invocation, number, (uintptr_t)invocation->status);
 }
 
+/* Without a handle the call keeps the quick way out. */
+ALWAYS_INLINE void decode_set_handle(struct call *call, uint64_t handle)
+{
+    if (handle)
+        call_set(call, FIELD_HANDLE, handle);
+}
+
+/* The pointer is kept, because a timer may put one of its own in the place of null. */
+ALWAYS_INLINE void decode_expect_handle(struct invocation *invocation, unsigned number)
+{
+    invocation->handle = argument_pointer(invocation, number);
+    if (UNLIKELY(invocation->handle))
+        decode_request_after(invocation->call);
+}
+
+ALWAYS_INLINE void decode_handle_before(struct invocation *invocation,
+                                        const struct function *function)
+{
+    enum passing passing = function->handle.passing;
+    unsigned at = function->handle.at;
+    if (passing == PASSED_GIVEN)
+        decode_set_handle(invocation->call, argument(invocation, at));
+    else if (passing == PASSED_WRITTEN)
+        decode_expect_handle(invocation, at);
+    else if (passing == PASSED_RESULT)
+        decode_request_after(invocation->call);
+    else if (passing == PASSED_POINTED_AT || (uint32_t)argument(invocation, at - 1) == 1)
+        decode_set_handle(invocation->call, argument_written(invocation, at));
+}
+
+/* For a call that has succeeded. */
+ALWAYS_INLINE void decode_handle_after(struct invocation *invocation,
+                                       const struct function *function)
+{
+    if (function->handle.passing == PASSED_RESULT)
+        decode_set_handle(invocation->call, invocation->result[0]);
+    else if (function->handle.passing == PASSED_WRITTEN && invocation->handle)
+        decode_set_handle(invocation->call, *invocation->handle);
+}
+
 ALWAYS_INLINE void decode_before(struct invocation *invocation, const struct function *function)
 {
     if (function->decodes_alone) {
@@ -59,6 +99,10 @@ ALWAYS_INLINE void decode_before(struct invocation *invocation, const struct fun
     if (function->direction)
         call_add(call, &work, FIELD_DIRECTION, function->direction);
     work_store(call->work.words, work);
+    if (function->handle.passing)
+        decode_handle_before(invocation, function);
+    if (function->blocking && (uint32_t)argument(invocation, function->blocking))
+        call_flag(call, FLAG_BLOCKS);
     if (function->status > 0)
         decode_catch_status(invocation, (unsigned)function->status);
     if (function->before)

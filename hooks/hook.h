@@ -2,6 +2,7 @@
 #pragma once
 
 #include "buffer/call.h"
+#include "buffer/role.h"
 #include "hooks/abi.h"
 
 struct annotator;
@@ -67,6 +68,7 @@ struct invocation {
     struct call *call;
     int32_t *status;
     int32_t own_status;
+    const uint64_t *handle; /* with PASSED_WRITTEN: the caller's own pointer, which may be null */
 
     /* For `after` decoders and the steps of timing only. */
     uintptr_t real;
@@ -88,6 +90,16 @@ enum {
 #define STREAM_DEFAULT 254 /* the call works on the default stream */
 #define STREAM_NONE_BUT_DEVICE 255
 
+/* How a call names its event or allocation. The last two are known only after it. */
+enum passing {
+    PASSED_NOT,
+    PASSED_GIVEN,      /* the argument is the handle */
+    PASSED_POINTED_AT, /* the argument points to it */
+    PASSED_LISTED,     /* the same, if the argument before is a count of 1 */
+    PASSED_WRITTEN,    /* the call writes it through the argument */
+    PASSED_RESULT,
+};
+
 /* Arguments are counted from 1; 0 means that the function has no such argument. */
 struct function {
     const char *name;
@@ -95,15 +107,21 @@ struct function {
     const char *label;   /* the name as programmers write it, if that is another */
     const struct runtime *runtime;
     uint8_t category;
+    uint8_t role;   /* where it does not follow from the category: see function_role() */
+    uint8_t traits; /* but for TRAIT_CAN_BE_TIMED, which function_traits() adds */
     uint8_t arguments;
     int8_t status;
     uint8_t stream;
     uint8_t bytes;
     uint8_t direction;
+    struct {
+        uint8_t passing; /* enum passing */
+        uint8_t at;
+    } handle;           /* for FIELD_HANDLE */
     uint8_t blocking;   /* the argument that says whether the call waits for its work */
     bool has_model;     /* a decoder sets FIELD_MODEL, and with it FLAG_LOADS or FLAG_EXECUTES */
     bool is_per_thread; /* stream 0 is the thread's own default stream */
-    bool decodes_alone; /* `before` does all the decoding, the stream too: for hot launches */
+    bool decodes_alone; /* `before` does it all, stream and handle too: for hot launches */
     bool is_unrecorded; /* only `before` runs, with a linker but no call, and no trace begins */
     bool repeats_error; /* its status is that of an earlier call, which was counted then */
     bool is_getter;     /* it only returns the thread's state, so most calls are only counted */
@@ -116,6 +134,9 @@ struct function {
     uint8_t at[5];      /* further arguments, as the function's decoders define them */
     uint16_t since; /* the release that brought this form, for a resolver that goes by version */
 };
+
+enum role function_role(const struct function *function);
+unsigned function_traits(const struct function *function);
 
 #define DECODER(name) void name(struct invocation *invocation, const struct function *function)
 

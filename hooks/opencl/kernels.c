@@ -99,6 +99,7 @@ static NEVER_INLINE void describe_any_launch(struct invocation *invocation)
 
 DECODER(opencl_launch)
 {
+    decode_expect_handle(invocation, 9);
     uint64_t queue = handle_map_try(&opencl_queues, argument(invocation, 1));
     uint64_t name = handle_map_try(&kernels, argument(invocation, 2));
     uint64_t grid[3];

@@ -169,7 +169,9 @@ bool call_decode_after(struct frame *frame)
 {
     struct invocation *invocation = &frame->invocation;
     const struct function *function = frame->site->function;
-    if (!decode_status(invocation, function) && !function->after_any)
+    if (decode_status(invocation, function))
+        decode_handle_after(invocation, function);
+    else if (!function->after_any)
         return false;
     if (UNLIKELY(call_is(invocation->call, FLAG_DEFERRED)))
         call_count_as_deferred(frame);

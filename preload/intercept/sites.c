@@ -126,6 +126,11 @@ uint16_t site_name(const struct site *site, bool is_deferred)
         out_format(&text, " (%s)", function->runtime->deferred_word);
     log_line(LOG_DEBUG, "first call of %s, at 0x%lx", out_string(&text), site->real);
     unsigned category = is_deferred ? CATEGORY_OTHER : function->category;
-    return (uint16_t)names_add(
-        NAME_FUNCTION, category | (function->status < 0 ? NAME_WITHOUT_STATUS : 0), text.data);
+    if (function->status < 0)
+        category |= NAME_WITHOUT_STATUS;
+    if (is_deferred)
+        category |= NAME_FACTS(ROLE_OTHER, 0);
+    else if (function != &unknown_function)
+        category |= NAME_FACTS(function_role(function), function_traits(function));
+    return (uint16_t)names_add(NAME_FUNCTION, category, text.data);
 }
