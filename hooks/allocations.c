@@ -28,6 +28,10 @@ static struct range_node
 static size_t directory_room;
 static struct range_node *spares;
 
+/* Either makes an address in no range prove less. */
+static atomic_bool has_lost_ranges;
+static atomic_bool has_unmeasured;
+
 static uint64_t range_size(struct entry range)
 {
     return range.value >> 1;
@@ -75,6 +79,7 @@ static bool lock(void)
         SHARED_STORE(directory, NULL);
         directory_room = 0;
         spares = NULL;
+        has_lost_ranges = true;
         guard_write_end(&guard);
     }
     return true;
@@ -160,15 +165,15 @@ static void merge_if_sparse(size_t place)
     drop_leaf(place + 1);
 }
 
-static void insert(struct entry range)
+static bool insert(struct entry range)
 {
     if ((!directory && !grow_directory()) || (!directory->count && !add_leaf(0, range.address)))
-        return;
+        return false;
     size_t at = node_search(directory, range.address);
     struct range_node *leaf = leaf_at(directory, at);
     if (leaf->count == LEAF_SIZE) {
         if (!add_leaf(at + 1, leaf->entries[LEAF_SIZE / 2].address))
-            return;
+            return false;
         node_hand_over(leaf, LEAF_SIZE / 2, leaf_at(directory, at + 1));
         at = node_search(directory, range.address);
         leaf = leaf_at(directory, at);
@@ -176,6 +181,7 @@ static void insert(struct entry range)
     bool is_first = range.address <= directory->entries[at].address;
     node_insert(leaf, is_first ? 0 : node_search(leaf, range.address) + 1, range);
     SHARED_STORE(directory->entries[at].address, leaf->entries[0].address);
+    return true;
 }
 
 /* A range must begin at `address`. */
@@ -195,12 +201,17 @@ static void erase(uint64_t address)
 
 void allocations_add(uint64_t address, uint64_t size, bool on_device)
 {
-    if (!size || size > UINT64_MAX - address || !lock())
+    if (!size || size > UINT64_MAX - address)
         return;
+    if (!lock()) {
+        has_lost_ranges = true;
+        return;
+    }
     guard_write_begin(&guard);
     for (struct entry old; range_size(old = peek(address, address + size - 1));)
         erase(old.address);
-    insert((struct entry){address, size << 1 | on_device});
+    if (!insert((struct entry){address, size << 1 | on_device}))
+        has_lost_ranges = true;
     guard_write_end(&guard);
     tables_unlock();
 }
@@ -231,4 +242,19 @@ enum direction allocations_direction(uint64_t destination, uint64_t source)
     if (source == ON_DEVICE || find(source).value & 1)
         return to_device ? DIRECTION_D2D : DIRECTION_D2H;
     return to_device ? DIRECTION_H2D : DIRECTION_H2H;
+}
+
+void allocations_note_unmeasured(void)
+{
+    has_unmeasured = true;
+}
+
+bool allocations_is_pageable(enum direction direction, bool is_told, uint64_t destination,
+                             uint64_t source)
+{
+    uint64_t host = direction == DIRECTION_H2D   ? source
+                    : direction == DIRECTION_D2H ? destination
+                                                 : 0;
+    return host && host != ON_DEVICE && !range_size(find(host)) && !has_lost_ranges &&
+           (is_told || !has_unmeasured);
 }

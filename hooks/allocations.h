@@ -20,3 +20,13 @@ uint64_t allocations_size(uint64_t address);
 
 /* An address in no range is the host's. */
 enum direction allocations_direction(uint64_t destination, uint64_t source);
+
+/* A runtime has handed out device memory and did not tell how much. */
+void allocations_note_unmeasured(void);
+
+/*
+ * Whether this copy is between the device and host memory that no runtime has pinned, registered or
+ * managed. False where that is not known. `is_told` says that the caller gave the direction.
+ */
+bool allocations_is_pageable(enum direction direction, bool is_told, uint64_t destination,
+                             uint64_t source);

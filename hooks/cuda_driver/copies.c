@@ -14,20 +14,28 @@ static uint64_t address_of(const struct cuda_copy_end *end)
                                             : ON_DEVICE;
 }
 
-static void describe(struct call *call, const struct cuda_copy_end *destination,
-                     const struct cuda_copy_end *source, uint64_t bytes)
+static uint64_t host_address_of(const struct cuda_copy_end *end)
+{
+    return end->type == CUDA_MEMORY_HOST ? end->host : address_of(end);
+}
+
+static void describe(struct call *call, const struct function *function,
+                     const struct cuda_copy_end *destination, const struct cuda_copy_end *source,
+                     uint64_t bytes)
 {
     call_set(call, FIELD_BYTES, bytes);
     if (is_valid(destination) && is_valid(source))
-        call_set(call, FIELD_DIRECTION,
-                 allocations_direction(address_of(destination), address_of(source)));
+        gpu_describe_copy(
+            call, function, allocations_direction(address_of(destination), address_of(source)),
+            destination->type != CUDA_MEMORY_UNIFIED && source->type != CUDA_MEMORY_UNIFIED,
+            host_address_of(destination), host_address_of(source));
 }
 
 DECODER(cuda_driver_copy_2d)
 {
     const struct cuda_copy_2d *copy = argument_pointer(invocation, 1);
     if (copy)
-        describe(invocation->call, &copy->destination.memory, &copy->source.memory,
+        describe(invocation->call, function, &copy->destination.memory, &copy->source.memory,
                  copy->width * copy->height);
 }
 
@@ -35,7 +43,7 @@ DECODER(cuda_driver_copy_3d)
 {
     const struct cuda_copy_3d *copy = argument_pointer(invocation, 1);
     if (copy)
-        describe(invocation->call, &copy->destination.memory, &copy->source.memory,
+        describe(invocation->call, function, &copy->destination.memory, &copy->source.memory,
                  copy->width * copy->height * copy->depth);
 }
 

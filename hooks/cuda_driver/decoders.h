@@ -49,6 +49,5 @@ DECODER(cuda_driver_physical_created);
 DECODER(cuda_driver_physical_retained);
 DECODER(cuda_driver_physical_release); /* before */
 DECODER(cuda_driver_mapped);
-DECODER(cuda_driver_host_registered);
 DECODER(cuda_driver_range_told); /* the address, then its size if the caller wants that */
 DECODER(cuda_driver_range_imported);

@@ -61,11 +61,6 @@ DECODER(cuda_driver_mapped)
     owned_map(argument(invocation, 1), argument(invocation, 4));
 }
 
-DECODER(cuda_driver_host_registered)
-{
-    allocations_add(argument(invocation, 1), argument(invocation, function->bytes), false);
-}
-
 /* Inside a range that we know, a new one would take its place. */
 static void add_if_new(uint64_t address, uint64_t size)
 {

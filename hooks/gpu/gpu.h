@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "hooks/allocations.h"
 #include "hooks/family_map.h"
 #include "hooks/gpu/current.h"
 #include "hooks/gpu/models.h"
@@ -128,6 +129,9 @@ DECODER(gpu_pitch_allocated);  /* after; at: where the pointer and the pitch wer
 DECODER(gpu_range_mapped);     /* after; the row's bytes; at: address, physical memory */
 DECODER(gpu_variable_found);   /* after; at: where its address and, or 0, its size were written */
 DECODER(gpu_free);             /* before; at: pointer */
+DECODER(gpu_host_registered);  /* after; the row's bytes; the address comes first */
+DECODER(gpu_host_unregister);  /* before; at: address */
+DECODER(gpu_range_imported);   /* after; for device memory whose size is not told */
 
 /* before; at: destination and source (0 for a symbol or an array), kind or 0; for 2D width, height
  */
@@ -140,3 +144,20 @@ enum direction gpu_direction(const struct runtime *runtime, uint32_t kind, uint6
                              uint64_t source);
 
 #define KIND_DEFAULT 4
+
+/* A copy that is captured does not run, so it cannot hold up its thread. */
+ALWAYS_INLINE bool gpu_copy_is_async(const struct call *call, const struct function *function)
+{
+    return function->traits & TRAIT_ASYNC && !call_is(call, FLAG_DEFERRED);
+}
+
+/* Sets a copy's direction, and FLAG_PAGEABLE. For `is_told`, see allocations_is_pageable(). */
+ALWAYS_INLINE void gpu_describe_copy(struct call *call, const struct function *function,
+                                     enum direction direction, bool is_told, uint64_t destination,
+                                     uint64_t source)
+{
+    call_set(call, FIELD_DIRECTION, direction);
+    if (gpu_copy_is_async(call, function) &&
+        allocations_is_pageable(direction, is_told, destination, source))
+        call_flag(call, FLAG_PAGEABLE);
+}

@@ -2,9 +2,12 @@
 #include "hooks/gpu/lists.h"
 
 #include "hooks/allocations.h"
+#include "hooks/gpu/gpu.h"
 
-void sum_describe(struct call *call, struct list_sum sum)
+void sum_describe(struct call *call, const struct function *function, struct list_sum sum)
 {
+    if (sum.is_pageable && gpu_copy_is_async(call, function))
+        call_flag(call, FLAG_PAGEABLE);
     if (!sum.lacks_bytes)
         call_set(call, FIELD_BYTES, sum.bytes);
     if (sum.directions && !(sum.directions & (sum.directions - 1)))
@@ -20,9 +23,12 @@ DECODER(gpu_copy_list)
     if (!destinations || !sources || !sizes)
         return;
     struct list_sum sum = {0};
-    for (uint64_t i = 0; i < argument(invocation, 4 + skipped); i++)
-        sum_add(&sum, allocations_direction(destinations[i], sources[i]), sizes[i]);
-    sum_describe(invocation->call, sum);
+    for (uint64_t i = 0; i < argument(invocation, 4 + skipped); i++) {
+        enum direction direction = allocations_direction(destinations[i], sources[i]);
+        sum_add(&sum, direction, sizes[i]);
+        sum.is_pageable |= allocations_is_pageable(direction, false, destinations[i], sources[i]);
+    }
+    sum_describe(invocation->call, function, sum);
 }
 
 DECODER(gpu_sum_sizes)
@@ -31,5 +37,5 @@ DECODER(gpu_sum_sizes)
     struct list_sum sum = {.lacks_bytes = !sizes};
     for (uint64_t i = 0; sizes && i < argument(invocation, function->at[1]); i++)
         sum.bytes += sizes[i];
-    sum_describe(invocation->call, sum);
+    sum_describe(invocation->call, function, sum);
 }

@@ -8,6 +8,7 @@ struct list_sum {
     uint64_t bytes;
     uint32_t directions; /* a bit for each */
     bool lacks_bytes;
+    bool is_pageable; /* any of them */
 };
 
 static inline void sum_add(struct list_sum *sum, enum direction direction, uint64_t bytes)
@@ -17,7 +18,7 @@ static inline void sum_add(struct list_sum *sum, enum direction direction, uint6
 }
 
 /* Copies that go several ways have no direction. */
-void sum_describe(struct call *call, struct list_sum sum);
+void sum_describe(struct call *call, const struct function *function, struct list_sum sum);
 
 /* after; it takes destinations, sources, sizes and count; at: 1 if capacities come second */
 DECODER(gpu_copy_list);

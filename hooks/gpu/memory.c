@@ -4,6 +4,8 @@
 
 #define KIND_HIP_WITHOUT_COMPUTE_UNITS 1024
 
+static struct handle_map registered; /* the address of host memory: {1} */
+
 DECODER(gpu_device_allocated)
 {
     uint64_t address = argument_written(invocation, function->at[0]);
@@ -53,6 +55,25 @@ DECODER(gpu_free)
     owned_lose(invocation->call, function, argument(invocation, function->at[0]));
 }
 
+DECODER(gpu_host_registered)
+{
+    handle_map_create(&registered, argument(invocation, 1), (struct handle_value){1, 0});
+    allocations_add(argument(invocation, 1), argument(invocation, function->bytes), false);
+}
+
+/* On memory that a runtime allocated the call fails, and that memory stays pinned. */
+DECODER(gpu_host_unregister)
+{
+    struct handle_value ignored;
+    if (handle_map_release(&registered, argument(invocation, function->at[0]), &ignored))
+        gpu_free(invocation, function);
+}
+
+DECODER(gpu_range_imported)
+{
+    allocations_note_unmeasured();
+}
+
 enum direction gpu_direction(const struct runtime *runtime, uint32_t kind, uint64_t destination,
                              uint64_t source)
 {
@@ -73,12 +94,14 @@ DECODER(gpu_copy)
     if (at[3])
         call_set(invocation->call, FIELD_BYTES,
                  argument(invocation, at[3]) * argument(invocation, at[4]));
-    if (function->direction)
-        return;
+    uint64_t destination = at[0] ? argument(invocation, at[0]) : ON_DEVICE;
+    uint64_t source = at[1] ? argument(invocation, at[1]) : ON_DEVICE;
     uint32_t kind = at[2] ? (uint32_t)argument(invocation, at[2]) : KIND_DEFAULT;
-    call_set(invocation->call, FIELD_DIRECTION,
-             gpu_direction(function->runtime, kind, at[0] ? argument(invocation, at[0]) : ON_DEVICE,
-                           at[1] ? argument(invocation, at[1]) : ON_DEVICE));
+    enum direction direction = function->direction
+                                   ? function->direction
+                                   : gpu_direction(function->runtime, kind, destination, source);
+    gpu_describe_copy(invocation->call, function, direction,
+                      function->direction || kind != KIND_DEFAULT, destination, source);
 }
 
 DECODER(gpu_fill)

@@ -52,7 +52,10 @@ DECODER(gpu_copy_volume)
         function->runtime, copy->kind, address_of(&copy->destination), address_of(&copy->source));
     add_volume(function, &sum, direction, &copy->extent, copy->source.array,
                copy->destination.array);
-    sum_describe(invocation->call, sum);
+    sum.is_pageable =
+        allocations_is_pageable(direction, copy->kind != KIND_DEFAULT,
+                                address_of(&copy->destination), address_of(&copy->source));
+    sum_describe(invocation->call, function, sum);
 }
 
 DECODER(gpu_copy_peer_volume)
@@ -63,7 +66,7 @@ DECODER(gpu_copy_peer_volume)
     struct list_sum sum = {0};
     add_volume(function, &sum, DIRECTION_D2D, &copy->extent, copy->source.array,
                copy->destination.array);
-    sum_describe(invocation->call, sum);
+    sum_describe(invocation->call, function, sum);
 }
 
 static uint64_t array_of(const struct cuda_operand *operand)
@@ -83,11 +86,15 @@ DECODER(gpu_copy_volume_list)
         return;
     struct list_sum sum = {0};
     for (uint64_t left = function->at[1] ? argument(invocation, function->at[1]) : 1; left;
-         left--, copy++)
-        add_volume(function, &sum,
-                   allocations_direction(place_of(&copy->destination), place_of(&copy->source)),
-                   &copy->extent, array_of(&copy->source), array_of(&copy->destination));
-    sum_describe(invocation->call, sum);
+         left--, copy++) {
+        uint64_t destination = place_of(&copy->destination);
+        uint64_t source = place_of(&copy->source);
+        enum direction direction = allocations_direction(destination, source);
+        add_volume(function, &sum, direction, &copy->extent, array_of(&copy->source),
+                   array_of(&copy->destination));
+        sum.is_pageable |= allocations_is_pageable(direction, false, destination, source);
+    }
+    sum_describe(invocation->call, function, sum);
 }
 
 DECODER(gpu_prefetch)

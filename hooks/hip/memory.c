@@ -53,20 +53,22 @@ static uint64_t address_of(const struct cuda_copy_end *memory, uint64_t release)
     return memory->type == memory_types[release].host ? memory->host : memory->device;
 }
 
-static void describe(struct call *call, uint64_t release, const struct cuda_copy_end *destination,
-                     const struct cuda_copy_end *source, uint64_t bytes)
+static void describe(struct call *call, const struct function *function, uint64_t release,
+                     const struct cuda_copy_end *destination, const struct cuda_copy_end *source,
+                     uint64_t bytes)
 {
     call_set(call, FIELD_BYTES, bytes);
-    call_set(call, FIELD_DIRECTION,
-             allocations_direction(address_of(destination, release), address_of(source, release)));
+    uint64_t to = address_of(destination, release);
+    uint64_t from = address_of(source, release);
+    gpu_describe_copy(call, function, allocations_direction(to, from), false, to, from);
 }
 
 DECODER(hip_copied_2d)
 {
     const struct cuda_copy_2d *copy = argument_pointer(invocation, 1);
     if (copy)
-        describe(invocation->call, release_of(invocation, function), &copy->destination.memory,
-                 &copy->source.memory, copy->width * copy->height);
+        describe(invocation->call, function, release_of(invocation, function),
+                 &copy->destination.memory, &copy->source.memory, copy->width * copy->height);
 }
 
 DECODER(hip_copied_3d)
@@ -76,11 +78,12 @@ DECODER(hip_copied_3d)
     if (!wide)
         return;
     if (release_of(invocation, function) == ROCM_5)
-        describe(invocation->call, ROCM_5, &narrow->destination.memory, &narrow->source.memory,
+        describe(invocation->call, function, ROCM_5, &narrow->destination.memory,
+                 &narrow->source.memory,
                  (uint64_t)narrow->extent[0] * narrow->extent[1] * narrow->extent[2]);
     else
-        describe(invocation->call, ROCM_6_OR_LATER, &wide->destination.memory, &wide->source.memory,
-                 wide->extent[0] * wide->extent[1] * wide->extent[2]);
+        describe(invocation->call, function, ROCM_6_OR_LATER, &wide->destination.memory,
+                 &wide->source.memory, wide->extent[0] * wide->extent[1] * wide->extent[2]);
 }
 
 /* hipMemAllocationProp has had its location in this place since ROCm 6. */

@@ -112,6 +112,7 @@ static void describe_process(struct process *process)
     memcpy(process->step_mark, options->step_mark, sizeof(process->step_mark));
     process->max_size = options->max_size;
     process->keep = options->keep;
+    process->has_facts = true;
     clock_choose(&process->origin);
     process->floor_ticks = clock_floor_ticks();
 }
