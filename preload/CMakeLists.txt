@@ -8,8 +8,9 @@ add_library(acceltap_library SHARED ${sources} intercept/stubs.S call/${CMAKE_SY
 set_target_properties(acceltap_library PROPERTIES
   OUTPUT_NAME acceltap C_VISIBILITY_PRESET hidden)
 set_source_files_properties(base/slow_path.c base/stack_bounds.c call/allocated.c call/call.c
-  call/call_rare.c call/filter.c call/getters.c call/timing.c intercept/lazy.c intercept/service.c
-  options/glob.c session/control.c stacks/stacks.c PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")
+  call/call_rare.c call/filter.c call/getters.c call/timing.c call/unwound.c intercept/lazy.c
+  intercept/service.c options/glob.c session/control.c stacks/stacks.c
+  PROPERTIES COMPILE_OPTIONS "${no_vector_registers}")
 # These run before libc may be called, so the compiler must not turn their loops into its functions.
 set_source_files_properties(loader/libc.c loader/module.c loader/next.c loader/sanitizer.c
   loader/slots.c loader/symbols.c PROPERTIES COMPILE_OPTIONS -ffreestanding)

@@ -1,7 +1,6 @@
 /* What a call seldom needs: a first binding, a spill, a full ring, an exit by another way. */
 #include <errno.h>
 #include <unistd.h>
-#include <unwind.h>
 
 #include "preload/base/lifecycle.h"
 #include "preload/base/slow_path.h"
@@ -182,23 +181,4 @@ void call_leave_elsewhere(struct frame *frame)
     if (call_is_timed(frame->site, call))
         timing_after(frame, arrival.recorder, call->duration);
     slow_path_run(push_on_slow_path, &arrival);
-}
-
-/* The trampoline's personality routine: an exception or a cancellation is leaving the call. */
-_Unwind_Reason_Code call_unwound(int version, _Unwind_Action actions);
-
-_Unwind_Reason_Code call_unwound(int version, _Unwind_Action actions)
-{
-    struct recorder *recorder = thread_recorder;
-    if (!(actions & _UA_CLEANUP_PHASE) || !recorder || !gate_is_open(recorder))
-        return _URC_CONTINUE_UNWIND;
-    gate_set(recorder, (uintptr_t)__builtin_frame_address(0));
-    struct ring *ring = recorder->writer.ring;
-    struct open_call *open = ring_innermost(ring);
-    if (open) {
-        call_flag(&open->call, FLAG_NO_STATUS);
-        ring_close(ring, open, ticks_between(open->call.start, clock_now()));
-    }
-    service_between_calls(recorder);
-    return _URC_CONTINUE_UNWIND;
 }
