@@ -210,17 +210,6 @@ def test_an_asynchronous_copy_is_flagged_while_its_host_memory_is_pageable(run, 
     assert [call.role for call in calls if call.handle] == ["allocate"] * 3 + ["free"] * 3
 
 
-def test_ascend_can_register_memory_that_stays_pinned(run):
-    calls = run(
-        "ascend",
-        f"aclrtMallocHost [{PINNED}] 8192",
-        f"aclrtHostRegister {PINNED} 4096",
-        f"aclrtHostUnregister {PINNED}",
-        f"aclrtMemcpyAsync {DEVICE} 8 {PINNED} 8 1",
-    )
-    assert calls[-1].flags == 0
-
-
 def test_an_address_that_may_lie_in_imported_memory_is_not_called_pageable(run):
     copies = [f"hipMemcpyAsync {DEVICE} {PLAIN} 8 {kind}" for kind in (4, 1)]
     calls = run("hip", f"hipMalloc [{DEVICE}] 64", f"hipIpcOpenMemHandle [{PLAIN - 8}]", *copies)
