@@ -3,6 +3,14 @@
 
 #include "buffer/base.h"
 
+#if defined(__SANITIZE_ADDRESS__)
+#define PAGES_ARE_CHECKED 1
+#elif defined(__has_feature)
+#define PAGES_ARE_CHECKED __has_feature(address_sanitizer)
+#else
+#define PAGES_ARE_CHECKED 0
+#endif
+
 /* A multiple of every page size that Linux uses on our architectures. */
 #define PAGES_UNIT (64 * KIB)
 
@@ -29,6 +37,15 @@ struct vector {
 void *vector_grow(struct vector *vector, size_t size);
 int vector_append(struct vector *vector, const void *data, size_t size);
 void vector_free(struct vector *vector);
+
+/* The same as vector_grow(), for a hot loop. */
+ALWAYS_INLINE void *vector_push(struct vector *vector, size_t size)
+{
+    if (PAGES_ARE_CHECKED || UNLIKELY(vector->size + size >= vector->capacity))
+        return vector_grow(vector, size);
+    vector->size += size;
+    return vector->data + vector->size - size;
+}
 
 #define VECTOR_COUNT(vector, type) ((vector).size / sizeof(type))
 #define VECTOR_ITEMS(vector, type) ((type *)(void *)(vector).data)

@@ -1,13 +1,7 @@
 /* For pages.c alone: memory whose bounds AddressSanitizer knows, as it does not a mapping's. */
 #pragma once
 
-#if defined(__SANITIZE_ADDRESS__)
-#define PAGES_ARE_CHECKED 1
-#elif defined(__has_feature)
-#define PAGES_ARE_CHECKED __has_feature(address_sanitizer)
-#else
-#define PAGES_ARE_CHECKED 0
-#endif
+#include "buffer/pages.h"
 
 #if PAGES_ARE_CHECKED
 #include <pthread.h>

@@ -23,9 +23,23 @@ static void merge(struct pair *pairs, size_t middle, size_t count, struct pair *
     }
 }
 
+static void insert_each(struct pair *pairs, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        struct pair pair = pairs[i];
+        size_t at = i;
+        for (; at && pairs[at - 1].key > pair.key; at--)
+            pairs[at] = pairs[at - 1];
+        pairs[at] = pair;
+    }
+}
+
 void pairs_sort(struct pair *pairs, size_t count, struct pair *scratch)
 {
-    for (size_t width = 1; width < count; width *= 2)
+    enum { FIRST_WIDTH = 32 };
+    for (size_t start = 0; start < count; start += FIRST_WIDTH)
+        insert_each(pairs + start, LESSER(FIRST_WIDTH, count - start));
+    for (size_t width = FIRST_WIDTH; width < count; width *= 2)
         for (size_t start = 0; start + width < count; start += 2 * width)
             if (pairs[start + width - 1].key > pairs[start + width].key)
                 merge(pairs + start, width, LESSER(2 * width, count - start), scratch);

@@ -34,7 +34,7 @@ ALWAYS_INLINE uint8_t *pack_work(uint8_t *at, const uint64_t *words, struct work
             continue;
         last->words[i] = words[i];
         unsigned code = 1U + (change > UINT16_MAX) + (change > UINT32_MAX);
-        at = put_wide(at, change, change_bytes(code));
+        at = put_wide(at, change, CHANGE_BYTES(code));
         all_codes |= code << 2 * i;
     }
     *codes = (uint8_t)all_codes;

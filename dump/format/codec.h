@@ -21,15 +21,10 @@ struct packed codec_pack(struct records records, uint8_t *bytes);
 /* Leaves out fields that a later release has added. -EBADMSG if the bytes are not records. */
 int codec_unpack(const uint8_t *bytes, size_t size, uint64_t *words, struct records *records);
 
-#define CODEC_DEPTH_BITS 8
-
-/* The calls among unpacked records. Set the first two. */
+/* The calls among unpacked records. */
 struct call_index {
-    /* {(start - earliest) << CODEC_DEPTH_BITS | depth, tid << 32 | the record's place} */
-    struct pair *calls;
-    uint64_t earliest;
+    struct pair *calls; /* {start, tid << 32 | the record's place}, in the caller's memory */
     size_t count;
-    bool is_sorted;
 };
 
 /* The same, and lists the calls, of which there may be half as many as words. */

@@ -21,7 +21,4 @@ struct history {
 };
 
 /* For work words, code 0 stands for no bytes at all. */
-ALWAYS_INLINE size_t change_bytes(unsigned code)
-{
-    return (1U << code) & ~1U;
-}
+#define CHANGE_BYTES(code) ((1U << (code)) & ~1U)

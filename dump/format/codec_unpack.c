@@ -8,38 +8,56 @@
 #define LONGEST_READ (1 + 2 + 8 + 8 + 1 + sizeof(struct work) + (1 + FORMAT_FIELDS) * (size_t)10)
 
 static const uint64_t width_masks[] = {UINT8_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX};
-static const uint64_t change_masks[] = {0, UINT16_MAX, UINT32_MAX, UINT64_MAX};
+static const uint8_t width_bytes[] = {1, 2, 4, 8};
 
-ALWAYS_INLINE uint64_t get_word(const uint8_t **at, size_t bytes)
+/* For the codes of two work words at once. */
+static const struct change_pair {
+    uint64_t masks[2];
+    uint64_t first_bytes;
+    uint64_t bytes;
+} change_pairs[16] = {
+#define MASK(code) ((code) == 3 ? UINT64_MAX : ((uint64_t)1 << 16 * (code)) - 1)
+#define PAIR(a, b)                                                                                 \
+    {                                                                                              \
+        {MASK(a), MASK(b)}, CHANGE_BYTES(a), CHANGE_BYTES(a) + CHANGE_BYTES(b)                     \
+    }
+#define PAIRS(b) PAIR(0, b), PAIR(1, b), PAIR(2, b), PAIR(3, b)
+    PAIRS(0), PAIRS(1), PAIRS(2), PAIRS(3)};
+
+ALWAYS_INLINE uint64_t word_at(const uint8_t *at)
 {
     uint64_t value = 0;
-    memcpy(&value, *at, sizeof(value));
-    *at += bytes;
+    memcpy(&value, at, sizeof(value));
     return value;
 }
 
 /* Takes 2^code bytes. */
-ALWAYS_INLINE uint64_t get_wide(const uint8_t **at, unsigned code)
+ALWAYS_INLINE uint64_t get_wide(const uint8_t **at, size_t code)
 {
-    return get_word(at, 1U << code) & width_masks[code];
+    uint64_t value = word_at(*at) & width_masks[code];
+    *at += width_bytes[code];
+    return value;
 }
 
-ALWAYS_INLINE void unpack_work(const uint8_t **at, struct work *last)
+ALWAYS_INLINE void unpack_pair(const uint8_t **at, const struct change_pair *pair, uint64_t *words)
 {
-    unsigned codes = *(*at)++;
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < WORK_WORDS; i++, codes >>= 2)
-        last->words[i] ^= get_word(at, change_bytes(codes & 3)) & change_masks[codes & 3];
+    uint64_t first = word_at(*at) & pair->masks[0];
+    uint64_t second = word_at(*at + pair->first_bytes) & pair->masks[1];
+    words[0] ^= first;
+    words[1] ^= second;
+    *at += pair->bytes;
 }
 
-ALWAYS_INLINE bool get_varint(const uint8_t **at, uint64_t *value)
+ALWAYS_INLINE bool get_varint(const uint8_t **at, uint64_t *result)
 {
     uint64_t byte = *(*at)++;
-    *value = byte & 0x7f;
-    for (unsigned shift = 7; byte >= 0x80 && shift < 64; shift += 7) {
-        byte = *(*at)++;
-        *value |= (byte & 0x7f) << shift;
-    }
+    uint64_t value = byte & 0x7f;
+#pragma GCC unroll 2
+    for (unsigned shift = 7; byte >= 0x80 && shift < 21; shift += 7)
+        value |= ((byte = *(*at)++) & 0x7f) << shift;
+    for (unsigned shift = 21; UNLIKELY(byte >= 0x80) && shift < 64; shift += 7)
+        value |= ((byte = *(*at)++) & 0x7f) << shift;
+    *result = value;
     return byte < 0x80;
 }
 
@@ -54,35 +72,31 @@ ALWAYS_INLINE bool unpack_fields(const uint8_t **at, uint64_t *last)
     return true;
 }
 
-/* Reads what follows the times, and writes the record. Returns its words, or 0 if it is bad. */
-ALWAYS_INLINE size_t unpack_details(const uint8_t **at, unsigned head, struct history *history,
-                                    struct call *call, uint64_t *record)
+/* Reads a record's work, and writes it if it has any. Returns RECORD_WORK or 0. */
+ALWAYS_INLINE uint64_t unpack_work(const uint8_t **at, size_t head, struct work *last,
+                                   uint64_t *record)
 {
-    struct work *work = &history->work[call->function % HISTORY_SLOTS];
-    uint64_t *fields = history->fields[call->function % HISTORY_SLOTS];
-    if (head & HEAD_NEW_WORK)
-        unpack_work(at, work);
-    if (head & HEAD_HAS_FIELDS && !unpack_fields(at, fields))
-        return 0;
-    uint64_t present = head & HEAD_HAS_FIELDS ? fields[0] & FIELDS_KNOWN : 0;
-    call->present = present;
-    call->field[FIELD_DEPTH] = present >> FIELD_DEPTH & 1 ? fields[FIELD_DEPTH] : 0;
-    call->field[FIELD_THREAD] = fields[FIELD_THREAD];
-
-    bool has_work = head & HEAD_HAS_WORK && !work_is_empty(work);
-    size_t words = has_work ? 2 + WORK_WORDS : 2;
-    record[0] = call->start;
-    for (size_t i = 0; i < WORK_WORDS; i++)
-        record[2 + i] = work->words[i];
-    if (!(present | call->duration >> RECORD_DURATION_BITS)) {
-        record[1] = call->duration << 16 | call->function << 2 | has_work;
-        return words;
+    struct work work = *last;
+    if (head & HEAD_NEW_WORK) {
+        size_t codes = *(*at)++;
+        unpack_pair(at, &change_pairs[codes % 16], work.words);
+        unpack_pair(at, &change_pairs[codes / 16], work.words + 2);
+        *last = work;
     }
-    record[1] = present << 16 | call->function << 2 | RECORD_FIELDS | has_work;
-    record[words++] = call->duration;
+    memcpy(record + 2, &work, sizeof(work));
+    return head & HEAD_HAS_WORK && !work_is_empty(&work) ? RECORD_WORK : 0;
+}
+
+/* Returns the end of what it wrote. */
+ALWAYS_INLINE uint64_t *write_fields(uint64_t *to, uint64_t present, const uint64_t *fields)
+{
+    if (present == 1U << FIELD_STACK) {
+        *to = fields[FIELD_STACK];
+        return to + 1;
+    }
     FIELDS_EACH (field, present)
-        record[words++] = fields[field];
-    return words;
+        *to++ = fields[field];
+    return to;
 }
 
 /* The last bytes are read from a padded copy, so only whole records are held against the end. */
@@ -95,50 +109,59 @@ ALWAYS_INLINE int unpack(const uint8_t *bytes, size_t size, uint64_t *words,
     const uint8_t *end = bytes + size;
     const uint8_t *safe_end = end - LESSER(size, LONGEST_READ);
     uint64_t last_end = 0;
-    size_t count = 0;
-    struct call_index listed = index ? *index : (struct call_index){0};
-    uint64_t tid = 0;
-    uint64_t last_key = 0;
-    bool is_sorted = true;
-    while (at < end) {
+    uint64_t *record = words;
+    uint64_t thread = 0;
+    struct pair *listed = index ? index->calls : NULL;
+    for (;;) {
         if (UNLIKELY(at >= safe_end)) {
+            if (at >= end)
+                break;
             safe_end = end = mempcpy(tail, at, (size_t)(end - at));
             at = tail;
         }
-        struct call call;
-        unsigned head = *at++;
-        call.function = get_wide(&at, (head & HEAD_WIDE_FUNCTION) != 0);
-        call.start = last_end + (uint64_t)zigzag_decode(get_wide(&at, head & 3));
-        call.duration = get_wide(&at, head >> 2 & 3);
-        call.present = call.field[FIELD_DEPTH] = 0;
-        last_end = call.start + call.duration;
-        if (count >= RING_WORDS || call.function >= FUNCTION_LIMIT)
+        size_t head = *at++;
+        uint64_t function = *at++;
+        if (UNLIKELY(head & HEAD_WIDE_FUNCTION))
+            function |= (uint64_t)*at++ << 8;
+        uint64_t start = last_end + (uint64_t)zigzag_decode(get_wide(&at, head & 3));
+        uint64_t duration = get_wide(&at, head >> 2 & 3);
+        last_end = start + duration;
+        if (UNLIKELY(record >= words + RING_WORDS || function >= FUNCTION_LIMIT))
             return -EBADMSG;
-        size_t written = LIKELY(head < HEAD_HAS_WORK && call.function &&
-                                !(call.duration >> RECORD_DURATION_BITS))
-                             ? record_write_fixed(words + count, &call, call.duration << 16, false)
-                             : unpack_details(&at, head, &history, &call, words + count);
-        if (UNLIKELY(!written))
+
+        uint64_t form =
+            head & (HEAD_HAS_WORK | HEAD_NEW_WORK)
+                ? unpack_work(&at, head, &history.work[function % HISTORY_SLOTS], record)
+                : 0;
+        uint64_t *next = record + 2 + form * WORK_WORDS;
+        uint64_t *fields = history.fields[function % HISTORY_SLOTS];
+        if (head & HEAD_HAS_FIELDS && UNLIKELY(!unpack_fields(&at, fields)))
             return -EBADMSG;
-        if (UNLIKELY(call.function == FUNCTION_THREAD_MARK)) {
-            if (!(call.present >> FIELD_THREAD & 1))
-                return -EBADMSG;
-            tid = call.field[FIELD_THREAD];
-        } else if (index) {
-            if (UNLIKELY(call.start < listed.earliest))
-                return -EBADMSG;
-            uint64_t key = (call.start - listed.earliest) << CODEC_DEPTH_BITS |
-                           LESSER(call.field[FIELD_DEPTH], (1U << CODEC_DEPTH_BITS) - 1);
-            is_sorted &= key >= last_key;
-            last_key = key;
-            listed.calls[listed.count++] = (struct pair){key, tid << 32 | count};
+        uint64_t present = head & HEAD_HAS_FIELDS ? fields[0] & FIELDS_KNOWN : 0;
+        record[0] = start;
+        if (present || UNLIKELY(duration >> RECORD_DURATION_BITS)) {
+            record[1] = present << 16 | function << 2 | RECORD_FIELDS | form;
+            *next = duration;
+            next = write_fields(next + 1, present, fields);
+        } else {
+            record[1] = duration << 16 | function << 2 | form;
         }
-        count += written;
+
+        if (UNLIKELY(function == FUNCTION_THREAD_MARK)) {
+            if (!(present >> FIELD_THREAD & 1))
+                return -EBADMSG;
+            thread = fields[FIELD_THREAD] << 32;
+        } else if (index) {
+            *listed++ = (struct pair){start, thread | (uint64_t)(record - words)};
+            /* Another core may have read these lines last. */
+            __builtin_prefetch((void *)((uintptr_t)record + 2 * KIB), true);
+            __builtin_prefetch((void *)((uintptr_t)listed + 512), true);
+        }
+        record = next;
     }
-    listed.is_sorted = is_sorted;
     if (index)
-        *index = listed;
-    *records = (struct records){words, count};
+        index->count = (size_t)(listed - index->calls);
+    *records = (struct records){words, (size_t)(record - words)};
     return at == end ? 0 : -EBADMSG;
 }
 

@@ -1,13 +1,19 @@
 /* Every call of one or more traces in order of start, each with what the devices did for it. */
 #pragma once
 
+#include <errno.h>
+
+#include "buffer/span.h"
 #include "dump/read/rows.h"
 
 /* One kernel, copy or fill as it ran. */
-struct timed_work {
+struct device_span {
     uint64_t start_ns; /* never before its call's */
     uint64_t duration_ns;
-    uint64_t work[2]; /* as the first work words of a call */
+    uint64_t work[2];  /* as the first work words of a call */
+    uint64_t delay_ns; /* since its call's start */
+    uint32_t name;     /* these two are 0, and left to the stream of operations */
+    uint32_t device;
 };
 
 struct timed_row {
@@ -34,7 +40,7 @@ struct timed_rows {
     struct vector held; /* struct held_span */
     uint64_t last_id;
     uint64_t orphan[RECORD_MAX_WORDS];
-    struct vector work; /* struct timed_work: each row adds its own, and the caller empties it */
+    struct vector work; /* struct device_span: each row adds its own, and the caller empties it */
     int error;
 };
 
@@ -43,17 +49,76 @@ void timed_rows_open(struct timed_rows *rows, const struct trace_set *set, bool 
 bool timed_rows_join(struct timed_rows *rows, struct timed_row *row);
 int timed_rows_close(struct timed_rows *rows);
 
+ALWAYS_INLINE const uint64_t *span_words(const struct stored_row *span)
+{
+    static const uint64_t none[WORK_WORDS];
+    return LIKELY(span->record[1] & RECORD_WORK) ? span->record + 2 : none;
+}
+
+ALWAYS_INLINE bool span_belongs_to(const struct stored_row *span, const struct stored_row *call)
+{
+    return span->trace == call->trace && span->record[0] == call->record[0] &&
+           record_function(span->record) == record_function(call->record) &&
+           (uint32_t)span_words(span)[SPAN_WORD_THREAD] == call->tid;
+}
+
+/* Both ends are converted as instants, so that rounding keeps spans that touch apart. */
+ALWAYS_INLINE void timed_rows_add(struct timed_rows *rows, const struct stored_row *span,
+                                  const struct stored_row *call)
+{
+    const struct trace *trace = span->trace;
+    const uint64_t *words = span_words(span);
+    uint64_t start = span->record[0] + words[SPAN_WORD_DELAY];
+    uint64_t end = start + record_duration(span->record);
+    uint64_t start_ns = trace_time(trace, start);
+    uint64_t end_ns = trace_time(trace, end);
+    uint64_t call_ns = trace_time(trace, span->record[0]);
+    /* A call's end is its start plus its rounded duration: what ended within it still does. */
+    if (call && end <= call->record[0] + record_duration(call->record)) {
+        end_ns = LESSER(end_ns, call_ns + clock_to_ns(trace->scale, record_duration(call->record)));
+        start_ns = LESSER(start_ns, end_ns);
+    }
+    uint64_t delay_ns = start_ns - LESSER(call_ns, start_ns);
+    struct device_span *added = vector_push(&rows->work, sizeof(*added));
+    if (LIKELY(added))
+        *added = (struct device_span){span->start_ns + delay_ns,
+                                      end_ns - LESSER(start_ns, end_ns),
+                                      {words[0], words[1]},
+                                      delay_ns,
+                                      0,
+                                      0};
+    else
+        rows->error = -ENOMEM;
+}
+
+ALWAYS_INLINE void timed_rows_next_span(struct timed_rows *rows)
+{
+    if (UNLIKELY(!rows_next(&rows->spans, &rows->span)))
+        rows->span = (struct stored_row){.start_ns = UINT64_MAX};
+}
+
+/* The usual call has no span, or the next one. timed_rows_join() has all other cases. */
 ALWAYS_INLINE bool timed_rows_next(struct timed_rows *rows, struct timed_row *row)
 {
-    if (UNLIKELY(rows->has_call) || UNLIKELY(!rows_next(&rows->calls, &row->stored)))
-        return timed_rows_join(rows, row);
-    if (row->stored.start_ns < rows->span.start_ns && !rows->held.size) {
-        row->id = ++rows->last_id;
-        return true;
+    struct stored_row call;
+    if (LIKELY(!rows->has_call && rows_next(&rows->calls, &call))) {
+        bool is_simple = !rows->held.size;
+        if (call.start_ns == rows->span.start_ns && is_simple && rows->span.record &&
+            span_belongs_to(&rows->span, &call)) {
+            timed_rows_add(rows, &rows->span, &call);
+            timed_rows_next_span(rows);
+        }
+        if (LIKELY(call.start_ns < rows->span.start_ns && is_simple)) {
+            *row = (struct timed_row){call, ++rows->last_id};
+            return true;
+        }
+        rows->call = call;
+        rows->has_call = true;
     }
-    rows->call = row->stored;
-    rows->has_call = true;
-    return timed_rows_join(rows, row);
+    struct timed_row joined;
+    bool has_row = timed_rows_join(rows, &joined);
+    *row = joined;
+    return has_row;
 }
 
 /* Makes a call's row describe one of its spans. */

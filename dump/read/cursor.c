@@ -2,8 +2,10 @@
 #include "dump/read/cursor.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 
 #define CHUNK_MAX_CALLS (CODEC_UNPACKED_MAX / 2)
+#define DEPTH_BITS 8
 #define PIECE_WORDS 400
 #define PIECE_ROOM (PIECE_WORDS + 3 * RECORD_MAX_WORDS)
 #define CURSOR_OVERHEAD (16 * KIB)
@@ -28,21 +30,39 @@ static struct chunk_cursor *cursor_new(const struct chunk_cursor *model, size_t 
 
 /* On a coarse clock a call can start on the same tick as the one around it, so depth breaks ties.
  */
+static void sort_calls(struct chunk_cursor *cursor, struct pair *end, struct pair *scratch)
+{
+    for (struct pair *call = cursor->order; call < end; call++) {
+        const uint64_t *record = cursor->words + (uint32_t)call->value;
+        call->key = (record[0] - cursor->earliest) << DEPTH_BITS |
+                    LESSER(record_get(record, FIELD_DEPTH, 0), (1U << DEPTH_BITS) - 1);
+    }
+    pairs_sort(cursor->order, (size_t)(end - cursor->order), scratch);
+    for (struct pair *call = cursor->order; call < end; call++)
+        call->key = cursor->words[(uint32_t)call->value];
+}
+
+/* Pieces are in order already, and have no `scratch`. */
 static int unpack(struct chunk_cursor *cursor, const void *bytes, size_t size, struct pair *scratch,
                   struct records *records)
 {
-    struct call_index index = {cursor->order, .earliest = cursor->earliest};
+    struct call_index index = {cursor->order, 0};
     int error = codec_unpack_indexed(bytes, size, cursor->words, records, &index);
-    struct pair *end = cursor->order + (error ? 0 : index.count);
-    if (!error && !index.is_sorted && scratch)
-        pairs_sort(cursor->order, index.count, scratch);
+    struct pair *end = cursor->order + index.count;
+    for (const struct pair *call = cursor->order + 1; scratch && call < end; call++) {
+        if (call[-1].key >= call->key) {
+            sort_calls(cursor, end, scratch);
+            break;
+        }
+    }
     const struct clock_scale scale = cursor->trace->scale;
     const uint64_t origin = cursor->trace->process.origin.ticks;
     const uint64_t offset_ns = cursor->offset_ns;
-    const uint64_t *words = cursor->words;
+    const uint64_t earliest = cursor->earliest;
     for (struct pair *call = cursor->order; call < end; call++) {
-        uint64_t start = words[(uint32_t)call->value];
-        call->key = offset_ns + clock_to_ns(scale, start - LESSER(start, origin));
+        if (UNLIKELY(call->key < earliest))
+            error = -EBADMSG;
+        call->key = offset_ns + clock_to_ns(scale, call->key - LESSER(call->key, origin));
     }
     end->key = UINT64_MAX;
     cursor->next = cursor->order;
@@ -111,6 +131,14 @@ static int shrink(struct chunk_cursor **cursor, const struct chunk_cursor *wide,
     return 0;
 }
 
+static struct chunk_cursor *take_wide(struct spare_cursors *spares)
+{
+    struct chunk_cursor *wide = NULL;
+    for (size_t i = 0; i < COUNT_OF(spares->cursors) && !wide; i++)
+        wide = atomic_exchange(&spares->cursors[i], NULL);
+    return wide ? wide : cursor_new(&(struct chunk_cursor){0}, CHUNK_MAX_CALLS, CODEC_UNPACKED_MAX);
+}
+
 int cursor_open(struct chunk_cursor **cursor, struct chunk_reader *reader,
                 const struct chunk_request *request)
 {
@@ -120,11 +148,10 @@ int cursor_open(struct chunk_cursor **cursor, struct chunk_reader *reader,
     /* A running flight recorder has deleted the segment since we saw it. */
     if (error)
         return error == -ENOENT && request->trace->is_running ? 0 : error;
-    if (!reader->spare)
-        reader->spare = cursor_new(&(struct chunk_cursor){0}, CHUNK_MAX_CALLS, CODEC_UNPACKED_MAX);
-    struct chunk_cursor *wide = reader->spare;
-    if (!wide || (!reader->scratch.size &&
-                  !vector_grow(&reader->scratch, CHUNK_MAX_CALLS * sizeof(struct pair))))
+    bool has_scratch = reader->scratch.size ||
+                       vector_grow(&reader->scratch, CHUNK_MAX_CALLS * sizeof(struct pair));
+    struct chunk_cursor *wide = has_scratch ? take_wide(request->spares) : NULL;
+    if (!wide)
         return -ENOMEM;
 
     wide->trace = request->trace;
@@ -132,21 +159,23 @@ int cursor_open(struct chunk_cursor **cursor, struct chunk_reader *reader,
     wide->offset_ns = request->offset_ns;
     wide->earliest = request->chunk->chunk.earliest;
     const msgpack_object *packed = object_get(&map, "records");
+    bool has_records = packed->type == MSGPACK_OBJECT_BIN && packed->via.bin.size;
     struct records records = {0};
-    error = unpack(wide, packed->type == MSGPACK_OBJECT_BIN ? packed->via.bin.ptr : "",
-                   packed->type == MSGPACK_OBJECT_BIN ? packed->via.bin.size : 0,
-                   VECTOR_ITEMS(reader->scratch, struct pair), &records);
+    error =
+        unpack(wide, has_records ? packed->via.bin.ptr : "", has_records ? packed->via.bin.size : 0,
+               VECTOR_ITEMS(reader->scratch, struct pair), &records);
     size_t calls = (size_t)(wide->end - wide->next);
-    if (error || calls != request->chunk->chunk.calls || !calls)
-        return error || calls != request->chunk->chunk.calls ? -EBADMSG : 0;
-
-    if (request->fit == FIT_PIECES)
-        return narrow(cursor, wide);
-    if (request->fit == FIT_EXACT && size_for(calls, records.count) < wide->size / 8)
-        return shrink(cursor, wide, records.count);
-    *cursor = wide;
-    reader->spare = NULL;
-    return 0;
+    if (error || calls != request->chunk->chunk.calls)
+        error = -EBADMSG;
+    else if (calls && request->fit == FIT_PIECES)
+        error = narrow(cursor, wide);
+    else if (calls && request->fit == FIT_EXACT && size_for(calls, records.count) < wide->size / 8)
+        error = shrink(cursor, wide, records.count);
+    else if (calls)
+        *cursor = wide;
+    if (*cursor != wide)
+        cursor_close(wide, request->spares);
+    return error;
 }
 
 size_t cursor_bytes(const struct chunk_cursor *cursor)
@@ -154,20 +183,27 @@ size_t cursor_bytes(const struct chunk_cursor *cursor)
     return CURSOR_OVERHEAD + cursor->size + cursor->pieces.size;
 }
 
-void cursor_close(struct chunk_cursor *cursor, struct chunk_reader *reader)
+void cursor_close(struct chunk_cursor *cursor, struct spare_cursors *spares)
 {
     if (!cursor)
         return;
     vector_free(&cursor->pieces);
-    if (reader && !reader->spare && cursor->size == size_for(CHUNK_MAX_CALLS, CODEC_UNPACKED_MAX))
-        reader->spare = cursor;
-    else
-        pages_unmap(cursor, cursor->size);
+    bool is_wide = cursor->size == size_for(CHUNK_MAX_CALLS, CODEC_UNPACKED_MAX);
+    for (size_t i = 0; spares && is_wide && i < COUNT_OF(spares->cursors); i++)
+        if (atomic_compare_exchange_strong(&spares->cursors[i], &(struct chunk_cursor *){NULL},
+                                           cursor))
+            return;
+    pages_unmap(cursor, cursor->size);
 }
 
 void chunk_reader_free(struct chunk_reader *reader)
 {
-    cursor_close(reader->spare, NULL);
     fetcher_free(&reader->fetcher);
     vector_free(&reader->scratch);
+}
+
+void spare_cursors_free(struct spare_cursors *spares)
+{
+    for (size_t i = 0; i < COUNT_OF(spares->cursors); i++)
+        cursor_close(spares->cursors[i], NULL);
 }

@@ -24,7 +24,11 @@ struct chunk_cursor {
 struct chunk_reader {
     struct fetcher fetcher;
     struct vector scratch;
-    struct chunk_cursor *spare; /* with room for any chunk */
+};
+
+/* Cursors with room for any chunk, which any thread may take or leave. Zeroed is empty. */
+struct spare_cursors {
+    struct chunk_cursor *_Atomic cursors[4];
 };
 
 /* How much memory a cursor may take, in return for time. */
@@ -36,6 +40,7 @@ struct chunk_request {
     size_t number;
     uint64_t offset_ns;
     enum cursor_fit fit;
+    struct spare_cursors *spares;
 };
 
 /* Leaves null for a chunk that has nothing to give. */
@@ -48,7 +53,8 @@ int cursor_refill(struct chunk_cursor *cursor);
 /* The most memory that it takes. */
 size_t cursor_bytes(const struct chunk_cursor *cursor);
 
-/* Its memory may become the reader's spare. Both accept null. */
-void cursor_close(struct chunk_cursor *cursor, struct chunk_reader *reader);
+/* Both may be null. */
+void cursor_close(struct chunk_cursor *cursor, struct spare_cursors *spares);
 
 void chunk_reader_free(struct chunk_reader *reader);
+void spare_cursors_free(struct spare_cursors *spares);

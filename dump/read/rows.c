@@ -28,7 +28,7 @@ static size_t chunk_count(const struct rows *rows)
 
 void rows_open(struct rows *rows, const struct trace_set *set, enum record_kind kind)
 {
-    *rows = (struct rows){.set = *set};
+    *rows = (struct rows){.reader = &rows->own_reader, .set = *set};
     rows->set.progress = kind == RECORD_KIND_CALL ? set->progress : NULL;
     for (size_t number = 0; number < set->count; number++) {
         const struct trace *trace = trace_set_at(set, number);
@@ -46,13 +46,16 @@ void rows_open(struct rows *rows, const struct trace_set *set, enum record_kind 
         rows->error = pairs_sort_vector(&rows->waiting);
 }
 
-static struct chunk_request request_for(const struct rows *rows, size_t index)
+static struct chunk_request request_for(struct rows *rows, size_t index)
 {
     uint64_t place = VECTOR_ITEMS(rows->waiting, struct pair)[index].value;
     const struct trace *trace = trace_set_at(&rows->set, place >> 32);
-    return (struct chunk_request){
-        trace, &VECTOR_ITEMS(trace->chunks, struct trace_chunk)[(uint32_t)place], place >> 32,
-        trace_offset_ns(trace, rows->set.origin_unix_ns), atomic_load(&rows->fit)};
+    return (struct chunk_request){trace,
+                                  &VECTOR_ITEMS(trace->chunks, struct trace_chunk)[(uint32_t)place],
+                                  place >> 32,
+                                  trace_offset_ns(trace, rows->set.origin_unix_ns),
+                                  atomic_load(&rows->fit),
+                                  &rows->spares};
 }
 
 /* A slot belongs to whoever has taken its chunk, and from `is_ready` on to the taker of rows. */
@@ -63,8 +66,7 @@ bool rows_read_ahead(struct rows *rows, struct chunk_reader *reader)
         !atomic_compare_exchange_strong(&rows->taken, &index, index + 1))
         return false;
     struct chunk_ahead *slot = &rows->ahead[index % ROWS_AHEAD];
-    cursor_close(slot->spare, reader);
-    slot->spare = NULL;
+
     struct chunk_request request = request_for(rows, index);
     slot->error = cursor_open(&slot->cursor, reader, &request);
     atomic_store(&slot->is_ready, true);
@@ -83,17 +85,16 @@ static int take_chunk(struct rows *rows, struct chunk_cursor **cursor)
     int error = 0;
     if (is_ahead) {
         while (!atomic_load(&slot->is_ready))
-            if (!rows_read_ahead(rows, &rows->reader))
+            if (!rows_read_ahead(rows, rows->reader))
                 sched_yield();
         error = slot->error;
         *cursor = slot->cursor;
         slot->cursor = NULL;
-        slot->spare = rows->reader.spare;
-        rows->reader.spare = NULL;
+
         atomic_store(&slot->is_ready, false);
     }
     atomic_store(&rows->limit, LESSER(rows->opened + ROWS_AHEAD, chunk_count(rows)));
-    return is_ahead ? error : cursor_open(cursor, &rows->reader, &request);
+    return is_ahead ? error : cursor_open(cursor, rows->reader, &request);
 }
 
 /* A spill inside a call puts it in a later chunk than the calls within, which may start alike. */
@@ -121,7 +122,7 @@ static NEVER_INLINE int open_chunk(struct rows *rows)
     if (!error && cursor && !vector_grow(&rows->heap, sizeof(struct pair)))
         error = -ENOMEM;
     if (error || !cursor) {
-        cursor_close(cursor, &rows->reader);
+        cursor_close(cursor, &rows->spares);
         return error;
     }
     rows->open_bytes += cursor_bytes(cursor);
@@ -143,7 +144,7 @@ static NEVER_INLINE void leave_end(struct rows *rows, struct chunk_cursor *curso
     heap_pop(heap, count, tie_goes_to);
     rows->heap.size -= sizeof(*heap);
     rows->open_bytes -= cursor_bytes(cursor);
-    cursor_close(cursor, &rows->reader);
+    cursor_close(cursor, &rows->spares);
 }
 
 struct chunk_cursor *rows_turn(struct rows *rows)
@@ -179,12 +180,11 @@ int rows_close(struct rows *rows)
         rows->set.progress(NULL, rows->total, rows->total);
     VECTOR_EACH (struct pair, item, rows->heap)
         cursor_close((struct chunk_cursor *)item->value, NULL);
-    for (size_t i = 0; i < ROWS_AHEAD; i++) {
+    for (size_t i = 0; i < ROWS_AHEAD; i++)
         cursor_close(rows->ahead[i].cursor, NULL);
-        cursor_close(rows->ahead[i].spare, NULL);
-    }
+    spare_cursors_free(&rows->spares);
     vector_free(&rows->heap);
     vector_free(&rows->waiting);
-    chunk_reader_free(&rows->reader);
+    chunk_reader_free(&rows->own_reader);
     return rows->error;
 }

@@ -99,7 +99,8 @@ struct rows {
     uint64_t open_bytes;
     uint64_t done;
     uint64_t total;
-    struct chunk_reader reader;
+    struct chunk_reader *reader; /* `own_reader`, unless the taker puts its own here */
+    struct chunk_reader own_reader;
     int error;
 
     _Alignas(64) struct trace_set set;
@@ -107,11 +108,11 @@ struct rows {
     _Atomic size_t taken;  /* of those: opened, or being read ahead */
     _Atomic size_t limit;  /* up to which they may be taken */
     _Atomic enum cursor_fit fit;
+    struct spare_cursors spares;
     struct chunk_ahead {
         atomic_bool is_ready;
         int error;
         struct chunk_cursor *cursor;
-        struct chunk_cursor *spare; /* in return for it */
     } ahead[ROWS_AHEAD];
 };
 
@@ -132,6 +133,9 @@ ALWAYS_INLINE bool rows_next(struct rows *rows, struct stored_row *row)
     if (!(cursor && (++cursor->next)->key < rows->bound_ns) && !(cursor = rows_turn(rows)))
         return false;
     struct pair call = *cursor->next;
+    /* Another core may have unpacked them. */
+    __builtin_prefetch((const void *)((uintptr_t)(cursor->words + (uint32_t)call.value) + 2 * KIB));
+    __builtin_prefetch((const void *)((uintptr_t)cursor->next + 512));
     *row = (struct stored_row){cursor->words + (uint32_t)call.value, cursor->trace, call.key,
                                (uint32_t)(call.value >> 32), (uint32_t)cursor->number};
     return true;

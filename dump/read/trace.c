@@ -238,6 +238,13 @@ void trace_free(struct trace *trace)
             vector_free(vectors[i]);
 }
 
+static void close_file(struct fetcher *fetcher)
+{
+    if (fetcher->trace)
+        close(fetcher->fd);
+    fetcher->trace = NULL;
+}
+
 int trace_fetch(const struct trace *trace, struct location location, struct fetcher *fetcher,
                 msgpack_object *map)
 {
@@ -246,11 +253,18 @@ int trace_fetch(const struct trace *trace, struct location location, struct fetc
                           map);
     fetcher->bytes.size = 0;
     char *bytes = vector_grow(&fetcher->bytes, location.size);
-    int fd = bytes ? open_segment(trace, location.segment) : -ENOMEM;
-    if (fd < 0)
-        return fd;
-    ssize_t size = file_read(fd, bytes, location.size, location.offset);
-    close(fd);
+    if (!bytes)
+        return -ENOMEM;
+    if (fetcher->trace != trace || fetcher->segment != location.segment) {
+        close_file(fetcher);
+        if ((fetcher->fd = open_segment(trace, location.segment)) < 0)
+            return fetcher->fd;
+        fetcher->trace = trace;
+        fetcher->segment = location.segment;
+    }
+    ssize_t size = file_read(fetcher->fd, bytes, location.size, location.offset);
+    if (!fetcher->keeps_file)
+        close_file(fetcher);
     if (size != location.size)
         return size < 0 ? (int)size : -EBADMSG;
     return frame_read(&fetcher->parser, bytes, location.size, map);
@@ -258,6 +272,7 @@ int trace_fetch(const struct trace *trace, struct location location, struct fetc
 
 void fetcher_free(struct fetcher *fetcher)
 {
+    close_file(fetcher);
     parser_free(&fetcher->parser);
     vector_free(&fetcher->bytes);
 }

@@ -126,6 +126,10 @@ void trace_compact(struct trace *trace);
 struct fetcher {
     struct parser parser;
     struct vector bytes;
+    bool keeps_file;           /* open until another is wanted, which a host could notice */
+    const struct trace *trace; /* of the open file, or null */
+    uint32_t segment;
+    int fd;
 };
 
 int trace_fetch(const struct trace *trace, struct location location, struct fetcher *fetcher,

@@ -7,7 +7,8 @@
 /* More than all the numbers of a row. */
 #define ROW_ROOM 256
 
-static void write_row(struct out *out, const struct timed_row *timed, const struct timed_work *work)
+static void write_row(struct out *out, const struct timed_row *timed,
+                      const struct device_span *work)
 {
     struct row row;
     row_unpack(&row, &timed->stored);
@@ -36,7 +37,7 @@ int device_write_csv(struct out *out, const struct selection *selection)
          selection_goes_on(selection, out, read) && timed_rows_next(&rows, &timed) &&
          timed.stored.start_ns <= selection->to_ns;
          read++) {
-        VECTOR_EACH (struct timed_work, work, rows.work) {
+        VECTOR_EACH (struct device_span, work, rows.work) {
             if (!selection_admits(selection, work->start_ns, work->duration_ns))
                 continue;
             write_row(out, &timed, work);

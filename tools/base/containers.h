@@ -8,7 +8,7 @@
 /* Adds room for an item, which is not cleared. */
 ALWAYS_INLINE void *vector_add(struct vector *vector, size_t size)
 {
-    return must_have(vector_grow(vector, size));
+    return must_have(vector_push(vector, size));
 }
 
 #define VECTOR_ADD(vector, type) ((type *)vector_add(&(vector), sizeof(type)))
@@ -24,6 +24,9 @@ ALWAYS_INLINE void *vector_at(struct vector *vector, size_t number, size_t size)
 }
 
 #define VECTOR_AT(vector, type, number) ((type *)vector_at(&(vector), number, sizeof(type)))
+
+/* The first item, of at least `count`. */
+#define VECTOR_OF(vector, type, count) (VECTOR_AT(vector, type, count) - (count))
 
 /* Adds a zeroed item to an array on the heap. That is for the many short lists: a vector takes a
  * page. */

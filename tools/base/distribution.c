@@ -1,4 +1,5 @@
-/* Keeps only the buckets of the histogram that are in use, in a hash table. */
+/* Keeps only the buckets of the histogram that are in use, in a hash table. Neighbours stay apart
+ * there. */
 #include "tools/base/distribution.h"
 
 #include <stdlib.h>
@@ -6,22 +7,22 @@
 #include "buffer/histogram.h"
 #include "tools/base/messages.h"
 
-#define COUNT_BITS 52
+#define COUNT_BITS DISTRIBUTION_COUNT_BITS
 #define FIRST_BITS 2
-
-static uint64_t *first_place(const struct distribution *distribution, uint64_t bucket)
-{
-    return &distribution->buckets[slot_of(bucket, distribution->bits)];
-}
 
 ALWAYS_INLINE void add_to_bucket(struct distribution *distribution, uint64_t bucket, uint64_t count)
 {
-    uint64_t *place = first_place(distribution, bucket);
+    uint64_t *place = &distribution->buckets[bucket & ((1U << distribution->bits) - 1)];
     while (*place && *place >> COUNT_BITS != bucket)
         if (++place == distribution->buckets + (1U << distribution->bits))
             place = distribution->buckets;
     distribution->used += !*place;
     *place = (*place | bucket << COUNT_BITS) + count;
+}
+
+ALWAYS_INLINE bool is_crowded(const struct distribution *distribution)
+{
+    return !distribution->buckets || 2 * distribution->used > 1U << distribution->bits;
 }
 
 static NEVER_INLINE void grow(struct distribution *distribution)
@@ -39,27 +40,13 @@ static NEVER_INLINE void grow(struct distribution *distribution)
     free(old.buckets);
 }
 
-ALWAYS_INLINE bool is_crowded(const struct distribution *distribution)
+void distribution_add_slowly(struct distribution *distribution, uint64_t value)
 {
-    return !distribution->buckets || 4 * distribution->used >= 3U << distribution->bits;
-}
-
-void distribution_add(struct distribution *distribution, uint64_t value)
-{
-    if (distribution->buckets || (distribution->count && value != distribution->min)) {
-        if (UNLIKELY(is_crowded(distribution)))
-            grow(distribution);
-        add_to_bucket(distribution, histogram_bucket(value), 1);
-    }
-    distribution->min = distribution->count++ ? LESSER(distribution->min, value) : value;
-    distribution->max = GREATER(distribution->max, value);
-    distribution->sum += value;
-}
-
-void distribution_prefetch(const struct distribution *distribution, uint64_t value)
-{
-    if (distribution->buckets)
-        __builtin_prefetch(first_place(distribution, histogram_bucket(value)));
+    if (!distribution->buckets && (!distribution->count || value == distribution->min))
+        return;
+    if (is_crowded(distribution))
+        grow(distribution);
+    add_to_bucket(distribution, histogram_bucket(value), 1);
 }
 
 void distribution_merge(struct distribution *whole, struct distribution *part)

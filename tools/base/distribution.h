@@ -1,6 +1,7 @@
 /* Many times, in memory that follows their variety: a run can have 100,000 kernels. */
 #pragma once
 
+#include "buffer/histogram.h"
 #include "dump/base/table.h"
 
 /* Zeroed is empty. */
@@ -15,10 +16,25 @@ struct distribution {
     uint32_t used;
 };
 
-void distribution_add(struct distribution *distribution, uint64_t value);
+#define DISTRIBUTION_COUNT_BITS 52
 
-/* Starts fetching the memory that adding this value will touch. */
-void distribution_prefetch(const struct distribution *distribution, uint64_t value);
+void distribution_add_slowly(struct distribution *distribution, uint64_t value);
+
+/* Most values fall in a bucket that is in use, and in its first place. */
+ALWAYS_INLINE void distribution_add(struct distribution *distribution, uint64_t value)
+{
+    uint64_t bucket = histogram_bucket(value);
+    uint64_t *place = distribution->buckets
+                          ? &distribution->buckets[bucket & ((1U << distribution->bits) - 1)]
+                          : NULL;
+    if (LIKELY(place && *place && *place >> DISTRIBUTION_COUNT_BITS == bucket))
+        ++*place;
+    else
+        distribution_add_slowly(distribution, value);
+    distribution->min = distribution->count++ ? LESSER(distribution->min, value) : value;
+    distribution->max = GREATER(distribution->max, value);
+    distribution->sum += value;
+}
 
 /* Leaves `part` empty. */
 void distribution_merge(struct distribution *whole, struct distribution *part);

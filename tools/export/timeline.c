@@ -265,8 +265,8 @@ static void end(const struct task *task, void *unused)
 
 int timeline_write(struct encoder *encoder, const struct selection *selection)
 {
-    static const struct analyzer analyzer = {STEPS_NEED, GROUP_ALL, sizeof(struct walk), 0,
-                                             start,      see,       .merge = end};
+    static const struct analyzer analyzer = {
+        STEPS_NEED | NEEDS_RECORDS, GROUP_ALL, sizeof(struct walk), 0, start, see, .merge = end};
     struct viewer_load load;
     int error =
         export_run(selection, &analyzer, &(struct timeline_options){encoder, selection, &load});

@@ -16,7 +16,7 @@ struct clock_change {
 
 /* The launches of one kernel with one grid on one device. */
 struct shape {
-    uint64_t key[4];
+    uint64_t key[3];
     uint64_t full_mhz; /* the highest that it has run at */
     uint64_t full_count;
     uint64_t full_ns;
@@ -116,10 +116,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
         return;
     if (set_count(&clocks->shapes) > SHAPE_LIMIT)
         judge_all(&clocks->shapes);
-    struct call call;
-    record_read(event->call->record, &call);
-    struct shape key = {
-        .key = {event_name_number(event), event->device, call.work.words[2], call.work.words[3]}};
+    struct shape key = {.key = {event_name_number(event), event->device, event->call->shape}};
     struct shape *shape = set_at(&clocks->shapes, &key, sizeof(key.key), sizeof(key));
     if (mhz > shape->full_mhz + shape->full_mhz / 20) {
         judge(shape);

@@ -48,8 +48,7 @@ static bool see(const struct task *task, const struct batch *batch)
 {
     struct series_state *state = task->state;
     struct axis axis = axis_over(&task->analysis->recorded);
-    uint64_t *covered_ns =
-        VECTOR_AT(state->covered_ns, uint64_t, task->part->traces.count) - task->part->traces.count;
+    uint64_t *covered_ns = VECTOR_OF(state->covered_ns, uint64_t, task->part->traces.count);
     BATCH_EACH (call, batch) {
         uint64_t *own_ns = &covered_ns[call->thread->process->number];
         uint64_t end_ns = operation_end_ns(call);

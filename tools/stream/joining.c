@@ -131,7 +131,7 @@ void joining_resolve(struct joining *joining, struct batch *batch)
     BATCH_EACH (operation, batch) {
         struct joining_thread *thread =
             VECTOR_AT(joining->threads, struct joining_thread, operation->thread->number);
-        if (UNLIKELY(!(operation->marks & MARK_HAS_ROW)))
+        if (UNLIKELY(!operation->id))
             continue;
         if (thread->is_inside && operation->level > thread->level) {
             if (thread->unseen)

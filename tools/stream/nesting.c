@@ -54,7 +54,8 @@ ALWAYS_INLINE uint32_t work_of(struct nesting *nesting, const struct operation *
                                enum category category)
 {
     const struct traced_process *process = operation->thread->process;
-    struct known_work *known = VECTOR_AT(nesting->processes, struct known_work, process->number);
+    struct known_work *known =
+        VECTOR_ITEMS(nesting->processes, struct known_work) + process->number;
     if (UNLIKELY(!known->by_kernel))
         know_process(known, process);
     bool is_launch = category == CATEGORY_LAUNCH;
@@ -83,26 +84,25 @@ ALWAYS_INLINE enum category category_of_work(const struct operation *operation)
 
 /* Returns whether it counts. What only the layer beneath describes is counted there. */
 ALWAYS_INLINE bool count_work(struct nesting *nesting, struct operation *operation,
-                              const struct counted_call *outer, enum category category,
-                              struct device_span *spans)
+                              const struct counted_call *outer, enum category category)
 {
     if (outer->work) {
         operation->marks |= MARK_REPEATS;
         operation->work = outer->work;
     } else if (!(operation->marks & MARK_HAS_INNER) || operation->span_count || operation->kernel ||
                operation->marks & MARK_HAS_BYTES) {
-        bool copies = category == CATEGORY_MEMCPY && operation->marks & MARK_HAS_ROW;
+        bool copies = category == CATEGORY_MEMCPY && operation->id;
         operation->marks |= MARK_COUNTS | (copies ? MARK_COPIES : 0);
         operation->work = work_of(nesting, operation, category);
     }
     for (uint32_t i = 0; i < operation->span_count; i++) {
-        spans[i].name = operation->work;
-        spans[i].delay_ns += outer->work ? operation->start_ns - outer->start_ns : 0;
+        operation->spans[i].name = operation->work;
+        operation->spans[i].delay_ns += outer->work ? operation->start_ns - outer->start_ns : 0;
     }
     return operation->marks & MARK_COUNTS;
 }
 
-ALWAYS_INLINE void leave_calls_before(struct nested_thread *thread,
+ALWAYS_INLINE void leave_calls_before(struct nesting *nesting, struct nested_thread *thread,
                                       const struct operation *operation)
 {
     for (; thread->count; thread->count--) {
@@ -110,6 +110,7 @@ ALWAYS_INLINE void leave_calls_before(struct nested_thread *thread,
         if (operation->depth > last->depth && operation->start_ns <= last->end_ns)
             return;
         thread->counted[last->counts_as].work = 0;
+        nesting->open_calls--;
     }
 }
 
@@ -126,26 +127,35 @@ static void enter_call(struct nested_thread *thread, const struct operation *ope
     thread->counted[counts_as] = (struct counted_call){operation->start_ns, operation->work};
 }
 
+static void resolve_among_others(struct nesting *nesting, struct operation *operation)
+{
+    struct nested_thread *thread =
+        VECTOR_AT(nesting->threads, struct nested_thread, operation->thread->number);
+    leave_calls_before(nesting, thread, operation);
+    operation->level = (uint16_t)thread->count;
+    enum category category = category_of_work(operation);
+    bool counts = category != CATEGORY_OTHER &&
+                  count_work(nesting, operation, &thread->counted[category], category);
+    if (operation->marks & MARK_HAS_INNER || flags_say_running(operation->flags)) {
+        enter_call(thread, operation, counts ? category : CATEGORY_OTHER);
+        nesting->open_calls++;
+    }
+}
+
 void nesting_resolve(struct nesting *nesting, struct batch *batch)
 {
-    static const struct counted_call none;
-    struct device_span *spans = VECTOR_ITEMS(batch->spans, struct device_span);
-    size_t next_span = 0;
+    VECTOR_AT(nesting->processes, struct known_work, nesting->part->traces.count);
     BATCH_EACH (operation, batch) {
-        struct nested_thread *thread =
-            VECTOR_AT(nesting->threads, struct nested_thread, operation->thread->number);
         /* Spans without a row do not tell their depth. */
-        bool has_row = operation->marks & MARK_HAS_ROW;
-        if (has_row)
-            leave_calls_before(thread, operation);
-        operation->level = (uint16_t)thread->count;
+        if ((nesting->open_calls || operation->marks & MARK_HAS_INNER ||
+             operation->flags & FLAG_UNFINISHED) &&
+            operation->id) {
+            resolve_among_others(nesting, operation);
+            continue;
+        }
         enum category category = category_of_work(operation);
-        bool counts = category != CATEGORY_OTHER &&
-                      count_work(nesting, operation, has_row ? &thread->counted[category] : &none,
-                                 category, operation->span_count ? spans + next_span : NULL);
-        next_span += operation->span_count;
-        if (operation->marks & MARK_HAS_INNER || UNLIKELY(flags_say_running(operation->flags)))
-            enter_call(thread, operation, counts ? category : CATEGORY_OTHER);
+        if (category != CATEGORY_OTHER)
+            count_work(nesting, operation, &(struct counted_call){0}, category);
     }
 }
 

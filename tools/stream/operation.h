@@ -7,6 +7,7 @@
 #pragma once
 
 #include "dump/read/annotations.h"
+#include "dump/read/calls.h"
 #include "tools/base/containers.h"
 
 #define NO_ORDINAL UINT32_MAX
@@ -18,7 +19,8 @@ struct function_facts {
     enum category category;
     enum role role;
     unsigned traits;
-    uint32_t family; /* the same for a runtime and its driver, which share their devices */
+    uint32_t family; /* from 0 in its process, and the same for a runtime and its driver, which
+                        share their devices */
 };
 
 struct traced_process {
@@ -29,6 +31,7 @@ struct traced_process {
     uint64_t end_ns;
     struct function_facts *functions; /* by id; one that the trace does not list is 0 */
     size_t function_count;
+    size_t family_count;
 };
 
 struct host_thread {
@@ -37,24 +40,13 @@ struct host_thread {
     uint32_t number;
 };
 
-/* One kernel, copy or fill as it ran. */
-struct device_span {
-    uint64_t start_ns;
-    uint64_t duration_ns;
-    uint64_t work[2];  /* as the first work words of a call */
-    uint64_t delay_ns; /* since the start of the call that is counted for it */
-    uint32_t name;     /* as an operation's `work` */
-    uint32_t device;   /* in the part's devices, from 1; or 0 */
-};
-
 enum operation_mark {
     MARK_HAS_BYTES = 1,
-    MARK_IS_INNER = 2,  /* it was made inside another call, which may have no row */
-    MARK_HAS_INNER = 4, /* calls were made inside it */
-    MARK_HAS_ROW = 8,   /* or else only its spans are left, and it has no duration */
-    MARK_COUNTS = 16,   /* it is the one call that counts for its `work` */
-    MARK_REPEATS = 32,  /* a call around it does, as when a runtime hands a launch to its driver */
-    MARK_COPIES = 64,   /* it counts, and its `bytes` were copied */
+    MARK_HAS_INNER = 1 << FIELD_NESTED, /* calls were made inside it */
+    MARK_IS_INNER = 1 << FIELD_DEPTH,   /* it was made inside another call, which may have no row */
+    MARK_COUNTS = 16,                   /* it is the one call that counts for its `work` */
+    MARK_REPEATS = 32, /* a call around it does, as when a runtime hands a launch to its driver */
+    MARK_COPIES = 64,  /* it counts, and its `bytes` were copied */
     MARK_HAS_MODEL = 128,
 };
 
@@ -62,15 +54,16 @@ enum operation_mark {
 struct operation {
     const struct host_thread *thread;
     const struct function_facts *function;
-    const uint64_t *record;          /* for the fields that are seldom wanted */
-    const struct device_span *spans; /* NEEDS_SPANS */
-    uint64_t id;                     /* its number among the rows of its part */
+    const uint64_t *record; /* for its other fields; without NEEDS_RECORDS, empty if it has none */
+    struct device_span *spans; /* NEEDS_SPANS */
+    uint64_t id;               /* among its part's rows; 0 if only its spans are left */
     uint64_t start_ns;
     uint64_t duration_ns;
     uint64_t bytes;
     uint64_t device_ns; /* the sum of its spans */
     uint32_t span_count;
     uint32_t stack;
+    uint32_t shape; /* equal for launches with the same grid and block */
     uint32_t kernel;
     uint32_t device; /* the runtime's ordinal, or NO_ORDINAL */
     uint32_t stream; /* the same */
@@ -79,9 +72,9 @@ struct operation {
     uint8_t direction;
 
     /* NEEDS_SCOPES: the innermost that its thread is in. */
-    uint32_t range;       /* its label plus one */
-    uint32_t model : 31;  /* one that the program has named: its string plus one */
-    uint32_t is_load : 1; /* and is loading, not executing */
+    uint32_t range; /* its label plus one */
+    uint32_t
+        model; /* one that the program has named: 2 * (its string + 1), plus 1 while it loads */
 
     /* NEEDS_NESTING */
     uint16_t depth; /* as it was recorded */
@@ -89,8 +82,8 @@ struct operation {
     uint32_t work;  /* in the part's names of kernels and copies, from 1 */
 
     /* NEEDS_WAITS: the start of the call, for as long as earlier work on its device held it up. */
-    uint64_t waiting_ns;
     uint32_t waited_for; /* as `work` */
+    uint64_t waiting_ns;
 };
 
 ALWAYS_INLINE const struct trace *operation_trace(const struct operation *operation)
@@ -126,7 +119,7 @@ struct effort {
 
 ALWAYS_INLINE struct effort operation_effort(const struct operation *operation)
 {
-    return (struct effort){(operation->marks & MARK_HAS_ROW) != 0,
+    return (struct effort){operation->id != 0,
                            operation->bytes & -(uint64_t)((operation->marks & MARK_COPIES) != 0),
                            operation->span_count, operation->device_ns};
 }
@@ -157,8 +150,13 @@ struct scope_event {
 struct batch {
     struct operation *operations;
     size_t count;
-    struct vector words;  /* of their records */
-    struct vector spans;  /* struct device_span: theirs, in their order */
+    struct vector words; /* of their records */
+    /*
+     * struct device_span: theirs, in their order. With NEEDS_NESTING, `name` is as an operation's
+     * `work`, and the delay counts from the call that counts for it. With NEEDS_WAITS, `device` is
+     * in the part's devices, from 1.
+     */
+    struct vector spans;
     struct vector events; /* struct scope_event; NEEDS_SCOPES */
     bool is_last;
 

@@ -123,18 +123,23 @@ static void list_functions(struct traced_process *process)
     const struct trace *trace = process->trace;
     process->function_count = GREATER(VECTOR_COUNT(trace->functions, struct trace_function), 1);
     process->functions = must_have(calloc(process->function_count, sizeof(struct function_facts)));
+    struct map families = {0};
     for (uint32_t id = 0; id < process->function_count; id++) {
         struct trace_function function = trace_function(trace, id);
         char family[DEVICE_API_SIZE];
         device_api(family, trace_text(trace, function.api));
+        uint64_t *number = map_at(&families, (uintptr_t)text_keep(family), 0);
+        *number = *number ? *number : ++process->family_count;
         process->functions[id] = (struct function_facts){trace_text(trace, function.name),
                                                          trace_text(trace, function.api),
                                                          id,
                                                          (enum category)function.category,
                                                          (enum role)function.role,
                                                          function.traits,
-                                                         text_hash(family)};
+                                                         (uint32_t)*number - 1};
     }
+    must(families.error);
+    map_free(&families);
 }
 
 static uint32_t number_rank(struct part *part, const struct traced_process *process)

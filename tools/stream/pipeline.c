@@ -30,11 +30,12 @@ static bool needs(const struct pipeline *pipeline, unsigned all)
     return (pipeline->needs & all) == all;
 }
 
-static void run_stage(struct pipeline *pipeline, size_t stage, struct batch *batch)
+static void run_stage(struct pipeline *pipeline, size_t stage, struct batch *batch,
+                      struct chunk_reader *reader)
 {
     size_t i = stage - STAGE_FIRST_ANALYZER;
     if (stage == STAGE_READ) {
-        source_fill(&pipeline->source, batch, !pipeline->hungry);
+        source_fill(&pipeline->source, batch, reader, !pipeline->hungry);
     } else if (stage == STAGE_RESOLVE) {
         if (needs(pipeline, NEEDS_NESTING))
             nesting_resolve(&pipeline->nesting, batch);
@@ -53,7 +54,7 @@ static void run_stage(struct pipeline *pipeline, size_t stage, struct batch *bat
 static void *run_batches(void *shared)
 {
     struct pipeline *pipeline = shared;
-    struct chunk_reader reader = {0};
+    struct chunk_reader reader = {.fetcher.keeps_file = true};
     struct batch batch = {.operations =
                               must_have(pages_map(BATCH_SIZE * sizeof(struct operation)))};
     while (!batch.is_last) {
@@ -63,7 +64,7 @@ static void *run_batches(void *shared)
             while (turn->number != number && source_read_ahead(&pipeline->source, &reader))
                 continue;
             turn_await(turn, number);
-            run_stage(pipeline, stage, &batch);
+            run_stage(pipeline, stage, &batch, &reader);
             turn_pass(turn);
         }
     }

@@ -5,11 +5,6 @@
 #include "dump/base/heap.h"
 #include "tools/stream/stages.h"
 
-/* The fields that normally stand in the first two work words. */
-#define FIELDS_OF_WORK                                                                             \
-    (1U << FIELD_BYTES | 1U << FIELD_KERNEL | 1U << FIELD_DIRECTION | 1U << FIELD_DEVICE |         \
-     1U << FIELD_STREAM)
-
 struct open_scope {
     struct annotation annotation;
     struct open_scope *outer; /* of the same sort, and begun earlier */
@@ -21,14 +16,14 @@ struct scoped_thread {
     struct host_thread thread;
     char apart[64];                  /* what follows changes while other cores read the above */
     struct open_scope *innermost[2]; /* range and model */
-    uint32_t range;                  /* as an operation has them */
-    uint32_t model;
-    bool is_load;
+    struct operation blank;          /* how each of its operations begins */
+    struct clock_scale scale;
+    size_t function_count;
 };
 
 void source_open(struct batch_source *source, struct part *part, unsigned needs)
 {
-    *source = (struct batch_source){.part = part};
+    *source = (struct batch_source){.part = part, .keeps_records = needs & NEEDS_RECORDS};
     timed_rows_open(&source->calls, &part->traces, needs & NEEDS_SPANS);
     annotations_open(&source->annotations,
                      needs & NEEDS_SCOPES ? &part->traces : &(struct trace_set){0});
@@ -42,14 +37,30 @@ bool source_read_ahead(struct batch_source *source, struct chunk_reader *reader)
            rows_read_ahead(&source->annotations.rows, reader);
 }
 
-ALWAYS_INLINE struct scoped_thread *thread_of(struct part *part, uint32_t process, uint32_t tid)
+static NEVER_INLINE struct scoped_thread *find_thread(struct part *part, uint64_t key)
 {
-    struct scoped_thread *thread =
-        set_numbered(&part->threads, (uint64_t)(process + 1) << 32 | tid, 0, sizeof(*thread));
-    if (UNLIKELY(!thread->thread.process))
-        thread->thread = (struct host_thread){&part->processes[process], tid,
-                                              (uint32_t)set_count(&part->threads) - 1};
+    static const uint64_t no_record[RECORD_MAX_WORDS];
+    struct scoped_thread *thread = set_numbered(&part->threads, key, 0, sizeof(*thread));
+    if (thread->thread.process)
+        return thread;
+    const struct traced_process *process = &part->processes[(key >> 32) - 1];
+    thread->thread =
+        (struct host_thread){process, (uint32_t)key, (uint32_t)set_count(&part->threads) - 1};
+    thread->blank = (struct operation){&thread->thread, process->functions, no_record,
+                                       .device = NO_ORDINAL, .stream = NO_ORDINAL};
+    thread->scale = process->trace->scale;
+    thread->function_count = process->function_count;
     return thread;
+}
+
+ALWAYS_INLINE struct scoped_thread *thread_of(struct batch_source *source, uint32_t process,
+                                              uint32_t tid)
+{
+    uint64_t key = (uint64_t)(process + 1) << 32 | tid;
+    struct pair *recent = &source->recent_threads[tid % COUNT_OF(source->recent_threads)];
+    if (UNLIKELY(recent->key != key))
+        *recent = (struct pair){key, (uintptr_t)find_thread(source->part, key)};
+    return (struct scoped_thread *)recent->value;
 }
 
 static uint32_t narrow(uint64_t value)
@@ -57,82 +68,96 @@ static uint32_t narrow(uint64_t value)
     return (uint32_t)LESSER(value, UINT32_MAX);
 }
 
-/* For a record with a value that is too large for its place. */
-static COLD void read_large_work(struct operation *operation, const uint64_t *record)
+/* For a record with more fields than its stack. Those of its work are here if they are too large.
+ */
+static void read_fields(struct operation *operation, const uint64_t *record)
 {
-    uint64_t direction = record_get(record, FIELD_DIRECTION, DIRECTION_NONE);
-    operation->marks |= record_has(record, FIELD_BYTES) ? MARK_HAS_BYTES : 0;
-    operation->bytes = record_get(record, FIELD_BYTES, 0);
-    operation->kernel = narrow(record_get(record, FIELD_KERNEL, 0));
-    operation->direction = direction < DIRECTION_COUNT ? (uint8_t)direction : DIRECTION_NONE;
-    operation->device = narrow(record_get(record, FIELD_DEVICE, NO_ORDINAL));
-    operation->stream = narrow(record_get(record, FIELD_STREAM, NO_ORDINAL));
+    const uint64_t *value = record + record_fixed_words(record);
+    uint32_t present = record_present(record);
+    operation->marks |= (uint8_t)((present & (MARK_HAS_INNER | MARK_IS_INNER)) |
+                                  (present >> FIELD_BYTES & 1) * MARK_HAS_BYTES |
+                                  (present >> FIELD_MODEL & 1) * MARK_HAS_MODEL);
+    FIELDS_EACH (field, present % (2U << FIELD_STACK)) {
+        ++value;
+        if (field == FIELD_DEPTH)
+            operation->depth = (uint16_t)LESSER(*value, UINT16_MAX);
+        else if (field == FIELD_FLAGS)
+            operation->flags = (uint16_t)*value;
+        else if (field == FIELD_STACK)
+            operation->stack = narrow(*value);
+
+        else if (field == FIELD_BYTES)
+            operation->bytes = *value;
+        else if (field == FIELD_KERNEL)
+            operation->kernel = narrow(*value);
+        else if (field == FIELD_DEVICE)
+            operation->device = narrow(*value);
+        else if (field == FIELD_STREAM)
+            operation->stream = narrow(*value);
+    }
 }
 
-ALWAYS_INLINE void read_record(struct operation *operation, const uint64_t *record)
+ALWAYS_INLINE void read_work(struct operation *operation, const struct work *work)
 {
-    uint64_t has_work = -(record[1] & RECORD_WORK);
-    const struct work work = {{record[2] & has_work, record[3] & has_work}};
-    uint64_t direction = work_place(&work, FIELD_DIRECTION) - 1;
-    uint32_t kernel = (uint32_t)work_place(&work, FIELD_KERNEL);
-    uint32_t present = record_present(record);
-    operation->bytes = work.words[0] - (work.words[0] != 0);
+    uint32_t direction = (uint32_t)work_place(work, FIELD_DIRECTION) - 1;
+    uint32_t kernel = (uint32_t)work_place(work, FIELD_KERNEL);
+    operation->marks |= work->words[0] ? MARK_HAS_BYTES : 0;
+    operation->bytes = work->words[0] - (work->words[0] != 0);
     operation->kernel = kernel - (kernel != 0);
     operation->direction = direction < DIRECTION_COUNT ? (uint8_t)direction : DIRECTION_NONE;
-    operation->device = (uint32_t)work_place(&work, FIELD_DEVICE) - 1;
-    operation->stream = (uint32_t)work_place(&work, FIELD_STREAM) - 1;
-    operation->marks =
-        (uint8_t)((work.words[0] ? MARK_HAS_BYTES : 0) | (operation->id ? MARK_HAS_ROW : 0) |
-                  (present & 1U << FIELD_DEPTH ? MARK_IS_INNER : 0) |
-                  (present & 1U << FIELD_NESTED ? MARK_HAS_INNER : 0) |
-                  (present & 1U << FIELD_MODEL ? MARK_HAS_MODEL : 0));
-    operation->depth = (uint16_t)LESSER(record_get(record, FIELD_DEPTH, 0), UINT16_MAX);
-    operation->flags = (uint16_t)record_get(record, FIELD_FLAGS, 0);
-    operation->stack = narrow(record_get(record, FIELD_STACK, 0));
-    if (UNLIKELY(present & FIELDS_OF_WORK))
-        read_large_work(operation, record);
+    operation->device = (uint32_t)work_place(work, FIELD_DEVICE) - 1;
+    operation->stream = (uint32_t)work_place(work, FIELD_STREAM) - 1;
+    operation->shape = (uint32_t)slot_of(slot_of(work->words[2], 64) ^ work->words[3], 32);
 }
 
-/* Returns the words that its record takes. */
-ALWAYS_INLINE size_t add_call(struct batch_source *source, struct operation *operation,
-                              uint64_t *words, const struct timed_row *row)
+/* Most records have nothing that their operation lacks, and are not kept. Returns the end of
+ * `words`. */
+ALWAYS_INLINE uint64_t *add_call(struct batch_source *source, struct operation *operation,
+                                 const struct timed_row *row, uint64_t *words)
 {
     const uint64_t *record = row->stored.record;
-    const struct scoped_thread *thread =
-        thread_of(source->part, row->stored.number, row->stored.tid);
-    const struct traced_process *process = thread->thread.process;
+    const struct scoped_thread *thread = thread_of(source, row->stored.number, row->stored.tid);
+    const uint64_t form = record[1];
     uint32_t function = record_function(record);
-    record_copy(words, record);
-    operation->thread = &thread->thread;
-    operation->function = &process->functions[function < process->function_count ? function : 0];
-    operation->record = words;
+    *operation = thread->blank;
+    operation->function += LIKELY(function < thread->function_count) ? function : 0;
     operation->id = row->id;
     operation->start_ns = row->stored.start_ns;
-    operation->duration_ns = clock_to_ns(row->stored.trace->scale, record_duration(record));
-    operation->device_ns = operation->waiting_ns = 0;
-    operation->range = thread->range;
-    operation->model = thread->model & INT32_MAX;
-    operation->is_load = thread->is_load;
-    operation->level = 0;
-    operation->work = 0;
-    read_record(operation, record);
-    return record_words(record);
+    const uint64_t *rest = record + 2;
+    if (form & RECORD_WORK) {
+        read_work(operation, (const struct work *)rest);
+        rest += WORK_WORDS;
+    }
+    operation->duration_ns = clock_to_ns(thread->scale, form & RECORD_FIELDS ? *rest : form >> 16);
+    bool is_kept = source->keeps_records;
+    if (record_has_only_stack(record)) {
+        operation->stack = narrow(rest[1]);
+    } else if (form & RECORD_FIELDS) {
+        read_fields(operation, record);
+        is_kept = true;
+    }
+    if (!is_kept)
+        return words;
+    record_copy(words, record);
+    operation->record = words;
+    return words + record_words(record);
 }
 
 static void note_innermost(struct scoped_thread *thread)
 {
     const struct open_scope *range = thread->innermost[false];
     const struct open_scope *model = thread->innermost[true];
-    thread->range = range ? LESSER(range->annotation.label, LABEL_LIMIT) + 1 : 0;
-    thread->model = model ? LESSER(model->annotation.model, STRING_LIMIT) + 1 : 0;
-    thread->is_load = model && model->annotation.kind == ANNOTATION_MODEL_LOAD;
+    thread->blank.range = range ? LESSER(range->annotation.label, LABEL_LIMIT) + 1 : 0;
+    thread->blank.model = model ? 2 * (LESSER(model->annotation.model, STRING_LIMIT) + 1) +
+                                      (model->annotation.kind == ANNOTATION_MODEL_LOAD)
+                                : 0;
 }
 
 static void add_annotation(struct batch_source *source, struct scope_event *event)
 {
     const struct annotation *annotation = source->annotation;
     struct scoped_thread *thread =
-        thread_of(source->part, annotation->trace_number, (uint32_t)annotation->tid);
+        thread_of(source, annotation->trace_number, (uint32_t)annotation->tid);
     bool opens = annotation_is_range(annotation) || annotation_is_model(annotation);
     *event = (struct scope_event){*annotation, &thread->thread,
                                   opens ? SCOPE_OPENS : SCOPE_UNCHANGED, 0};
@@ -193,62 +218,67 @@ static bool is_full_of_events(const struct batch *batch)
     return VECTOR_COUNT(batch->events, struct scope_event) == BATCH_SIZE;
 }
 
-/* Spans stay where the rows put them until the batch is full, since their vector may move. */
-static void add_spans(struct batch *batch, struct vector *timed, size_t count)
+/* The rows have added each call's spans to a vector, which may have moved meanwhile. */
+static void hand_over_spans(struct batch *batch, struct vector *added, size_t count)
 {
-    const struct timed_work *work = VECTOR_ITEMS(*timed, struct timed_work);
-    struct device_span *span = vector_add(&batch->spans, count * sizeof(*span));
+    struct vector empty = batch->spans;
+    batch->spans = *added;
+    *added = empty;
+    struct device_span *span = VECTOR_ITEMS(batch->spans, struct device_span);
+    /* Those of a row that is still to be given out. */
+    if (batch->spans.size > count * sizeof(*span))
+        must(vector_append(added, span + count, batch->spans.size - count * sizeof(*span)));
+    batch->spans.size = count * sizeof(*span);
     for (struct operation *operation = batch->operations; count; operation++) {
         operation->spans = span;
+
+        span += operation->span_count;
         count -= operation->span_count;
-        for (uint32_t i = 0; i < operation->span_count; i++, work++) {
-            *span++ = (struct device_span){work->start_ns,
-                                           work->duration_ns,
-                                           {work->work[0], work->work[1]},
-                                           work->start_ns - operation->start_ns,
-                                           0,
-                                           0};
-            operation->device_ns += work->duration_ns;
-        }
     }
-    /* Those of a row that is still to be given out. */
-    timed->size -= (size_t)((const char *)work - timed->data);
-    if (timed->size)
-        memmove(timed->data, work, timed->size);
 }
 
-void source_fill(struct batch_source *source, struct batch *batch, bool stops)
+void source_fill(struct batch_source *source, struct batch *batch, struct chunk_reader *reader,
+                 bool stops)
 {
     batch->count = batch->words.size = batch->spans.size = batch->events.size = 0;
     batch->is_last = source->has_ended |= stops;
     if (batch->is_last)
         return;
+    source->calls.calls.reader = source->calls.spans.reader = source->annotations.rows.reader =
+        reader;
     uint64_t *words = vector_add(&batch->words, BATCH_SIZE * RECORD_MAX_WORDS * sizeof(*words));
     uint64_t event_ns = 0;
     size_t spans = 0;
+    size_t count = 0;
     struct timed_row row = source->row;
-    bool has_row = source->has_row || timed_rows_next(&source->calls, &row);
-    for (size_t count = 0; has_row && count < BATCH_SIZE && spans < BATCH_SIZE;
-         has_row = timed_rows_next(&source->calls, &row)) {
-        if (UNLIKELY(event_ns <= row.stored.start_ns)) {
-            event_ns = add_events(source, batch, row.stored.start_ns);
-            if (is_full_of_events(batch))
-                break;
+    bool has_row = source->has_row;
+    for (; count < BATCH_SIZE && spans < BATCH_SIZE; has_row = false) {
+        if (!has_row && !(has_row = timed_rows_next(&source->calls, &row))) {
+            batch->count = count;
+            add_events(source, batch, UINT64_MAX);
+            batch->is_last = source->has_ended = !is_full_of_events(batch);
+            break;
         }
-        struct operation *operation = &batch->operations[count];
-        words += add_call(source, operation, words, &row);
-        operation->span_count =
-            (uint32_t)(VECTOR_COUNT(source->calls.work, struct timed_work) - spans);
-        spans += operation->span_count;
-        batch->count = ++count;
+        if (UNLIKELY(event_ns <= row.stored.start_ns)) {
+            batch->count = count;
+            event_ns = add_events(source, batch, row.stored.start_ns);
+            if (is_full_of_events(batch)) {
+                source->row = row;
+                break;
+            }
+        }
+        struct operation *operation = &batch->operations[count++];
+        words = add_call(source, operation, &row, words);
+        for (; spans * sizeof(struct device_span) < source->calls.work.size; spans++) {
+            operation->span_count++;
+            operation->device_ns +=
+                VECTOR_ITEMS(source->calls.work, struct device_span)[spans].duration_ns;
+        }
     }
-    source->row = row;
     source->has_row = has_row;
+    batch->count = count;
     if (spans)
-        add_spans(batch, &source->calls.work, spans);
-    if (!has_row)
-        add_events(source, batch, UINT64_MAX);
-    batch->is_last = source->has_ended = !has_row && !is_full_of_events(batch);
+        hand_over_spans(batch, &source->calls.work, spans);
 }
 
 int source_close(struct batch_source *source)

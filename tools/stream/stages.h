@@ -16,14 +16,17 @@ struct batch_source {
     struct timed_row row;                /* read, and not yet given out, if `has_row` */
     bool has_row;
     bool has_ended;
+    bool keeps_records;
     struct vector ends; /* a heap of {end in ns, struct open_scope *} */
     struct open_scope *spare;
+    struct pair recent_threads[256]; /* only saves looking in the part's */
 };
 
 void source_open(struct batch_source *source, struct part *part, unsigned needs);
 
 /* With `stops`, and after the end, the batch is empty and the last. */
-void source_fill(struct batch_source *source, struct batch *batch, bool stops);
+void source_fill(struct batch_source *source, struct batch *batch, struct chunk_reader *reader,
+                 bool stops);
 
 /* As rows_read_ahead(). */
 bool source_read_ahead(struct batch_source *source, struct chunk_reader *reader);
@@ -36,6 +39,7 @@ struct nesting {
     struct part *part;
     struct vector threads;
     struct vector processes;
+    size_t open_calls; /* of all threads */
 };
 
 void nesting_resolve(struct nesting *nesting, struct batch *batch);
@@ -44,7 +48,7 @@ void nesting_free(struct nesting *nesting);
 /* waits.c. Set `part`. */
 struct waits {
     struct part *part;
-    struct set queues;
+    struct vector queues; /* by process, a vector by device and family */
 };
 
 void waits_resolve(struct waits *waits, struct batch *batch);

@@ -50,17 +50,17 @@ ALWAYS_INLINE void add_span(struct device_queue *queue, const struct operation *
 
 void waits_resolve(struct waits *waits, struct batch *batch)
 {
-    size_t next_span = 0;
+    if (!batch->spans.size && !waits->queues.size)
+        return;
+    struct vector *queues = VECTOR_OF(waits->queues, struct vector, waits->part->traces.count);
     BATCH_EACH (operation, batch) {
-        size_t first = next_span;
-        next_span += operation->span_count;
-        if (!operation->work || operation->device >= DEVICE_LIMIT ||
-            !operation_trace(operation)->spans)
+
+        if (!operation->work || operation->device >= DEVICE_LIMIT)
             continue;
-        struct device_queue *queue = set_numbered(
-            &waits->queues,
-            (uint64_t)operation->thread->process->number * DEVICE_LIMIT + operation->device + 1,
-            operation->function->family, sizeof(*queue));
+        const struct traced_process *process = operation->thread->process;
+        struct device_queue *queue =
+            VECTOR_AT(queues[process->number], struct device_queue,
+                      operation->device * process->family_count + operation->function->family);
         enum category category = operation->function->category;
         if (category != CATEGORY_LAUNCH && category != CATEGORY_COLLECTIVE) {
             operation->waiting_ns = time_waiting(operation, queue);
@@ -68,12 +68,14 @@ void waits_resolve(struct waits *waits, struct batch *batch)
         }
         if (UNLIKELY(!queue->device) && operation->span_count)
             queue->device = number_device(waits->part, operation);
-        for (size_t i = first; i < next_span; i++)
-            add_span(queue, operation, VECTOR_ITEMS(batch->spans, struct device_span) + i);
+        for (uint32_t i = 0; i < operation->span_count; i++)
+            add_span(queue, operation, &operation->spans[i]);
     }
 }
 
 void waits_free(struct waits *waits)
 {
-    set_free(&waits->queues);
+    VECTOR_EACH (struct vector, queues, waits->queues)
+        vector_free(queues);
+    vector_free(&waits->queues);
 }

@@ -66,7 +66,7 @@ ALWAYS_INLINE bool see_call(void *context, const struct operation *call)
 {
     struct model_state *state = context;
     if (call->model) {
-        effort_add(&region_of(state, call->thread, call->model - 1U, call->is_load)->effort,
+        effort_add(&region_of(state, call->thread, call->model / 2 - 1, call->model % 2)->effort,
                    operation_effort(call));
         return true;
     }

@@ -3,9 +3,6 @@
 
 #include <stdlib.h>
 
-/* Among 100,000 kernels each row misses the cache, so groups are fetched this far ahead. */
-#define AHEAD 8
-
 struct numbered_cause {
     uint32_t waiter;
     uint32_t work; /* or 0 */
@@ -14,8 +11,23 @@ struct numbered_cause {
     uint64_t ns;
 };
 
+struct call_sums {
+    uint64_t calls;
+    uint64_t host_ns;
+    uint64_t bytes;
+    uint64_t waiting_ns;
+};
+
+struct span_sums {
+    uint64_t bytes;
+    struct distribution durations;
+    struct distribution delays;
+};
+
+/* Number 0 takes the spans that count for nothing. */
 struct work_state {
-    struct vector groups; /* by number; 0 takes the calls that do not count */
+    struct vector calls;
+    struct vector spans;
     struct set causes;
 };
 
@@ -30,40 +42,31 @@ static void add_cause(struct work_state *state, struct numbered_cause cause)
 
 static void add_waiting(struct work_state *state, const struct operation *call)
 {
-    VECTOR_AT(state->groups, struct work_group, call->work)->waiting_ns += call->waiting_ns;
+    VECTOR_AT(state->calls, struct call_sums, call->work)->waiting_ns += call->waiting_ns;
     add_cause(state, (struct numbered_cause){call->work, call->waited_for, .ns = call->waiting_ns});
     add_cause(state, (struct numbered_cause){call->work, 0, operation_trace(call), call->stack,
                                              call->waiting_ns});
-}
-
-static void add_spans(struct work_state *state, const struct batch *batch)
-{
-    struct work_group *groups = VECTOR_ITEMS(state->groups, struct work_group);
-    const struct device_span *spans = VECTOR_ITEMS(batch->spans, struct device_span);
-    size_t count = VECTOR_COUNT(batch->spans, struct device_span);
-    for (size_t i = 0; i < count; i++) {
-        struct work_group *group = &groups[spans[i].name];
-        if (i + AHEAD < count)
-            __builtin_prefetch(&groups[spans[i + AHEAD].name].spans);
-        group->timed_bytes += spans[i].work[0] - (spans[i].work[0] != 0);
-        distribution_add(&group->spans, spans[i].duration_ns);
-        distribution_add(&group->delays, spans[i].delay_ns);
-    }
 }
 
 static bool see(const struct task *task, const struct batch *batch)
 {
     struct work_state *state = task->state;
     BATCH_EACH (call, batch) {
-        struct work_group *group =
-            VECTOR_AT(state->groups, struct work_group, call->marks & MARK_COUNTS ? call->work : 0);
-        group->calls++;
-        group->host_ns += call->duration_ns;
-        group->bytes += call->bytes;
+        if (call->marks & MARK_COUNTS) {
+            struct call_sums *sums = VECTOR_AT(state->calls, struct call_sums, call->work);
+            sums->calls++;
+            sums->host_ns += call->duration_ns;
+            sums->bytes += call->bytes;
+        }
         if (call->waiting_ns)
             add_waiting(state, call);
     }
-    add_spans(state, batch);
+    VECTOR_EACH (const struct device_span, span, batch->spans) {
+        struct span_sums *sums = VECTOR_AT(state->spans, struct span_sums, span->name);
+        sums->bytes += span->work[0] - (span->work[0] != 0);
+        distribution_add(&sums->durations, span->duration_ns);
+        distribution_add(&sums->delays, span->delay_ns);
+    }
     return true;
 }
 
@@ -83,22 +86,25 @@ static void merge(const struct task *task, void *whole)
 {
     struct work_state *state = task->state;
     struct work_result *result = whole;
-    for (uint32_t number = 0; number < VECTOR_COUNT(state->groups, struct work_group); number++) {
-        struct work_group *own = VECTOR_ITEMS(state->groups, struct work_group) + number;
-        if (!number) {
-            distribution_free(&own->spans);
-            distribution_free(&own->delays);
-            continue;
-        }
+    for (uint32_t number = 1; number < VECTOR_COUNT(state->calls, struct call_sums); number++) {
+        const struct call_sums *own = VECTOR_ITEMS(state->calls, struct call_sums) + number;
         struct work_group *group = group_for(result, task->part, number);
         group->calls += own->calls;
         group->host_ns += own->host_ns;
         group->bytes += own->bytes;
         group->waiting_ns += own->waiting_ns;
-        group->timed_bytes += own->timed_bytes;
-        result->has_spans |= own->spans.count > 0;
-        distribution_merge(&group->spans, &own->spans);
-        distribution_merge(&group->delays, &own->delays);
+    }
+    for (uint32_t number = 0; number < VECTOR_COUNT(state->spans, struct span_sums); number++) {
+        struct span_sums *own = VECTOR_ITEMS(state->spans, struct span_sums) + number;
+        struct work_group *group = number ? group_for(result, task->part, number) : NULL;
+        if (group) {
+            result->has_spans |= own->durations.count > 0;
+            group->timed_bytes += own->bytes;
+            distribution_merge(&group->spans, &own->durations);
+            distribution_merge(&group->delays, &own->delays);
+        }
+        distribution_free(&own->durations);
+        distribution_free(&own->delays);
     }
     SET_EACH (struct numbered_cause, own, state->causes) {
         struct cause key = {group_for(result, task->part, own->waiter),
@@ -111,7 +117,8 @@ static void merge(const struct task *task, void *whole)
         cause->ns += own->ns;
         *largest = *largest && (*largest)->ns >= cause->ns ? *largest : cause;
     }
-    vector_free(&state->groups);
+    vector_free(&state->calls);
+    vector_free(&state->spans);
     set_free(&state->causes);
 }
 
