@@ -1,20 +1,22 @@
-"""workloads.py NAME [profiled]: runs one framework's loop, and prints its result and time as JSON.
+"""Loops of real frameworks. Each returns its step, and a function that waits and gives a result.
 
-A workload returns its step, and a function that waits for the device and gives the result. The
-values are small integers, so that results are exact.
+Seeds are fixed and the algorithms deterministic, so a result is the same in every run.
 """
 
-import contextlib
-import ctypes
-import json
+import os
 import sys
 import tempfile
-import time
-from pathlib import Path
 
-STEPS = 1000
 UNUSABLE = 77
-MARK = "cuDeviceComputeCapability"  # harmless and long deprecated: it brackets the counted steps
+WORKLOADS = {}
+
+
+def workload(steps):
+    def register(function):
+        WORKLOADS[function.__name__] = (function, steps)
+        return function
+
+    return register
 
 
 def require(condition, reason):
@@ -24,28 +26,122 @@ def require(condition, reason):
 
 
 def torch_on_gpu():
+    os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
     import torch
 
     require(torch.cuda.is_available(), "PyTorch cannot use the GPU")
+    torch.manual_seed(0)
+    torch.use_deterministic_algorithms(True)
+    torch.utils.deterministic.fill_uninitialized_memory = False
     return torch
 
 
-def pytorch():
+def jax_on_gpu():
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    os.environ["XLA_FLAGS"] = "--xla_gpu_deterministic_ops=true"
+    import jax
+
+    require(jax.default_backend() == "gpu", "JAX cannot use the GPU")
+    return jax
+
+
+def perceptron(torch, width):
+    layers = [(torch.nn.Linear(width, width), torch.nn.GELU()) for _ in range(4)]
+    return torch.nn.Sequential(*sum(layers, ())).cuda()
+
+
+def trainer(torch, model, next_batch, in_half=False):
+    optimizer = torch.optim.Adam(model.parameters())
+
+    def step():
+        optimizer.zero_grad()
+        with torch.autocast("cuda", torch.bfloat16, enabled=in_half):
+            loss = model(next_batch()).square().mean()
+        loss.backward()
+        optimizer.step()
+
+    return step, lambda: next(model.parameters()).sum().item()
+
+
+@workload(200)
+def training():
+    """Bound by the host."""
     torch = torch_on_gpu()
-    ones = torch.ones(64, 64, device="cuda")
-    total = torch.zeros(64, 64, device="cuda")
-    return lambda: total.add_(ones @ ones), lambda: total.max().item()
+    batch = torch.randn(32, 256, device="cuda")
+    return trainer(torch, perceptron(torch, 256), lambda: batch)
 
 
-def pytorch_graph():
+@workload(50)
+def large_training():
+    """Bound by the device."""
+    torch = torch_on_gpu()
+    batch = torch.randn(8192, 4096, device="cuda")
+    return trainer(torch, perceptron(torch, 4096), lambda: batch, in_half=True)
+
+
+@workload(50)
+def convolution():
+    torch = torch_on_gpu()
+    layers = [torch.nn.Conv2d(32, 32, 3), torch.nn.BatchNorm2d(32), torch.nn.ReLU()] * 3
+    batch = torch.randn(16, 32, 64, 64, device="cuda")
+    return trainer(torch, torch.nn.Sequential(*layers).cuda(), lambda: batch, in_half=True)
+
+
+@workload(100)
+def loader():
+    """Its workers are forked after CUDA has started."""
+    torch = torch_on_gpu()
+    model = perceptron(torch, 256)
+    data = torch.utils.data.DataLoader(torch.randn(2**17, 256), 32, num_workers=2, pin_memory=True)
+    batches = iter(data)
+    return trainer(torch, model, lambda: next(batches).cuda(non_blocking=True))
+
+
+@workload(100)
+def distributed():
+    """One rank, over NCCL."""
+    torch = torch_on_gpu()
+    store = torch.distributed.FileStore(tempfile.mkstemp()[1], 1)
+    torch.distributed.init_process_group("nccl", store=store, rank=0, world_size=1)
+    model = torch.nn.parallel.DistributedDataParallel(perceptron(torch, 256))
+    batch = torch.randn(32, 256, device="cuda")
+    return trainer(torch, model, lambda: batch)
+
+
+@workload(100)
+def compiled():
+    torch = torch_on_gpu()
+    model = torch.compile(perceptron(torch, 256), mode="reduce-overhead")
+    batch = torch.randn(32, 256, device="cuda")
+    return trainer(torch, model, lambda: batch)
+
+
+@workload(1000)
+def graph():
     torch = torch_on_gpu()
     total = torch.zeros(64, device="cuda").add_(1)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    captured = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(captured):
         total.add_(1).add_(2)
-    return lambda: graph.replay(), lambda: total.max().item()
+    return captured.replay, lambda: total.max().item()
 
 
+@workload(5)
+def decoding():
+    """Twenty tokens from a GPT-2 with random weights."""
+    torch = torch_on_gpu()
+    import transformers
+
+    model = transformers.GPT2LMHeadModel(transformers.GPT2Config(n_layer=4)).cuda().eval()
+    prompt, tokens = torch.arange(16, device="cuda")[None], []
+
+    def step():
+        tokens[:] = model.generate(prompt, max_new_tokens=20, pad_token_id=0)[0].tolist()
+
+    return step, lambda: tokens
+
+
+@workload(1000)
 def triton():
     global language  # Triton looks a kernel's names up in its module
     import triton.language as language
@@ -60,6 +156,7 @@ def triton():
     return lambda: increment[(1,)](total), lambda: total.max().item()
 
 
+@workload(1000)
 def cupy():
     import cupy
 
@@ -67,57 +164,22 @@ def cupy():
     return lambda: cupy.add(total, 1, out=total), lambda: float(total.max())
 
 
+@workload(200)
 def jax():
-    import jax
+    jax = jax_on_gpu()
+    batch, *weights = jax.random.normal(jax.random.key(0), (5, 256, 256)) / 16
 
-    require(jax.default_backend() == "gpu", "JAX cannot use the GPU")
-    increment = jax.jit(lambda values: values + 1)
-    totals = [jax.numpy.zeros(64)]
-    return lambda: totals.append(increment(totals.pop())), lambda: float(totals[0].max())
+    def loss(weights):
+        values = batch
+        for weight in weights:
+            values = jax.nn.gelu(values @ weight)
+        return (values**2).mean()
 
+    @jax.jit
+    def update(weights):
+        return [weight - slope for weight, slope in zip(weights, jax.grad(loss)(weights))]
 
-WORKLOADS = {work.__name__: work for work in (pytorch, pytorch_graph, triton, cupy, jax)}
+    def step():
+        weights[:] = update(weights)
 
-
-def launches_in(profiler):
-    """A graph's launch counts as one, and the kernels inside it as none."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "trace.json")
-        profiler.export_chrome_trace(str(path))
-        events = json.loads(path.read_text())["traceEvents"]
-    calls = [event for event in events if event.get("cat") in ("cuda_runtime", "cuda_driver")]
-    graphs = {call["args"]["correlation"] for call in calls if "GraphLaunch" in call["name"]}
-    kernels = [event for event in events if event.get("cat") == "kernel"]
-    return len(graphs) + sum(kernel["args"]["correlation"] not in graphs for kernel in kernels)
-
-
-def mark():
-    number = ctypes.byref(ctypes.c_int())
-    getattr(ctypes.CDLL("libcuda.so.1"), MARK)(number, number, 0)
-
-
-def main(name, is_profiled):
-    profiler = contextlib.nullcontext()
-    try:
-        if is_profiled:
-            profiling = torch_on_gpu().profiler
-            profiler = profiling.profile(activities=[profiling.ProfilerActivity.CUDA])
-        step, finish = WORKLOADS[name]()
-    except ModuleNotFoundError as error:
-        require(False, error)
-    for _ in range(10):
-        step()
-    finish()
-
-    with profiler:
-        mark()
-        start = time.perf_counter()
-        for _ in range(STEPS):
-            step()
-        outcome = {"result": finish(), "step_seconds": (time.perf_counter() - start) / STEPS}
-        mark()
-    print(json.dumps({**outcome, "launches": launches_in(profiler) if is_profiled else None}))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2:] == ["profiled"])
+    return step, lambda: float(weights[0].sum())
