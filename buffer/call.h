@@ -73,8 +73,11 @@ enum field {
 /* All that calls have for being inside one another, as when a runtime calls its driver. */
 #define FIELDS_OF_NESTING (1U << FIELD_NESTED | 1U << FIELD_DEPTH)
 
+/* What any call has for the code that made it. Most have no other fields. */
+#define FIELDS_OF_ORIGIN (1U << FIELD_STACK | 1U << FIELD_MODEL)
+
 /* Where a call was made, which is nothing to a decoder. */
-#define FIELDS_OF_PLACE (FIELDS_OF_NESTING | 1U << FIELD_STACK | 1U << FIELD_MODEL)
+#define FIELDS_OF_PLACE (FIELDS_OF_NESTING | FIELDS_OF_ORIGIN)
 
 /* Runs its body for the number of each bit in `mask`, lowest first. */
 #define FIELDS_EACH(field, mask)                                                                   \

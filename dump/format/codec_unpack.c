@@ -90,9 +90,11 @@ ALWAYS_INLINE uint64_t unpack_work(const uint8_t **at, size_t head, struct work 
 /* Returns the end of what it wrote. */
 ALWAYS_INLINE uint64_t *write_fields(uint64_t *to, uint64_t present, const uint64_t *fields)
 {
-    if (present == 1U << FIELD_STACK) {
+    if (!(present & ~FIELDS_OF_ORIGIN)) {
         *to = fields[FIELD_STACK];
-        return to + 1;
+        to += present >> FIELD_STACK & 1;
+        *to = fields[FIELD_MODEL];
+        return to + (present >> FIELD_MODEL & 1);
     }
     FIELDS_EACH (field, present)
         *to++ = fields[field];

@@ -26,8 +26,7 @@ static COLD void hold_span(struct timed_rows *rows)
     record_copy(held->record, rows->span.record);
 }
 
-/* Takes the spans of this call, which is null if it has no row, from those held and those to come.
- */
+/* Takes the spans of this call, null if it has no row, from those held and those to come. */
 ALWAYS_INLINE void take_spans(struct timed_rows *rows, const struct stored_row *owner,
                               const struct stored_row *call)
 {

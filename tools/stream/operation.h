@@ -47,7 +47,7 @@ enum operation_mark {
     MARK_COUNTS = 16,                   /* it is the one call that counts for its `work` */
     MARK_REPEATS = 32, /* a call around it does, as when a runtime hands a launch to its driver */
     MARK_COPIES = 64,  /* it counts, and its `bytes` were copied */
-    MARK_HAS_MODEL = 128,
+    MARK_TIED_TO_MODEL = 128, /* its `model` is the runtime's, such as a graph, and not a scope */
 };
 
 /* One call. Ids are those of its trace, and 0 stands for none. */
@@ -73,8 +73,7 @@ struct operation {
 
     /* NEEDS_SCOPES: the innermost that its thread is in. */
     uint32_t range; /* its label plus one */
-    uint32_t
-        model; /* one that the program has named: 2 * (its string + 1), plus 1 while it loads */
+    uint32_t model; /* 2 * (its string + 1), plus 1 in the scope that loads it */
 
     /* NEEDS_NESTING */
     uint16_t depth; /* as it was recorded */

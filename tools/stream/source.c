@@ -1,5 +1,4 @@
-/* Merges three streams into batches: calls, annotations, and the ends of the scopes that are open.
- */
+/* Merges three streams into batches: calls, annotations, and the ends of open scopes. */
 #include <stdlib.h>
 
 #include "dump/base/heap.h"
@@ -68,24 +67,18 @@ static uint32_t narrow(uint64_t value)
     return (uint32_t)LESSER(value, UINT32_MAX);
 }
 
-/* For a record with more fields than its stack. Those of its work are here if they are too large.
- */
-static void read_fields(struct operation *operation, const uint64_t *record)
+/* Those of its work are here if they are too large for their places. Returns the last one. */
+static const uint64_t *read_first_fields(struct operation *operation, uint32_t present,
+                                         const uint64_t *value)
 {
-    const uint64_t *value = record + record_fixed_words(record);
-    uint32_t present = record_present(record);
     operation->marks |= (uint8_t)((present & (MARK_HAS_INNER | MARK_IS_INNER)) |
-                                  (present >> FIELD_BYTES & 1) * MARK_HAS_BYTES |
-                                  (present >> FIELD_MODEL & 1) * MARK_HAS_MODEL);
-    FIELDS_EACH (field, present % (2U << FIELD_STACK)) {
+                                  (present >> FIELD_BYTES & 1) * MARK_HAS_BYTES);
+    FIELDS_EACH (field, present % (1U << FIELD_STACK)) {
         ++value;
         if (field == FIELD_DEPTH)
             operation->depth = (uint16_t)LESSER(*value, UINT16_MAX);
         else if (field == FIELD_FLAGS)
             operation->flags = (uint16_t)*value;
-        else if (field == FIELD_STACK)
-            operation->stack = narrow(*value);
-
         else if (field == FIELD_BYTES)
             operation->bytes = *value;
         else if (field == FIELD_KERNEL)
@@ -94,6 +87,19 @@ static void read_fields(struct operation *operation, const uint64_t *record)
             operation->device = narrow(*value);
         else if (field == FIELD_STREAM)
             operation->stream = narrow(*value);
+    }
+    return value;
+}
+
+ALWAYS_INLINE void read_fields(struct operation *operation, uint32_t present, const uint64_t *value)
+{
+    if (present % (1U << FIELD_STACK))
+        value = read_first_fields(operation, present, value);
+    if (present >> FIELD_STACK & 1)
+        operation->stack = narrow(*++value);
+    if (present >> FIELD_MODEL & 1 && !operation->model) {
+        operation->model = 2 * ((uint32_t)LESSER(value[1], STRING_LIMIT) + 1);
+        operation->marks |= MARK_TIED_TO_MODEL;
     }
 }
 
@@ -110,8 +116,7 @@ ALWAYS_INLINE void read_work(struct operation *operation, const struct work *wor
     operation->shape = (uint32_t)slot_of(slot_of(work->words[2], 64) ^ work->words[3], 32);
 }
 
-/* Most records have nothing that their operation lacks, and are not kept. Returns the end of
- * `words`. */
+/* Keeps the record only if it has what its operation lacks. Returns the end of `words`. */
 ALWAYS_INLINE uint64_t *add_call(struct batch_source *source, struct operation *operation,
                                  const struct timed_row *row, uint64_t *words)
 {
@@ -129,14 +134,10 @@ ALWAYS_INLINE uint64_t *add_call(struct batch_source *source, struct operation *
         rest += WORK_WORDS;
     }
     operation->duration_ns = clock_to_ns(thread->scale, form & RECORD_FIELDS ? *rest : form >> 16);
-    bool is_kept = source->keeps_records;
-    if (record_has_only_stack(record)) {
-        operation->stack = narrow(rest[1]);
-    } else if (form & RECORD_FIELDS) {
-        read_fields(operation, record);
-        is_kept = true;
-    }
-    if (!is_kept)
+    uint32_t present = record_present(record);
+    if (present)
+        read_fields(operation, present, rest);
+    if (!(present & ~FIELDS_OF_ORIGIN) && !source->keeps_records)
         return words;
     record_copy(words, record);
     operation->record = words;
@@ -231,7 +232,6 @@ static void hand_over_spans(struct batch *batch, struct vector *added, size_t co
     batch->spans.size = count * sizeof(*span);
     for (struct operation *operation = batch->operations; count; operation++) {
         operation->spans = span;
-
         span += operation->span_count;
         count -= operation->span_count;
     }

@@ -53,8 +53,7 @@ static void add_tied_call(struct model_state *state, const struct operation *cal
         *outer = (struct model_call){call->level + 1U, call->flags & FLAG_LOADS      ? PHASE_LOAD
                                                        : call->flags & FLAG_EXECUTES ? PHASE_EXECUTE
                                                                                      : PHASE_OTHER};
-    struct region *region =
-        region_of(state, call->thread, record_get(call->record, FIELD_MODEL, 0), outer->phase);
+    struct region *region = region_of(state, call->thread, call->model / 2 - 1, outer->phase);
     effort_add(&region->effort, operation_effort(call));
     if (!is_inside && call->flags & FLAG_UNFINISHED)
         region->unclosed++;
@@ -65,14 +64,14 @@ static void add_tied_call(struct model_state *state, const struct operation *cal
 ALWAYS_INLINE bool see_call(void *context, const struct operation *call)
 {
     struct model_state *state = context;
-    if (call->model) {
+    if (call->model && !(call->marks & MARK_TIED_TO_MODEL)) {
         effort_add(&region_of(state, call->thread, call->model / 2 - 1, call->model % 2)->effort,
                    operation_effort(call));
         return true;
     }
     struct model_call *outer = VECTOR_AT(state->calls, struct model_call, call->thread->number);
     outer->level = call->level < outer->level ? 0 : outer->level;
-    if (call->marks & MARK_HAS_MODEL)
+    if (call->model)
         add_tied_call(state, call, outer);
     return true;
 }
