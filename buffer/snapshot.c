@@ -17,7 +17,7 @@ struct snapshot_storage {
 };
 
 /* What one attempt read, besides the arrays. */
-struct view {
+struct ring_view {
     uint64_t state;
     uint32_t open;
     bool knows_open;
@@ -25,7 +25,8 @@ struct view {
     struct records earlier;
 };
 
-static void copy_slots(struct open_call *slots, const struct ring *ring, const struct view *view)
+static void copy_slots(struct open_call *slots, const struct ring *ring,
+                       const struct ring_view *view)
 {
     size_t size = view->is_first_layout ? FIRST_OPEN_CALL_SIZE : sizeof(*slots);
     for (size_t i = 0; i < view->open; i++)
@@ -33,9 +34,10 @@ static void copy_slots(struct open_call *slots, const struct ring *ring, const s
 }
 
 /* A thread too busy to hold still for one copy is not stuck in any call: it shows none. */
-static struct view copy_open_calls(struct snapshot *snapshot, const struct ring *ring, size_t size)
+static struct ring_view copy_open_calls(struct snapshot *snapshot, const struct ring *ring,
+                                        size_t size)
 {
-    struct view view = {0};
+    struct ring_view view = {0};
     for (int i = 0; i < TRIES; i++) {
         view.state = ring_observe(ring);
         view.open = LESSER(state_open(view.state), RING_OPEN_CALLS);
@@ -89,7 +91,7 @@ static int copy_cells(struct snapshot *snapshot, struct ring *ring, size_t size,
 }
 
 static int copy_once(struct snapshot *snapshot, struct ring *ring, size_t size, uint64_t since,
-                     struct view *view)
+                     struct ring_view *view)
 {
     uint64_t *words = snapshot->storage->words;
     *view = copy_open_calls(snapshot, ring, size);
@@ -212,7 +214,7 @@ int snapshot_retake(struct snapshot *snapshot, struct ring *ring, size_t size, u
         (!snapshot->totals.cells && tally_init(&snapshot->totals, NULL, RING_CELLS) != 0))
         return -ENOMEM;
     int error = -EAGAIN;
-    struct view view = {0};
+    struct ring_view view = {0};
     for (int i = 0; i < TRIES && error == -EAGAIN; i++) {
         tally_clear(&snapshot->totals);
         error = copy_once(snapshot, ring, size, since, &view);

@@ -22,11 +22,16 @@ void map_remove(struct map *map, uint64_t first, uint64_t second);
 void map_clear(struct map *map); /* keeps its memory */
 void map_free(struct map *map);
 
+ALWAYS_INLINE size_t map_slot(const struct map *map, uint64_t first, uint64_t second)
+{
+    uint64_t mixed = slot_of(first, 64) ^ second;
+    return slot_of(mixed ^ mixed >> 32, map->bits);
+}
+
 /* The entry with this key, or the empty one where it would go. */
 ALWAYS_INLINE struct map_entry *map_probe(const struct map *map, uint64_t first, uint64_t second)
 {
-    uint64_t mixed = slot_of(first, 64) ^ second;
-    for (size_t i = slot_of(mixed ^ mixed >> 32, map->bits);; i = (i + 1) % (1UL << map->bits)) {
+    for (size_t i = map_slot(map, first, second);; i = (i + 1) % (1UL << map->bits)) {
         struct map_entry *entry = &map->entries[i];
         if (LIKELY(entry->first == first && entry->second == second) || !entry->first)
             return entry;

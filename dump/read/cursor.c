@@ -28,8 +28,7 @@ static struct chunk_cursor *cursor_new(const struct chunk_cursor *model, size_t 
     return cursor;
 }
 
-/* On a coarse clock a call can start on the same tick as the one around it, so depth breaks ties.
- */
+/* On a coarse clock a call can start on the same tick as the one around it: depth breaks ties. */
 static void sort_calls(struct chunk_cursor *cursor, struct pair *end, struct pair *scratch)
 {
     for (struct pair *call = cursor->order; call < end; call++) {

@@ -1,6 +1,6 @@
 /*
- * Guesses the facts that a trace lacks: all of them in a trace of 0.1.0, and in any trace those of
- * a function that no table has. Nothing else in the reader guesses them.
+ * Guesses the roles, traits and flags that a trace lacks: all in a trace of 0.1.0, and in any trace
+ * those of a function that no table has. Nothing else in the reader guesses them.
  */
 #pragma once
 

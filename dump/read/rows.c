@@ -6,7 +6,7 @@
 
 #include "dump/base/heap.h"
 
-/* A trace whose overlapping chunks would need more than this is refused. */
+/* A trace whose overlapping chunks would need more than this, with their indexes, is refused. */
 #define OPEN_BYTES_LIMIT (4096 * MIB)
 
 /* Past this, as with hundreds of ranks, a chunk is kept packed and opened piece by piece. */

@@ -42,7 +42,7 @@ static void see_allocation(const struct event *event, struct freed_size *size)
         return;
     uint64_t free_ns = size->spare_ns / size->spare--;
     size->spare_ns -= free_ns;
-    struct claim *claim = claim_at(event, ALLOCATION_CHURN, 0, event_place(event));
+    struct claim *claim = claim_at(event, ALLOCATION_CHURN, 0, spot_of(event->call));
     claim_add(claim, less_or_zero(event->start_ns, size->faults_ns + free_ns), event->end_ns,
               (struct amounts){0, 0, size->faults_ns, size->faults_ns, size->faults_ns});
     size->faults_ns = 0;

@@ -8,7 +8,28 @@
 #define CLAIM_LIMIT 32768
 #define FEW_CLAIMS 1024
 
-#define KEY_SIZE offsetof(struct claim, amounts)
+ALWAYS_INLINE void first_place(uint32_t rule, uint32_t thread, uint64_t key,
+                               const struct trace *trace, struct spot spot, uint64_t place[2])
+{
+    place[0] = slot_of(slot_of(key ^ (uintptr_t)trace, 64) ^ (uintptr_t)spot.function, 64);
+    place[0] = (place[0] ^ (uint64_t)spot.after << 36 ^ (uint64_t)spot.range << 5 ^ rule << 1) | 1;
+    place[1] = (uint64_t)spot.stack << 44 ^ (uint64_t)spot.kernel << 22 ^ thread;
+}
+
+/* Leaves in `place` where the claim is, or where it would go. */
+ALWAYS_INLINE struct claim *find_claim(const struct claim_book *book, uint32_t rule,
+                                       uint32_t thread, uint64_t key, const struct trace *trace,
+                                       struct spot spot, uint64_t place[2])
+{
+    for (first_place(rule, thread, key, trace, spot, place);; place[0] += 2) {
+        struct claim *claim = (struct claim *)map_get(&book->claims.places, place[0], place[1]);
+        if (!claim || (claim->rule == rule && claim->thread == thread && claim->key == key &&
+                       claim->trace == trace && claim->place.function == spot.function &&
+                       claim->place.stack == spot.stack && claim->place.range == spot.range &&
+                       claim->place.kernel == spot.kernel && claim->place.after == spot.after))
+            return claim;
+    }
+}
 
 static bool has_room(const struct claim_book *book, size_t rule, size_t times)
 {
@@ -16,21 +37,25 @@ static bool has_room(const struct claim_book *book, size_t rule, size_t times)
            book->counts[rule] < times * FEW_CLAIMS;
 }
 
-static NEVER_INLINE struct claim *add_claim(struct claim_book *book, struct claim key,
+static NEVER_INLINE struct claim *add_claim(struct claim_book *book, uint32_t rule, uint32_t thread,
+                                            uint64_t key, const struct trace *trace,
+                                            const struct spot *wanted,
                                             struct process_state *process)
 {
-    if (!has_room(book, key.rule, 1)) {
-        key.place = (struct spot){key.place.function, .stack = key.place.stack};
-        if (!has_room(book, key.rule, 2) && !set_find(&book->claims, &key, KEY_SIZE))
-            key = (struct claim){key.rule, .trace = key.trace, .place.function = "other places"};
+    struct spot spot =
+        has_room(book, rule, 1) ? *wanted : (struct spot){wanted->function, .stack = wanted->stack};
+    uint64_t place[2];
+    struct claim *claim = find_claim(book, rule, thread, key, trace, spot, place);
+    if (!claim && !has_room(book, rule, 2)) {
+        key = thread = 0;
+        spot = (struct spot){.function = "other places"};
+        claim = find_claim(book, rule, thread, key, trace, spot, place);
     }
-    size_t count = set_count(&book->claims);
-    struct claim *claim = set_at(&book->claims, &key, KEY_SIZE, sizeof(key));
-    if (set_count(&book->claims) == count)
+    if (claim)
         return claim;
-    book->counts[claim->rule]++;
-    claim->first_ns = NEVER;
-    claim->process = process;
+    claim = set_add_numbered(&book->claims, place[0], place[1], sizeof(*claim));
+    *claim = (struct claim){rule, thread, key, trace, spot, .first_ns = NEVER, .process = process};
+    book->counts[rule]++;
     if (process) {
         claim->next = process->claims;
         process->claims = claim;
@@ -39,20 +64,33 @@ static NEVER_INLINE struct claim *add_claim(struct claim_book *book, struct clai
 }
 
 struct claim *claim_at(const struct event *event, enum rule_number rule, uint64_t key,
-                       struct spot place)
+                       struct spot spot)
 {
-    struct claim wanted;
-    wanted.rule = rule;
-    wanted.thread = event->thread->serial;
-    wanted.key = key;
-    wanted.trace = event->process->trace;
-    wanted.place = place;
-    struct claim *claim = set_find(&event->sweep->book.claims, &wanted, KEY_SIZE);
-    return LIKELY(claim)
-               ? claim
-               : add_claim(&event->sweep->book,
-                           (struct claim){rule, wanted.thread, key, wanted.trace, .place = place},
-                           event->process);
+    struct claim_book *book = &event->sweep->book;
+    const struct trace *trace = event->process->trace;
+    uint32_t thread = event->thread->serial;
+    uint64_t place[2];
+    struct claim *claim = find_claim(book, rule, thread, key, trace, spot, place);
+    return LIKELY(claim) ? claim : add_claim(book, rule, thread, key, trace, &spot, event->process);
+}
+
+void claims_prefetch(const struct claim_book *book, const struct operation *const *calls,
+                     size_t count)
+{
+    const struct map_entry *entries[PREFETCHED_CALLS];
+    size_t launches = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (calls[i]->function->role != ROLE_LAUNCH)
+            continue;
+        uint64_t place[2];
+        first_place(LAUNCH_BOUND, calls[i]->thread->number + 1, 0, operation_trace(calls[i]),
+                    spot_of(calls[i]), place);
+        const struct map *map = &book->claims.places;
+        __builtin_prefetch(entries[launches++] = &map->entries[map_slot(map, place[0], place[1])]);
+    }
+    for (size_t i = 0; i < launches; i++)
+        for (size_t offset = 0; entries[i]->first && offset < sizeof(struct claim); offset += 64)
+            __builtin_prefetch((const void *)(entries[i]->value + offset), true);
 }
 
 void claims_merge(struct claim_book *whole, struct claim_book *part)
@@ -62,7 +100,8 @@ void claims_merge(struct claim_book *whole, struct claim_book *part)
         return;
     }
     SET_EACH (struct claim, own, part->claims) {
-        struct claim *claim = add_claim(whole, *own, NULL);
+        struct claim *claim =
+            add_claim(whole, own->rule, own->thread, own->key, own->trace, &own->place, NULL);
         if (own->amounts.count > claim->amounts.count || !claim->amounts.count) {
             claim->note = own->note;
             memcpy(claim->values, own->values, sizeof(own->values));
@@ -121,9 +160,8 @@ void stretch_end(struct thread_state *thread, uint64_t end_ns, uint64_t waited_n
 struct claim *claim_total(struct sweep *sweep, struct process_state *process, enum rule_number rule,
                           uint64_t key, const struct total *total, struct amounts amounts)
 {
-    struct claim *claim = add_claim(
-        &sweep->book, (struct claim){rule, 0, key, process->trace, .place.function = total->name},
-        process);
+    struct claim *claim = add_claim(&sweep->book, rule, 0, key, process->trace,
+                                    &(struct spot){.function = total->name}, process);
     amounts.saving_ns /= GREATER(process->trace->threads, 1);
     claim_add(claim, process->offset_ns, process->offset_ns + process->trace->wall_ns, amounts);
     return claim;

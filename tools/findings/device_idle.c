@@ -50,7 +50,7 @@ static void end_gap(const struct event *event, struct idle_gap *gap)
     if (idle_ns < gap->longest_ns)
         return;
     gap->longest_ns = idle_ns;
-    gap->claim = claim_at(event, DEVICE_IDLE, 0, event_place(event));
+    gap->claim = claim_at(event, DEVICE_IDLE, 0, spot_of(event->call));
     if ((int64_t)process->longest_other_ns > gap->claim->values[0]) {
         gap->claim->values[0] = (int64_t)process->longest_other_ns;
         gap->claim->note = process->longest_other;
@@ -102,7 +102,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_device_idle = {
     .name = "device-idle",
     .advice = "Shorten the host's work before this call, or do it while the device is busy.",
-    .needs = NEEDS_ALL_WORK | NEEDS(BUILD),
+    .goes_by = GOES_BY_ALL_WORK | GOES_BY(BUILD),
     .roles = ~ROLE(OTHER) & (ROLE(FAILURE) * 2 - 1),
     .process_size = sizeof(struct idle_gap),
     .see = see,

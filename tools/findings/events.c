@@ -5,7 +5,9 @@
 #include "tools/findings/rule.h"
 
 /* Beyond this many, all threads start afresh. */
-#define THREAD_LIMIT 4096
+#define KEPT_THREADS 4096
+
+#define MANY_CLAIMS 1024
 
 static COLD void enter_window(struct process_state *process, uint64_t now_ns)
 {
@@ -38,7 +40,7 @@ void threads_end(struct sweep *sweep)
 static COLD struct thread_state *start_thread(struct sweep *sweep,
                                               const struct process_state *process, uint32_t number)
 {
-    if (sweep->thread_count > THREAD_LIMIT)
+    if (sweep->thread_count > KEPT_THREADS)
         threads_end(sweep);
     struct thread_state **thread = VECTOR_AT(sweep->threads, struct thread_state *, number);
     end_thread(sweep, thread);
@@ -105,8 +107,13 @@ ALWAYS_INLINE enum role role_of(const struct operation *call)
 bool sweep_see(const struct task *task, const struct batch *batch)
 {
     struct sweep *sweep = task->state;
-    VECTOR_EACH (const struct operation *, each, batch->outer_calls) {
-        const struct operation *call = *each;
+    const struct operation *const *calls = (const void *)batch->outer_calls.data;
+    size_t count = VECTOR_COUNT(batch->outer_calls, void *);
+    bool has_many_claims = sweep->book.counts[LAUNCH_BOUND] >= MANY_CLAIMS;
+    for (size_t i = 0; i < count; i++) {
+        if (has_many_claims && i % PREFETCHED_CALLS == 0)
+            claims_prefetch(&sweep->book, calls + i, LESSER(count - i, PREFETCHED_CALLS));
+        const struct operation *call = calls[i];
         struct process_state *process = &sweep->processes[call->thread->process->number];
         if (UNLIKELY(call->start_ns >= process->window_end_ns))
             enter_window(process, call->start_ns);

@@ -23,6 +23,8 @@ static const struct {
     {"zeInit", "ZE_RESULT_ERROR_UNINITIALIZED", ANY},
     {"*GetDeviceCount", "*NoDevice", ANY},
     {"cuGetProcAddress", "CUDA_ERROR_NOT_FOUND", ANY},
+    {"cuCtxGetDevice", "CUDA_ERROR_INVALID_CONTEXT", ANY},
+    {"cuLibraryGetKernel", "CUDA_ERROR_NO_BINARY_FOR_GPU", ANY},
     {"cuPointerGetAttribute", "CUDA_ERROR_INVALID_VALUE", ANY},
     {"*PointerGetAttributes", "*InvalidValue", ANY},
     {"*EnablePeerAccess", "*AlreadyEnabled", ANY},
@@ -51,7 +53,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
 {
     struct claim *claim =
         claim_at(event, FAILED_CALLS, key_of(event->call->function->name, event_status(event)),
-                 event_place(event));
+                 spot_of(event->call));
     /* A claim without a thread holds whatever found no room, with any code. */
     if (!claim->amounts.count && claim->thread) {
         claim->note = error_name(event->call->function->api, event->call->function->name,

@@ -30,7 +30,7 @@ static void see_launch(const struct event *event, struct burst *burst)
     if (!is_short || event->thread->stretch.launches < LEAST_BURST)
         return;
     burst->short_launches++;
-    burst->claim = claim_at(event, LAUNCH_BOUND, 0, event_place(event));
+    burst->claim = claim_at(event, LAUNCH_BOUND, 0, spot_of(event->call));
     burst->claim->values[0] |= !event->has_span;
     claim_add_host(burst->claim, event, (struct amounts){1, 0, host_ns, host_ns, event->span_ns});
 }
@@ -70,7 +70,7 @@ const struct rule rule_launch_bound = {
     .name = "launch-bound",
     .advice =
         "Give each launch more work, by fusing or batching kernels, or replay them as a graph.",
-    .needs = NEEDS(LAUNCH) | NEEDS(MEMCPY) | NEEDS(SYNC),
+    .goes_by = GOES_BY(LAUNCH) | GOES_BY(MEMCPY) | GOES_BY(SYNC),
     .roles = ROLES_OF_WORK | ROLE(WAIT),
     .thread_size = sizeof(struct burst),
     .see = see,

@@ -29,7 +29,7 @@ static void count_size(struct usages *usages, const struct usage *usage, const s
     if (event->role != ROLE_FREE) {
         ++*live;
         *map_at(&usages->claims, (uintptr_t)usage, event->bytes) =
-            (uintptr_t)claim_at(event, LEAK, usage->number, event_place(event));
+            (uintptr_t)claim_at(event, LEAK, usage->number, spot_of(event->call));
     } else if (*live <= 1) {
         map_remove(&usages->live, (uintptr_t)usage, event->bytes);
         map_remove(&usages->claims, (uintptr_t)usage, event->bytes);
@@ -124,7 +124,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_leak = {
     .name = "leak",
     .advice = "Free this memory after its last use, or reuse it.",
-    .needs = NEEDS(MEMORY) | NEEDS(LAUNCH),
+    .goes_by = GOES_BY(MEMORY) | GOES_BY(LAUNCH),
     .roles = ROLE(ALLOCATE) | ROLE(FREE),
     .process_size = sizeof(struct usages),
     .see = see,

@@ -29,7 +29,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
         (event->direction != DIRECTION_H2D && event->direction != DIRECTION_D2H))
         return;
     struct habit *habit = of_thread;
-    struct claim *claim = claim_at(event, PAGEABLE_COPY, 0, event_place(event));
+    struct claim *claim = claim_at(event, PAGEABLE_COPY, 0, spot_of(event->call));
     bool blocked = event->call->flags & FLAG_PAGEABLE;
     /* The rare one among pinned copies is not worth a finding. */
     claim->values[0] += blocked ? 3 : -1;

@@ -55,7 +55,7 @@ static void add_launch(struct process_state *process, const struct event *event)
     process->has_untimed |= !event->has_span;
 }
 
-/* A wait for an event does not say which. It is taken to end the oldest launch, and no more. */
+/* A wait for an event is taken to end the oldest launch, and no more. */
 static void end_launches(struct process_state *process, const struct event *event)
 {
     bool is_for_event = event->device == NO_ORDINAL && event->stream == NO_ORDINAL;

@@ -36,7 +36,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     /* The end of the work is noticed up to one round late, and no more wall time is lost. */
     bool is_first = !spin->claim;
     if (is_first)
-        spin->claim = claim_at(event, POLLING, 0, event_place(event));
+        spin->claim = claim_at(event, POLLING, 0, spot_of(event->call));
     claim_add(spin->claim, spin->first_ns, event->end_ns,
               (struct amounts){is_first ? spin->length : 1, 0, spin->spun_ns,
                                is_first ? round_ns : 0, is_first});

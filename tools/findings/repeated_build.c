@@ -59,7 +59,7 @@ static void judge(struct builds *builds)
 static void see_fingerprint(const struct event *event, struct builds *builds, uint64_t fingerprint)
 {
     if (fingerprint && (*map_at(&builds->fingerprints, fingerprint, 0))++)
-        claim_add(claim_at(event, REPEATED_BUILD, 0, event_place(event)), event->start_ns,
+        claim_add(claim_at(event, REPEATED_BUILD, 0, spot_of(event->call)), event->start_ns,
                   event->end_ns,
                   (struct amounts){1, 0, event_ns(event), event_ns(event) - event->hidden_ns, 0});
 }
@@ -80,7 +80,7 @@ static void see_build(const struct event *event, struct builds *builds)
     batch->hidden_ns += event->hidden_ns;
     if (event_ns(event) >= batch->longest_ns) {
         batch->longest_ns = event_ns(event);
-        batch->claim = claim_at(event, REPEATED_BUILD, 0, event_place(event));
+        batch->claim = claim_at(event, REPEATED_BUILD, 0, spot_of(event->call));
     }
 }
 
@@ -128,7 +128,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_repeated_build = {
     .name = "repeated-build",
     .advice = "Build or load each program once, and keep it for later use.",
-    .needs = NEEDS(LAUNCH),
+    .goes_by = GOES_BY(LAUNCH),
     .roles = ROLE(BUILD) | ROLE(UNLOAD) | ROLE(HOLD) | ROLE(LET_GO) | ROLE(LAUNCH),
     .process_size = sizeof(struct builds),
     .see = see,

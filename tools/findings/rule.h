@@ -15,8 +15,8 @@
 
 #define EVIDENCE_NAME_WIDTH 48
 
-#define NEEDS(name) (1U << CATEGORY_##name)
-#define NEEDS_ALL_WORK (NEEDS(LAUNCH) | NEEDS(MEMCPY) | NEEDS(MEMSET) | NEEDS(COLLECTIVE))
+#define GOES_BY(name) (1U << CATEGORY_##name)
+#define GOES_BY_ALL_WORK (GOES_BY(LAUNCH) | GOES_BY(MEMCPY) | GOES_BY(MEMSET) | GOES_BY(COLLECTIVE))
 
 enum rule_number {
     SMALL_COPIES,
@@ -49,7 +49,7 @@ static inline void amounts_add(struct amounts *sum, struct amounts amounts)
     sum->other += amounts.other;
 }
 
-/* What one rule holds against one place, on one thread. Up to `amounts` it is a set's key. */
+/* What one rule holds against one place, on one thread. */
 struct claim {
     uint32_t rule;
     uint32_t thread;
@@ -72,7 +72,7 @@ struct claim {
 struct rule {
     const char *name;
     const char *advice;
-    unsigned needs;     /* categories whose absence it goes by, so that a filter would mislead it */
+    unsigned goes_by;   /* categories whose absence it goes by, so that a filter would mislead it */
     unsigned roles;     /* that it hears of */
     size_t thread_size; /* of its states, which start zeroed */
     size_t process_size;
@@ -100,9 +100,14 @@ extern const struct rule rule_small_copies, rule_allocation_churn, rule_sync_per
 /* Takes all the claims of `part`. */
 void claims_merge(struct claim_book *whole, struct claim_book *part);
 
+/* With thousands of kernels, each launch's claim is out of the cache. This fetches several. */
+#define PREFETCHED_CALLS 32
+void claims_prefetch(const struct claim_book *book, const struct operation *const *calls,
+                     size_t count);
+
 /* The one for the event's thread. */
 struct claim *claim_at(const struct event *event, enum rule_number rule, uint64_t key,
-                       struct spot place);
+                       struct spot spot);
 
 /* Adds to a claim, for what happened between two instants. */
 void claim_add(struct claim *claim, uint64_t from_ns, uint64_t to_ns, struct amounts amounts);

@@ -32,7 +32,7 @@ static void see_copy(const struct event *event, struct copy_runs *runs)
                                              run->length == 1});
     if (run->length < LEAST_RUN)
         return;
-    run->claim = claim_at(event, SMALL_COPIES, 0, event_place(event));
+    run->claim = claim_at(event, SMALL_COPIES, 0, spot_of(event->call));
     claim_add_host(run->claim, event, run->held);
     run->held = (struct amounts){0};
 }
@@ -86,7 +86,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_small_copies = {
     .name = "small-copies",
     .advice = "Gather the data in one buffer and copy it in one call.",
-    .needs = NEEDS(LAUNCH),
+    .goes_by = GOES_BY(LAUNCH),
     .roles = ROLES_OF_WORK | ROLE(WAIT),
     .thread_size = sizeof(struct copy_runs),
     .see = see,

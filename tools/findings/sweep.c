@@ -40,7 +40,7 @@ static void end_process(struct sweep *sweep, struct process_state *process)
         free(process->of_rule[rule]);
     }
     for (struct claim *claim = process->claims; claim; claim = claim->next)
-        if (rules[claim->rule]->needs & process->trace->narrowed)
+        if (rules[claim->rule]->goes_by & process->trace->narrowed)
             claim->amounts = (struct amounts){0};
     totals_free(&totals);
 }

@@ -107,9 +107,8 @@ struct sweep {
     uint32_t listeners[ROLE_FAILURE + 1]; /* for each role, a mask of rules */
 };
 
-ALWAYS_INLINE struct spot event_place(const struct event *event)
+ALWAYS_INLINE struct spot spot_of(const struct operation *call)
 {
-    const struct operation *call = event->call;
     return (struct spot){call->function->name, call->stack, call->range, call->kernel, 0};
 }
 

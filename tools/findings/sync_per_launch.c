@@ -53,7 +53,7 @@ static void see_wait(const struct event *event, struct cycle *cycle)
     if (cycle->streak < LEAST_STREAK)
         limit_ns = LESSER(limit_ns, round_trip_ns(event->process));
     cycle->has_waited = true;
-    cycle->place = event_place(event);
+    cycle->place = spot_of(event->call);
     cycle->place.after = cycle->kernel;
     cycle->wait = (struct amounts){1, 0, cycle_ns, LESSER(saving_ns, limit_ns), stretch->launches};
 }
@@ -76,7 +76,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
     } else if (event->is_in_vain) {
         uint64_t saving_ns =
             event_exposed(event, LESSER(event_ns(event), round_trip_ns(event->process)));
-        claim_add(claim_at(event, SYNC_PER_LAUNCH, IN_VAIN, event_place(event)), event->start_ns,
+        claim_add(claim_at(event, SYNC_PER_LAUNCH, IN_VAIN, spot_of(event->call)), event->start_ns,
                   event->end_ns, (struct amounts){1, 0, event_ns(event), saving_ns, 0});
     } else if (is_wait && launches && launches <= FEW_LAUNCHES && drains(event) &&
                !event->thread->has_just_read) {
@@ -123,7 +123,7 @@ static void describe(struct out *out, const struct amounts *sum, const struct cl
 const struct rule rule_sync_per_launch = {
     .name = "sync-per-launch",
     .advice = "Queue all the work, and wait only where the host needs a result.",
-    .needs = NEEDS_ALL_WORK,
+    .goes_by = GOES_BY_ALL_WORK,
     .roles = ROLES_OF_WORK | ROLE(WAIT),
     .thread_size = sizeof(struct cycle),
     .see = see,

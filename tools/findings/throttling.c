@@ -95,7 +95,7 @@ static void judge_all(struct set *shapes)
 static void see_slow(const struct event *event, struct shape *shape, uint64_t mhz)
 {
     if (!shape->claim) {
-        shape->claim = claim_at(event, THROTTLING, 0, event_place(event));
+        shape->claim = claim_at(event, THROTTLING, 0, spot_of(event->call));
         shape->first_ns = event->span_start_ns;
     }
     shape->last_ns = event->span_start_ns + event->span_ns;

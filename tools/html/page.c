@@ -91,7 +91,7 @@ int html_write(struct out *out, const struct view_request *request, const struct
     struct json json = {out, .is_in_script = true};
     uint64_t limit = page_position(&json) + PAGE_ROOM - strlen(rest);
     out_bytes(out, html_template, (size_t)(mark - html_template));
-    json_object(&json, NULL, JSON_LINES);
+    json_object(&json, NULL, JSON_TIGHT);
     write_evidence(&json, request->analysis, subject);
     series_write(&json, request->analysis);
     error = tables_write(&json, request, limit);

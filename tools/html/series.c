@@ -25,12 +25,14 @@ struct series_state {
     struct vector copies;     /* by thread */
 };
 
-static void settle_copy(struct series *series, struct axis axis, const struct held_copy *copy)
+static void settle_copy(struct series *series, const struct axis *axis,
+                        const struct held_copy *copy)
 {
     bins_spread(series->bytes[copy->direction], axis, copy->from_ns, copy->to_ns, copy->bytes);
 }
 
-static void add_copy(struct series_state *state, struct axis axis, const struct operation *call)
+static void add_copy(struct series_state *state, const struct axis *axis,
+                     const struct operation *call)
 {
     struct held_copy *copy = VECTOR_AT(state->copies, struct held_copy, call->thread->number);
     if (call->marks & MARK_COPIES) {
@@ -57,7 +59,7 @@ static bool see(const struct task *task, const struct batch *batch)
         *own_ns = GREATER(*own_ns, end_ns);
         if (call->function->category == CATEGORY_MEMCPY &&
             call->marks & (MARK_COPIES | MARK_REPEATS))
-            add_copy(state, axis, call);
+            add_copy(state, &axis, call);
     }
     return true;
 }
@@ -72,8 +74,9 @@ static void merge(const struct task *task, void *whole)
 {
     struct series_state *state = task->state;
     struct series *series = whole;
+    struct axis axis = axis_over(&task->analysis->recorded);
     VECTOR_EACH (struct held_copy, copy, state->copies)
-        settle_copy(series, axis_over(&task->analysis->recorded), copy);
+        settle_copy(series, &axis, copy);
     for (size_t i = 0; i < CATEGORY_COUNT; i++)
         add_bins(series->call_ns[i], state->series.call_ns[i]);
     for (size_t i = 0; i < DIRECTION_COUNT; i++)
@@ -125,8 +128,9 @@ static void write_pauses(struct json *json, struct axis axis)
 {
     uint64_t paused_ns[BIN_COUNT] = {0};
     uint64_t recorded_ns[BIN_COUNT] = {0};
-    bins_spread(paused_ns, axis, 0, axis.recorded->wall_ns, axis.recorded->wall_ns);
-    bins_cover(recorded_ns, &axis, 0, axis.recorded->wall_ns);
+    uint64_t wall_ns = axis.clock.recorded->wall_ns;
+    bins_spread(paused_ns, &axis, 0, wall_ns, wall_ns);
+    bins_cover(recorded_ns, &axis, 0, wall_ns);
     for (size_t bin = 0; bin < BIN_COUNT; bin++)
         paused_ns[bin] -= recorded_ns[bin];
     json_numbers(json, "paused_ns", paused_ns, BIN_COUNT);

@@ -49,7 +49,7 @@ static void add_sample(void *context, const struct sample *sample)
     sampling->count += gauge == end;
     gauge->trace = sampling->trace;
     gauge->first = *sample;
-    size_t bin = axis_bin(sampling->axis, sampling->offset_ns + sample->time_ns);
+    size_t bin = axis_bin(&sampling->axis, sampling->offset_ns + sample->time_ns);
     gauge->sums[bin] += sample->value;
     gauge->counts[bin]++;
 }

@@ -45,8 +45,7 @@ static int discard(struct out *out)
     return 0;
 }
 
-/* Gives a pair for each row that fits, and one more, by its key. Those with most in `keep_by` stay.
- */
+/* Lists the rows that fit, and one more. Those with the most in the column `keep_by` are kept. */
 static struct vector choose_rows(const struct table *table, const char *keep_by, size_t room)
 {
     size_t by = keep_by ? table_column(table, keep_by) : table->column_count;

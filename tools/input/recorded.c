@@ -47,18 +47,13 @@ void recorded_open(struct recorded *recorded, const struct inputs *inputs)
     intervals_free(&all);
 }
 
-uint64_t recorded_search(const struct recorded *recorded, uint64_t time_ns)
+struct period recorded_window(const struct recorded *recorded, uint64_t time_ns)
 {
     size_t count = VECTOR_COUNT(recorded->windows, struct period);
     if (!count)
-        return 0;
-    static _Thread_local size_t at; /* rows come in order, so the last answer mostly holds */
-    const struct period *windows = VECTOR_ITEMS(recorded->windows, struct period);
-    if (UNLIKELY(at >= count || time_ns < windows[at].start_ns || time_ns >= windows[at].end_ns))
-        at = windows_find(&recorded->windows, time_ns);
-    const struct period *window = &windows[LESSER(at, count - 1)];
-    return window->on_ns + LESSER(GREATER(time_ns, window->start_ns), window->end_ns) -
-           window->start_ns;
+        return (struct period){0, recorded->has_pauses ? 0 : UINT64_MAX, 0};
+    size_t at = windows_find(&recorded->windows, time_ns);
+    return VECTOR_ITEMS(recorded->windows, struct period)[LESSER(at, count - 1)];
 }
 
 void recorded_free(struct recorded *recorded)

@@ -17,10 +17,21 @@ struct recorded {
 void recorded_open(struct recorded *recorded, const struct inputs *inputs);
 void recorded_free(struct recorded *recorded);
 
-uint64_t recorded_search(const struct recorded *recorded, uint64_t time_ns);
+/* Remembers the window of the last question, since times come nearly in order. Set `recorded`. */
+struct recorded_clock {
+    const struct recorded *recorded;
+    struct period window;
+};
+
+struct period recorded_window(const struct recorded *recorded, uint64_t time_ns);
 
 /* How much had been recorded by this time. */
-ALWAYS_INLINE uint64_t recorded_until(const struct recorded *recorded, uint64_t time_ns)
+ALWAYS_INLINE uint64_t recorded_until(struct recorded_clock *clock, uint64_t time_ns)
 {
-    return UNLIKELY(recorded->has_pauses) ? recorded_search(recorded, time_ns) : time_ns;
+    struct period *window = &clock->window;
+    if (UNLIKELY(time_ns < window->start_ns || time_ns >= window->end_ns)) {
+        *window = recorded_window(clock->recorded, time_ns);
+        time_ns = LESSER(GREATER(time_ns, window->start_ns), window->end_ns);
+    }
+    return window->on_ns + time_ns - window->start_ns;
 }

@@ -41,7 +41,7 @@ void *analysis_result(const struct analysis *analysis, const struct analyzer *an
     return NULL;
 }
 
-struct pass {
+struct analysis_pass {
     const struct analysis *analysis;
     struct part *parts;
     size_t count;
@@ -52,7 +52,7 @@ struct pass {
     _Atomic int error;
 };
 
-static void analyse_part(struct pass *pass, size_t number)
+static void analyse_part(struct analysis_pass *pass, size_t number)
 {
     const struct analysis *analysis = pass->analysis;
     struct part *part = &pass->parts[number];
@@ -81,7 +81,7 @@ static void analyse_part(struct pass *pass, size_t number)
 
 static void *analyse_parts(void *shared)
 {
-    struct pass *pass = shared;
+    struct analysis_pass *pass = shared;
     for (size_t number; (number = pass->taken++) < pass->count;) {
         if (pass->count > 1 && !pass->analysis->is_quiet)
             progress_show("reading traces", number, pass->count);
@@ -98,8 +98,8 @@ int analysis_run(struct analysis *analysis)
     for (size_t i = 0; i < analysis->count; i++)
         grouping = GREATER(grouping, analysis->wanted[i].analyzer->grouping);
     struct vector parts = parts_divide(analysis->inputs, grouping);
-    struct pass pass = {analysis, VECTOR_ITEMS(parts, struct part),
-                        VECTOR_COUNT(parts, struct part), .merging = TURN_INITIALIZER};
+    struct analysis_pass pass = {analysis, VECTOR_ITEMS(parts, struct part),
+                                 VECTOR_COUNT(parts, struct part), .merging = TURN_INITIALIZER};
     VECTOR_EACH (struct part, part, parts)
         pass.rows += part->rows;
     pass.cores = LESSER(threads_useful(), 1 + pass.rows / ROWS_FOR_A_THREAD);

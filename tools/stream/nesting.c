@@ -69,8 +69,7 @@ ALWAYS_INLINE uint32_t work_of(struct nesting *nesting, const struct operation *
     return *number;
 }
 
-/* CATEGORY_OTHER if it did no work. A collective that has a time of its own is among the kernels.
- */
+/* CATEGORY_OTHER if it did no work. A collective with a time of its own is among the kernels. */
 ALWAYS_INLINE enum category category_of_work(const struct operation *operation)
 {
     enum category category = operation->function->category;

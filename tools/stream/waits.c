@@ -54,7 +54,6 @@ void waits_resolve(struct waits *waits, struct batch *batch)
         return;
     struct vector *queues = VECTOR_OF(waits->queues, struct vector, waits->part->traces.count);
     BATCH_EACH (operation, batch) {
-
         if (!operation->work || operation->device >= DEVICE_LIMIT)
             continue;
         const struct traced_process *process = operation->thread->process;

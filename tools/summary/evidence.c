@@ -73,6 +73,5 @@ void evidence_widen(struct evidence *evidence, uint64_t start_unix_ns, uint64_t 
 
 void evidence_free(struct evidence *evidence)
 {
-
     totals_free(&evidence->totals);
 }

@@ -51,20 +51,20 @@ static inline void coverage_note_waiting(struct coverage *wall, uint64_t thread,
 
 static bool see(const struct task *task, const struct batch *batch)
 {
-    const struct recorded *recorded = &task->analysis->recorded;
+    struct recorded_clock clock = {.recorded = &task->analysis->recorded};
     unsigned traits = task->analysis->is_job ? TRAIT_AWAITS_RANKS : 0;
     BATCH_EACH (call, batch) {
         uint32_t rank = call->thread->process->rank;
         if (UNLIKELY(rank == NO_ORDINAL))
             continue;
         struct coverage *wall = VECTOR_AT(*(struct vector *)task->state, struct coverage, rank);
-        uint64_t start_ns = recorded_until(recorded, call->start_ns);
+        uint64_t start_ns = recorded_until(&clock, call->start_ns);
         coverage_add(
             wall, ranks_category_of(call->function->category, call->function->traits & traits),
-            call->thread->number, start_ns, recorded_until(recorded, operation_end_ns(call)));
+            call->thread->number, start_ns, recorded_until(&clock, operation_end_ns(call)));
         if (call->waiting_ns)
             coverage_note_waiting(wall, call->thread->number, start_ns,
-                                  recorded_until(recorded, call->start_ns + call->waiting_ns));
+                                  recorded_until(&clock, call->start_ns + call->waiting_ns));
     }
     return true;
 }

@@ -6,7 +6,7 @@
 #define BIN_COUNT 500
 
 struct axis {
-    const struct recorded *recorded;
+    struct recorded_clock clock;
     uint64_t bin_ns;
     size_t bin;       /* the last that was covered, */
     uint64_t from_ns; /* and its bounds */
@@ -16,25 +16,25 @@ struct axis {
 static inline struct axis axis_over(const struct recorded *recorded)
 {
     uint64_t wall_ns = recorded->wall_ns;
-    return (struct axis){recorded,
+    return (struct axis){.clock.recorded = recorded,
                          .bin_ns = GREATER(wall_ns / BIN_COUNT + (wall_ns % BIN_COUNT != 0), 1)};
 }
 
 /* What a damaged trace puts past the end goes in the last bin. */
-static inline size_t axis_bin(struct axis axis, uint64_t time_ns)
+static inline size_t axis_bin(const struct axis *axis, uint64_t time_ns)
 {
-    return LESSER(time_ns / axis.bin_ns, BIN_COUNT - 1);
+    return LESSER(time_ns / axis->bin_ns, BIN_COUNT - 1);
 }
 
 /* Shares out `amount` evenly over a stretch of time, and loses none of it to rounding. */
-static inline void bins_spread(uint64_t *bins, struct axis axis, uint64_t from_ns, uint64_t to_ns,
-                               uint64_t amount)
+static inline void bins_spread(uint64_t *bins, const struct axis *axis, uint64_t from_ns,
+                               uint64_t to_ns, uint64_t amount)
 {
     size_t bin = axis_bin(axis, from_ns);
     uint64_t given = 0;
-    for (; bin < BIN_COUNT - 1 && (bin + 1) * axis.bin_ns < to_ns; bin++) {
+    for (; bin < BIN_COUNT - 1 && (bin + 1) * axis->bin_ns < to_ns; bin++) {
         uint64_t due =
-            (uint64_t)((uint128)amount * ((bin + 1) * axis.bin_ns - from_ns) / (to_ns - from_ns));
+            (uint64_t)((uint128)amount * ((bin + 1) * axis->bin_ns - from_ns) / (to_ns - from_ns));
         bins[bin] += due - given;
         given = due;
     }
@@ -46,13 +46,13 @@ ALWAYS_INLINE void bins_cover(uint64_t *bins, struct axis *axis, uint64_t from_n
 {
     while (from_ns < to_ns) {
         if (UNLIKELY(from_ns < axis->from_ns || from_ns >= axis->to_ns)) {
-            axis->bin = axis_bin(*axis, from_ns);
+            axis->bin = axis_bin(axis, from_ns);
             axis->from_ns = axis->bin * axis->bin_ns;
             axis->to_ns = axis->bin < BIN_COUNT - 1 ? axis->from_ns + axis->bin_ns : UINT64_MAX;
         }
         uint64_t end_ns = LESSER(axis->to_ns, to_ns);
         bins[axis->bin] +=
-            recorded_until(axis->recorded, end_ns) - recorded_until(axis->recorded, from_ns);
+            recorded_until(&axis->clock, end_ns) - recorded_until(&axis->clock, from_ns);
         from_ns = end_ns;
     }
 }

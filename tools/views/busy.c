@@ -18,14 +18,13 @@ struct device_state {
 static void settle(const struct task *task, struct device_state *device, uint64_t now_ns)
 {
     const struct view_request *request = task->options;
-    const struct recorded *recorded = &task->analysis->recorded;
+    struct recorded_clock clock = {.recorded = &task->analysis->recorded};
     intervals_settle(&device->spans, now_ns);
     if (request && request->is_for_page && !device->bins)
         device->bins = must_have(calloc(BIN_COUNT, sizeof(*device->bins)));
-    struct axis axis = axis_over(recorded);
+    struct axis axis = axis_over(clock.recorded);
     VECTOR_EACH (struct pair, busy, device->spans.settled) {
-        device->busy_ns +=
-            recorded_until(recorded, busy->value) - recorded_until(recorded, busy->key);
+        device->busy_ns += recorded_until(&clock, busy->value) - recorded_until(&clock, busy->key);
         if (device->bins)
             bins_cover(device->bins, &axis, busy->key, busy->value);
     }
@@ -54,15 +53,15 @@ static bool see(const struct task *task, const struct batch *batch)
 static void merge(const struct task *task, void *uses)
 {
     struct vector *devices = task->state;
-    const struct recorded *recorded = &task->analysis->recorded;
+    struct recorded_clock clock = {.recorded = &task->analysis->recorded};
     const struct host_device *identity = VECTOR_ITEMS(task->part->devices, struct host_device);
     VECTOR_EACH (struct device_state, device, *devices) {
         settle(task, device, UINT64_MAX);
         *VECTOR_ADD(*(struct vector *)uses, struct device_use) =
             (struct device_use){*identity++,
                                 device->operations,
-                                recorded_until(recorded, device->first_ns),
-                                recorded_until(recorded, device->last_ns),
+                                recorded_until(&clock, device->first_ns),
+                                recorded_until(&clock, device->last_ns),
                                 device->busy_ns,
                                 device->bins};
         intervals_free(&device->spans);

@@ -242,14 +242,14 @@ def test_a_file_of_false_frames_is_refused(tap):
 
 @pytest.mark.native
 @pytest.mark.unsanitized
-def test_absurd_overlap_is_refused_within_bounded_memory(tap):
+def test_absurd_overlap_is_read_within_bounded_memory(tap):
     store(tap, around(*(chunk(ring=ring, calls=2) for ring in range(60_000))))
     with tap.start(tap.command, "export", "bad", "-o", "calls.csv", preload=False) as process:
         stderr = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
-    assert os.WIFEXITED(status) and os.WEXITSTATUS(status) == 2
-    assert "past a limit" in stderr
-    assert usage.ru_maxrss * 1024 < 2048 * MIB + 256 * MIB
+    assert os.WIFEXITED(status) and os.WEXITSTATUS(status) == 0, stderr
+    assert len((tap.folder / "calls.csv").read_text().splitlines()) == 1 + 120_000
+    assert usage.ru_maxrss * 1024 < 512 * MIB
 
 
 ESCAPES = "A\x1b]0;title\x07\x1b[2J\x9b2J\rZ"

@@ -7,6 +7,7 @@ from test_annotation_reports import ON_0, summary, table
 
 FUNCTIONS = {"launch": "launch", "copy": "memcpy", "wait": "sync", "free": "memory"}
 DEFERRED = 16
+FWD = "void fwd<1>(int)"
 USUAL = "step start_ns duration_ns calls bytes"
 
 
@@ -14,11 +15,11 @@ def steps(tap, columns=USUAL, *flags):
     return table(tap, columns, "report", "--by", "step", *flags)
 
 
-def work(made, at):
+def work(made, at, **around):
     """The host's part ends at 80."""
     made.annotate("range", at + 5, at + 80, "iteration")
     made.call("copy", at + 10, at + 15, bytes=64)
-    made.call("launch", at + 20, at + 22, (at + 30, at + 40), kernel="void fwd<1>(int)", **ON_0)
+    made.call("launch", at + 20, at + 22, (at + 30, at + 40), kernel=FWD, **ON_0, **around)
     made.call("launch", at + 24, at + 26, (at + 40, at + 70), kernel="bwd", **ON_0)
     made.call("wait", at + 28, at + 75)
 
@@ -97,8 +98,8 @@ def test_a_mark_makes_steps_after_the_fact(tap, mark, offset):
     made.annotate("step", 1, 1, number=1)
     made.call("launch", 50, 51, kernel="fwd", flags=DEFERRED)
     for at in (100, 200, 300):
-        work(made, at)
-        made.call("launch", at + 21, at + 22, kernel="void fwd<1>(int)", depth=1)
+        work(made, at, nested=1)
+        made.call("launch", at + 21, at + 22, kernel=FWD, depth=1)
     made.write(tap.folder / "trace", 5000)
     assert steps(tap, "step start_ns", "--step-mark", mark) == [
         f"{step} {100 * step + offset}" for step in (1, 2, 3)

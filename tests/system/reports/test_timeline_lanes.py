@@ -55,11 +55,12 @@ def test_any_intervals_are_all_shown(export):
     chance, trace = random.Random(2), MadeUp(FUNCTIONS)
     starts = [chance.randrange(300) for _ in range(1500)]
     intervals = [(start, start + chance.choice([0, 0, 1, 2, 5, 40])) for start in starts]
-    for start, end in intervals:
-        trace.call("launch", start, end, (start, end + 1), tid=chance.randrange(7, 10), **HERE)
+    threads = [chance.randrange(7, 10) for _ in intervals]
+    for (start, end), tid in zip(intervals, threads):
+        trace.call("launch", start, end, (start, end + 1), tid=tid, **HERE)
     timeline = export(of=trace)
     assert sorted(times(timeline.calls)) == sorted(intervals)
-    assert len(timeline.arrows) == len(intervals)
+    assert len(timeline.arrows) == len(set(zip(starts, threads))), "spans go to the first such call"
 
 
 def test_rounding_does_not_push_a_call_out_of_its_caller(tap, export):
