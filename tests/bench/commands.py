@@ -120,6 +120,21 @@ class Commands(Bench):
             self.record(shape, calls)
         return costs | {task: self.best(task, shape, calls) for task in tasks if task in COMMANDS}
 
+    def compare(self, name, tasks):
+        """Both commands read one trace in turn."""
+        self.record(SHAPES[name], self.choice.large)
+        commands = (self.choice.beside.resolve() / "bin/acceltap", self.command)
+        print(f"| Task, on {name} | The other, s | MiB | This, s | MiB | Times as fast |")
+        print(f"|{'---|' * 6}")
+        for task in (task for task in tasks if task in COMMANDS and task != "diff"):
+            words = COMMANDS[task].split()
+            rounds = [[self.cost(c, *words) for c in commands] for _ in range(self.choice.rounds)]
+            if all(rounds[0]):
+                other, own = map(min, zip(*rounds))
+                cells = " | ".join(f"{c.seconds:.2f} | {c.mib:.0f}" for c in (other, own))
+                print(f"| {task} | {cells} | {other.seconds / own.seconds:.1f} |", flush=True)
+        print()
+
     def measure(self, choice):
         """`choice` has the arguments of the command line."""
         self.choice = choice
@@ -128,6 +143,9 @@ class Commands(Bench):
         steepest = (0, "none that is measurable")
         for name in matching(SHAPES, choice.shape or ["*"]):
             tasks = matching(TASKS, choice.task or SHAPES[name].tasks.split())
+            if choice.beside:
+                self.compare(name, tasks)
+                continue
             by_size = [self.time_tasks(tasks, SHAPES[name], calls) for calls in sizes]
             print(f"| Task, on {name} | {heads} | Growth |\n|{'---|' * 8}")
             for task in tasks:
@@ -138,4 +156,5 @@ class Commands(Bench):
                 steepest = max(steepest, (growth, f"{task} on {name}, {growth:.1f}x"))
                 print(f"| {task} | {' | '.join(cells)} | {f'{growth:.1f}x' if growth else ''} |")
             print(flush=True)
-        print(f"The steepest growth for ten times the calls: {steepest[1]}.\n")
+        if not choice.beside:
+            print(f"The steepest growth for ten times the calls: {steepest[1]}.\n")
