@@ -3,8 +3,15 @@
 from collections import Counter
 
 from device import Failed, expect
+from loop import MARK
 
 DIRECTIONS = {"HtoD": "h2d", "DtoH": "d2h", "DtoD": "d2d"}
+
+
+def steps_of(calls):
+    marks = [at for at, call in enumerate(calls) if call["function"] == MARK][-2:]
+    expect("marks around the steps", len(marks), 2)
+    return calls[marks[0] : marks[1]]
 
 
 def expect_same(what, ours, theirs):

@@ -73,7 +73,9 @@ static int by_busy_time(const void *one, const void *other)
 {
     const struct device_use *a = one;
     const struct device_use *b = other;
-    return (a->busy_ns < b->busy_ns) - (a->busy_ns > b->busy_ns);
+    if (a->busy_ns != b->busy_ns)
+        return a->busy_ns < b->busy_ns ? 1 : -1;
+    return (a->first_ns > b->first_ns) - (a->first_ns < b->first_ns);
 }
 
 static void finish(const struct analysis *analysis, void *result)
