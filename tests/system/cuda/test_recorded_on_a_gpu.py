@@ -23,7 +23,8 @@ def events(tap):
 
 
 def rows(tap, *words):
-    return list(csv.DictReader(io.StringIO(tap.acceltap(*words, "--format", "csv", "trace").stdout)))
+    text = tap.acceltap(*words, "--format", "csv", "trace").stdout
+    return list(csv.DictReader(io.StringIO(text)))
 
 
 def test_its_kernels_and_copies_are_those_that_cupti_saw(tap, events):
