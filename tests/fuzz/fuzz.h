@@ -11,16 +11,23 @@ struct folder *fuzz_folder(void);
 /* Returns a descriptor for an empty file. */
 int fuzz_file(const struct folder *folder, const char *name);
 
-/* Makes every output of `report` and `export` from the trace, if it can be read at all. */
-void fuzz_read(const struct folder *folder);
+/*
+ * Makes one output of `report` or `export` from the trace, if it can be read at all. With a hash of
+ * the input for `choice`, the mutations of any input reach every output, and a failure repeats.
+ */
+void fuzz_read(const struct folder *folder, uint64_t choice);
+
+/* For the checks' own loops, whose comparisons would only slow the fuzzer and mislead it. */
+#define NOT_TRACED __attribute__((no_sanitize("coverage")))
 
 /* Requires text that has no control character but the line feed. */
-static inline void require_printable(const char *text, size_t size)
+static inline NOT_TRACED void require_printable(const char *text, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
         unsigned char byte = (unsigned char)text[i];
         bool is_c1 = i && (unsigned char)text[i - 1] == 0xc2 && byte < 0xa0;
-        require((byte >= ' ' || byte == '\n') && byte != 0x7f && !is_c1, "escaping for a terminal");
+        if ((byte < ' ' && byte != '\n') || byte == 0x7f || is_c1)
+            require(false, "escaping for a terminal");
     }
 }
 

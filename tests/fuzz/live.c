@@ -37,6 +37,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     for (size_t i = 0; i < COUNT_OF(fds); i++)
         close(fds[i]);
-    fuzz_read(fuzz_folder());
+    fuzz_read(fuzz_folder(), object_checksum(data, size));
     return 0;
 }

@@ -38,8 +38,16 @@ int fuzz_file(const struct folder *folder, const char *name)
     return fd;
 }
 
+static void discard(struct out *out)
+{
+    out_flush(out);
+    require(!out->error && ftruncate(out->fd, 0) == 0 && lseek(out->fd, 0, SEEK_SET) == 0,
+            "emptying the output");
+    out->flushed = 0;
+}
+
 /* Returns the number of lines written, and starts afresh. */
-static uint64_t check_text(struct out *out)
+static NOT_TRACED uint64_t check_text(struct out *out)
 {
     static char text[64 * KIB];
     out_flush(out);
@@ -50,7 +58,7 @@ static uint64_t check_text(struct out *out)
         for (ssize_t i = 0; i < size; i++)
             lines += text[i] == '\n';
     }
-    require(ftruncate(out->fd, 0) == 0 && lseek(out->fd, 0, SEEK_SET) == 0, "emptying a file");
+    discard(out);
     return lines;
 }
 
@@ -85,64 +93,111 @@ static const struct analyzer checker = {NEEDS_OUTER_CALLS | NEEDS_SCOPES, GROUP_
                                         sizeof(struct promises), .see = check_batch,
                                         .merge = check_end};
 
-static void write_views(struct out *out, const struct inputs *inputs)
+/* One trace, and where its output goes. */
+struct reading {
+    struct out *out;
+    struct trace *trace;
+    struct inputs inputs;
+    struct selection all;
+    uint64_t choice; /* what is left of it */
+};
+
+static uint64_t choose(struct reading *reading, uint64_t count)
 {
+    uint64_t chosen = reading->choice % count;
+    reading->choice /= count;
+    return chosen;
+}
+
+static void write_view(struct reading *reading)
+{
+    const struct view *view = views[choose(reading, VIEW_COUNT)];
+    uint64_t format = choose(reading, 3);
     OUT_STRING(why, MESSAGE_SIZE);
     struct analysis analysis;
-    analysis_open(&analysis, inputs);
+    analysis_open(&analysis, &reading->inputs);
     struct view_request request = {&analysis, {{"*e", "*a*", "*"}}, .why = &why};
-    bool is_wanted[VIEW_COUNT];
-    for (size_t i = 0; i < VIEW_COUNT; i++)
-        is_wanted[i] = view_want(views[i], &request) == 0;
-    analysis_want(&analysis, &checker, NULL);
-    int error = analysis_run(&analysis);
-    for (size_t i = 0; i < VIEW_COUNT && !error; i++) {
-        struct table table = {0};
-        if (is_wanted[i] && views[i]->table(&request, &table) == 0) {
-            render_text(out, &table, 120);
-            render_data(out, &table, true);
-            render_data(out, &table, false);
-        }
-        vector_free(&table.cells);
+    struct table table = {0};
+    bool is_wanted = view_want(view, &request) == 0;
+    /* It makes the stream resolve more, which would hide a need that the view forgot to state. */
+    if (choose(reading, 2))
+        analysis_want(&analysis, &checker, NULL);
+    if (analysis_run(&analysis) == 0 && is_wanted && view->table(&request, &table) == 0) {
+        if (format == 0)
+            render_text(reading->out, &table, 120);
+        else
+            render_data(reading->out, &table, format == 1);
     }
+    vector_free(&table.cells);
     analysis_close(&analysis);
 }
 
-static void write_everything(struct trace *trace)
+static void write_summary(struct reading *reading)
 {
-    struct out out;
-    require(out_open(&out, memfd_create("out", 0)) == 0 && out.fd >= 0, "opening the output");
-    out.is_terminal = true;
-    struct selection all = selection_of_all(trace, 1, NULL);
-    int error = calls_write_csv(&out, &all);
-    require(check_text(&out) == 1 + trace->rows || error, "one line for each row");
+    summary_write(reading->out, &reading->inputs, &(struct subject){.path = "trace"});
+}
 
-    struct totals totals;
-    if (totals_merge(&totals, trace, 1) == 0)
-        profile_write_json(&(struct json){.out = &out}, trace, &totals);
-    totals_free(&totals);
-    struct inputs inputs = {.traces = trace, .count = 1};
-    summary_write(&out, &inputs, &(struct subject){.path = "trace"});
+static void write_page(struct reading *reading)
+{
     struct analysis analysis;
-    analysis_open(&analysis, &inputs);
-    html_write(&out, &(struct view_request){&analysis, .is_for_page = true},
+    analysis_open(&analysis, &reading->inputs);
+    html_write(reading->out, &(struct view_request){&analysis, .is_for_page = true},
                &(struct subject){.path = "trace"});
     analysis_close(&analysis);
-    write_views(&out, &inputs);
-    near_names_write(&out, &inputs, "decode");
-    device_write_csv(&out, &all);
-    stacks_write_csv(&out, &all);
-    ranges_write_csv(&out, &all);
-    operators_write_csv(&out, &all);
-    folded_write(&out, &all);
-    chrome_write(&out, &all);
-    check_text(&out);
-    perfetto_write(&out, &all);
-    require(out_close(&out) == 0, "writing the output");
-    close(out.fd);
 }
 
-void fuzz_read(const struct folder *folder)
+static void write_profile(struct reading *reading)
+{
+    struct totals totals;
+    if (totals_merge(&totals, reading->trace, 1) == 0)
+        profile_write_json(&(struct json){.out = reading->out}, reading->trace, &totals);
+    totals_free(&totals);
+    near_names_write(reading->out, &reading->inputs, "decode");
+}
+
+static void write_calls(struct reading *reading)
+{
+    int error = calls_write_csv(reading->out, &reading->all);
+    require(check_text(reading->out) == 1 + reading->trace->rows || error, "one line for each row");
+}
+
+static void write_export(struct reading *reading)
+{
+    static int (*const writers[])(struct out * out, const struct selection *selection) = {
+        device_write_csv, stacks_write_csv, ranges_write_csv, operators_write_csv,
+        folded_write,     chrome_write,     perfetto_write};
+    uint64_t chosen = choose(reading, COUNT_OF(writers));
+    writers[chosen](reading->out, &reading->all);
+    if (writers[chosen] == perfetto_write)
+        discard(reading->out);
+}
+
+/* Those that stand for many outputs have more turns. The page is slow, and is mostly its views. */
+static void write_one_output(struct trace *trace, uint64_t choice)
+{
+    static const struct {
+        void (*write)(struct reading *reading);
+        unsigned turns;
+    } outputs[] = {{write_view, 28}, {write_export, 21}, {write_summary, 8},
+                   {write_calls, 3}, {write_profile, 2}, {write_page, 2}};
+    static struct out out;
+    if (!out.data) {
+        require(out_open(&out, memfd_create("out", 0)) == 0 && out.fd >= 0, "opening the output");
+        out.is_terminal = true;
+    }
+    struct reading reading = {
+        &out, trace, {.traces = trace, .count = 1}, selection_of_all(trace, 1, NULL), choice};
+    unsigned turns = 0;
+    for (size_t i = 0; i < COUNT_OF(outputs); i++)
+        turns += outputs[i].turns;
+    size_t chosen = 0;
+    for (uint64_t turn = choose(&reading, turns); turn >= outputs[chosen].turns; chosen++)
+        turn -= outputs[chosen].turns;
+    outputs[chosen].write(&reading);
+    check_text(&out);
+}
+
+void fuzz_read(const struct folder *folder, uint64_t choice)
 {
     struct trace trace;
     OUT_STRING(why, MESSAGE_SIZE);
@@ -153,6 +208,6 @@ void fuzz_read(const struct folder *folder)
     if (error)
         require(why.size, "a reason for each refusal");
     else
-        write_everything(&trace);
+        write_one_output(&trace, choice);
     trace_free(&trace);
 }

@@ -118,7 +118,8 @@ int main(int count, char **arguments)
     if (level == LEVEL_STACKS) {
         names_add(NAME_MODULE, CATEGORY_OTHER, "0123abcd made-up/libOpenCL.so.1");
         names_add(NAME_MODULE, CATEGORY_OTHER, "100@1.2 made-up/program");
-        names_add(NAME_STACK, CATEGORY_OTHER, "1:2f00 2:11a8 0:7f0000001000");
+        names_add(NAME_MODULE, CATEGORY_OTHER, "script:step made-up/train.py");
+        names_add(NAME_STACK, CATEGORY_OTHER, "1:2f00 3:c 2:11a8 0:7f0000001000");
         names_add(NAME_STACK, CATEGORY_OTHER, "2:11a8 0:7f0000001000");
     }
     names_add(NAME_LABEL, CATEGORY_OTHER, "decode");

@@ -29,13 +29,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *bytes = malloc(size + 1);
     require(bytes, "allocating");
     memcpy(bytes, data, size);
+    uint64_t hash = object_checksum(data, size);
     /* One input in eight keeps its damage. */
-    if (object_checksum(data, size) % 8)
+    if (hash % 8)
         mend_frames(bytes, bytes + size);
     int fd = fuzz_file(fuzz_folder(), TRACE_FILE);
     require(file_write(fd, bytes, size) == 0, "writing the trace");
     close(fd);
     free(bytes);
-    fuzz_read(fuzz_folder());
+    fuzz_read(fuzz_folder(), hash / 8);
     return 0;
 }
