@@ -38,11 +38,43 @@ static void a_run_of_equal_values_counts_once_another_comes(void **state)
     distribution_free(&distribution);
 }
 
+/* Few kinds of value give parts that have no buckets yet. */
+static void check_merge(uint64_t *seed, uint64_t kinds)
+{
+    struct distribution all = {0};
+    struct distribution whole = {0};
+    for (int parts = 0; parts < 4; parts++) {
+        struct distribution part = {0};
+        uint64_t least = 1 + random_below(seed, 2) * 1000;
+        for (uint64_t count = random_below(seed, 3) * 100; count; count--) {
+            uint64_t value = least + 37 * random_below(seed, kinds);
+            distribution_add(&part, value);
+            distribution_add(&all, value);
+        }
+        distribution_merge(&whole, &part);
+        assert_true(!part.count && !part.buckets);
+    }
+    assert_memory_equal(&whole, &all, offsetof(struct distribution, buckets));
+    for (unsigned percent = 1; percent <= 100; percent++)
+        assert_int_equal(distribution_percentile(&whole, percent).number,
+                         distribution_percentile(&all, percent).number);
+    distribution_free(&whole);
+    distribution_free(&all);
+}
+
+static void merged_parts_are_as_one_of_all_values(void **state)
+{
+    uint64_t seed = random_seed();
+    for (unsigned round = 0; round < 200; round++)
+        check_merge(&seed, 1U << round % 4 * 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(percentiles_hold_as_the_table_grows),
         cmocka_unit_test(a_run_of_equal_values_counts_once_another_comes),
+        cmocka_unit_test(merged_parts_are_as_one_of_all_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
