@@ -70,6 +70,7 @@ class MadeUp:
         self.process |= {"host": "here", "device_time": True, "clock": [0, 0, origin], **process}
         self.devices = list(devices)
         self.strings, self.calls, self.spans = {}, {}, []
+        self.other_spans, self.modules, self.stacks = {}, {}, {}
         self.labels, self.annotations, self.windows = {}, {}, windows
 
     def string(self, text):
@@ -77,6 +78,12 @@ class MadeUp:
 
     def label(self, text):
         return self.labels.setdefault(text, len(self.labels) + 1) if text else 0
+
+    def stack(self, *frames):
+        """Each is a module, as its identity and path, and an offset. The innermost is first."""
+        modules = self.modules
+        text = " ".join(f"{modules.setdefault(m, len(modules) + 1):x}:{at:x}" for m, at in frames)
+        return self.stacks.setdefault(text, len(self.stacks) + 1)
 
     def call(self, name, start, end, span=None, tid=7, has_row=True, **details):
         """`span` is its work's start and end on the device. `details` are fields and places."""
@@ -93,6 +100,11 @@ class MadeUp:
         if span:
             words = [*words[:2], span[0] - start, tid]
             self.spans.append((function, start, span[1] - span[0], words, {}))
+
+    def span(self, name, call_start, start, end, written_by, **details):
+        """One more span for a call, in the ring of the thread `written_by`."""
+        self.call(name, call_start, call_start, (start, end), has_row=False, **details)
+        self.other_spans.setdefault(written_by, []).append(self.spans.pop())
 
     def annotate(self, kind, start, end, name=None, detail=None, model=None, number=0, tid=7):
         """One with no `end` was never closed."""
@@ -111,7 +123,8 @@ class MadeUp:
     def chunks(self):
         rings = [("chunk", tid, records) for tid, records in self.calls.items()]
         rings += [("annotation_chunk", tid, records) for tid, records in self.annotations.items()]
-        for ring, (kind, tid, records) in enumerate([*rings, ("span_chunk", 1, self.spans)]):
+        rings += [("span_chunk", *ring) for ring in [(1, self.spans), *self.other_spans.items()]]
+        for ring, (kind, tid, records) in enumerate(rings):
             for sequence in range(0, len(records), CHUNK_RECORDS):
                 part = records[sequence:][:CHUNK_RECORDS]
                 packed = pack_records([(0, 0, 0, [0] * 4, {"thread": tid}), *part])
@@ -131,6 +144,8 @@ class MadeUp:
             "labels": [[number, text] for text, number in self.labels.items()],
             "devices": [[number, text] for number, text in enumerate(self.devices, 1)],
         }
+        for key, texts in (("modules", self.modules), ("stacks", self.stacks)):
+            names |= {key: [[number, text] for text, number in texts.items()]} if texts else {}
         end = {"kind": "end", "clean": True, "status": 0, "wall_ns": wall_ns}
         objects = [self.process, names, *self.chunks(), end]
         if self.windows is not None:
