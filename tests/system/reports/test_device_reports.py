@@ -137,6 +137,22 @@ def test_work_that_a_runtime_hands_to_its_driver_counts_once_under_the_outer_cal
     assert (device["api"], device["busy_ns"]) == ("gpu", "500")
 
 
+@pytest.mark.parametrize("apart", [64, 4096, 2**20])
+def test_nested_launches_count_once_on_threads_whose_ids_share_their_low_bits(tap, apart):
+    made = MadeUp({"launch": ("gpu", "launch"), "low_launch": ("gpu_driver", "launch")})
+    for start in range(0, 5000, 1000):
+        # Every thread enters the runtime before any reaches the driver.
+        for thread in range(40):
+            outer, inner = start + thread, start + 100 + thread
+            where = {"kernel": f"k{thread}", "tid": 7 + thread * apart, **ON_0}
+            made.call("low_launch", inner, inner + 10, (inner + 50, inner + 60), depth=1, **where)
+            made.call("launch", outer, outer + 500, nested=10, **where)
+    made.write(tap.folder / "a", 5000)
+    keys = ("calls", "timed", "total_ns", "delay_p50_ns")
+    rows = {row["name"]: [int(row[key]) for key in keys] for row in view(tap, "kernel")}
+    assert rows == {f"k{thread}": [5, 5, 50, 150] for thread in range(40)}
+
+
 def test_spans_find_their_calls_among_ties_and_dropped_rows(tap):
     made, chance, expected = MadeUp(FUNCTIONS), random.Random(3), {}
     for start in range(0, 30000, 10):
