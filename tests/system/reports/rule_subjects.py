@@ -32,8 +32,8 @@ FUNCTIONS = {NAMES[api][role]: (api, CATEGORIES[role]) for api in NAMES for role
 FUNCTIONS["clCreateProgramWithSource"] = ("opencl", "build")
 
 
-def findings(tap, path="."):
-    result = tap.acceltap("report", "--by", "finding", "--format", "csv", path)
+def findings(tap, path=".", **options):
+    result = tap.acceltap("report", "--by", "finding", "--format", "csv", path, **options)
     assert result.returncode == 0, result.stderr
     rows = list(csv.DictReader(result.stdout.splitlines()))
     return [row | {"saving_ns": int(row["saving_ns"])} for row in rows]
@@ -82,10 +82,10 @@ class Program:
     def wait(self, ns=6 * US, stream=1):
         self.call("wait", max(self.done - self.now, 0) + ns, device=0, stream=stream)
 
-    def allocate(self, size, ns=100 * US):
+    def allocate(self, size, ns=100 * US, **details):
         self.allocated += size
         gained = {"flags": ALLOCATES, "allocated": self.allocated}
-        self.call("allocate", ns, beneath=gained, bytes=size, device=0)
+        self.call("allocate", ns, beneath=gained, bytes=size, device=0, **details)
 
     def free(self, size, ns=50 * US):
         self.allocated -= size

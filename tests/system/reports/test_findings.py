@@ -1,5 +1,7 @@
 """Each rule on made-up traces, where its saving can be worked out by hand."""
 
+import os
+
 import pytest
 from pytest import approx
 
@@ -147,6 +149,16 @@ def test_polling_with_rests_is_in_order(tap):
             program.now += 100 * US
 
     assert saved(tap, resting) == {}
+
+
+@pytest.mark.parametrize("cores", [1, 5, 50])
+def test_polling_takes_one_of_the_cores_that_the_process_had(tap, cores):
+    program = Program("opencl", cores=cores, devices=["opencl\t0\tcpu\t\t\tprocessor"])
+    polling(program)
+    program.write(tap)
+    for allowed in (os.sched_getaffinity(0), {min(os.sched_getaffinity(0))}):
+        (found,) = findings(tap, preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+        assert (found["rule"], found["saving_ns"]) == ("polling", approx(5 * MS / cores, rel=0.01))
 
 
 def test_an_idle_device_names_what_the_host_did(tap):

@@ -119,6 +119,44 @@ def test_a_busy_kernel_among_countless_others_keeps_its_name(tap):
     assert findings(tap, program.write(tap))[0]["where"].startswith("busy, cudaLaunchKernel")
 
 
+def test_each_of_a_thousand_sizes_churns(tap):
+    def rounds(p):
+        for size in [*range(KIB, 1001 * KIB, KIB)] * 3:
+            p.allocate(size)
+            p.free(size)
+
+    assert saved(tap, rounds) == {"allocation-churn": 2000 * 150 * US}
+
+
+def test_a_leak_is_found_among_thousands_of_sizes_that_are_freed(tap):
+    program = Program(level="stacks")
+    for step in range(10):
+        program.allocate(1024 * MIB, stack=program.trace.stack(("script:step /train.py", 12)))
+        sizes = range(KIB + 3000 * step, KIB + 3000 * (step + 1))
+        for size in sizes:
+            program.allocate(size)
+        program.launch(MS)
+        program.wait()
+        for size in sizes:
+            program.free(size)
+    (found,) = [row for row in findings(tap, program.write(tap)) if row["rule"] == "leak"]
+    assert found["where"].endswith("train.py:12")
+    assert found["evidence"].endswith("and 10.0 GiB is never freed")
+
+
+@pytest.mark.parametrize("rounds", [1, 2])
+@pytest.mark.parametrize("has_fingerprints", [False, True])
+def test_thousands_of_programs_repeat_only_when_built_again(tap, has_fingerprints, rounds):
+    def builds(p):
+        for number in [*range(1, 5001)] * rounds:
+            p.call("build", MS, **({"fingerprint": number << 32} if has_fingerprints else {}))
+            p.launch(50 * US, f"k{number}")
+            p.wait()
+            p.call("unload", US)
+
+    assert saved(tap, builds).get("repeated-build", 0) == (rounds - 1) * 5000 * MS
+
+
 def test_a_stack_without_lines_adds_to_the_place_and_takes_nothing_away(tap):
     program = Program(level="stacks")
     for _ in range(1000):
