@@ -38,6 +38,21 @@ int fuzz_file(const struct folder *folder, const char *name)
     return fd;
 }
 
+void *real_dwarf_begin(int fd, int command) __asm__("__real_dwarf_begin");
+void *rationed_dwarf_begin(int fd, int command) __asm__("__wrap_dwarf_begin");
+
+/*
+ * The reader keeps each module's lines for good. Mutations give an installed library ever new paths
+ * under its build id, and each would take megabytes.
+ */
+void *rationed_dwarf_begin(int fd, int command)
+{
+    static int left = 8;
+    void *dwarf = left ? real_dwarf_begin(fd, command) : NULL;
+    left -= dwarf != NULL;
+    return dwarf;
+}
+
 static void discard(struct out *out)
 {
     out_flush(out);
