@@ -52,13 +52,6 @@ void map_remove(struct map *map, uint64_t first, uint64_t second)
     }
 }
 
-void map_clear(struct map *map)
-{
-    for (size_t i = 0; map->count && i < 1UL << map->bits; i++)
-        map->entries[i].first = 0;
-    map->count = 0;
-}
-
 void map_free(struct map *map)
 {
     pages_unmap(map->entries, sizeof(*map->entries) << map->bits);

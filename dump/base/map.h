@@ -19,7 +19,6 @@ struct map {
 
 uint64_t *map_add(struct map *map, uint64_t first, uint64_t second);
 void map_remove(struct map *map, uint64_t first, uint64_t second);
-void map_clear(struct map *map); /* keeps its memory */
 void map_free(struct map *map);
 
 ALWAYS_INLINE size_t map_slot(const struct map *map, uint64_t first, uint64_t second)

@@ -21,6 +21,7 @@ static inline void must(int error)
 
 static inline void *must_have(void *pointer)
 {
-    must(pointer ? 0 : -ENOMEM);
+    if (UNLIKELY(!pointer))
+        die("%s", error_words(-ENOMEM));
     return pointer;
 }

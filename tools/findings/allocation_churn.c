@@ -1,8 +1,8 @@
 /* allocation-churn: an allocation of a size that was freed before, which a pool would serve. */
 #include "tools/findings/rule.h"
 
-/* No pool keeps more sizes than this, so past it the rule starts afresh. */
-#define SIZE_LIMIT 1024
+/* The pool that the rule imagines keeps so many sizes. A further one displaces one at random. */
+#define SIZE_BITS 10
 
 /*
  * A processor's memory that takes this long to free has gone back to the system. Its next owner
@@ -13,6 +13,7 @@
 #define FAULTS_PER_UNMAP 8
 
 struct freed_size {
+    uint64_t bytes;
     uint64_t allocation_ns; /* of the last one */
     uint64_t allocated_at_ns;
     uint64_t faults_ns; /* in the life of the last one that was freed */
@@ -54,21 +55,28 @@ static void see_allocation(const struct event *event, struct freed_size *size)
 struct pool {
     struct map places; /* in `sizes`, plus one */
     struct vector sizes;
+    size_t added;
 };
+
+static uint64_t add_size(struct pool *pool, uint64_t bytes)
+{
+    size_t at =
+        pool->added >> SIZE_BITS ? slot_of(pool->added * pool->added, SIZE_BITS) : pool->added;
+    struct freed_size *size = VECTOR_AT(pool->sizes, struct freed_size, at);
+    if (pool->added++ >> SIZE_BITS)
+        map_remove(&pool->places, size->bytes, 0);
+    *size = (struct freed_size){.bytes = bytes};
+    *map_add(&pool->places, bytes, 0) = at + 1;
+    must(pool->places.error);
+    return at + 1;
+}
 
 static void see(const struct event *event, void *of_thread, void *of_process)
 {
     struct pool *pool = of_process;
     uint64_t place = event->bytes ? map_get(&pool->places, event->bytes, 0) : 0;
-    if (!place && event->bytes && event->role == ROLE_ALLOCATE) {
-        if (pool->places.count == SIZE_LIMIT) {
-            map_clear(&pool->places);
-            pool->sizes.size = 0;
-        }
-        place = pool->places.count + 1;
-        *map_add(&pool->places, event->bytes, 0) = place;
-        must(pool->places.error);
-    }
+    if (!place && event->bytes && event->role == ROLE_ALLOCATE)
+        place = add_size(pool, event->bytes);
     if (place)
         (event->role == ROLE_FREE ? see_free : see_allocation)(
             event, VECTOR_AT(pool->sizes, struct freed_size, place - 1));

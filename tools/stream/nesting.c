@@ -81,6 +81,17 @@ ALWAYS_INLINE enum category category_of_work(const struct operation *operation)
     return category <= CATEGORY_MEMORY ? category : CATEGORY_OTHER;
 }
 
+/* A call with several spans, such as a graph's launch, may have run other kernels than it names. */
+static NEVER_INLINE void name_own_kernels(struct nesting *nesting, struct operation operation)
+{
+    for (struct device_span *span = operation.spans; operation.span_count--; span++) {
+        uint64_t kernel = work_place(&(struct work){{span->work[0], span->work[1]}}, FIELD_KERNEL);
+        operation.kernel = (uint32_t)kernel - 1;
+        if (kernel > 1)
+            span->name = work_of(nesting, &operation, CATEGORY_LAUNCH);
+    }
+}
+
 /* Returns whether it counts. What only the layer beneath describes is counted there. */
 ALWAYS_INLINE bool count_work(struct nesting *nesting, struct operation *operation,
                               const struct counted_call *outer, enum category category)
@@ -98,6 +109,8 @@ ALWAYS_INLINE bool count_work(struct nesting *nesting, struct operation *operati
         operation->spans[i].name = operation->work;
         operation->spans[i].delay_ns += outer->work ? operation->start_ns - outer->start_ns : 0;
     }
+    if (UNLIKELY(operation->span_count > 1) && category == CATEGORY_LAUNCH)
+        name_own_kernels(nesting, *operation);
     return operation->marks & MARK_COUNTS;
 }
 

@@ -98,9 +98,10 @@ struct vector parts_divide(const struct inputs *inputs, enum grouping grouping)
     size_t *chosen = leaders;
     struct trace_set all = trace_set_of(inputs->traces, inputs->count, NULL);
     struct vector parts = {0};
-    struct part *part = NULL;
+    struct part *part = VECTOR_ADD(parts, struct part);
+    *part = (struct part){.traces = {all.traces, chosen, 0, all.origin_unix_ns, NULL}};
     VECTOR_EACH (struct pair, each, order) {
-        if (!part || each->key == each->value) {
+        if (part->traces.count && each->key == each->value) {
             part = VECTOR_ADD(parts, struct part);
             *part = (struct part){.traces = {all.traces, chosen, 0, all.origin_unix_ns, NULL}};
         }

@@ -128,6 +128,15 @@ def test_each_of_a_thousand_sizes_churns(tap):
     assert saved(tap, rounds) == {"allocation-churn": 2000 * 150 * US}
 
 
+def test_churn_of_more_sizes_than_a_pool_keeps_is_still_found(tap):
+    def rounds(p):
+        for size in [*range(KIB, 1101 * KIB, KIB)] * 3:
+            p.allocate(size)
+            p.free(size)
+
+    assert 0.75 < saved(tap, rounds)["allocation-churn"] / (2200 * 150 * US) < 1
+
+
 def test_a_leak_is_found_among_thousands_of_sizes_that_are_freed(tap):
     program = Program(level="stacks")
     for step in range(10):

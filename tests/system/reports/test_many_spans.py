@@ -53,3 +53,14 @@ def test_every_span_is_in_the_timeline_with_its_call_s_id(export, each):
         assert [(s.start, s.end) for s in timeline.executions if s.name == kernel] == times
     ids = Counter(s.args["id"] for s in timeline.executions)
     assert len(ids) == 2 * CALLS and ids == {call.args["id"]: each for call in timeline.calls}
+
+
+def test_spans_count_under_their_own_kernels(tap):
+    made = MadeUp(FUNCTIONS)
+    made.call("launch", 0, 5, kernel="graph#1", **HERE)
+    for start, kernel in ((10, "first"), (20, "second"), (30, "second")):
+        made.span("launch", 0, start, start + 4, 7, kernel=kernel, **HERE)
+    made.write(tap.folder / "a", WALL_NS)
+    rows = {row["name"]: (row["calls"], row["total_ns"]) for row in view(tap, "kernel")}
+    assert rows == {"graph#1": ("1", ""), "first": ("0", "4"), "second": ("0", "8")}
+    assert "second" in tap.acceltap("report", ".").stdout
