@@ -131,8 +131,7 @@ ALWAYS_INLINE struct open_call *open_call_init(struct open_call *open, uint64_t 
  */
 struct open_call *ring_prepare(struct ring *ring, uint64_t frame, uint32_t function);
 
-/* The same if the last slot's call is around the new one and has only fields of nesting; or null.
- */
+/* The same if the last slot's call is around the new one and has only FIELDS_QUICK; or null. */
 ALWAYS_INLINE struct open_call *ring_prepare_nested(struct ring *ring, uint64_t frame,
                                                     uint32_t function)
 {
@@ -140,7 +139,7 @@ ALWAYS_INLINE struct open_call *ring_prepare_nested(struct ring *ring, uint64_t 
     if (last >= RING_OPEN_CALLS - 1)
         return NULL;
     struct open_call *outer = &ring->open[last];
-    if (SHARED_LOAD(outer->frame) <= frame || outer->call.present & ~FIELDS_OF_NESTING)
+    if (SHARED_LOAD(outer->frame) <= frame || outer->call.present & ~FIELDS_QUICK)
         return NULL;
     uint64_t depth = call_get(&outer->call, FIELD_DEPTH, 0) + 1;
     struct open_call *open = open_call_init(outer + 1, frame, function);
@@ -172,7 +171,7 @@ ALWAYS_INLINE uint32_t ring_close_simply(struct ring *ring, const struct open_ca
     return state_words(state);
 }
 
-/* The same for the innermost one, if it has fields of nesting and no others. */
+/* The same for the innermost one, if it has some of FIELDS_QUICK and no others. */
 ALWAYS_INLINE uint32_t ring_close_nested(struct ring *ring, const struct open_call *open,
                                          uint64_t state, uint64_t duration)
 {
@@ -188,6 +187,8 @@ ALWAYS_INLINE uint32_t ring_close_nested(struct ring *ring, const struct open_ca
         SHARED_STORE(record[words++], call->field[FIELD_DEPTH]);
         call_add_nested(&ring->open[open->parent].call, duration);
     }
+    if (present >> FIELD_HANDLE & 1)
+        SHARED_STORE(record[words++], call->field[FIELD_HANDLE]);
     ring_publish(ring, state + words - STATE_ONE_OPEN);
     return state_words(state + words);
 }

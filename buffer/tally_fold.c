@@ -180,7 +180,8 @@ static uint64_t fold_batch(struct tally *tally, const uint64_t **at, const uint6
         } else if (word >> 16 == 1U << FIELD_NESTED && tag >> 2) {
             record = fold_layered(tally, ahead, record, false);
             calls++;
-        } else if (record_has_only_stack(record) && record_duration(record) < SHORT_TICKS &&
+        } else if ((word >> 16 == 1U << FIELD_STACK || word >> 16 == 1U << FIELD_HANDLE) &&
+                   record_duration(record) < SHORT_TICKS &&
                    (slot->tag ? slot->tag == tag : is_large)) {
             if (!slot->tag)
                 *slot = (struct short_calls){tag, .share_bits = share_bits(record)};

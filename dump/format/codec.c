@@ -45,6 +45,7 @@ ALWAYS_INLINE uint8_t *pack_present(uint8_t *at, const uint64_t *record, uint64_
                                     uint64_t *last)
 {
     uint64_t changed = present != last[0];
+    uint64_t last_handle = last[FIELD_HANDLE];
     last[0] = present;
     record += record_fixed_words(record);
     FIELDS_EACH (field, present) {
@@ -54,7 +55,7 @@ ALWAYS_INLINE uint8_t *pack_present(uint8_t *at, const uint64_t *record, uint64_
     }
     at = put_varint(at, changed);
     FIELDS_EACH (field, changed)
-        at = put_varint(at, last[field]);
+        at = put_varint(at, last[field] ^ (field == FIELD_HANDLE ? last_handle : 0));
     return at;
 }
 

@@ -66,9 +66,12 @@ ALWAYS_INLINE bool unpack_fields(const uint8_t **at, uint64_t *last)
     uint64_t changed = 0;
     if (!get_varint(at, &changed) || changed >> FORMAT_FIELDS)
         return false;
+    uint64_t last_handle = last[FIELD_HANDLE];
     FIELDS_EACH (field, changed)
         if (!get_varint(at, &last[field]))
             return false;
+    if (changed >> FIELD_HANDLE & 1)
+        last[FIELD_HANDLE] ^= last_handle;
     return true;
 }
 

@@ -251,7 +251,7 @@ static NEVER_INLINE void leave_nested(struct frame *frame, struct recorder *reco
 {
     const struct open_call *open = frame->open;
     uint64_t state = ring_state(ring);
-    if (!open->call.present || open->call.present & ~FIELDS_OF_NESTING ||
+    if (!open->call.present || open->call.present & ~FIELDS_QUICK ||
         frame->site->entry < ENTRY_PLAIN || frame->site->filter || !is_decoded_enough(frame) ||
         open + 1 != ring->open + state_open(state) || !has_its_slot(frame)) {
         leave_fully(frame, recorder, clock_now());

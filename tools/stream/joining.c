@@ -1,5 +1,6 @@
-/* Joins a call with those beneath it. It is held until their ticks add up to what it says of them.
- */
+/* Joins a call with those beneath it. It is held until their ticks add up to its nested ticks. */
+#include <stdlib.h>
+
 #include "dump/read/legacy.h"
 #include "tools/stream/stages.h"
 
@@ -7,13 +8,14 @@ struct joined_call {
     struct operation operation;
     struct device_span span;
     uint64_t record[RECORD_MAX_WORDS];
+    struct joined_call *next_spare;
 };
 
 struct joining_thread {
     bool is_inside;  /* a call that stands for those beneath it, */
     uint16_t level;  /* at this level */
     uint64_t unseen; /* its ticks in calls yet to come, while it is held */
-    struct joined_call held;
+    struct joined_call *held;
 };
 
 static void complete_flags(struct operation *operation)
@@ -45,13 +47,15 @@ ALWAYS_INLINE void give(struct batch *batch, struct operation *operation)
 static void release(struct joining *joining, struct joining_thread *thread, struct batch *batch)
 {
     struct joined_call *joined = VECTOR_ADD(batch->joined, struct joined_call);
-    joined->operation = thread->held.operation;
-    joined->span = thread->held.span;
-    record_copy(joined->record, thread->held.record);
+    joined->operation = thread->held->operation;
+    joined->span = thread->held->span;
+    record_copy(joined->record, thread->held->record);
     joined->operation.spans = &joined->span;
     joined->operation.record = joined->record;
     give(batch, &joined->operation);
     thread->unseen = 0;
+    thread->held->next_spare = joining->spare;
+    joining->spare = thread->held;
     joining->held--;
 }
 
@@ -91,8 +95,8 @@ static void absorb(struct joined_call *joined, const struct operation *inner)
 static void see_inner(struct joining *joining, struct joining_thread *thread,
                       const struct operation *inner, struct batch *batch)
 {
-    if (inner->function->role == thread->held.operation.function->role || inner->span_count)
-        absorb(&thread->held, inner);
+    if (inner->function->role == thread->held->operation.function->role || inner->span_count)
+        absorb(thread->held, inner);
     uint64_t ticks = record_duration(inner->record);
     uint64_t own_ticks = ticks - LESSER(record_get(inner->record, FIELD_NESTED, 0), ticks);
     if (own_ticks >= thread->unseen)
@@ -113,11 +117,13 @@ static bool stands_for_inner(const struct operation *operation)
 static void hold(struct joining *joining, struct joining_thread *thread,
                  const struct operation *outer)
 {
-    thread->held.operation = *outer;
-    thread->held.operation.span_count = 0;
-    thread->held.operation.device_ns = 0;
-    record_copy(thread->held.record, outer->record);
-    take_spans(&thread->held, outer);
+    thread->held = joining->spare ? joining->spare : must_have(calloc(1, sizeof(*thread->held)));
+    joining->spare = thread->held->next_spare;
+    thread->held->operation = *outer;
+    thread->held->operation.span_count = 0;
+    thread->held->operation.device_ns = 0;
+    record_copy(thread->held->record, outer->record);
+    take_spans(thread->held, outer);
     joining->held++;
 }
 
@@ -155,5 +161,7 @@ void joining_resolve(struct joining *joining, struct batch *batch)
 
 void joining_free(struct joining *joining)
 {
+    for (struct joined_call *call; (call = joining->spare); free(call))
+        joining->spare = call->next_spare;
     vector_free(&joining->threads);
 }

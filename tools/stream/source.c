@@ -8,16 +8,11 @@ struct open_scope {
     struct annotation annotation;
     struct open_scope *outer; /* of the same sort, and begun earlier */
     struct open_scope *inner;
-    struct scoped_thread *thread;
+    const struct host_thread *thread;
 };
 
-struct scoped_thread {
-    struct host_thread thread;
-    char apart[64];                  /* what follows changes while other cores read the above */
+struct thread_scopes {
     struct open_scope *innermost[2]; /* range and model */
-    struct operation blank;          /* how each of its operations begins */
-    struct clock_scale scale;
-    size_t function_count;
 };
 
 void source_open(struct batch_source *source, struct part *part, unsigned needs)
@@ -36,30 +31,48 @@ bool source_read_ahead(struct batch_source *source, struct chunk_reader *reader)
            rows_read_ahead(&source->annotations.rows, reader);
 }
 
-static NEVER_INLINE struct scoped_thread *find_thread(struct part *part, uint64_t key)
+static struct open_scope **innermost_of(struct batch_source *source,
+                                        const struct host_thread *thread)
 {
-    static const uint64_t no_record[RECORD_MAX_WORDS];
-    struct scoped_thread *thread = set_numbered(&part->threads, key, 0, sizeof(*thread));
-    if (thread->thread.process)
-        return thread;
-    const struct traced_process *process = &part->processes[(key >> 32) - 1];
-    thread->thread =
-        (struct host_thread){process, (uint32_t)key, (uint32_t)set_count(&part->threads) - 1};
-    thread->blank = (struct operation){&thread->thread, process->functions, no_record,
-                                       .device = NO_ORDINAL, .stream = NO_ORDINAL};
-    thread->scale = process->trace->scale;
-    thread->function_count = process->function_count;
-    return thread;
+    return VECTOR_AT(source->scopes, struct thread_scopes, thread->number)->innermost;
 }
 
-ALWAYS_INLINE struct scoped_thread *thread_of(struct batch_source *source, uint32_t process,
+static void note_innermost(struct batch_source *source, struct operation *blank)
+{
+    const struct open_scope *range = innermost_of(source, blank->thread)[false];
+    const struct open_scope *model = innermost_of(source, blank->thread)[true];
+    blank->range = range ? LESSER(range->annotation.label, LABEL_LIMIT) + 1 : 0;
+    blank->model = model ? 2 * (LESSER(model->annotation.model, STRING_LIMIT) + 1) +
+                               (model->annotation.kind == ANNOTATION_MODEL_LOAD)
+                         : 0;
+}
+
+static NEVER_INLINE void recall_thread(struct batch_source *source, struct recent_thread *recent,
+                                       uint64_t key)
+{
+    static const uint64_t no_record[RECORD_MAX_WORDS];
+    struct set *threads = &source->part->threads;
+    const struct traced_process *process = &source->part->processes[(key >> 32) - 1];
+    struct host_thread *thread = set_numbered(threads, key, 0, sizeof(*thread));
+    if (!thread->process)
+        *thread = (struct host_thread){process, (uint32_t)key, (uint32_t)set_count(threads) - 1};
+    *recent = (struct recent_thread){
+        key,
+        {thread, process->functions, no_record, .device = NO_ORDINAL, .stream = NO_ORDINAL},
+        process->trace->scale,
+        process->function_count};
+    if (source->scopes.size)
+        note_innermost(source, &recent->blank);
+}
+
+ALWAYS_INLINE struct recent_thread *thread_of(struct batch_source *source, uint32_t process,
                                               uint32_t tid)
 {
     uint64_t key = (uint64_t)(process + 1) << 32 | tid;
-    struct pair *recent = &source->recent_threads[tid % COUNT_OF(source->recent_threads)];
+    struct recent_thread *recent = &source->recent_threads[tid % COUNT_OF(source->recent_threads)];
     if (UNLIKELY(recent->key != key))
-        *recent = (struct pair){key, (uintptr_t)find_thread(source->part, key)};
-    return (struct scoped_thread *)recent->value;
+        recall_thread(source, recent, key);
+    return recent;
 }
 
 static uint32_t narrow(uint64_t value)
@@ -121,7 +134,7 @@ ALWAYS_INLINE uint64_t *add_call(struct batch_source *source, struct operation *
                                  const struct timed_row *row, uint64_t *words)
 {
     const uint64_t *record = row->stored.record;
-    const struct scoped_thread *thread = thread_of(source, row->stored.number, row->stored.tid);
+    const struct recent_thread *thread = thread_of(source, row->stored.number, row->stored.tid);
     const uint64_t form = record[1];
     uint32_t function = record_function(record);
     *operation = thread->blank;
@@ -144,35 +157,26 @@ ALWAYS_INLINE uint64_t *add_call(struct batch_source *source, struct operation *
     return words + record_words(record);
 }
 
-static void note_innermost(struct scoped_thread *thread)
-{
-    const struct open_scope *range = thread->innermost[false];
-    const struct open_scope *model = thread->innermost[true];
-    thread->blank.range = range ? LESSER(range->annotation.label, LABEL_LIMIT) + 1 : 0;
-    thread->blank.model = model ? 2 * (LESSER(model->annotation.model, STRING_LIMIT) + 1) +
-                                      (model->annotation.kind == ANNOTATION_MODEL_LOAD)
-                                : 0;
-}
-
 static void add_annotation(struct batch_source *source, struct scope_event *event)
 {
     const struct annotation *annotation = source->annotation;
-    struct scoped_thread *thread =
-        thread_of(source, annotation->trace_number, (uint32_t)annotation->tid);
+    struct operation *blank =
+        &thread_of(source, annotation->trace_number, (uint32_t)annotation->tid)->blank;
     bool opens = annotation_is_range(annotation) || annotation_is_model(annotation);
-    *event = (struct scope_event){*annotation, &thread->thread,
-                                  opens ? SCOPE_OPENS : SCOPE_UNCHANGED, 0};
+    *event =
+        (struct scope_event){*annotation, blank->thread, opens ? SCOPE_OPENS : SCOPE_UNCHANGED, 0};
     source->annotation = annotations_next(&source->annotations);
     if (!opens)
         return;
     struct open_scope *scope = source->spare ? source->spare : must_have(calloc(1, sizeof(*scope)));
     source->spare = scope->outer;
-    struct open_scope **innermost = &thread->innermost[annotation_is_model(&event->annotation)];
-    *scope = (struct open_scope){event->annotation, *innermost, NULL, thread};
+    struct open_scope **innermost =
+        &innermost_of(source, blank->thread)[annotation_is_model(&event->annotation)];
+    *scope = (struct open_scope){event->annotation, *innermost, NULL, blank->thread};
     if (*innermost)
         (*innermost)->inner = scope;
     *innermost = scope;
-    note_innermost(thread);
+    note_innermost(source, blank);
     /* A killed trace ends at the start of its last call, which is still inside. */
     struct pair end = {scope->annotation.end_ns + scope->annotation.is_unclosed, (uintptr_t)scope};
     VECTOR_ADD(source->ends, struct pair);
@@ -188,13 +192,15 @@ static void add_end(struct batch_source *source, struct scope_event *event)
     source->ends.size -= sizeof(struct pair);
     if (scope->outer)
         scope->outer->inner = scope->inner;
-    *(scope->inner ? &scope->inner->outer
-                   : &scope->thread->innermost[annotation_is_model(&scope->annotation)]) =
+    *(scope->inner
+          ? &scope->inner->outer
+          : &innermost_of(source, scope->thread)[annotation_is_model(&scope->annotation)]) =
         scope->outer;
-    note_innermost(scope->thread);
+    note_innermost(source,
+                   &thread_of(source, scope->thread->process->number, scope->thread->tid)->blank);
     scope->outer = source->spare;
     source->spare = scope;
-    *event = (struct scope_event){scope->annotation, &scope->thread->thread, SCOPE_CLOSES, 0};
+    *event = (struct scope_event){scope->annotation, scope->thread, SCOPE_CLOSES, 0};
 }
 
 /* Adds the events up to that time while there is room, and returns when the next one is. */
@@ -288,6 +294,7 @@ int source_close(struct batch_source *source)
     for (struct open_scope *scope; (scope = source->spare); free(scope))
         source->spare = scope->outer;
     vector_free(&source->ends);
+    vector_free(&source->scopes);
     int error = annotations_close(&source->annotations);
     int call_error = timed_rows_close(&source->calls);
     return call_error ? call_error : error;

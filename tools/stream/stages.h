@@ -19,7 +19,13 @@ struct batch_source {
     bool keeps_records;
     struct vector ends; /* a heap of {end in ns, struct open_scope *} */
     struct open_scope *spare;
-    struct pair recent_threads[256]; /* only saves looking in the part's */
+    struct vector scopes; /* struct thread_scopes, by thread */
+    struct recent_thread {
+        uint64_t key;
+        struct operation blank; /* how each of its operations begins */
+        struct clock_scale scale;
+        size_t function_count;
+    } recent_threads[256]; /* only saves working these out again */
 };
 
 void source_open(struct batch_source *source, struct part *part, unsigned needs);
@@ -58,6 +64,7 @@ void waits_free(struct waits *waits);
 struct joining {
     struct vector threads;
     size_t held;
+    struct joined_call *spare;
 };
 
 void joining_resolve(struct joining *joining, struct batch *batch);

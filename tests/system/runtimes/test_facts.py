@@ -52,7 +52,8 @@ def records(packed):
         data.read(sum((0, 2, 4, 8)[codes >> shift & 3] for shift in (0, 2, 4, 6)))
         values, changed = slots[function % 32], leb128(data) if head & 128 else 0
         for n in range(32):
-            values[n] = leb128(data) if changed >> n & 1 else values[n]
+            if changed >> n & 1:
+                values[n] = leb128(data) ^ (values[n] if n == FIELD_HANDLE else 0)
         present = values[0] if head & 128 else 0
         if function:
             yield function, {n: values[n] for n in range(1, 32) if present >> n & 1}
