@@ -1,8 +1,9 @@
 /* allocation-churn: an allocation of a size that was freed before, which a pool would serve. */
 #include "tools/findings/rule.h"
 
-/* The pool that the rule imagines keeps so many sizes. A further one displaces one at random. */
+/* The pool that the rule imagines keeps so many sizes. Some of the further ones displace one. */
 #define SIZE_BITS 10
+#define DISPLACES_ONE_IN 16
 
 /*
  * A processor's memory that takes this long to free has gone back to the system. Its next owner
@@ -60,10 +61,13 @@ struct pool {
 
 static uint64_t add_size(struct pool *pool, uint64_t bytes)
 {
-    size_t at =
-        pool->added >> SIZE_BITS ? slot_of(pool->added * pool->added, SIZE_BITS) : pool->added;
+    size_t number = pool->added++;
+    bool is_full = number >> SIZE_BITS;
+    if (is_full && slot_of(number, 32) % DISPLACES_ONE_IN)
+        return 0;
+    size_t at = is_full ? slot_of(number * number, SIZE_BITS) : number;
     struct freed_size *size = VECTOR_AT(pool->sizes, struct freed_size, at);
-    if (pool->added++ >> SIZE_BITS)
+    if (is_full)
         map_remove(&pool->places, size->bytes, 0);
     *size = (struct freed_size){.bytes = bytes};
     *map_add(&pool->places, bytes, 0) = at + 1;

@@ -5,7 +5,7 @@
 #include "tools/stream/analysis.h"
 
 /* Few enough to stay in a core's cache, and enough to be worth a change of turns. */
-#define BATCH_SIZE 2048
+#define BATCH_SIZE 4096
 
 /* source.c: merges calls, spans and annotations. */
 struct batch_source {

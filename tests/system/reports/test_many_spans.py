@@ -12,8 +12,8 @@ from test_device_reports import view
 US = 1000
 CALLS, WALL_NS = 3, 100_000 * US
 
-# The reader's batches hold 2,048 spans, unless one call has more.
-few_or_many = pytest.mark.parametrize("each", [2, 2500])
+# The reader's batches hold 4,096 spans, unless one call has more.
+few_or_many = pytest.mark.parametrize("each", [2, 5000])
 
 
 def graphs(each):
@@ -41,7 +41,7 @@ def test_every_span_counts_in_the_views_and_the_summary(tap, each):
     }
     (device,) = view(tap, "device")
     assert (int(device["operations"]), int(device["busy_ns"])) == (2 * count, count * 3 * US)
-    busy = {2: "18.0 us", 2500: "22.5 ms"}[each]
+    busy = {2: "18.0 us", 5000: "45.0 ms"}[each]
     assert f"opencl 0 busy {busy}" in tap.acceltap("report", ".").stdout
 
 
