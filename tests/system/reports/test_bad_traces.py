@@ -16,6 +16,7 @@ import pytest
 
 from harness import ROOT
 from made_up import HEADER, MARKER, frame, pack
+from sdk import installed
 
 MIB = 1 << 20
 RELEASED = ROOT / "tests/system/traces/v1/trace.msgpack"
@@ -244,12 +245,12 @@ def test_a_file_of_false_frames_is_refused(tap):
 @pytest.mark.unsanitized
 def test_absurd_overlap_is_read_within_bounded_memory(tap):
     store(tap, around(*(chunk(ring=ring, calls=2) for ring in range(60_000))))
-    with tap.start(tap.command, "export", "bad", "-o", "calls.csv", preload=False) as process:
-        stderr = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert os.WIFEXITED(status) and os.WEXITSTATUS(status) == 0, stderr
+    # A child's peak includes its parent's memory, so a small program has to start it.
+    timer = [installed("/usr/bin/time", "time"), "--format=%M", "--output=peak"]
+    result = tap.bare(*timer, tap.command, "export", "bad", "-o", "calls.csv")
+    assert result.returncode == 0, result.stderr
     assert len((tap.folder / "calls.csv").read_text().splitlines()) == 1 + 120_000
-    assert usage.ru_maxrss * 1024 < 512 * MIB
+    assert int((tap.folder / "peak").read_text()) * 1024 < 512 * MIB
 
 
 ESCAPES = "A\x1b]0;title\x07\x1b[2J\x9b2J\rZ"
