@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "preload/base/valgrind.h"
+
 #define LARGEST_STACK (1024 * MIB)
 
 THREAD_LOCAL uintptr_t own_stack_top;
@@ -41,13 +43,16 @@ struct stack_bounds stack_bounds_at(uintptr_t sp)
     return stack_bounds_of_thread();
 }
 
-/* The kernel compares the word, and then wakes and moves no waiter. */
+/* The kernel compares the word, and then wakes and moves no waiter. The word may be unwritten or
+ * freed, which valgrind would report as the host's error. */
 bool address_is_readable(uintptr_t address)
 {
     int saved_errno = errno;
+    valgrind_mute(true);
     bool readable =
         syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, NULL, address, 0) >= 0 ||
         errno == EAGAIN;
+    valgrind_mute(false);
     errno = saved_errno;
     return readable;
 }

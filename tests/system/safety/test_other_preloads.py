@@ -82,6 +82,16 @@ def test_a_host_under_a_tool(tap, host, tool):
 
 
 @native
+@pytest.mark.full
+def test_valgrind_reports_the_host_s_errors_and_none_of_ours(tap, toolchain):
+    words = [need("valgrind"), "-q", "--error-exitcode=9", toolchain.host("unwritten_stack.c")]
+    env = {"ACCELTAP_LEVEL": "stacks"}
+    assert tap.unchanged(*words, env=env).returncode == 0
+    assert tap.trace().counts == {"clFlush": 1}
+    assert tap.preloaded(*words, "read", env=env).returncode == 9
+
+
+@native
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_a_host_with_its_own_options_for_address_sanitizer(tap, toolchain, compiler):
     host = with_address_sanitizer(tap, toolchain, compiler, "sanitizer_options.c")
