@@ -92,8 +92,15 @@ def test_a_plugin_that_gives_no_notice_of_loading(tap, toolchain, play, binding,
 def test_a_linked_library_that_gives_no_notice_of_loading(tap, toolchain, cause):
     own, hosts = ([], [cause]) if cause == "-pg" else ([cause], [])
     library = caller(toolchain, EARLY_AND_LATE, *own, toolchain.mock())
-    assert tap.unchanged(toolchain.compile("module_main.c", *hosts, library)).stdout == LIFE_OUTPUT
-    assert_saw_all(tap, LIFE)
+    host = toolchain.compile("module_main.c", *hosts, library)
+    assert tap.unchanged(host).stdout == LIFE_OUTPUT
+    # Before glibc 2.34, libpthread is initialised first in our place, and only a notice starts us.
+    if cause == "-pg" and b"GLIBC_2.34" not in host.read_bytes():
+        trace = tap.trace()
+        assert trace.counts == {**RUN, "clFinish": 1}
+        assert trace.profile["unseen"] == [f"calls that {library.name} made before it was noticed"]
+    else:
+        assert_saw_all(tap, LIFE)
 
 
 @either_mock
