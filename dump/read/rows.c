@@ -66,7 +66,6 @@ bool rows_read_ahead(struct rows *rows, struct chunk_reader *reader)
         !atomic_compare_exchange_strong(&rows->taken, &index, index + 1))
         return false;
     struct chunk_ahead *slot = &rows->ahead[index % ROWS_AHEAD];
-
     struct chunk_request request = request_for(rows, index);
     slot->error = cursor_open(&slot->cursor, reader, &request);
     atomic_store(&slot->is_ready, true);
@@ -90,7 +89,6 @@ static int take_chunk(struct rows *rows, struct chunk_cursor **cursor)
         error = slot->error;
         *cursor = slot->cursor;
         slot->cursor = NULL;
-
         atomic_store(&slot->is_ready, false);
     }
     atomic_store(&rows->limit, LESSER(rows->opened + ROWS_AHEAD, chunk_count(rows)));

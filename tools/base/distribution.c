@@ -1,5 +1,4 @@
-/* Keeps only the buckets of the histogram that are in use, in a hash table. Neighbours stay apart
- * there. */
+/* Keeps only the buckets of the histogram that are in use, in a hash table. */
 #include "tools/base/distribution.h"
 
 #include <stdlib.h>
@@ -7,17 +6,16 @@
 #include "buffer/histogram.h"
 #include "tools/base/messages.h"
 
-#define COUNT_BITS DISTRIBUTION_COUNT_BITS
 #define FIRST_BITS 2
 
 ALWAYS_INLINE void add_to_bucket(struct distribution *distribution, uint64_t bucket, uint64_t count)
 {
-    uint64_t *place = &distribution->buckets[bucket & ((1U << distribution->bits) - 1)];
-    while (*place && *place >> COUNT_BITS != bucket)
+    uint64_t *place = distribution_first_place(distribution, bucket);
+    while (*place && *place >> DISTRIBUTION_COUNT_BITS != bucket)
         if (++place == distribution->buckets + (1U << distribution->bits))
             place = distribution->buckets;
     distribution->used += !*place;
-    *place = (*place | bucket << COUNT_BITS) + count;
+    *place = (*place | bucket << DISTRIBUTION_COUNT_BITS) + count;
 }
 
 ALWAYS_INLINE bool is_crowded(const struct distribution *distribution)
@@ -35,8 +33,8 @@ static NEVER_INLINE void grow(struct distribution *distribution)
         add_to_bucket(distribution, histogram_bucket(old.min), old.count);
     for (size_t i = 0; old.buckets && i < 1U << old.bits; i++)
         if (old.buckets[i])
-            add_to_bucket(distribution, old.buckets[i] >> COUNT_BITS,
-                          old.buckets[i] % ((uint64_t)1 << COUNT_BITS));
+            add_to_bucket(distribution, old.buckets[i] >> DISTRIBUTION_COUNT_BITS,
+                          old.buckets[i] % ((uint64_t)1 << DISTRIBUTION_COUNT_BITS));
     free(old.buckets);
 }
 
@@ -62,8 +60,8 @@ void distribution_merge(struct distribution *whole, struct distribution *part)
         if (is_crowded(whole))
             grow(whole);
         if (part->buckets[i])
-            add_to_bucket(whole, part->buckets[i] >> COUNT_BITS,
-                          part->buckets[i] % ((uint64_t)1 << COUNT_BITS));
+            add_to_bucket(whole, part->buckets[i] >> DISTRIBUTION_COUNT_BITS,
+                          part->buckets[i] % ((uint64_t)1 << DISTRIBUTION_COUNT_BITS));
     }
     whole->count += part->count;
     whole->sum += part->sum;
@@ -78,7 +76,8 @@ static uint64_t count_up_to(const struct distribution *distribution, uint64_t bu
     uint64_t count = 0;
     for (size_t i = 0; i < 1U << distribution->bits; i++) {
         uint64_t entry = distribution->buckets[i];
-        count += entry % ((uint64_t)1 << COUNT_BITS) * (entry >> COUNT_BITS <= bucket);
+        count += entry % ((uint64_t)1 << DISTRIBUTION_COUNT_BITS) *
+                 (entry >> DISTRIBUTION_COUNT_BITS <= bucket);
     }
     return count;
 }

@@ -20,13 +20,17 @@ struct distribution {
 
 void distribution_add_slowly(struct distribution *distribution, uint64_t value);
 
+ALWAYS_INLINE uint64_t *distribution_first_place(const struct distribution *distribution,
+                                                 uint64_t bucket)
+{
+    return &distribution->buckets[bucket & ((1U << distribution->bits) - 1)];
+}
+
 /* Most values fall in a bucket that is in use, and in its first place. */
 ALWAYS_INLINE void distribution_add(struct distribution *distribution, uint64_t value)
 {
     uint64_t bucket = histogram_bucket(value);
-    uint64_t *place = distribution->buckets
-                          ? &distribution->buckets[bucket & ((1U << distribution->bits) - 1)]
-                          : NULL;
+    uint64_t *place = distribution->buckets ? distribution_first_place(distribution, bucket) : NULL;
     if (LIKELY(place && *place && *place >> DISTRIBUTION_COUNT_BITS == bucket))
         ++*place;
     else
