@@ -71,8 +71,9 @@ struct operation {
     uint8_t marks;
     uint8_t direction;
 
-    /* NEEDS_SCOPES: the innermost that its thread is in. */
-    uint32_t range; /* its label plus one */
+    /* NEEDS_SCOPES */
+    uint32_t lane;  /* the `number` of its thread, or of the thread that this one works for */
+    uint32_t range; /* the innermost that it is in: its label plus one */
     uint32_t model; /* 2 * (its string + 1), plus 1 in the scope that loads it */
 
     /* NEEDS_NESTING */

@@ -56,11 +56,11 @@ static NEVER_INLINE void recall_thread(struct batch_source *source, struct recen
     struct host_thread *thread = set_numbered(threads, key, 0, sizeof(*thread));
     if (!thread->process)
         *thread = (struct host_thread){process, (uint32_t)key, (uint32_t)set_count(threads) - 1};
-    *recent = (struct recent_thread){
-        key,
-        {thread, process->functions, no_record, .device = NO_ORDINAL, .stream = NO_ORDINAL},
-        process->trace->scale,
-        process->function_count};
+    *recent = (struct recent_thread){key,
+                                     {thread, process->functions, no_record, .device = NO_ORDINAL,
+                                      .stream = NO_ORDINAL, .lane = thread->number},
+                                     process->trace->scale,
+                                     process->function_count};
     if (source->scopes.size)
         note_innermost(source, &recent->blank);
 }
