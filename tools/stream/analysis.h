@@ -12,6 +12,7 @@ enum needs {
     NEEDS_WAITS = 8 | NEEDS_SPANS | NEEDS_NESTING,
     NEEDS_OUTER_CALLS = 16 | NEEDS_WAITS,
     NEEDS_RECORDS = 32,
+    NEEDS_LOOP = 256, /* see struct traced_process */
     NEEDS_EFFORT = NEEDS_SPANS | NEEDS_NESTING,
 };
 

@@ -32,6 +32,11 @@ struct traced_process {
     struct function_facts *functions; /* by id; one that the trace does not list is 0 */
     size_t function_count;
     size_t family_count;
+
+    /* NEEDS_LOOP: both are starts of steps, on the host. Without a steady state, 0 and `end_ns`. */
+    uint64_t steady_start_ns;
+    uint64_t steady_end_ns;
+    uint64_t steady_steps; /* an estimate, or 0 */
 };
 
 struct host_thread {
