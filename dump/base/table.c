@@ -31,7 +31,7 @@ int table_add(struct table *table, const struct cell *cells)
                         : cell->is_negative ? SORT_NEGATIVE
                                             : SORT_NUMBER;
         words[0] |= sort << 2 * c;
-        words[1 + c] = cell->text ? (uintptr_t)cell->text : cell->number;
+        words[1 + c] = cell->text ? (uintptr_t)cell->text << 1 | cell->is_symbol : cell->number;
     }
     return vector_append(&table->cells, words, row_size(table));
 }
@@ -59,9 +59,10 @@ const struct cell *table_unpack(const struct table *table, size_t row, struct ce
     const uint64_t *words = (const void *)(table->cells.data + row * row_size(table));
     for (size_t c = 0; c < table->column_count; c++) {
         enum sort sort = words[0] >> 2 * c & 3;
-        cells[c] = sort == SORT_TEXT ? cell_text((const char *)words[1 + c])
+        cells[c] = sort == SORT_TEXT ? cell_text((const char *)(words[1 + c] >> 1))
                                      : cell_if(sort != SORT_UNKNOWN, words[1 + c]);
         cells[c].is_negative = sort == SORT_NEGATIVE;
+        cells[c].is_symbol = sort == SORT_TEXT && words[1 + c] & 1;
     }
     return cells;
 }

@@ -26,6 +26,7 @@ struct column {
 struct cell {
     bool is_known;
     bool is_negative;
+    bool is_symbol;
     uint64_t number;
     const char *text;
 };
@@ -50,6 +51,12 @@ static inline struct cell cell_number(uint64_t number)
 static inline struct cell cell_text(const char *text)
 {
     return (struct cell){.is_known = true, .text = text};
+}
+
+/* The name of a kernel or function, which is shortened for people. */
+static inline struct cell cell_symbol(const char *name)
+{
+    return (struct cell){.is_known = true, .is_symbol = name, .text = name};
 }
 
 struct cell cell_percent(uint64_t part, uint64_t whole);

@@ -189,7 +189,7 @@ int totals_table(const struct totals *totals, struct table *table)
         uint64_t divisor = timed ? total->timed : 1;
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(total->api),
-            cell_text(total->name),
+            cell_symbol(total->name),
             cell_text(category_words[total->category]),
             cell_number(total->calls),
             cell_number(total->errors),

@@ -27,8 +27,12 @@ static void demangle(void *argument)
 {
     struct naming *naming = argument;
     OUT_STRING(readable, NAME_MAX_LENGTH + 1 + LONGEST_MANGLED);
-    bool is_demangled = cplus_demangle_v3_callback(
-        naming->name, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, add_piece, &readable);
+    /* SYCL names a kernel by the symbol of its class's name. The rest of that is the type. */
+    const char *type = strncmp(naming->name, "_ZTS", 4) == 0 ? naming->name + 4 : NULL;
+    bool is_demangled = cplus_demangle_v3_callback(type ? type : naming->name,
+                                                   DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT |
+                                                       (type ? DMGL_TYPES : 0),
+                                                   add_piece, &readable);
     /* This is cut off again, but tells apart names that begin alike. */
     if (readable.size > NAME_MAX_LENGTH)
         out_text(&readable, naming->name);

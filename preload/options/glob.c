@@ -56,15 +56,26 @@ static const char *after(const char *text, const char *start)
     return text;
 }
 
+/* What follows the name's first namespace or class, or null. */
+static const char *inside_scope(const char *name)
+{
+    const char *unnamed = after(name, "(anonymous namespace)");
+    for (name = unnamed ? unnamed : name; *name && *name != '(' && *name != '<'; name++)
+        if (after(name, "::"))
+            return name + 2;
+    return NULL;
+}
+
 bool glob_names(const char *pattern, const char *name)
 {
     const char *rest = after(name, pattern);
     if ((rest && !*rest) || matches(pattern, name, NULL))
         return true;
     name = after(name, "void ") ? name + sizeof("void") : name;
-    for (const char *end = name; *end; end++)
-        if ((*end == '(' || *end == '<') && end > name && matches(pattern, name, end))
-            return true;
+    for (; name; name = *pattern == '*' ? NULL : inside_scope(name))
+        for (const char *end = name; *end && (*pattern == '*' || match_one(pattern, *name)); end++)
+            if ((*end == '(' || *end == '<') && end > name && matches(pattern, name, end))
+                return true;
     return false;
 }
 

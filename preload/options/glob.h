@@ -6,7 +6,7 @@
 /* Knows `*`, `?`, and sets such as `[a-z_]` and `[!0-9]`. */
 bool glob_matches(const char *pattern, const char *text);
 
-/* A name as people give it: also itself, and a kernel's without its result and arguments. */
+/* A name as people give it: also itself, and a kernel's without result, scopes or arguments. */
 bool glob_names(const char *pattern, const char *name);
 
 /* For a model such as "resnet.om#1": the whole, or either side of the #. */

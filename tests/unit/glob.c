@@ -50,6 +50,18 @@ static void random_globs_agree_with_fnmatch(void **state)
     }
 }
 
+static void a_kernel_is_named_as_tables_show_it(void **state)
+{
+    const char *name = "void a::(anonymous namespace)::Op::run<b::Mul>(c::Tensor)";
+    const char *good[] = {name, "a::*::run", "run", "Op::run", "run<b::Mul>", "r?n", "*Mul*"};
+    const char *bad[] = {"", "un", "Mul", "Tensor", "Op", "a"};
+    for (size_t i = 0; i < COUNT_OF(good); i++)
+        assert_true(glob_names(good[i], name));
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        assert_false(glob_names(bad[i], name));
+    assert_false(glob_names("mm", "aten::mm"));
+}
+
 /* A matcher that tried every way to divide the text would never finish. */
 static void many_stars_stay_cheap(void **state)
 {
@@ -68,6 +80,7 @@ int main(void)
         cmocka_unit_test(a_star_matches_anything_including_slashes_and_nothing),
         cmocka_unit_test(a_set_matches_one_character),
         cmocka_unit_test(random_globs_agree_with_fnmatch),
+        cmocka_unit_test(a_kernel_is_named_as_tables_show_it),
         cmocka_unit_test(many_stars_stay_cheap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "buffer/names.h"
+#include "tools/base/short_names.h"
 #include "tools/base/units.h"
 
 #define ELLIPSIS "..."
@@ -50,20 +51,22 @@ struct layout {
     struct cell header[TABLE_COLUMN_LIMIT];
     size_t widths[TABLE_COLUMN_LIMIT]; /* 0 for a column that is left out */
     size_t name_limit;
+    struct set names;
 };
 
 /* `number` is room for the text. */
-static const char *text_of(const struct cell *cell, enum unit unit, struct readable *number)
+static const char *text_of(struct layout *layout, const struct cell *cell, enum unit unit,
+                           struct readable *number)
 {
     if (cell->text || !cell->is_known)
-        return cell->text ? cell->text : "";
+        return cell->text ? short_name_in(&layout->names, cell) : "";
     *number = readable_cell(cell, unit);
     return number->text;
 }
 
 /* Padding is owed until something follows it, so that no line ends in spaces. */
 static void render_row(struct out *out, const struct table *table, const struct cell *cells,
-                       const struct layout *layout)
+                       struct layout *layout)
 {
     static const char spaces[] = "                ";
     size_t owed = 0;
@@ -72,7 +75,7 @@ static void render_row(struct out *out, const struct table *table, const struct 
             continue;
         enum unit unit = table->columns[c].unit;
         struct readable number;
-        const char *text = text_of(&cells[c], unit, &number);
+        const char *text = text_of(layout, &cells[c], unit, &number);
         size_t limit = cells[c].text ? layout->name_limit : SIZE_MAX;
         size_t spare = layout->widths[c] - out_name(NULL, text, limit);
         owed += unit == UNIT_TEXT ? 0 : spare;
@@ -86,14 +89,16 @@ static void render_row(struct out *out, const struct table *table, const struct 
 static void lay_out(struct layout *layout, const struct table *table, size_t name_limit,
                     bool keeps_empty)
 {
-    *layout = (struct layout){.name_limit = name_limit};
+    short_names_free(&layout->names);
+    *layout = (struct layout){.name_limit = name_limit, .names = short_names_of(table, name_limit)};
     size_t *widths = layout->widths;
     for (size_t r = 0; r < table_row_count(table); r++) {
         const struct cell *cells = table_row(table, r);
         for (size_t c = 0; c < table->column_count; c++) {
             struct readable number;
-            size_t width = out_name(NULL, text_of(&cells[c], table->columns[c].unit, &number),
-                                    cells[c].text ? name_limit : SIZE_MAX);
+            size_t width =
+                out_name(NULL, text_of(layout, &cells[c], table->columns[c].unit, &number),
+                         cells[c].text ? name_limit : SIZE_MAX);
             widths[c] = GREATER(widths[c], width);
         }
     }
@@ -109,7 +114,7 @@ static void lay_out(struct layout *layout, const struct table *table, size_t nam
     }
 }
 
-static void render_all(struct out *out, const struct table *table, const struct layout *layout)
+static void render_all(struct out *out, const struct table *table, struct layout *layout)
 {
     out_style(out, STYLE_BOLD);
     render_row(out, table, layout->header, layout);
@@ -125,9 +130,10 @@ static void render_all(struct out *out, const struct table *table, const struct 
 
 void render_text(struct out *out, const struct table *table, size_t name_limit)
 {
-    struct layout layout;
+    struct layout layout = {0};
     lay_out(&layout, table, name_limit, false);
     render_all(out, table, &layout);
+    short_names_free(&layout.names);
 }
 
 static size_t layout_width(const struct layout *layout)
@@ -141,13 +147,14 @@ static size_t layout_width(const struct layout *layout)
 void render_text_within(struct out *out, const struct table *table, size_t width)
 {
     enum { LONGEST_NAME = 60, STEP = 4 };
-    struct layout layout;
+    struct layout layout = {0};
     lay_out(&layout, table, LONGEST_NAME, true);
     while (layout_width(&layout) > width && layout.name_limit > GREATER(width / 3, 3 * STEP))
         lay_out(&layout, table, layout.name_limit - STEP, true);
     for (size_t count = table->column_count; layout_width(&layout) > width && count > 1;)
         layout.widths[--count] = 0;
     render_all(out, table, &layout);
+    short_names_free(&layout.names);
 }
 
 void render_json_cell(struct json *json, const char *key, const struct cell *cell, enum unit unit)

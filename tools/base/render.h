@@ -3,6 +3,7 @@
 
 #include "dump/base/json.h"
 #include "dump/base/table.h"
+#include "tools/base/symbol.h"
 
 #define STYLE_BOLD "1"
 #define STYLE_ALERT "1;31"
@@ -14,7 +15,8 @@ void out_style(struct out *out, const char *style);
 /* A name, made safe and cut to `limit` characters. Returns its width; `out` may be null. */
 size_t out_name(struct out *out, const char *name, size_t limit);
 
-/* Names are cut to `name_limit` characters, and columns that are empty in every row left out. */
+/* Texts are shortened to `name_limit` characters, and columns that are empty in every row left out.
+ */
 void render_text(struct out *out, const struct table *table, size_t name_limit);
 
 /* Cuts names, and then leaves out the last columns, until the lines fit. */

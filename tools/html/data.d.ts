@@ -6,7 +6,7 @@ type Cell = string | number | null;
 interface Table {
   row_count: number; // before any were left out
   columns: {name: string; unit: Unit}[];
-  rows: Cell[][];
+  rows: Cell[][]; // a row may end in one more item, which shortNamesOf() reads
 }
 
 // Bucket n has the durations from 2^(n/4) ns on.

@@ -44,7 +44,8 @@ function latencies(run, functions) {
   /** @param {Histogram} histogram */
   const onAxis = ({first, counts}) =>
     Array.from({length: count}, (_, at) => counts[from + at - first] || 0);
-  const names = columnOf(functions, 'function').map(String);
+  const wholeNames = columnOf(functions, 'function').map(String);
+  const names = shortNamesOf(functions, 'function').map((name, row) => name ?? wholeNames[row]);
   const colours = columnOf(functions, 'category').map(String);
   const chart = html('div', {class: 'latency'});
 

@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "tools/base/render.h"
+#include "tools/base/short_names.h"
 #include "tools/html/shapes.h"
 
 #define NAME_LIMIT 600
+#define SHORT_LIMIT 56
 #define ROW_LIMIT 2048
 
 void page_text(struct json *json, const char *key, const char *text, size_t limit)
@@ -27,7 +29,8 @@ void page_name(struct json *json, const char *key, const char *name)
     page_text(json, key, name, NAME_LIMIT);
 }
 
-static void write_row(struct json *json, const struct table *table, size_t row)
+/* After its cells, a row has an object with the short names that differ, by their column. */
+static void write_row(struct json *json, const struct table *table, struct set *names, size_t row)
 {
     const struct cell *cells = table_row(table, row);
     json_array(json, NULL, JSON_TIGHT);
@@ -37,6 +40,18 @@ static void write_row(struct json *json, const struct table *table, size_t row)
         else
             render_json_cell(json, NULL, &cells[c], table->columns[c].unit);
     }
+    bool has_short = false;
+    for (size_t c = 0; c < table->column_count; c++) {
+        const char *shown = short_name_in(names, &cells[c]);
+        if (!cells[c].text || strcmp(shown, cells[c].text) == 0)
+            continue;
+        if (!has_short)
+            json_object(json, NULL, JSON_TIGHT);
+        has_short = true;
+        page_name(json, table->columns[c].name, shown);
+    }
+    if (has_short)
+        json_end(json);
     json_end(json);
 }
 
@@ -46,7 +61,8 @@ static int discard(struct out *out)
 }
 
 /* Lists the rows that fit, and one more. Those with the most in the column `keep_by` are kept. */
-static struct vector choose_rows(const struct table *table, const char *keep_by, size_t room)
+static struct vector choose_rows(const struct table *table, struct set *names, const char *keep_by,
+                                 size_t room)
 {
     size_t by = keep_by ? table_column(table, keep_by) : table->column_count;
     struct vector order = {0};
@@ -65,7 +81,7 @@ static struct vector choose_rows(const struct table *table, const char *keep_by,
     size_t count = LESSER(VECTOR_COUNT(order, struct pair), ROW_LIMIT);
     size_t kept = 0;
     for (; kept < count && page_position(&counter) + kept * strlen(",") < room; kept++)
-        write_row(&counter, table, rows[kept].key = rows[kept].value);
+        write_row(&counter, table, names, rows[kept].key = rows[kept].value);
     order.size = kept * sizeof(struct pair);
     must(pairs_sort_vector(&order));
     return order;
@@ -89,9 +105,11 @@ static void write_table(struct json *json, const struct view *view, const struct
     }
     json_end(json);
     json_array(json, "rows", JSON_TIGHT);
-    struct vector rows = choose_rows(table, view->keep_by, room);
+    struct set names = short_names_of(table, SHORT_LIMIT);
+    struct vector rows = choose_rows(table, &names, view->keep_by, room);
     VECTOR_EACH (struct pair, row, rows)
-        write_row(json, table, row->key);
+        write_row(json, table, &names, row->key);
+    short_names_free(&names);
     vector_free(&rows);
     json_end(json);
     json_end(json);

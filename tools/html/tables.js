@@ -17,6 +17,10 @@ const columnOf = (table, name) => {
   return table.rows.map((row) => (at < 0 ? null : row[at]));
 };
 
+/** @type {(table: Table, name: string) => (string | undefined)[]} */
+const shortNamesOf = (table, name) =>
+  table.rows.map((row) => Object(row[table.columns.length])[name]);
+
 /** @type {(table: Table, name: string) => number[]} */
 const numbersOf = (table, name) => columnOf(table, name).map(Number);
 
@@ -28,6 +32,7 @@ const numbersOf = (table, name) => columnOf(table, name).map(Number);
  */
 function shownColumn(table, {name, unit}, hasBar) {
   const values = columnOf(table, name);
+  const shortNames = shortNamesOf(table, name);
   const largest = hasBar ? Math.max(...values.map(Number), 1) : 0;
   /** @param {number} row */
   const cell = (row) => {
@@ -36,7 +41,8 @@ function shownColumn(table, {name, unit}, hasBar) {
     if (typeof value === 'string') {
       const mark = name === 'category' && value in CATEGORIES && swatch(value);
       const text = name === 'file' ? value.replace(/^.+(?=(\/[^/]+){2}$)/, '…') : value;
-      return html('td', {class: 'text'}, html('div', {title: value}, mark, text));
+      const shown = html('div', {title: value}, mark, shortNames[row] ?? text);
+      return html('td', {class: 'text'}, shown);
     }
     if (name === 'outlier') return html('td', {class: 'alert'}, value ? 'slow' : '');
     const shown = html('td', {title: `${name} = ${value}`}, readable[unit](value));
@@ -76,7 +82,7 @@ function tableView(table, title, {bar, lead = [], extra}) {
   if (extra) columns.splice(2, 0, extra);
 
   const texts = table.rows.map((row) =>
-    row.filter((cell, at) => cell !== null && ['text', 'id'].includes(table.columns[at].unit))
+    row.filter((cell, at) => cell !== null && ['text', 'id'].includes(table.columns[at]?.unit))
       .join('\n').toLowerCase());
   const order = table.rows.map((_, row) => row);
   let limit = FIRST_ROWS;

@@ -92,7 +92,7 @@ static void draw_long_calls(struct screen *frame, size_t lines)
         const struct long_call *call = (const void *)place->value;
         const struct process *process = call->process;
         must(
-            table_add(&table, (struct cell[]){cell_text(call->function), cell_number(call->ns),
+            table_add(&table, (struct cell[]){cell_symbol(call->function), cell_number(call->ns),
                                               cell_number(process->pid), cell_number(call->tid),
                                               cell_text(process->program),
                                               cell_if(process->rank != NOT_KNOWN, process->rank)}));
@@ -190,7 +190,7 @@ static void draw_functions(struct screen *frame)
         bool fits = table_row_count(&table) < frame->lines;
         must(table_add(&table,
                        (struct cell[]){
-                           cell_text(row->name),
+                           cell_symbol(row->name),
                            per_second(frame, row->sums.calls - row->shown.calls),
                            cell_percent(row->sums.self_ns - row->shown.self_ns, frame->span_ns),
                            fits ? recent_percentile(row, 50) : (struct cell){0},

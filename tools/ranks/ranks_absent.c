@@ -52,7 +52,7 @@ static void locate(struct rank_position *spot, const struct rank *rank)
         out_text(&words, "exited");
     } else if (spot->function) {
         out_text(&words, "in ");
-        out_name(&words, spot->function, RANK_NAME_WIDTH / 2);
+        out_symbol(&words, spot->function, RANK_NAME_WIDTH / 2);
     } else if (!chief->has_end && !chief->has_live_files) {
         out_text(&words, chief->process.live_is_elsewhere ? "only visible on its own host"
                                                           : "trace cut short");

@@ -109,7 +109,7 @@ static void write_cause(struct out *out, const struct ranks *ranks, const struct
     }
     out_format(out, "it spends %s more %s", readable_time(rank->more_work.ns).text,
                rank->more_work.function ? "in " : "outside recorded calls");
-    out_name(out, rank->more_work.function ? rank->more_work.function : "", RANK_NAME_WIDTH);
+    out_symbol(out, rank->more_work.function ? rank->more_work.function : "", RANK_NAME_WIDTH);
 }
 
 static void write_effect(struct out *out, struct straggler found, enum measure measure)
@@ -122,7 +122,7 @@ static void write_effect(struct out *out, struct straggler found, enum measure m
         out_format(out, "the others' collectives take %s longer", lead.text);
     } else {
         out_format(out, "the others wait %s longer in ", readable_time(wait->ns).text);
-        out_name(out, wait->function, RANK_NAME_WIDTH);
+        out_symbol(out, wait->function, RANK_NAME_WIDTH);
     }
 }
 

@@ -20,10 +20,10 @@ uint64_t open_calls_age_ns(const struct trace *trace, const struct call *open)
 
 static void write_call(struct out *out, const struct trace *trace, const struct call *call)
 {
-    out_name(out, trace_text(trace, trace_function(trace, call->function).name), NAME_WIDTH);
+    out_symbol(out, trace_text(trace, trace_function(trace, call->function).name), NAME_WIDTH);
     if (call_has(call, FIELD_KERNEL)) {
         out_text(out, " (");
-        out_name(out, trace_string(trace, call_get(call, FIELD_KERNEL, 0)), NAME_WIDTH);
+        out_symbol(out, trace_string(trace, call_get(call, FIELD_KERNEL, 0)), NAME_WIDTH);
         out_text(out, ")");
     } else if (call_has(call, FIELD_BYTES)) {
         uint64_t direction = call_get(call, FIELD_DIRECTION, DIRECTION_NONE) % DIRECTION_COUNT;
@@ -175,7 +175,7 @@ void open_calls_write_caveat(struct out *out, const struct inputs *inputs)
     }
     if (!longest)
         return;
-    out_name(out, trace_text(owner, trace_function(owner, longest->function).name), NAME_WIDTH);
+    out_symbol(out, trace_text(owner, trace_function(owner, longest->function).name), NAME_WIDTH);
     out_text(out, owner->is_running ? " has not returned" : " never returned");
     if (trace_knows_wall(owner))
         out_format(out, ": its %s count as wall time, but not in the tables",

@@ -66,7 +66,7 @@ static void hidden_waiting(struct out *out, const struct evidence *evidence)
     }
     sources_free(&sources);
     out_text(out, " is waiting for earlier work, led by ");
-    out_name(out, worst->waited_for->work->name, NAME_WIDTH);
+    out_symbol(out, worst->waited_for->work->name, NAME_WIDTH);
     if (worst->spans.count)
         out_format(out, "; the %s take %s", worst->category == CATEGORY_MEMSET ? "fills" : "copies",
                    readable_time(worst->spans.sum).text);

@@ -115,7 +115,7 @@ static void write_functions(struct out *out, const struct totals *totals, size_t
     for (size_t i = 0; i < LESSER(limit, VECTOR_COUNT(totals->items, struct total)); i++) {
         const struct total *total = &VECTOR_ITEMS(totals->items, struct total)[i];
         must(table_add(&table, (struct cell[]){
-                                   cell_text(total->name),
+                                   cell_symbol(total->name),
                                    cell_number(total->calls),
                                    cell_if(total->timed, total->total_ns),
                                    cell_percent(total->self_ns, totals->self_ns),
@@ -143,7 +143,7 @@ static void list_kernels(struct table *table, const struct work_result *work)
         if (group->category != CATEGORY_LAUNCH || table_row_count(table) == TOP_KERNELS)
             break;
         must(table_add(table, (struct cell[]){
-                                  cell_text(group->name),
+                                  cell_symbol(group->name),
                                   cell_number(group->calls),
                                   work->has_spans ? cell_if(group->spans.count, group->spans.sum)
                                                   : cell_number(group->host_ns),

@@ -88,7 +88,10 @@ void sources_free(struct sources *sources)
 
 void out_source(struct out *out, const struct source *source)
 {
-    out_name(out, source->line ? basename(source->file) : source->label, NAME_WIDTH);
-    if (source->line)
+    if (source->line) {
+        out_name(out, basename(source->file), NAME_WIDTH);
         out_format(out, ":%u", source->line);
+    } else {
+        out_symbol(out, source->label, NAME_WIDTH);
+    }
 }

@@ -178,7 +178,7 @@ static int make_table(const struct view_request *request, struct table *table)
     set_sort_largest_first(callers, offsetof(struct caller, total_ns));
     SET_EACH (const struct caller, caller, *callers) {
         struct cell cells[COUNT_OF(columns)] = {
-            cell_text(caller->function),
+            cell_symbol(caller->function),
             cell_unless_empty(caller->source.file),
             cell_if(caller->source.line, caller->source.line),
             cell_number(caller->calls),
@@ -186,7 +186,7 @@ static int make_table(const struct view_request *request, struct table *table)
             cell_if(caller->returned, cell_percent(caller->total_ns, all_ns).number),
             cell_if(caller->spans, caller->device_ns),
             cell_if(caller->sized, caller->bytes),
-            cell_unless_empty(caller->source.label),
+            caller->source.label ? cell_symbol(caller->source.label) : (struct cell){0},
         };
         if (caller->calls)
             must(table_add(table, cells));

@@ -30,7 +30,7 @@ static int make_table(const struct view_request *request, struct table *table)
             cell_number(group->host_ns),
             cell_if(is_split, group->waiting_ns),
             cell_if(is_split, group->host_ns - LESSER(group->waiting_ns, group->host_ns)),
-            group->waiting_ns ? cell_text(group->waited_for->work->name) : (struct cell){0},
+            group->waiting_ns ? cell_symbol(group->waited_for->work->name) : (struct cell){0},
         };
         /* An allocation or a release is of interest here only if it blocks. */
         bool is_copy = group->category == CATEGORY_MEMORY ? group->direction || group->waiting_ns

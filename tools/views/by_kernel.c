@@ -20,7 +20,7 @@ static int make_table(const struct view_request *request, struct table *table)
     SET_EACH (struct work_group, group, work->groups) {
         const struct distribution *spans = &group->spans;
         struct cell cells[COUNT_OF(columns)] = {
-            cell_text(group->name),
+            cell_symbol(group->name),
             cell_number(group->calls),
             cell_number(spans->count),
             cell_if(spans->count, spans->sum),

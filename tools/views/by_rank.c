@@ -8,7 +8,7 @@ static struct cell open_call(const struct rank *rank)
     for (size_t i = 0; i < rank->trace_count; i++) {
         const struct trace *trace = rank->traces[i];
         VECTOR_EACH (struct thread_call, open, trace->open)
-            return cell_text(trace_text(trace, trace_function(trace, open->call.function).name));
+            return cell_symbol(trace_text(trace, trace_function(trace, open->call.function).name));
     }
     return (struct cell){0};
 }

@@ -215,9 +215,16 @@ def test_awkward_kernel_names_survive(tap, toolchain):
 
 
 def test_a_mangled_kernel_name_is_demangled(tap, toolchain):
-    record(tap, toolchain.host("named_kernels.c"), "_ZN4blas5saxpyEifPf")
-    (name,) = [row["kernel"] for row in tap.trace().calls if row["category"] == "launch"]
-    assert name.startswith("blas::saxpy")
+    shown = {
+        "_ZN4blas5saxpyEifPf": "blas::saxpy(int, float, float*)",
+        # SYCL's kernels are named after a class or a lambda.
+        "_ZTS6MatMulIfE": "MatMul<float>",
+        "_ZTSZ4mainEUlvE_": "main::{lambda()#1}",
+        "_ZTS": "_ZTS",
+    }
+    record(tap, toolchain.host("named_kernels.c"), *shown)
+    rows = [row for row in tap.trace().calls if row["category"] == "launch"]
+    assert [row["kernel"] for row in rows] == list(shown.values())
 
 
 @pytest.mark.parametrize(
