@@ -20,7 +20,7 @@
 #define LABEL_LIMIT (1U << 21)
 
 enum name_kind {
-    NAME_FUNCTION, /* "api function" */
+    NAME_FUNCTION, /* "api function", and if that is demangled a newline and its symbol */
     NAME_STRING,   /* such as a kernel's name */
     NAME_UNSEEN,   /* a sentence on calls that are known to have passed us by */
     NAME_DEVICE,

@@ -89,23 +89,29 @@ void format_read_process(const msgpack_object *map, struct process *process)
 static void pack_name(struct builder *builder, const struct name *name)
 {
     const char *space = name->kind == NAME_FUNCTION ? strchr(name->text, ' ') : NULL;
-    bool lacks_status = name->category & NAME_WITHOUT_STATUS;
-    msgpack_pack_array(&builder->packer, !space ? 2 : name->role_plus_one ? 7 : 4U + lacks_status);
-    msgpack_pack_uint32(&builder->packer, name->id);
     const char *text = space ? space + 1 : name->text;
-    object_pack_text(builder, text, strlen(text));
-    if (space) {
-        const char *category =
-            category_words[(name->category & ~NAME_WITHOUT_STATUS) % CATEGORY_COUNT];
-        object_pack_text(builder, name->text, (size_t)(space - name->text));
-        object_pack_text(builder, category, strlen(category));
-        if (lacks_status || name->role_plus_one)
-            msgpack_pack_uint32(&builder->packer, lacks_status ? FLAG_NO_STATUS : 0);
-        if (name->role_plus_one) {
+    const char *newline = space ? strchr(text, '\n') : NULL;
+    bool lacks_status = name->category & NAME_WITHOUT_STATUS;
+    size_t count = !space ? 2 : newline ? 8 : name->role_plus_one ? 7 : 4U + lacks_status;
+    msgpack_pack_array(&builder->packer, count);
+    msgpack_pack_uint32(&builder->packer, name->id);
+    object_pack_text(builder, text, newline ? (size_t)(newline - text) : strlen(text));
+    if (!space)
+        return;
+    const char *category = category_words[(name->category & ~NAME_WITHOUT_STATUS) % CATEGORY_COUNT];
+    object_pack_text(builder, name->text, (size_t)(space - name->text));
+    object_pack_text(builder, category, strlen(category));
+    if (count > 4)
+        msgpack_pack_uint32(&builder->packer, lacks_status ? FLAG_NO_STATUS : 0);
+    if (count > 5) {
+        if (name->role_plus_one)
             msgpack_pack_uint32(&builder->packer, name->role_plus_one - 1U);
-            msgpack_pack_uint32(&builder->packer, name->traits);
-        }
+        else
+            msgpack_pack_nil(&builder->packer);
+        msgpack_pack_uint32(&builder->packer, name->traits);
     }
+    if (newline)
+        object_pack_text(builder, newline + 1, strlen(newline + 1));
 }
 
 static void put_names(struct builder *builder, const char *key, enum name_kind kind,

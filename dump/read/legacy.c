@@ -81,7 +81,7 @@ static bool is_opencl(const struct trace *trace, struct trace_function function)
 
 void legacy_describe_function(const struct trace *trace, struct trace_function *function)
 {
-    const char *name = trace_text(trace, function->name);
+    const char *name = trace_text(trace, function->symbol);
     const char *api = trace_text(trace, function->api);
     enum role role = role_of(name, (enum category)function->category);
     unsigned traits = 0;

@@ -12,6 +12,7 @@ static struct total *total_for(struct totals *totals, const struct trace *trace,
     struct trace_function function = trace_function(trace, id);
     struct total wanted = {.api = trace_text(trace, function.api),
                            .name = trace_text(trace, function.name),
+                           .symbol = trace_text(trace, function.symbol),
                            .category = (enum category)function.category,
                            .role = (enum role)function.role,
                            .traits = function.traits,

@@ -7,6 +7,7 @@
 struct total {
     const char *api;
     const char *name;
+    const char *symbol; /* `name` itself, unless that is demangled */
     enum category category;
     enum role role;
     unsigned traits;

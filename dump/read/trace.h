@@ -13,7 +13,8 @@
 #define SEGMENT_IN_MEMORY UINT32_MAX
 
 struct trace_function {
-    uint32_t name; /* offsets of text; 0 is the empty text */
+    uint32_t name;   /* offsets of text; 0 is the empty text */
+    uint32_t symbol; /* the same as `name`, unless that is demangled */
     uint32_t api;
     uint32_t category;
     uint16_t flags; /* that all its calls have */

@@ -62,6 +62,8 @@ static int read_functions(struct trace *trace, const msgpack_object *list)
         if (!slot || !(slot->name = add_text(trace, object_item(entry, 1))) ||
             !(slot->api = add_text(trace, object_item(entry, 2))))
             return -EOVERFLOW;
+        const msgpack_object *symbol = object_item(entry, 7);
+        slot->symbol = object_as_text(symbol).size ? add_text(trace, symbol) : slot->name;
         slot->flags = object_as_number(object_item(entry, 4), 0) & FLAG_NO_STATUS;
         slot->category =
             (uint32_t)object_word(object_item(entry, 3), category_words, CATEGORY_OTHER);

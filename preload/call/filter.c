@@ -3,6 +3,7 @@
 
 #include "preload/annotate/annotations.h"
 #include "preload/annotate/steps.h"
+#include "preload/base/demangle.h"
 #include "preload/base/slow_path.h"
 #include "preload/options/glob.h"
 #include "preload/session/config.h"
@@ -10,25 +11,27 @@
 /* The thread's latest launch had no name as it began, and no step has come of it. */
 static THREAD_LOCAL bool may_owe_step;
 
-static bool is_listed(const char *globs, const char *name)
+static bool is_listed(const char *globs, const char *name, const char *symbol)
 {
     for (; *globs; globs += strlen(globs) + 1)
-        if (glob_matches(globs, name))
+        if (glob_names_function(globs, name, symbol))
             return true;
     return false;
 }
 
-void filter_prepare(struct site *site, const char *name)
+void filter_prepare(struct site *site, const char *symbol)
 {
+    OUT_STRING(readable, NAME_MAX_LENGTH);
+    const char *name = demangle_function(&readable, symbol) ? out_string(&readable) : symbol;
     const struct options *options = &config.options;
     const struct function *function = site->function;
     unsigned filter = 0;
-    if ((*options->include && !is_listed(options->include, name)) ||
-        is_listed(options->exclude, name))
+    if ((*options->include && !is_listed(options->include, name, symbol)) ||
+        is_listed(options->exclude, name, symbol))
         filter |= FILTER_EXCLUDED;
     if (filter)
         control_note_excluded((enum category)function->category);
-    if (*options->step_mark && glob_names(options->step_mark, name))
+    if (*options->step_mark && glob_names_function(options->step_mark, name, symbol))
         filter |= FILTER_STEP_MARK;
     else if (*options->step_mark && function->category == CATEGORY_LAUNCH)
         filter |= FILTER_MAY_LAUNCH_STEP_MARK;

@@ -7,7 +7,7 @@
 enum { FILTER_EXCLUDED = 1, FILTER_STEP_MARK = 2, FILTER_MAY_LAUNCH_STEP_MARK = 4 };
 
 /* Before a site's first call: sets its `skip` and `attention`. Call it on the slow path. */
-void filter_prepare(struct site *site, const char *name);
+void filter_prepare(struct site *site, const char *symbol);
 
 /* Without attention, a call is simply recorded. */
 ALWAYS_INLINE bool filter_needs_attention(const struct site *site)

@@ -1,8 +1,8 @@
 /* Answers what decoders ask of the dynamic linker. */
 #include "preload/annotate/annotations.h"
 #include "preload/base/closing.h"
+#include "preload/base/demangle.h"
 #include "preload/base/slow_path.h"
-#include "preload/call/demangle.h"
 #include "preload/intercept/binding.h"
 #include "preload/intercept/catalog_index.h"
 #include "preload/intercept/targets.h"

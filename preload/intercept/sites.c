@@ -3,6 +3,7 @@
 
 #include "buffer/names.h"
 #include "hooks/decode.h"
+#include "preload/base/demangle.h"
 #include "preload/intercept/catalog_index.h"
 #include "preload/session/config.h"
 
@@ -118,10 +119,17 @@ uint16_t site_name(const struct site *site, bool is_deferred)
 {
     const struct function *function = site->function;
     OUT_STRING(text, NAME_MAX_LENGTH);
-    if (labels[site - sites])
-        out_text(&text, labels[site - sites]);
+    const char *label = labels[site - sites];
+    const char *symbol = site_function_name(site);
+    if (label)
+        out_bytes(&text, label, (size_t)(symbol - label));
     else
-        out_format(&text, "%s %s", function->runtime->api, site_function_name(site));
+        out_format(&text, "%s ", function->runtime->api);
+    OUT_STRING(readable, NAME_MAX_LENGTH);
+    if (demangle_function(&readable, symbol) &&
+        text.size + readable.size + strlen(symbol) < text.capacity)
+        out_format(&text, "%s\n", out_string(&readable));
+    out_text(&text, symbol);
     if (is_deferred)
         out_format(&text, " (%s)", function->runtime->deferred_word);
     log_line(LOG_DEBUG, "first call of %s, at 0x%lx", out_string(&text), site->real);

@@ -47,7 +47,7 @@ uintptr_t sites_wrap(const struct function *function, const char *label, uintptr
 /* Whether we wrap some function of this runtime in the module, which is then a part of it. */
 bool sites_are_in(const struct module *module, const struct runtime *runtime);
 
-/* The function as its calls are listed. */
+/* The function as its calls are listed, but not demangled. */
 const char *site_function_name(const struct site *site);
 
 /* Returns the id for the site. The caller stores it there once the name would outlast a kill. */

@@ -71,12 +71,19 @@ bool glob_names(const char *pattern, const char *name)
     const char *rest = after(name, pattern);
     if ((rest && !*rest) || matches(pattern, name, NULL))
         return true;
-    name = after(name, "void ") ? name + sizeof("void") : name;
+    rest = after(name, "void ");
+    name = rest ? rest : name;
     for (; name; name = *pattern == '*' ? NULL : inside_scope(name))
         for (const char *end = name; *end && (*pattern == '*' || match_one(pattern, *name)); end++)
-            if ((*end == '(' || *end == '<') && end > name && matches(pattern, name, end))
+            if (((*end == '(' || *end == '<') && end > name && matches(pattern, name, end)) ||
+                (*end == ')' && !end[1] && matches(pattern, name, NULL)))
                 return true;
     return false;
+}
+
+bool glob_names_function(const char *pattern, const char *name, const char *symbol)
+{
+    return (name != symbol && glob_names(pattern, name)) || glob_matches(pattern, symbol);
 }
 
 bool glob_names_model(const char *pattern, const char *name)

@@ -89,10 +89,11 @@ void budget_refuse(struct budget *budget, struct out *problem)
         budget->problem = copy_trimmed(problem->data, problem->size);
 }
 
-bool budget_selects(const struct budget *budget, const char *function, enum category category)
+bool budget_selects(const struct budget *budget, const char *function, const char *symbol,
+                    enum category category)
 {
     if (budget->category >= 0)
         return (int)category == budget->category;
     return (!budget->copies_only || category == CATEGORY_MEMCPY) &&
-           glob_matches(budget->selector, function);
+           glob_names_function(budget->selector, function, symbol);
 }

@@ -32,7 +32,8 @@ void budget_free(struct budget *budget);
 /* Takes the text as its problem, unless it is empty. */
 void budget_refuse(struct budget *budget, struct out *problem);
 
-bool budget_selects(const struct budget *budget, const char *function, enum category category);
+bool budget_selects(const struct budget *budget, const char *function, const char *symbol,
+                    enum category category);
 
 /* Whether a selected call inside another one adds nothing. A glob counts as totals.csv does. */
 static inline bool budget_counts_once(const struct budget *budget)

@@ -18,7 +18,7 @@ static void add_change(struct table *table, const struct comparison *comparison,
     bool has_shrunk = change->median[SIDE_AFTER] < before;
     const struct cell cells[COUNT_OF(columns)] = {
         cell_text(kind_words[change->item->kind]),
-        cell_text(change->item->name),
+        cell_text(item_name(change->item)),
         cell_text(metric_words[change->metric]),
         cell_number(before),
         cell_number(change->median[SIDE_AFTER]),

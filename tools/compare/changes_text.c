@@ -69,7 +69,7 @@ static void write_table(struct out *out, const struct comparison *comparison,
         word(texts, change, comparison->knows_noise);
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(kind_words[change->item->kind]),
-            (change->item->kind == KIND_RANGE ? cell_text : cell_symbol)(change->item->name),
+            (change->item->kind == KIND_RANGE ? cell_text : cell_symbol)(item_name(change->item)),
             cell_text(metric_words[change->metric]),
             cell_text(texts->before.text),
             cell_text(texts->after.text),

@@ -35,7 +35,7 @@ static struct selected select_totals(const struct budget *budget, const struct t
 {
     struct selected selected = {0};
     VECTOR_EACH (struct total, total, totals->items) {
-        if (!budget_selects(budget, total->name, total->category))
+        if (!budget_selects(budget, total->name, total->symbol, total->category))
             continue;
         bool has_nested = total->self_ns < total->total_ns;
         selected.functions++;
@@ -174,7 +174,7 @@ static void judge_by_totals(struct budget *budget, const struct grounds *grounds
     VECTOR_EACH (struct total, total, grounds->totals.items)
         budget->copies_only |= budget->metric == METRIC_BYTES &&
                                total->category == CATEGORY_MEMCPY &&
-                               budget_selects(budget, total->name, total->category);
+                               budget_selects(budget, total->name, total->symbol, total->category);
     struct selected selected = select_totals(budget, &grounds->totals);
     budget->was_called = selected.functions;
     if (budget->metric == METRIC_DEVICE) {

@@ -40,7 +40,9 @@ static void read_functions(struct runs *runs, const struct inputs *inputs)
     struct totals totals;
     must(totals_merge(&totals, inputs->traces, inputs->count));
     VECTOR_EACH (struct total, total, totals.items) {
-        struct item *item = item_for(runs, KIND_FUNCTION, total->name);
+        struct item *item = item_for(runs, KIND_FUNCTION, total->symbol);
+        if (total->name != total->symbol)
+            item->demangled = set_text(&runs->names, total->name);
         item->lacks_time |= total->counted_only > 0;
         for (int each = 0; each < METRIC_COUNT; each++) {
             enum metric metric = (enum metric)each;

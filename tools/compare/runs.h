@@ -12,9 +12,15 @@ struct item {
     const char *name;
     enum item_kind kind;
     bool is_on[SIDE_COUNT];
-    bool lacks_time;   /* in some run it was a getter that was only counted */
-    uint64_t values[]; /* by metric, then by run; 0 in a run that lacks it */
+    const char *demangled; /* or null. Older traces have only the symbol, so that is the key. */
+    bool lacks_time;       /* in some run it was a getter that was only counted */
+    uint64_t values[];     /* by metric, then by run; 0 in a run that lacks it */
 };
+
+static inline const char *item_name(const struct item *item)
+{
+    return item->demangled ? item->demangled : item->name;
+}
 
 struct runs {
     size_t count[SIDE_COUNT];

@@ -27,8 +27,9 @@ static void start(const struct task *task)
         struct meter *meter = VECTOR_ADD(*(struct vector *)task->state, struct meter);
         *meter = *wanted;
         for (size_t id = 0; id < process->function_count; id++)
-            meter->selects[id] = budget_selects(&meter->budget, process->functions[id].name,
-                                                process->functions[id].category);
+            meter->selects[id] =
+                budget_selects(&meter->budget, process->functions[id].name,
+                               process->functions[id].symbol, process->functions[id].category);
     }
 }
 

@@ -19,8 +19,9 @@ struct function_facts {
     enum category category;
     enum role role;
     unsigned traits;
-    uint32_t family; /* from 0 in its process, and the same for a runtime and its driver, which
-                        share their devices */
+    uint32_t family;    /* from 0 in its process, and the same for a runtime and its driver, which
+                           share their devices */
+    const char *symbol; /* `name` itself, unless that is demangled */
 };
 
 struct traced_process {

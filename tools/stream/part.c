@@ -137,7 +137,8 @@ static void list_functions(struct traced_process *process)
                                                          (enum category)function.category,
                                                          (enum role)function.role,
                                                          function.traits,
-                                                         (uint32_t)*number - 1};
+                                                         (uint32_t)*number - 1,
+                                                         trace_text(trace, function.symbol)};
     }
     must(families.error);
     map_free(&families);
