@@ -167,12 +167,14 @@ static void sum_up(struct switches *switches, uint64_t now_ns)
 
     bool has_timer = switches->start_at_ns || switches->stop_at_ns;
     bool may_want_more = switches->start_at_ns || (has_subscribers && everywhere != ALL_CATEGORIES);
-    bool is_special = has_timer || may_want_more || switches->has_model_scopes;
+    unsigned awaited = switches->window_count || switches->has_missed_work ? 0 : WORK_CATEGORIES;
+    bool is_special = has_timer || awaited || may_want_more || switches->has_model_scopes;
     switches->due_ticks = has_timer ? 0 : UINT64_MAX;
     switches->anywhere = (uint16_t)anywhere;
     switches->attention = (uint16_t)(SWITCH_ALWAYS | (is_special ? SWITCH_SPECIAL : 0) |
                                      (~everywhere & ALL_CATEGORIES));
-    switches->skip = (uint16_t)(SWITCH_ALWAYS | (may_want_more ? 0 : ~anywhere & ALL_CATEGORIES));
+    switches->skip =
+        (uint16_t)(SWITCH_ALWAYS | (may_want_more ? 0 : ~(anywhere | awaited) & ALL_CATEGORIES));
 }
 
 /* A timer takes effect at its own time, however late someone comes to look. */

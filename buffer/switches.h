@@ -18,8 +18,12 @@
 
 #define ALL_CATEGORIES ((1U << CATEGORY_COUNT) - 1)
 
+#define WORK_CATEGORIES                                                                            \
+    (1U << CATEGORY_LAUNCH | 1U << CATEGORY_MEMCPY | 1U << CATEGORY_MEMSET |                       \
+     1U << CATEGORY_COLLECTIVE)
+
 /* In `skip` and `attention`, above the bits of the categories. */
-#define SWITCH_SPECIAL (1U << 8) /* a timer or a model has a say in every call */
+#define SWITCH_SPECIAL (1U << 8) /* each call that is not skipped is looked at */
 #define SWITCH_ALWAYS (1U << 15)
 
 struct device_set {
@@ -61,7 +65,8 @@ struct switches {
 
     _Atomic uint32_t lock;
     uint64_t trace_id;
-    uint8_t has_model_scopes; /* the program has named a model of its own */
+    uint8_t has_model_scopes;        /* the program has named a model of its own */
+    _Atomic uint8_t has_missed_work; /* it gave a device work before any start */
     struct interest configured;
     uint8_t is_configured_on;
     uint64_t duration_ns; /* of each window, or 0 */

@@ -16,6 +16,7 @@
 #include "preload/exit.h"
 #include "preload/session/config.h"
 #include "preload/session/control.h"
+#include "preload/session/job.h"
 #include "preload/session/recorder.h"
 #include "preload/session/session.h"
 
@@ -102,12 +103,18 @@ static void remove_trace(void)
     session->files_error = -ESTALE;
 }
 
+/* The others' traces would pass for all the work, if this one's left no sign. */
+static bool must_show_pause(void)
+{
+    return SWITCHES->has_missed_work && !SWITCHES->window_count && job_has_others();
+}
+
 static void finish(const struct ending *ending)
 {
     struct seal seal = {.process = &session->process, .writer = &session->writer};
     pthread_mutex_lock(&session->lock);
     int error = seal_rings(&seal, ending);
-    if (!error && !seal.has_records && !atomic_load(&session->lost_calls)) {
+    if (!error && !seal.has_records && !atomic_load(&session->lost_calls) && !must_show_pause()) {
         remove_trace();
         pthread_mutex_unlock(&session->lock);
         vector_free(&seal.objects);

@@ -58,6 +58,7 @@ void filter_prepare(struct site *site, const char *symbol)
 bool filter_skips(const struct site *site, struct ring *ring)
 {
     control_run_timers();
+    control_note_call((enum category)site->function->category);
     bool may_have_model = thread_model.model || state_open(ring_state(ring));
     return site->skip &
            (SWITCH_ALWAYS |

@@ -81,6 +81,7 @@ void control_open(void)
         switches->lock = 0;
         switches->trace_id = 0;
         switches->is_on = false;
+        switches->has_missed_work = false;
     } else {
         switches->configured = options->interest;
         switches->duration_ns = options->duration_ns;
@@ -184,6 +185,18 @@ void control_note_model_scopes(void)
     if (!SWITCHES->has_model_scopes)
         slow_path_run(change_on_slow_path,
                       &(struct switch_change){note_model_scopes, true, NULL, 0});
+}
+
+static void note_missed_work(const struct switch_change *change)
+{
+    SWITCHES->has_missed_work = true;
+}
+
+void control_note_call(enum category category)
+{
+    if (!SWITCHES->has_missed_work && !SWITCHES->window_count && WORK_CATEGORIES >> category & 1)
+        slow_path_run(change_on_slow_path,
+                      &(struct switch_change){note_missed_work, true, NULL, 0});
 }
 
 void control_look_at_timers(void)

@@ -27,6 +27,9 @@ void control_subscribe(const char *pattern, bool is_on);
 void control_note_model_scopes(void);
 void control_look_at_timers(void);
 
+/* For each call that is looked at. The first work before any start is remembered. */
+void control_note_call(enum category category);
+
 ALWAYS_INLINE void control_run_timers(void)
 {
     uint64_t due = atomic_load_explicit(&SWITCHES->due_ticks, memory_order_relaxed);

@@ -72,6 +72,12 @@ bool job_was_launcher(void)
            folder_each(&output, is_new_trace, slash ? slash + 1 : session->folder.path);
 }
 
+bool job_has_others(void)
+{
+    return session->process.rank != NOT_KNOWN || job_is_forked_copy() || is_parent_profiled() ||
+           job_was_launcher();
+}
+
 bool job_ends_without_trace(void)
 {
     OUT_STRING(folders, PATH_MAX);

@@ -21,6 +21,7 @@ static const char *const descriptions[] = {
     "lists as unseen: ",
     "lacks the traces of some ranks",
     "left out calls by function, category, device or model",
+    "has a process that stayed paused; start it too, or name only the traces to judge",
 };
 
 /* A sentence that is not listed is taken to be about calls. */
@@ -73,6 +74,9 @@ unsigned gaps_find(const struct inputs *inputs)
                     gap_if(inputs->has_searched && !ranks_are_all_there(inputs, 0), GAP_RANKS);
     for (size_t i = 0; i < inputs->count; i++)
         gaps |= gaps_of(&inputs->traces[i]);
+    /* Recording only some ranks is a choice that people make. */
+    VECTOR_EACH (struct trace, trace, inputs->paused)
+        gaps |= trace->process.rank == NOT_KNOWN ? GAP_PAUSED_WORKER : GAP_RANKS;
     return gaps;
 }
 

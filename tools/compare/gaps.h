@@ -18,6 +18,7 @@ enum gap {
     GAP_UNSEEN = 1 << 11,
     GAP_RANKS = 1 << 12,
     GAP_FILTERED = 1 << 13,
+    GAP_PAUSED_WORKER = 1 << 14,
 };
 
 #define GAPS_IN_ROWS (GAP_NO_ROWS | GAP_DROPPED_CALLS)

@@ -113,7 +113,7 @@ static bool may_be_filtered(const struct budget *budget, const struct grounds *g
 static void doubt_gaps(struct out *problem, const struct budget *budget,
                        const struct grounds *grounds)
 {
-    unsigned gaps = GAP_DAMAGED | (grounds->accepts_part ? 0 : GAPS_OF_PARTS);
+    unsigned gaps = GAP_DAMAGED | GAP_PAUSED_WORKER | (grounds->accepts_part ? 0 : GAPS_OF_PARTS);
     if (budget->needs_rows)
         gaps |= GAPS_IN_ROWS | (budget->range ? GAP_DROPPED_RANGES : 0);
     if (budget->metric == METRIC_DEVICE)
@@ -122,7 +122,7 @@ static void doubt_gaps(struct out *problem, const struct budget *budget,
     if (!may_be_filtered(budget, grounds))
         gaps &= ~GAP_FILTERED;
     if (budget->is_wall)
-        gaps &= ~(GAP_PAUSED | GAP_UNSEEN | GAP_FILTERED);
+        gaps &= ~(GAP_PAUSED | GAP_PAUSED_WORKER | GAP_UNSEEN | GAP_FILTERED);
     if (!(gaps &= grounds->gaps))
         return;
     out_text(problem, "the run ");

@@ -8,6 +8,7 @@
 #include "tools/base/messages.h"
 #include "tools/base/progress.h"
 #include "tools/base/units.h"
+#include "tools/input/paused.h"
 
 static int by_start(const void *one, const void *other)
 {
@@ -131,6 +132,7 @@ bool inputs_load(struct inputs *inputs)
         share_names(trace, inputs->traces);
     }
     progress_show(NULL, 0, 0);
+    paused_set_aside(inputs);
     return true;
 }
 
@@ -142,6 +144,11 @@ void inputs_open(struct inputs *inputs, char **paths, bool all_runs)
         inputs_find(inputs, *paths, all_runs);
     if (!inputs_load(inputs))
         exit(EXIT_USAGE);
+    if (inputs->paused.size) {
+        OUT_STRING(sentence, MESSAGE_SIZE);
+        paused_describe(&sentence, inputs);
+        say("warning: %s", out_string(&sentence));
+    }
     if (inputs->count < 2)
         return;
     OUT_STRING(names, 1024);
@@ -197,6 +204,9 @@ void inputs_free(struct inputs *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++)
         trace_free(&inputs->traces[i]);
+    VECTOR_EACH (struct trace, trace, inputs->paused)
+        trace_free(trace);
+    vector_free(&inputs->paused);
     free(inputs->traces);
     set_free(&inputs->seen);
     *inputs = (struct inputs){0};

@@ -7,9 +7,10 @@
 struct inputs {
     struct trace *traces; /* by start */
     size_t count;
-    size_t unreadable; /* traces in a folder that were skipped, each with a message */
-    bool has_searched; /* some traces were found in a folder, not named one by one */
-    struct set seen;   /* what need not be looked at again */
+    struct vector paused; /* struct trace: see paused.h */
+    size_t unreadable;    /* traces in a folder that were skipped, each with a message */
+    bool has_searched;    /* some traces were found in a folder, not named one by one */
+    struct set seen;      /* what need not be looked at again */
 };
 
 /* Adds the trace at `path`, or those in the folder, read as far as trace_peek(). Exits on failure.

@@ -10,6 +10,7 @@
 #include "dump/results/results.h"
 #include "tools/base/messages.h"
 #include "tools/base/progress.h"
+#include "tools/input/paused.h"
 #include "tools/ranks/ranks.h"
 #include "tools/run/silence.h"
 #include "tools/run/worker.h"
@@ -79,21 +80,25 @@ static void add_summary_of_tails(const struct summing_up *summing_up, const stru
         if (!error)
             trace_compact(trace);
     }
-    if (!error)
+    if (!error) {
+        paused_set_aside(&inputs);
         add_summary(summing_up, &inputs, true);
+    }
     inputs_free(&inputs);
 }
 
 static void add_summaries(const struct summing_up *summing_up, struct inputs *inputs)
 {
-    if (!inputs->count) {
+    if (inputs->count)
+        add_summary_of_tails(summing_up, inputs);
+    if (!inputs_load(inputs))
+        return;
+    if (!inputs->count || (trace_stayed_paused(inputs->traces) && inputs->traces->ending.clean)) {
         OUT_STRING(cause, MESSAGE_SIZE);
         silence_explain(&cause, &summing_up->watch->setup->options, summing_up->command);
         say("nothing was recorded: %s", out_string(&cause));
-        return;
     }
-    add_summary_of_tails(summing_up, inputs);
-    if (!inputs_load(inputs))
+    if (!inputs->count)
         return;
     add_summary(summing_up, inputs, true); /* this one also knows whether rows were dropped */
     add_summary(summing_up, inputs, false);

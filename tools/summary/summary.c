@@ -5,6 +5,7 @@
 #include "tools/base/render.h"
 #include "tools/base/units.h"
 #include "tools/findings/text.h"
+#include "tools/input/paused.h"
 #include "tools/ranks/ranks.h"
 #include "tools/summary/open_calls.h"
 #include "tools/summary/remarks.h"
@@ -33,6 +34,16 @@ static size_t write_unseen(struct out *out, const struct inputs *inputs)
     if (count > UNSEEN_SHOWN)
         out_format(out, "unseen   and %zu more, listed in profile.json\n", count - UNSEEN_SHOWN);
     return LESSER(count, UNSEEN_SHOWN + 1);
+}
+
+static size_t write_paused(struct out *out, const struct inputs *inputs)
+{
+    if (!inputs->paused.size)
+        return 0;
+    out_text(out, "paused   ");
+    paused_describe(out, inputs);
+    out_text(out, "\n");
+    return 1;
 }
 
 static size_t count_findings_shown(const struct evidence *evidence)
@@ -112,6 +123,7 @@ void summary_write_evidence(struct out *out, const struct evidence *evidence,
             out,
             "note     this is from the totals alone; the command below also reads the calls\n");
     lines += subject->is_from_totals;
+    lines += write_paused(out, inputs);
     lines += summary_write_devices(out, evidence);
     lines += summary_write_annotations(out, evidence);
     lines += ranks_write(out, inputs);
