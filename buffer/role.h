@@ -24,4 +24,6 @@ enum trait {
     TRAIT_ASYNC = 2,        /* a copy that returns at once, if the host's memory is pinned */
     TRAIT_AWAITS_RANKS = 4, /* no collective by its category, but it waits for other ranks */
     TRAIT_CAN_BE_TIMED = 8, /* with device times, its work has one */
+    TRAIT_CALLS_BACK = 16,  /* it has a function of the host's called when earlier work is done */
+    TRAIT_DRAINS = 32,      /* a free that first waits for all streams */
 };

@@ -1,7 +1,7 @@
 # All that reads traces, which the unit tests and fuzzers link too.
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c cli/*.c compare/*.c export/*.c findings/*.c html/*.c input/*.c ranks/*.c sample/*.c
-  stream/*.c summary/*.c symbols/*.c views/*.c)
+  base/*.c cli/*.c compare/*.c export/*.c findings/*.c html/*.c input/*.c ranks/*.c replay/*.c
+  sample/*.c stream/*.c summary/*.c symbols/*.c views/*.c)
 acceltap_part(analysis ${sources})
 target_include_directories(analysis SYSTEM PRIVATE ${DW_INCLUDE})
 target_link_libraries(analysis PUBLIC options dump ${DW_LIBRARY} ${ELF_LIBRARY} ${CMAKE_DL_LIBS}

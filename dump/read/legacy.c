@@ -93,6 +93,10 @@ void legacy_describe_function(const struct trace *trace, struct trace_function *
         traits = TRAIT_CAN_BE_TIMED;
     else if (function->category == CATEGORY_OTHER && awaits_ranks(name))
         traits = TRAIT_AWAITS_RANKS;
+    else if (HAS_ANY(name, "LaunchHostFunc", "AddCallback", "SetEventCallback", "LaunchCallback"))
+        traits = TRAIT_CALLS_BACK;
+    else if (role == ROLE_FREE && HAS_ANY(name, "cudaFree", "cuMemFree", "hipFree"))
+        traits = strstr(name, "Async") ? 0 : TRAIT_DRAINS;
     function->role = (uint8_t)role;
     function->traits = (uint8_t)traits;
 }

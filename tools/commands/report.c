@@ -81,6 +81,7 @@ static int write_json_summary(struct out *out, const struct view_request *reques
     json_bool(&json, "knows_calls", !unknown_calls_exist(inputs));
     write_member(&json, "functions", request, &view_function);
     write_member(&json, "findings", request, &view_finding);
+    json_number(&json, "replay_error_ns", findings_replay_error_ns(request->analysis));
     json_end(&json);
     out_text(out, "\n");
     return 0;

@@ -15,42 +15,43 @@
 
 struct freed_size {
     uint64_t bytes;
-    uint64_t allocation_ns; /* of the last one */
     uint64_t allocated_at_ns;
     uint64_t faults_ns; /* in the life of the last one that was freed */
     uint64_t spare;     /* freed, and not allocated again */
     uint64_t spare_ns;  /* in freeing those */
 };
 
+/* Whether an allocation will follow is not yet known, so only that counts the free. */
 static void see_free(const struct event *event, struct freed_size *size)
 {
-    /* A free may wait for running work, which the program would wait for in any case. */
-    bool may_wait = event->process->pending_count > 0;
+    uint64_t bytes = event->call->bytes;
+    fix_edits(event, ALLOCATION_CHURN, (struct edit){.takes_no_time = true});
+    event->process->lull.removed_ns += event_ns(event);
     size->spare++;
-    uint64_t ns = may_wait ? LESSER(event_ns(event), size->allocation_ns) : event_ns(event);
-    size->spare_ns += ns;
-    bool is_unmapped = event->process->has_cpu_device && event->bytes >= LEAST_UNMAPPED_BYTES &&
-                       ns >= event->bytes / UNMAPPED_BYTES_PER_NS;
+    size->spare_ns += event_ns(event);
+    uint64_t ns = less_or_zero(event_ns(event), event->call->waiting_ns);
+    bool is_unmapped = event->process->has_cpu_device && bytes >= LEAST_UNMAPPED_BYTES &&
+                       ns >= bytes / UNMAPPED_BYTES_PER_NS;
     uint64_t life_ns = less_or_zero(event->start_ns, size->allocated_at_ns);
     size->faults_ns = is_unmapped ? LESSER(FAULTS_PER_UNMAP * ns, life_ns) : 0;
 }
 
 static void see_allocation(const struct event *event, struct freed_size *size)
 {
-    uint64_t copy_ns = event->direction ? event->bytes / BYTES_PER_NS : 0;
-    size->allocation_ns = less_or_zero(event_ns(event), copy_ns);
     size->allocated_at_ns = event->end_ns;
     if (!size->spare)
         return;
+    uint64_t bytes = event->call->bytes;
+    uint64_t ns = less_or_zero(event_ns(event), event->call->direction ? bytes / BYTES_PER_NS : 0);
+    fix_removes(event, ALLOCATION_CHURN, ns);
     uint64_t free_ns = size->spare_ns / size->spare--;
     size->spare_ns -= free_ns;
-    struct claim *claim = claim_at(event, ALLOCATION_CHURN, 0, spot_of(event->call));
-    claim_add(claim, less_or_zero(event->start_ns, size->faults_ns + free_ns), event->end_ns,
-              (struct amounts){0, 0, size->faults_ns, size->faults_ns, size->faults_ns});
+    struct sighting *sighting = sighting_at(event, ALLOCATION_CHURN, 0, spot_of(event->call));
+    amounts_add(&sighting->amounts,
+                (struct amounts){1, bytes, event_ns(event) + free_ns + size->faults_ns,
+                                 ns + free_ns, size->faults_ns});
+    sighting->estimated_ns += size->faults_ns;
     size->faults_ns = 0;
-    claim_add_host(claim, event,
-                   (struct amounts){1, event->bytes, event_ns(event) + free_ns,
-                                    size->allocation_ns + free_ns, 0});
 }
 
 struct pool {
@@ -75,25 +76,25 @@ static uint64_t add_size(struct pool *pool, uint64_t bytes)
     return at + 1;
 }
 
-static void see(const struct event *event, void *of_thread, void *of_process)
+static void see(const struct event *event, void *of_lane, void *of_process)
 {
     struct pool *pool = of_process;
-    uint64_t place = event->bytes ? map_get(&pool->places, event->bytes, 0) : 0;
-    if (!place && event->bytes && event->role == ROLE_ALLOCATE)
-        place = add_size(pool, event->bytes);
+    uint64_t place = event->call->bytes ? map_get(&pool->places, event->call->bytes, 0) : 0;
+    if (!place && event->call->bytes && event->role == ROLE_ALLOCATE)
+        place = add_size(pool, event->call->bytes);
     if (place)
         (event->role == ROLE_FREE ? see_free : see_allocation)(
             event, VECTOR_AT(pool->sizes, struct freed_size, place - 1));
 }
 
-static void finish(struct process_state *process, void *of_process)
+static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
 {
     struct pool *pool = of_process;
     map_free(&pool->places);
     vector_free(&pool->sizes);
 }
 
-static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
+static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)
 {
     out_format(out,
                "%s allocations of %s on average follow a free of the same size; the calls take %s",

@@ -1,107 +1,173 @@
-/* Keeps each thread's state, and tells the rules of its calls. */
+/* Keeps each lane's state, tells the rules of its calls, and then replays them. */
 #include <stdlib.h>
 
 #include "dump/read/windows.h"
 #include "tools/findings/rule.h"
 
-/* Beyond this many, all threads start afresh. */
-#define KEPT_THREADS 4096
+/* Beyond this many, all start afresh. */
+#define KEPT_LANES 4096
+#define KEPT_STREAMS 512
 
-#define MANY_CLAIMS 1024
+/* A thread that takes longer than this between queries has slept or worked. */
+#define REST_NS (10 * MICROSECOND)
+
+#define MANY_SIGHTINGS 1024
 
 static COLD void enter_window(struct process_state *process, uint64_t now_ns)
 {
-    uint64_t pause_ns = windows_next_pause_ns(process->trace, now_ns - process->offset_ns);
+    uint64_t offset_ns = process->traced->offset_ns;
+    uint64_t pause_ns = windows_next_pause_ns(process->trace, now_ns - offset_ns);
     process->window++;
-    process->window_end_ns = pause_ns == NEVER ? NEVER : process->offset_ns + pause_ns;
-    process->pending_count = 0;
-    process->has_untimed = false;
+    process->window_end_ns = pause_ns == NEVER ? NEVER : offset_ns + pause_ns;
+    process->active_ns = NEVER;
+    replay_restart(&process->replay);
 }
 
-static void end_thread(struct sweep *sweep, struct thread_state **thread)
+static void end_lane(struct sweep *sweep, struct lane_state **lane)
 {
-    if (!*thread)
+    if (!*lane)
         return;
-    stretch_end(*thread, (*thread)->last_end_ns, 0);
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
-        free((*thread)->of_rule[rule]);
-    free(*thread);
-    *thread = NULL;
-    sweep->thread_count--;
+        free((*lane)->of_rule[rule]);
+    free(*lane);
+    *lane = NULL;
+    sweep->lane_count--;
 }
 
-void threads_end(struct sweep *sweep)
+void lanes_end(struct sweep *sweep)
 {
-    VECTOR_EACH (struct thread_state *, thread, sweep->threads)
-        end_thread(sweep, thread);
+    VECTOR_EACH (struct lane_state *, lane, sweep->lanes)
+        end_lane(sweep, lane);
 }
 
-/* What a thread did before a pause tells nothing of what follows it. */
-static COLD struct thread_state *start_thread(struct sweep *sweep,
-                                              const struct process_state *process, uint32_t number)
+/* What a lane did before a pause tells nothing of what follows it. */
+static COLD struct lane_state *start_lane(struct sweep *sweep, struct process_state *process,
+                                          uint32_t number)
 {
-    if (sweep->thread_count > KEPT_THREADS)
-        threads_end(sweep);
-    struct thread_state **thread = VECTOR_AT(sweep->threads, struct thread_state *, number);
-    end_thread(sweep, thread);
-    *thread = state_new(sizeof(**thread));
-    **thread = (struct thread_state){.serial = number + 1, .window = process->window};
+    if (sweep->lane_count > KEPT_LANES)
+        lanes_end(sweep);
+    if (set_count(&process->replay.lanes) > KEPT_LANES)
+        replay_restart(&process->replay);
+    struct lane_state **lane = VECTOR_AT(sweep->lanes, struct lane_state *, number);
+    end_lane(sweep, lane);
+    *lane = state_new(sizeof(**lane));
+    (*lane)->window = process->window;
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
-        (*thread)->of_rule[rule] = state_new(rules[rule]->thread_size);
-    sweep->thread_count++;
-    return *thread;
+        (*lane)->of_rule[rule] = state_new(rules[rule]->lane_size);
+    sweep->lane_count++;
+    return *lane;
 }
 
-ALWAYS_INLINE void see_other(struct process_state *process, struct thread_state *thread,
-                             const struct operation *call)
+ALWAYS_INLINE void add_to_lull(struct lull *lull, const struct operation *call)
 {
-    process->asked += call->stream != NO_ORDINAL;
-    if (call->marks & MARK_IS_INNER)
-        return;
-    thread->setup_ns += call->marks & MARK_HAS_INNER ? 0 : call->duration_ns;
-    process->other_ns += call->duration_ns;
-    if (call->duration_ns > process->longest_other_ns) {
-        process->longest_other_ns = call->duration_ns;
-        process->longest_other = call->function->name;
+    lull->calls_ns += call->duration_ns;
+    if (call->duration_ns > lull->longest_ns) {
+        lull->longest_ns = call->duration_ns;
+        lull->longest = call->function->name;
     }
 }
 
-ALWAYS_INLINE void tell(struct sweep *sweep, struct process_state *process,
-                        struct thread_state *thread, const struct operation *call, enum role role)
+ALWAYS_INLINE void see_other(struct process_state *process, const struct operation *call)
 {
-    struct event event = {sweep,
-                          process,
-                          thread,
-                          call,
-                          role,
-                          call->direction,
-                          call->start_ns,
-                          call->start_ns + call->duration_ns,
-                          call->bytes,
-                          call->device,
-                          call->stream,
-                          .has_span = call->span_count,
-                          .span_start_ns = call->span_count ? call->spans->start_ns : 0,
-                          .span_ns = call->device_ns};
+    process->asked += call->stream != NO_ORDINAL;
+    if (UNLIKELY(call->function->traits & TRAIT_CALLS_BACK))
+        replay_note_callback(&process->replay, call);
+    if (!(call->marks & MARK_IS_INNER))
+        add_to_lull(&process->lull, call);
+}
+
+ALWAYS_INLINE void note_work(const struct event *event)
+{
+    struct process_state *process = event->process;
+    const struct operation *call = event->call;
+    process->works++;
+    process->asked++;
+    if (event->role == ROLE_LAUNCH) {
+        process->launches++;
+        process->is_timed = call->span_count;
+    }
+    if (call->span_count && call->spans->device) {
+        process->device = call->spans->device;
+        uint64_t *end_ns = VECTOR_AT(event->sweep->device_ends_ns, uint64_t, process->device);
+        *end_ns = GREATER(*end_ns, call->spans->start_ns + call->device_ns);
+    }
+}
+
+ALWAYS_INLINE void note(const struct event *event)
+{
+    struct process_state *process = event->process;
+    bool is_work = 1U << event->role & ROLES_OF_WORK;
+    if (is_work)
+        note_work(event);
+    if (is_work || event->spins || (event->role == ROLE_WAIT && !event->is_in_vain)) {
+        process->active_ns = process->active_ns == NEVER
+                                 ? event->end_ns
+                                 : GREATER(process->active_ns, event->end_ns);
+        process->lull = (struct lull){0};
+    } else if (event->role == ROLE_BUILD) {
+        process->lull.build_ns += event_ns(event);
+    } else {
+        process->asked += event->role != ROLE_WAIT && event->call->stream != NO_ORDINAL;
+        add_to_lull(&process->lull, event->call);
+    }
+    event->lane->last_end_ns = event->end_ns;
+    event->lane->last_role = event->role;
+}
+
+ALWAYS_INLINE void tell(struct sweep *sweep, struct process_state *process,
+                        const struct operation *call, enum role role)
+{
+    struct lane_state *lane = *VECTOR_AT(sweep->lanes, struct lane_state *, call->lane);
+    if (UNLIKELY(!lane || lane->window != process->window))
+        lane = start_lane(sweep, process, call->lane);
+    struct replay *replay = &process->replay;
+    if (UNLIKELY(set_count(&replay->streams) > KEPT_STREAMS))
+        replay_restart(replay);
+    struct event event = {sweep,          process,
+                          lane,           call,
+                          role,           phase_at(process->traced, call->start_ns),
+                          call->start_ns, .end_ns = call->start_ns + call->duration_ns};
     /* A wait that comes back "not ready" had a time limit. */
     if (role == ROLE_WAIT && event_status(&event))
         event.role = ROLE_QUERY;
-    pending_judge(&event);
+    event.spins = event.role == ROLE_QUERY && lane->last_role == ROLE_QUERY &&
+                  event.start_ns <= lane->last_end_ns + REST_NS;
+    halt_judge(&event);
+    replay_enter(replay, call);
     FIELDS_EACH (rule, sweep->listeners[event.role])
-        rules[rule]->see(&event, thread->of_rule[rule], process->of_rule[rule]);
-    pending_update(&event);
-    thread->last_end_ns = event.end_ns;
-    thread->setup_ns = 0;
+        rules[rule]->see(&event, lane->of_rule[rule], process->of_rule[rule]);
+    if (event.ends_halt) {
+        lane->halt = (struct halt){0};
+        replay_forget_waits(replay);
+    }
+    if (event.spins)
+        replay_hold_up(replay, less_or_zero(event.end_ns, lane->last_end_ns));
+    uint64_t drained = replay_call(replay, call, event.role);
+    note(&event);
+    halt_update(&event, drained);
 }
 
-/* To the rules, a call that only names an event has no role. */
+/* Of the ranges that close between two works, the one that fills most of that time. */
+static void see_scope(struct sweep *sweep, const struct scope_event *event)
+{
+    const struct annotation *range = &event->annotation;
+    struct lane_state *lane = *VECTOR_AT(sweep->lanes, struct lane_state *, event->thread->number);
+    if (event->change != SCOPE_CLOSES || !lane || !annotation_is_range(range))
+        return;
+    uint64_t since_ns = sweep->processes[event->thread->process->number].active_ns;
+    uint64_t ns = less_or_zero(range->end_ns, GREATER(range->start_ns, since_ns));
+    struct filling_range *best = &lane->filling_range;
+    /* An outer range closes later, and must explain much more than one inside it. */
+    if (best->since_ns != since_ns || ns / 3 * 2 > best->ns)
+        *best = (struct filling_range){since_ns, ns, LESSER(range->label, LABEL_LIMIT) + 1};
+}
+
 ALWAYS_INLINE enum role role_of(const struct operation *call)
 {
-    enum role role = call->function->role;
     if (UNLIKELY(call->flags & (FLAG_FAILED | FLAG_UNFINISHED | FLAG_DEFERRED)))
         return call->flags & FLAG_FAILED && !(call->marks & MARK_IS_INNER) ? ROLE_FAILURE
                                                                            : ROLE_OTHER;
-    return role == ROLE_RECORD || role == ROLE_FOLLOW ? ROLE_OTHER : role;
+    return call->function->role;
 }
 
 bool sweep_see(const struct task *task, const struct batch *batch)
@@ -109,23 +175,28 @@ bool sweep_see(const struct task *task, const struct batch *batch)
     struct sweep *sweep = task->state;
     const struct operation *const *calls = (const void *)batch->outer_calls.data;
     size_t count = VECTOR_COUNT(batch->outer_calls, void *);
-    bool has_many_claims = sweep->book.counts[LAUNCH_BOUND] >= MANY_CLAIMS;
+    const struct scope_event *scopes = VECTOR_ITEMS(batch->events, struct scope_event);
+    size_t scope_count = VECTOR_COUNT(batch->events, struct scope_event);
+    size_t scope = 0;
+    bool has_many_sightings = sweep->book.counts[LAUNCH_BOUND] >= MANY_SIGHTINGS;
     for (size_t i = 0; i < count; i++) {
-        if (has_many_claims && i % PREFETCHED_CALLS == 0)
-            claims_prefetch(&sweep->book, calls + i, LESSER(count - i, PREFETCHED_CALLS));
+        if (has_many_sightings && i % PREFETCHED_CALLS == 0)
+            sightings_prefetch(&sweep->book, calls + i, LESSER(count - i, PREFETCHED_CALLS));
         const struct operation *call = calls[i];
+        for (; scope < scope_count && (scopes[scope].change != SCOPE_CLOSES ||
+                                       scopes[scope].annotation.end_ns <= call->start_ns);
+             scope++)
+            see_scope(sweep, &scopes[scope]);
         struct process_state *process = &sweep->processes[call->thread->process->number];
         if (UNLIKELY(call->start_ns >= process->window_end_ns))
             enter_window(process, call->start_ns);
-        struct thread_state *thread =
-            *VECTOR_AT(sweep->threads, struct thread_state *, call->thread->number);
-        if (UNLIKELY(!thread || thread->window != process->window))
-            thread = start_thread(sweep, process, call->thread->number);
         enum role role = role_of(call);
         if (role == ROLE_OTHER)
-            see_other(process, thread, call);
+            see_other(process, call);
         else
-            tell(sweep, process, thread, call, role);
+            tell(sweep, process, call, role);
     }
+    for (; scope < scope_count; scope++)
+        see_scope(sweep, &scopes[scope]);
     return true;
 }

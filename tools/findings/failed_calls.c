@@ -49,54 +49,57 @@ static uint64_t key_of(const char *function, int64_t status)
     return (uint64_t)text_hash(function) << 32 | (uint32_t)status;
 }
 
-static void see(const struct event *event, void *of_thread, void *of_process)
+static void see(const struct event *event, void *of_lane, void *of_process)
 {
-    struct claim *claim =
-        claim_at(event, FAILED_CALLS, key_of(event->call->function->name, event_status(event)),
-                 spot_of(event->call));
-    /* A claim without a thread holds whatever found no room, with any code. */
-    if (!claim->amounts.count && claim->thread) {
-        claim->note = error_name(event->call->function->api, event->call->function->name,
-                                 event_status(event));
-        claim->values[0] = event_status(event);
+    struct sighting *sighting =
+        sighting_at(event, FAILED_CALLS, key_of(event->call->function->name, event_status(event)),
+                    spot_of(event->call));
+    /* A sighting without a key holds whatever found no room, with any code. */
+    if (!sighting->amounts.count && sighting->key) {
+        sighting->note = error_name(event->call->function->api, event->call->function->name,
+                                    event_status(event));
+        sighting->values[0] = event_status(event);
     }
-    claim_add_host(claim, event, (struct amounts){1, 0, event_ns(event), event_ns(event), 0});
+    fix_removes(event, FAILED_CALLS, event_ns(event));
+    amounts_add(&sighting->amounts, (struct amounts){1, 0, event_ns(event), event_ns(event), 0});
 }
 
-/* A getter's later failures have no code, so they only add to a claim that its rows have made. */
+/* A getter's later failures have no code, so they only add to a sighting that its rows have made.
+ */
 static void add_counted_errors(struct process_state *process)
 {
     struct totals totals;
     must(totals_merge(&totals, process->trace, 1));
     VECTOR_EACH (struct total, total, totals.items) {
         uint64_t errors = total->counted_errors;
-        for (struct claim *claim = process->claims; claim && total->counted_errors;
-             claim = claim->next) {
-            if (claim->rule != FAILED_CALLS || !claim->amounts.count ||
-                strcmp(claim->place.function, total->name) != 0)
+        for (struct sighting *sighting = process->sightings; sighting && total->counted_errors;
+             sighting = sighting->next) {
+            if (sighting->rule != FAILED_CALLS || !sighting->amounts.count ||
+                strcmp(sighting->place.function, total->name) != 0)
                 continue;
-            claim->amounts.count += errors;
-            claim->values[1] = true;
+            sighting->amounts.count += errors;
+            sighting->values[1] = true;
             errors = 0;
         }
     }
     totals_free(&totals);
 }
 
-static void finish(struct process_state *process, void *of_process)
+static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
 {
-    for (struct claim *claim = process->claims; claim; claim = claim->next)
-        if (claim->rule == FAILED_CALLS && claim->note &&
-            (int64_t)claim->amounts.count <= times_excused(claim->place.function, claim->note))
-            claim->amounts = (struct amounts){0};
+    for (struct sighting *sighting = process->sightings; sighting; sighting = sighting->next)
+        if (sighting->rule == FAILED_CALLS && sighting->note &&
+            (int64_t)sighting->amounts.count <=
+                times_excused(sighting->place.function, sighting->note))
+            sighting->amounts = (struct amounts){0};
     if (process->trace->counted_only)
         add_counted_errors(process);
 }
 
-static bool has_claim(const struct process_state *process, const char *function)
+static bool has_sighting(const struct process_state *process, const char *function)
 {
-    for (struct claim *claim = process->claims; claim; claim = claim->next)
-        if (claim->rule == FAILED_CALLS && strcmp(claim->place.function, function) == 0)
+    for (struct sighting *sighting = process->sightings; sighting; sighting = sighting->next)
+        if (sighting->rule == FAILED_CALLS && strcmp(sighting->place.function, function) == 0)
             return true;
     return false;
 }
@@ -106,17 +109,17 @@ static void see_totals(struct sweep *sweep, struct process_state *process,
 {
     VECTOR_EACH (struct total, total, totals->items) {
         if ((int64_t)(total->errors - total->counted_errors) <= times_excused(total->name, NULL) ||
-            has_claim(process, total->name))
+            has_sighting(process, total->name))
             continue;
         uint64_t ns = total->timed ? LESSER(total->errors * total->min_ns, total->self_ns) : 0;
-        claim_total(sweep, process, FAILED_CALLS, key_of(total->name, 0), total,
-                    (struct amounts){total->errors, 0, ns, ns, 0});
+        sighting_process(sweep, process, FAILED_CALLS, key_of(total->name, 0), total->name,
+                         (struct amounts){total->errors, 0, ns, 0, 0}, ns);
     }
 }
 
-static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
+static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)
 {
-    out_name(out, largest->place.function, EVIDENCE_NAME_WIDTH);
+    out_symbol(out, largest->place.function, EVIDENCE_NAME_WIDTH);
     out_format(out, " failed %s time%s", readable_count(sum->count).text, plural(sum->count));
     out_text(out, largest->values[1] ? ", at first" : "");
     if (largest->note)

@@ -1,69 +1,56 @@
-/* launch-bound: launches in a row that the device finishes faster than the host can make them. */
+/* launch-bound: launches in a row, which a graph would make at no cost to the host. */
 #include "tools/findings/rule.h"
 
-/* The first launches after a wait are sync-per-launch's. */
+/* The first launches after a wait are not worth a graph. */
 #define LEAST_BURST 4
 
-/* A launch that takes this many times the quickest was held up by a full queue, or by the host. */
-#define HELD_UP 8
-
 struct burst {
-    uint64_t quickest_ns;
-    uint64_t short_launches; /* in a row */
-    uint64_t last_span_end_ns;
-    struct claim *claim;
+    uint64_t launches;
+    uint64_t end_ns; /* of the last */
 };
 
-static void see_launch(const struct event *event, struct burst *burst)
+/* Graphs hold fills and copies within a device too. What is a graph or a model already is fixed. */
+static bool fits_a_graph(const struct event *event)
 {
-    uint64_t call_ns = event_ns(event);
-    if (!burst->quickest_ns || call_ns < burst->quickest_ns)
-        burst->quickest_ns = call_ns;
-    uint64_t host_ns = call_ns + event->thread->setup_ns;
-    /* A device's own time to start a kernel shows as a gap although the kernel was queued. */
-    uint64_t gap_ns = less_or_zero(event->span_start_ns, burst->last_span_end_ns);
-    bool is_short = event->has_span
-                        ? event->span_ns < GREATER(host_ns, LESSER(gap_ns, HELD_UP * host_ns))
-                        : call_ns <= HELD_UP * burst->quickest_ns;
-    burst->last_span_end_ns = event->span_start_ns + event->span_ns;
-    burst->claim = NULL;
-    if (!is_short || event->thread->stretch.launches < LEAST_BURST)
+    const struct operation *call = event->call;
+    if (event->blocks || call->flags & FLAG_EXECUTES)
+        return false;
+    return event->role == ROLE_LAUNCH || call->direction == DIRECTION_D2D ||
+           call->function->category == CATEGORY_MEMSET;
+}
+
+static void see(const struct event *event, void *of_lane, void *of_process)
+{
+    struct burst *burst = of_lane;
+    const struct operation *call = event->call;
+    uint64_t gap_ns = less_or_zero(event->start_ns, burst->end_ns);
+    burst->end_ns = event->end_ns;
+    if (!fits_a_graph(event)) {
+        burst->launches = event->blocks ? 0 : burst->launches;
         return;
-    burst->short_launches++;
-    burst->claim = claim_at(event, LAUNCH_BOUND, 0, spot_of(event->call));
-    burst->claim->values[0] |= !event->has_span;
-    claim_add_host(burst->claim, event, (struct amounts){1, 0, host_ns, host_ns, event->span_ns});
+    }
+    uint64_t call_ns = less_or_zero(event_ns(event), call->waiting_ns);
+    if (burst->launches++ < LEAST_BURST || call_ns >= LONG_GAP_NS)
+        return;
+    gap_ns = less_or_zero(gap_ns, event->process->lull.removed_ns);
+    uint64_t host_ns = call_ns + (gap_ns < LONG_GAP_NS ? gap_ns : 0);
+    uint64_t others_ns = event->process->lull.removed_ns;
+    fix_removes(event, LAUNCH_BOUND, host_ns);
+    event->process->lull.removed_ns = others_ns;
+    fix_edits(event, LAUNCH_BOUND, (struct edit){.follows_at_once = true});
+    struct sighting *sighting = sighting_at(event, LAUNCH_BOUND, 0, spot_of(call));
+    sighting->values[0] |= !call->span_count;
+    amounts_add(&sighting->amounts, (struct amounts){1, 0, host_ns, host_ns, call->device_ns});
 }
 
-/* Of the wait after short kernels, whatever the device did not spend on them is their cost too. */
-static void see_wait(const struct event *event, struct burst *burst)
+static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)
 {
-    const struct stretch *stretch = &event->thread->stretch;
-    if (burst->claim && stretch->timed == stretch->launches &&
-        burst->short_launches > stretch->launches / 2)
-        claim_add_host(
-            burst->claim, event,
-            (struct amounts){.involved_ns = event_ns(event), .saving_ns = event_ns(event)});
-    burst->claim = NULL;
-    burst->short_launches = 0;
-}
-
-static void see(const struct event *event, void *of_thread, void *of_process)
-{
-    if (event->role == ROLE_LAUNCH)
-        see_launch(event, of_thread);
-    else if (event->blocks)
-        see_wait(event, of_thread);
-}
-
-static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
-{
-    out_format(out, "%s launches take %s each", readable_count(sum->count).text,
-               readable_time(sum->involved_ns / sum->count).text);
+    out_format(out, "the host takes %s for each of %s launches",
+               readable_time(sum->involved_ns / sum->count).text, readable_count(sum->count).text);
     if (largest->values[0])
-        out_text(out, ", and the device keeps up with them");
+        out_text(out, ", and hardly has to wait for them");
     else
-        out_format(out, " for kernels of %s", readable_time(sum->other / sum->count).text);
+        out_format(out, ", and the device %s", readable_time(sum->other / sum->count).text);
 }
 
 const struct rule rule_launch_bound = {
@@ -72,7 +59,7 @@ const struct rule rule_launch_bound = {
         "Give each launch more work, by fusing or batching kernels, or replay them as a graph.",
     .goes_by = GOES_BY(LAUNCH) | GOES_BY(MEMCPY) | GOES_BY(SYNC),
     .roles = ROLES_OF_WORK | ROLE(WAIT),
-    .thread_size = sizeof(struct burst),
+    .lane_size = sizeof(struct burst),
     .see = see,
     .least_count = 500,
     .least_percent = 5,

@@ -18,38 +18,39 @@ struct usage {
 
 struct usages {
     struct set each;
-    /* By usage and size: how many such allocations are still there, and the claim at the last. */
+    /* By usage and size: how many such allocations are still there, and the sighting at the last.
+     */
     struct map live;
-    struct map claims;
+    struct map sightings;
 };
 
 static void count_size(struct usages *usages, const struct usage *usage, const struct event *event)
 {
-    uint64_t *live = map_at(&usages->live, (uintptr_t)usage, event->bytes);
+    uint64_t *live = map_at(&usages->live, (uintptr_t)usage, event->call->bytes);
     if (event->role != ROLE_FREE) {
         ++*live;
-        *map_at(&usages->claims, (uintptr_t)usage, event->bytes) =
-            (uintptr_t)claim_at(event, LEAK, usage->number, spot_of(event->call));
+        *map_at(&usages->sightings, (uintptr_t)usage, event->call->bytes) =
+            (uintptr_t)sighting_at(event, LEAK, usage->number, spot_of(event->call));
     } else if (*live <= 1) {
-        map_remove(&usages->live, (uintptr_t)usage, event->bytes);
-        map_remove(&usages->claims, (uintptr_t)usage, event->bytes);
+        map_remove(&usages->live, (uintptr_t)usage, event->call->bytes);
+        map_remove(&usages->sightings, (uintptr_t)usage, event->call->bytes);
     } else {
         --*live;
     }
-    must(usages->live.error | usages->claims.error);
+    must(usages->live.error | usages->sightings.error);
 }
 
-static void see(const struct event *event, void *of_thread, void *of_process)
+static void see(const struct event *event, void *of_lane, void *of_process)
 {
     struct usages *usages = of_process;
     uint64_t allocated = record_get(event->call->record, FIELD_ALLOCATED, NOT_KNOWN);
     if (allocated == NOT_KNOWN)
         return;
     size_t count = set_count(&usages->each);
-    struct usage *usage = set_numbered(&usages->each, event->device + 1UL,
+    struct usage *usage = set_numbered(&usages->each, event->call->device + 1UL,
                                        event->call->function->family, sizeof(*usage));
     if (set_count(&usages->each) > count)
-        *usage = (struct usage){.device = event->device, .number = count};
+        *usage = (struct usage){.device = event->call->device, .number = count};
     usage->now = allocated;
     count_size(usages, usage, event);
     if (event->role == ROLE_FREE)
@@ -78,10 +79,10 @@ static bool keeps_growing(const struct usage *usage, uint64_t works)
                  : usage->peaks >= LEAST_WITHOUT_WORK;
 }
 
-/* The claim for the size whose repeats take most memory, or null. */
-static struct claim *worst_of(const struct usages *usages, const struct usage *usage)
+/* The sighting for the size whose repeats take most memory, or null. */
+static struct sighting *worst_of(const struct usages *usages, const struct usage *usage)
 {
-    struct claim *worst = NULL;
+    struct sighting *worst = NULL;
     struct pair most = {0};
     for (size_t i = 0; usages->live.count && i < 1UL << usages->live.bits; i++) {
         const struct map_entry *size = &usages->live.entries[i];
@@ -89,32 +90,32 @@ static struct claim *worst_of(const struct usages *usages, const struct usage *u
         if (size->first != (uintptr_t)usage ||
             (worst && (own.key < most.key || (own.key == most.key && own.value < most.value))))
             continue;
-        worst = (struct claim *)map_get(&usages->claims, size->first, size->second);
+        worst = (struct sighting *)map_get(&usages->sightings, size->first, size->second);
         most = own;
     }
     return worst;
 }
 
-static void finish(struct process_state *process, void *of_process)
+static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
 {
     struct usages *usages = of_process;
     SET_EACH (struct usage, usage, usages->each) {
         bool leaks =
             keeps_growing(usage, process->works) && (!process->launches || usage->follows_launch);
-        struct claim *worst = leaks ? worst_of(usages, usage) : NULL;
+        struct sighting *worst = leaks ? worst_of(usages, usage) : NULL;
         if (!worst)
             continue;
         worst->values[0] = (int64_t)usage->device;
-        claim_add(
-            worst, 0, 0,
+        amounts_add(
+            &worst->amounts,
             (struct amounts){usage->peaks - 1, usage->peak - usage->first_peak, 0, 0, usage->now});
     }
     set_free(&usages->each);
     map_free(&usages->live);
-    map_free(&usages->claims);
+    map_free(&usages->sightings);
 }
 
-static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
+static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)
 {
     out_format(out, "the memory of device %ld grows by %s in %s steps, and %s is never freed",
                largest->values[0], readable_bytes(sum->bytes).text, readable_count(sum->count).text,

@@ -13,15 +13,13 @@ struct build_batch {
     const struct function_facts *first; /* each of its calls begins a program */
     uint64_t programs;
     uint64_t unloads; /* before its last build */
-    uint64_t first_ns;
-    uint64_t last_ns;
     uint64_t all_ns;
-    uint64_t hidden_ns;
     uint64_t longest_ns;
-    struct claim *claim; /* at the longest call */
+    struct sighting *sighting; /* at the longest call */
     uint64_t new_names;
     bool has_launch;
     bool has_known_name;
+    bool may_be_variants; /* graphs are, and so is what a program tries out as it starts */
 };
 
 struct builds {
@@ -42,26 +40,26 @@ static void judge(struct builds *builds)
     /* The very first program is no repeat, whether it runs or not. */
     uint64_t needed = GREATER(batch.new_names, builds->programs == batch.programs);
     uint64_t repeats = less_or_zero(batch.programs, needed);
-    if (batch.unloads < repeats && batch.has_known_name && !batch.new_names)
+    if (batch.unloads < repeats && batch.has_known_name && !batch.new_names &&
+        !batch.may_be_variants)
         builds->kept_repeats += repeats - batch.unloads;
-    if (builds->kept_repeats < LEAST_KEPT || batch.new_names)
+    if (builds->kept_repeats < LEAST_KEPT || batch.new_names || batch.may_be_variants)
         repeats = LESSER(repeats, batch.unloads);
     if (!repeats)
         return;
     /* A first build fills the runtime's cache, and is the slowest. */
     uint64_t ns = needed ? share_of(batch.all_ns - batch.longest_ns, repeats, batch.programs - 1)
                          : share_of(batch.all_ns, repeats, batch.programs);
-    uint64_t saving_ns = share_of(ns, batch.all_ns - batch.hidden_ns, batch.all_ns);
-    claim_add(batch.claim, batch.first_ns, batch.last_ns,
-              (struct amounts){repeats, 0, ns, saving_ns, 0});
+    amounts_add(&batch.sighting->amounts, (struct amounts){repeats, 0, ns, ns, 0});
 }
 
 static void see_fingerprint(const struct event *event, struct builds *builds, uint64_t fingerprint)
 {
-    if (fingerprint && (*map_at(&builds->fingerprints, fingerprint, 0))++)
-        claim_add(claim_at(event, REPEATED_BUILD, 0, spot_of(event->call)), event->start_ns,
-                  event->end_ns,
-                  (struct amounts){1, 0, event_ns(event), event_ns(event) - event->hidden_ns, 0});
+    if (!fingerprint || !(*map_at(&builds->fingerprints, fingerprint, 0))++)
+        return;
+    fix_removes(event, REPEATED_BUILD, event_ns(event));
+    amounts_add(&sighting_at(event, REPEATED_BUILD, 0, spot_of(event->call))->amounts,
+                (struct amounts){1, 0, event_ns(event), event_ns(event), 0});
 }
 
 static void see_build(const struct event *event, struct builds *builds)
@@ -70,24 +68,26 @@ static void see_build(const struct event *event, struct builds *builds)
     if (batch->has_launch)
         judge(builds);
     if (!batch->first)
-        *batch = (struct build_batch){event->call->function, .first_ns = event->start_ns};
+        *batch = (struct build_batch){.first = event->call->function};
     batch->programs += event->call->function == batch->first;
     batch->unloads += builds->holds > 0 ? 0 : builds->unloads;
     builds->unloads = 0;
     builds->holds = 0;
-    batch->last_ns = event->end_ns;
     batch->all_ns += event_ns(event);
-    batch->hidden_ns += event->hidden_ns;
+    batch->may_be_variants |=
+        event->call->marks & MARK_TIED_TO_MODEL || event->phase == OUTSIDE_STEADY_STATE;
+    if (builds->programs || batch->programs > 1)
+        fix_removes(event, REPEATED_BUILD, event_ns(event));
     if (event_ns(event) >= batch->longest_ns) {
         batch->longest_ns = event_ns(event);
-        batch->claim = claim_at(event, REPEATED_BUILD, 0, spot_of(event->call));
+        batch->sighting = sighting_at(event, REPEATED_BUILD, 0, spot_of(event->call));
     }
 }
 
 static void see_launch(const struct event *event, struct builds *builds)
 {
     uint64_t number = event_name_number(event);
-    uint64_t *known = map_at(&builds->names, event->device + 1UL, number / 64);
+    uint64_t *known = map_at(&builds->names, event->call->device + 1UL, number / 64);
     bool is_new = !(*known >> number % 64 & 1);
     *known |= (uint64_t)1 << number % 64;
     builds->batch.has_launch = true;
@@ -95,7 +95,7 @@ static void see_launch(const struct event *event, struct builds *builds)
     builds->batch.has_known_name |= !is_new && event->call->kernel;
 }
 
-static void see(const struct event *event, void *of_thread, void *of_process)
+static void see(const struct event *event, void *of_lane, void *of_process)
 {
     struct builds *builds = of_process;
     if (event->role == ROLE_BUILD && record_has(event->call->record, FIELD_FINGERPRINT))
@@ -110,7 +110,7 @@ static void see(const struct event *event, void *of_thread, void *of_process)
         builds->holds += event->role == ROLE_HOLD ? 1 : -1;
 }
 
-static void finish(struct process_state *process, void *of_process)
+static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
 {
     struct builds *builds = of_process;
     judge(builds);
@@ -119,7 +119,7 @@ static void finish(struct process_state *process, void *of_process)
     map_free(&builds->names);
 }
 
-static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
+static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)
 {
     out_format(out, "%s builds or loads repeat an earlier one, and take %s",
                readable_count(sum->count).text, readable_time(sum->involved_ns).text);

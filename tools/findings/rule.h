@@ -1,4 +1,7 @@
-/* What a rule is, and how it claims time. docs/findings.md gives each one's method. */
+/*
+ * What a rule is. It edits its scenario of the replay as its fix would, and adds up its evidence by
+ * place. docs/findings.md gives each one's method.
+ */
 #pragma once
 
 #include "tools/base/units.h"
@@ -7,36 +10,21 @@
 #define MICROSECOND ((uint64_t)1000)
 #define MILLISECOND ((uint64_t)1000000)
 
-/* Up to this size, a copy costs mostly its call. */
-#define SMALL_COPY_BYTES (64 * KIB)
-
-/* The rate at which bytes are taken to move when nothing else holds them up. */
-#define BYTES_PER_NS 10
+/* A host that takes longer than this between two works does more than prepare the next. */
+#define LONG_GAP_NS (500 * MICROSECOND)
 
 #define EVIDENCE_NAME_WIDTH 48
 
 #define GOES_BY(name) (1U << CATEGORY_##name)
 #define GOES_BY_ALL_WORK (GOES_BY(LAUNCH) | GOES_BY(MEMCPY) | GOES_BY(MEMSET) | GOES_BY(COLLECTIVE))
 
-enum rule_number {
-    SMALL_COPIES,
-    ALLOCATION_CHURN,
-    SYNC_PER_LAUNCH,
-    LAUNCH_BOUND,
-    REPEATED_BUILD,
-    PAGEABLE_COPY,
-    POLLING,
-    DEVICE_IDLE,
-    THROTTLING,
-    FAILED_CALLS,
-    LEAK
-};
-
 struct amounts {
     uint64_t count;
     uint64_t bytes;
     uint64_t involved_ns;
-    uint64_t saving_ns;
+    /* Sightings share their scenario's saving by this. What none has of the time removed is lost.
+     */
+    uint64_t removed_ns;
     uint64_t other; /* the rule's own sum */
 };
 
@@ -45,80 +33,108 @@ static inline void amounts_add(struct amounts *sum, struct amounts amounts)
     sum->count += amounts.count;
     sum->bytes += amounts.bytes;
     sum->involved_ns += amounts.involved_ns;
-    sum->saving_ns += amounts.saving_ns;
+    sum->removed_ns += amounts.removed_ns;
     sum->other += amounts.other;
 }
 
-/* What one rule holds against one place, on one thread. */
-struct claim {
-    uint32_t rule;
-    uint32_t thread;
-    uint64_t key; /* a rule has one finding for each */
+/* What one rule has seen at one place of one process. */
+struct sighting {
+    enum rule_number rule;
+    enum phase phase;
+    uint64_t key; /* a rule has one finding for each, in each phase */
     const struct trace *trace;
     struct spot place;
 
     struct amounts amounts;
     uint64_t first_ns;
     uint64_t last_ns;
-    const char *note; /* the rule's own, as are these */
+    uint64_t estimated_ns; /* a saving that no replay of the calls can show */
+    const char *note;      /* the rule's own, as are these */
     int64_t values[2];
 
-    uint64_t unsettled_ns; /* saved only if the device does not hide it */
-    struct claim *next_unsettled;
-    struct process_state *process; /* until the sweep ends */
-    struct claim *next;            /* of that */
+    uint64_t savings_ns[EXTREMES]; /* when its process has ended */
+    struct sighting *next;         /* of that process */
 };
 
 struct rule {
     const char *name;
     const char *advice;
-    unsigned goes_by;   /* categories whose absence it goes by, so that a filter would mislead it */
-    unsigned roles;     /* that it hears of */
-    size_t thread_size; /* of its states, which start zeroed */
+    unsigned goes_by; /* categories whose absence it goes by, so that a filter would mislead it */
+    unsigned roles;   /* that it hears of */
+    size_t lane_size; /* of its states, which start zeroed */
     size_t process_size;
-    void (*see)(const struct event *event, void *of_thread, void *of_process);
+    void (*see)(const struct event *event, void *of_lane, void *of_process);
 
     /* These two may be null. The second is for a trace that lacks some or all of its rows. */
-    void (*finish)(struct process_state *process, void *of_process);
+    void (*finish)(struct sweep *sweep, struct process_state *process, void *of_process);
     void (*see_totals)(struct sweep *sweep, struct process_state *process,
                        const struct totals *totals);
 
-    /* Less than this is no finding. The share is of the recorded time. */
+    /* Less than this is no finding. The share is of the steady state. One with none has no phases.
+     */
     uint64_t least_count;
     unsigned least_percent;
     bool weighs_time_involved; /* in place of the saving */
 
-    /* `largest` is the claim that stands for the rest. */
-    void (*describe)(struct out *evidence, const struct amounts *sum, const struct claim *largest);
+    /* `largest` is the sighting that stands for the rest. */
+    void (*describe)(struct out *evidence, const struct amounts *sum,
+                     const struct sighting *largest);
 };
 
 extern const struct rule *const rules[RULE_COUNT];
 extern const struct rule rule_small_copies, rule_allocation_churn, rule_sync_per_launch,
-    rule_launch_bound, rule_repeated_build, rule_pageable_copy, rule_polling, rule_device_idle,
-    rule_throttling, rule_failed_calls, rule_leak;
+    rule_read_back, rule_launch_bound, rule_repeated_build, rule_pageable_copy, rule_polling,
+    rule_device_idle, rule_throttling, rule_failed_calls, rule_leak, rule_start_up;
 
-/* Takes all the claims of `part`. */
-void claims_merge(struct claim_book *whole, struct claim_book *part);
+ALWAYS_INLINE enum phase phase_of(const struct event *event, enum rule_number rule)
+{
+    return rules[rule]->least_percent ? event->phase : IN_STEADY_STATE;
+}
 
-/* With thousands of kernels, each launch's claim is out of the cache. This fetches several. */
+ALWAYS_INLINE size_t scenario_of(enum rule_number rule, enum phase phase)
+{
+    _Static_assert(RULE_COUNT * PHASES <= SCENARIO_LIMIT, "each needs its columns");
+    return (size_t)rule * PHASES + phase;
+}
+
+/* The rule's fix takes so much of the host's time away, before or in this call. */
+ALWAYS_INLINE void fix_removes(const struct event *event, enum rule_number rule, uint64_t ns)
+{
+    enum phase phase = phase_of(event, rule);
+    replay_remove_time(&event->process->replay, scenario_of(rule, phase), ns);
+    event->process->removed_ns[rule][phase] += ns;
+    event->process->lull.removed_ns += event->role == ROLE_BUILD ? 0 : ns;
+}
+
+ALWAYS_INLINE void fix_edits(const struct event *event, enum rule_number rule, struct edit edit)
+{
+    enum phase phase = phase_of(event, rule);
+    replay_edit(&event->process->replay, scenario_of(rule, phase), edit);
+    event->process->removed_ns[rule][phase] += edit.takes_no_time ? event_ns(event) : 0;
+}
+
+/* For an event with `ends_halt`. */
+static inline void fix_removes_halt(const struct event *event, enum rule_number rule)
+{
+    replay_remove_waits(&event->process->replay, scenario_of(rule, event->phase));
+}
+
+/* Takes all the sightings of `part`. */
+void sightings_merge(struct sighting_book *whole, struct sighting_book *part);
+
+/* With thousands of kernels, each launch's sighting is out of the cache. This fetches several. */
 #define PREFETCHED_CALLS 32
-void claims_prefetch(const struct claim_book *book, const struct operation *const *calls,
-                     size_t count);
+void sightings_prefetch(const struct sighting_book *book, const struct operation *const *calls,
+                        size_t count);
 
-/* The one for the event's thread. */
-struct claim *claim_at(const struct event *event, enum rule_number rule, uint64_t key,
-                       struct spot spot);
+/* The one for the event's process and phase, which is noted to reach up to the event. */
+struct sighting *sighting_at(const struct event *event, enum rule_number rule, uint64_t key,
+                             struct spot spot);
 
-/* Adds to a claim, for what happened between two instants. */
-void claim_add(struct claim *claim, uint64_t from_ns, uint64_t to_ns, struct amounts amounts);
-
-/* The same for the host's time up to the event's end, which saves nothing while the device works.
- */
-void claim_add_host(struct claim *claim, const struct event *event, struct amounts amounts);
-
-/* Claims the sums of all of a process's threads against one function. */
-struct claim *claim_total(struct sweep *sweep, struct process_state *process, enum rule_number rule,
-                          uint64_t key, const struct total *total, struct amounts amounts);
+/* One for all of a process's time, with a saving that is the sum of its threads'. */
+struct sighting *sighting_process(struct sweep *sweep, struct process_state *process,
+                                  enum rule_number rule, uint64_t key, const char *place,
+                                  struct amounts amounts, uint64_t saving_ns);
 
 /* The function of this role that took longest, and so includes its driver's time; or null. */
 const struct total *totals_largest(const struct totals *totals, enum role role);

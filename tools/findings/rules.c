@@ -1,19 +1,24 @@
-/* The table of rules, and how their claims become findings. */
+/* The table of rules, and how their sightings become findings. */
 #include "tools/findings/rules.h"
 
 #include <stdlib.h>
 
+#include "tools/base/intervals.h"
 #include "tools/base/messages.h"
-#include "tools/findings/weigh.h"
+#include "tools/findings/places.h"
 #include "tools/input/recorded.h"
-#include "tools/symbols/sources.h"
 
 #define LEAST_NS MILLISECOND
+
+/* Of all the recorded time. */
+#define LEAST_PERCENT_OUTSIDE 10
 
 const struct rule *const rules[RULE_COUNT] = {
     [SMALL_COPIES] = &rule_small_copies,
     [ALLOCATION_CHURN] = &rule_allocation_churn,
     [SYNC_PER_LAUNCH] = &rule_sync_per_launch,
+    [READ_BACK] = &rule_read_back,
+    [START_UP] = &rule_start_up,
     [LAUNCH_BOUND] = &rule_launch_bound,
     [REPEATED_BUILD] = &rule_repeated_build,
     [PAGEABLE_COPY] = &rule_pageable_copy,
@@ -26,86 +31,167 @@ const struct rule *const rules[RULE_COUNT] = {
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int by_finding(const struct claim *a, const struct claim *b)
+static int by_finding(const struct sighting *a, const struct sighting *b)
 {
-    return a->rule != b->rule ? ORDER(a->rule, b->rule) : ORDER(a->key, b->key);
+    return a->rule != b->rule     ? ORDER(a->rule, b->rule)
+           : a->phase != b->phase ? ORDER(a->phase, b->phase)
+                                  : ORDER(a->key, b->key);
 }
 
-static int by_finding_and_thread(const void *one, const void *other)
+static int by_finding_and_process(const void *one, const void *other)
 {
-    const struct claim *a = *(struct claim *const *)one;
-    const struct claim *b = *(struct claim *const *)other;
-    return by_finding(a, b)       ? by_finding(a, b)
-           : a->trace != b->trace ? ORDER(a->trace, b->trace)
-                                  : ORDER(a->thread, b->thread);
+    const struct sighting *a = *(struct sighting *const *)one;
+    const struct sighting *b = *(struct sighting *const *)other;
+    return by_finding(a, b) ? by_finding(a, b) : ORDER(a->trace, b->trace);
 }
 
 static int by_saving(const void *one, const void *other)
 {
     const struct finding *a = one;
     const struct finding *b = other;
-    return a->saving_ns.number != b->saving_ns.number
-               ? ORDER(b->saving_ns.number, a->saving_ns.number)
-               : strcmp(a->evidence, b->evidence);
-}
-
-static void judge(struct claims claims, uint64_t whole_ns, struct vector *findings)
-{
-    const struct rule *rule = rules[claims.items[0]->rule];
-    struct weight weight = claims_weigh(claims);
-    uint64_t weighed_ns = rule->weighs_time_involved ? weight.involved_ns : weight.saving_ns;
-    if (weight.sum.count < rule->least_count ||
-        (rule->least_percent &&
-         weighed_ns < GREATER(whole_ns / 100 * rule->least_percent, LEAST_NS)))
-        return;
-    OUT_STRING(where, 1024);
-    OUT_STRING(evidence, 1024);
-    rule->describe(&evidence, &weight.sum, claims_locate(&where, claims));
-    struct finding finding = {rule->name, cell_number(LESSER(weight.saving_ns, whole_ns)),
-                              text_keep(out_string(&where)), text_keep(out_string(&evidence)),
-                              rule->advice};
-    must(vector_append(findings, &finding, sizeof(finding)));
-}
-
-/* On one thread no two rules claim the same time, but on several they can. */
-static void share_out(struct finding *findings, size_t count, uint64_t whole_ns)
-{
-    for (size_t i = 0; i < count; i++) {
-        findings[i].saving_ns.number = LESSER(findings[i].saving_ns.number, whole_ns);
-        whole_ns -= findings[i].saving_ns.number;
-    }
+    bool is_a_later = a->is_outside_steady_state || !a->saving_ns;
+    bool is_b_later = b->is_outside_steady_state || !b->saving_ns;
+    return is_a_later != is_b_later       ? ORDER(is_a_later, is_b_later)
+           : a->saving_ns != b->saving_ns ? ORDER(b->saving_ns, a->saving_ns)
+                                          : strcmp(a->evidence, b->evidence);
 }
 
 struct findings_result {
-    struct claim_book book;
+    struct sighting_book book;
+    struct intervals steady_states;
+    uint64_t steady_ns;
+    uint64_t whole_ns;
+    uint64_t replay_error_ns;
     struct vector findings;
 };
 
+/* Frees them. */
+static uint64_t union_ns(struct intervals *intervals, const struct recorded *recorded)
+{
+    struct recorded_clock clock = {.recorded = recorded};
+    uint64_t ns = 0;
+    intervals_settle(intervals, UINT64_MAX);
+    VECTOR_EACH (struct pair, joined, intervals->settled) {
+        uint64_t start_ns = recorded_until(&clock, joined->key);
+        ns += recorded_until(&clock, joined->value) - start_ns;
+    }
+    intervals_free(intervals);
+    return ns;
+}
+
+/* Processes side by side save less than their sum. Each has a period, from first to last. */
+static struct pair union_and_sum_of_periods(struct sightings sightings)
+{
+    struct intervals periods = {0};
+    uint64_t sum_ns = 0;
+    struct pair period = {NEVER, 0};
+    for (size_t i = 0; i < sightings.count; i++) {
+        const struct sighting *sighting = sightings.items[i];
+        period = (struct pair){LESSER(period.key, sighting->first_ns),
+                               GREATER(period.value, sighting->last_ns)};
+        if (i + 1 < sightings.count && sightings.items[i + 1]->trace == sighting->trace)
+            continue;
+        sum_ns += less_or_zero(period.value, period.key);
+        intervals_add(&periods, period.key, period.value);
+        period = (struct pair){NEVER, 0};
+    }
+    return (struct pair){union_ns(&periods, &(struct recorded){0}), sum_ns};
+}
+
+static void judge(struct findings_result *result, struct sightings sightings)
+{
+    const struct rule *rule = rules[sightings.items[0]->rule];
+    bool is_outside = sightings.items[0]->phase == OUTSIDE_STEADY_STATE;
+    struct amounts sum = {0};
+    uint64_t savings_ns[EXTREMES] = {0};
+    for (size_t i = 0; i < sightings.count; i++) {
+        amounts_add(&sum, sightings.items[i]->amounts);
+        for (size_t extreme = 0; extreme < EXTREMES; extreme++)
+            savings_ns[extreme] += sightings.items[i]->savings_ns[extreme];
+    }
+    struct pair periods = union_and_sum_of_periods(sightings);
+    uint64_t most_ns =
+        LESSER(share_of(savings_ns[LITTLE_WORK], periods.key, periods.value), result->whole_ns);
+    uint64_t least_ns =
+        LESSER(share_of(savings_ns[MUCH_WORK], periods.key, periods.value), most_ns);
+    uint64_t weighed_ns = rule->weighs_time_involved
+                              ? share_of(sum.involved_ns, periods.key, periods.value)
+                              : most_ns;
+    uint64_t needed_ns = is_outside ? result->whole_ns / 100 * LEAST_PERCENT_OUTSIDE
+                                    : result->steady_ns / 100 * rule->least_percent;
+    if (sum.count < rule->least_count ||
+        (rule->least_percent && weighed_ns < GREATER(needed_ns, LEAST_NS)))
+        return;
+    OUT_STRING(where, 1024);
+    OUT_STRING(evidence, 1024);
+    out_text(&evidence, is_outside ? "outside the steady state, " : "");
+    rule->describe(&evidence, &sum, sightings_locate(&where, sightings));
+    *VECTOR_ADD(result->findings, struct finding) =
+        (struct finding){rule->name,
+                         most_ns,
+                         least_ns,
+                         text_keep(out_string(&where)),
+                         text_keep(out_string(&evidence)),
+                         rule->advice,
+                         is_outside};
+}
+
+/* If the device would work through the host's gaps but for a wait, then that is the thing to fix.
+ */
+static void drop_explained_idling(struct vector *findings)
+{
+    struct finding *idle = NULL;
+    uint64_t by_waits_ns = 0;
+    VECTOR_EACH (struct finding, finding, *findings) {
+        if (finding->rule == rule_device_idle.name)
+            idle = finding;
+        else if ((finding->rule == rule_read_back.name ||
+                  finding->rule == rule_sync_per_launch.name) &&
+                 !finding->is_outside_steady_state)
+            by_waits_ns = GREATER(by_waits_ns, finding->saving_ns);
+    }
+    if (idle && by_waits_ns >= idle->saving_ns / 5 * 4) {
+        findings->size -= sizeof(*idle);
+        *idle = *(struct finding *)(findings->data + findings->size);
+    }
+}
+
 static void merge(const struct task *task, void *whole)
 {
+    struct findings_result *result = whole;
     struct sweep *sweep = task->state;
+    for (size_t i = 0; i < task->part->traces.count; i++) {
+        const struct traced_process *process = &task->part->processes[i];
+        if (process->steady_steps)
+            intervals_add(&result->steady_states, process->steady_start_ns, process->steady_end_ns);
+        else if (sweep->processes[i].launches)
+            intervals_add(&result->steady_states, process->offset_ns, process->end_ns);
+    }
     sweep_end(task);
-    claims_merge(&((struct findings_result *)whole)->book, &sweep->book);
+    sightings_merge(&result->book, &sweep->book);
+    result->replay_error_ns = GREATER(result->replay_error_ns, sweep->replay_error_ns);
 }
 
 static void finish(const struct analysis *analysis, void *whole)
 {
     struct findings_result *result = whole;
-    uint64_t whole_ns = analysis->recorded.total_ns;
-    struct claim **claims = VECTOR_ITEMS(result->book.claims.items, struct claim *);
-    size_t count = set_count(&result->book.claims);
+    result->whole_ns = analysis->recorded.total_ns;
+    result->steady_ns = union_ns(&result->steady_states, &analysis->recorded);
+    result->steady_ns = result->steady_ns ? result->steady_ns : result->whole_ns;
+    struct sighting **sightings = VECTOR_ITEMS(result->book.sightings.items, struct sighting *);
+    size_t count = set_count(&result->book.sightings);
     if (count)
-        qsort(claims, count, sizeof(struct claim *), by_finding_and_thread);
+        qsort(sightings, count, sizeof(struct sighting *), by_finding_and_process);
     for (size_t first = 0, next = 0; first < count; first = next) {
-        while (next < count && by_finding(claims[first], claims[next]) == 0)
+        while (next < count && by_finding(sightings[first], sightings[next]) == 0)
             next++;
-        judge((struct claims){claims + first, next - first}, whole_ns, &result->findings);
+        judge(result, (struct sightings){sightings + first, next - first});
     }
-    set_free(&result->book.claims);
+    set_free(&result->book.sightings);
+    drop_explained_idling(&result->findings);
     size_t found = VECTOR_COUNT(result->findings, struct finding);
     if (found)
         qsort(result->findings.data, found, sizeof(struct finding), by_saving);
-    share_out(VECTOR_ITEMS(result->findings, struct finding), found, whole_ns);
 }
 
 static void release(void *whole)
@@ -113,7 +199,7 @@ static void release(void *whole)
     vector_free(&((struct findings_result *)whole)->findings);
 }
 
-const struct analyzer findings_analyzer = {NEEDS_OUTER_CALLS | NEEDS_SCOPES,
+const struct analyzer findings_analyzer = {NEEDS_OUTER_CALLS | NEEDS_SCOPES | NEEDS_LOOP,
                                            GROUP_RANKS,
                                            sizeof(struct sweep),
                                            sizeof(struct findings_result),
@@ -126,4 +212,10 @@ const struct analyzer findings_analyzer = {NEEDS_OUTER_CALLS | NEEDS_SCOPES,
 const struct vector *findings_in(const struct analysis *analysis)
 {
     return &((struct findings_result *)analysis_result(analysis, &findings_analyzer))->findings;
+}
+
+uint64_t findings_replay_error_ns(const struct analysis *analysis)
+{
+    return ((struct findings_result *)analysis_result(analysis, &findings_analyzer))
+        ->replay_error_ns;
 }

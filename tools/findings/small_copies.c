@@ -6,12 +6,16 @@
 /* Copies further apart than this had to wait for their data. */
 #define PAUSE_NS (10 * MILLISECOND)
 
+/* A longer wait for each was for something else. */
+#define SLOWEST_COPY_NS (30 * MICROSECOND)
+
 struct copy_run {
     uint64_t length;
+    uint64_t awaited; /* of those */
     uint64_t stream;
     uint64_t end_ns;
     struct amounts held; /* until the run is long enough */
-    struct claim *claim;
+    struct sighting *sighting;
 };
 
 struct copy_runs {
@@ -21,39 +25,50 @@ struct copy_runs {
 
 static void see_copy(const struct event *event, struct copy_runs *runs)
 {
-    struct copy_run *run = runs->last = &runs->each[event->direction % DIRECTION_COUNT];
-    if (run->stream != event->stream || event->start_ns > run->end_ns + PAUSE_NS)
-        *run = (struct copy_run){.stream = event->stream};
+    const struct operation *call = event->call;
+    struct copy_run *run = runs->last = &runs->each[call->direction % DIRECTION_COUNT];
+    if (run->stream != call->stream || event->start_ns > run->end_ns + PAUSE_NS)
+        *run = (struct copy_run){.stream = call->stream};
     run->end_ns = event->end_ns;
-    /* The first copy stays, and with it any wait for earlier work. */
+    /* The first copy stays, and with it any wait for earlier work. Of the rest only the bytes do.
+     */
     uint64_t call_ns = run->length++ ? event_ns(event) : 0;
-    amounts_add(&run->held, (struct amounts){1, event->bytes, call_ns,
-                                             less_or_zero(call_ns, event->bytes / BYTES_PER_NS),
-                                             run->length == 1});
+    if (call_ns) {
+        double bytes_ns = (double)call->bytes / BYTES_PER_NS;
+        double work_ns = (double)(call->span_count ? call->device_ns : event->blocks ? call_ns : 0);
+        fix_edits(event, SMALL_COPIES,
+                  (struct edit){true, true, work_ns > bytes_ns ? 1 - bytes_ns / work_ns : 0});
+    }
+    amounts_add(&run->held, (struct amounts){1, call->bytes, call_ns, call_ns, run->length == 1});
     if (run->length < LEAST_RUN)
         return;
-    run->claim = claim_at(event, SMALL_COPIES, 0, spot_of(event->call));
-    claim_add_host(run->claim, event, run->held);
+    run->sighting = sighting_at(event, SMALL_COPIES, 0, spot_of(call));
+    amounts_add(&run->sighting->amounts, run->held);
     run->held = (struct amounts){0};
 }
 
-/* With no launch to wait for, a wait after the copies is their cost too. */
+/* A wait for each copy goes with it. Without device times, it also holds what they took to start.
+ */
 static void see_wait(const struct event *event, struct copy_run *run)
 {
-    if (!run || !run->claim || event->is_in_vain || event->process->pending_count)
+    if (!run || !run->sighting || event->is_in_vain)
         return;
-    uint64_t waited_ns = LESSER(event_ns(event), run->length * 20 * MICROSECOND);
-    claim_add(
-        run->claim, event->start_ns, event->end_ns,
-        (struct amounts){.involved_ns = waited_ns, .saving_ns = event_exposed(event, waited_ns)});
+    uint64_t ns = event_ns(event);
+    uint64_t copies = run->length - run->awaited;
+    run->awaited = run->length;
+    if (ns > copies * SLOWEST_COPY_NS)
+        return;
+    fix_edits(event, SMALL_COPIES, (struct edit){.takes_no_time = true});
+    amounts_add(&run->sighting->amounts, (struct amounts){0, 0, ns, ns, 0});
 }
 
-static void see(const struct event *event, void *of_thread, void *of_process)
+static void see(const struct event *event, void *of_lane, void *of_process)
 {
-    struct copy_runs *runs = of_thread;
+    struct copy_runs *runs = of_lane;
     if (event->role == ROLE_WAIT)
         see_wait(event, runs->last);
-    else if (event->role == ROLE_COPY && event->bytes && event->bytes <= SMALL_COPY_BYTES)
+    else if (event->role == ROLE_COPY && event->call->bytes &&
+             event->call->bytes <= SMALL_COPY_BYTES)
         see_copy(event, runs);
     else if (runs->last)
         *runs = (struct copy_runs){0};
@@ -72,13 +87,14 @@ static void see_totals(struct sweep *sweep, struct process_state *process,
         return;
     uint64_t spare_ns = (copies->sized - runs) * total_percentile(copies, 50).number;
     spare_ns = less_or_zero(LESSER(spare_ns, copies->total_ns), copies->bytes / BYTES_PER_NS);
-    claim_total(sweep, process, SMALL_COPIES, 0, copies,
-                (struct amounts){copies->sized, copies->bytes, copies->total_ns, spare_ns, runs});
+    sighting_process(sweep, process, SMALL_COPIES, 0, copies->name,
+                     (struct amounts){copies->sized, copies->bytes, copies->total_ns, 0, runs},
+                     spare_ns);
 }
 
-static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
+static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)
 {
-    out_format(out, "%s copies of %s on average take %s, and could be %s",
+    out_format(out, "%s copies of %s on average take %s; they could be merged into %s",
                readable_count(sum->count).text, readable_bytes(sum->bytes / sum->count).text,
                readable_time(sum->involved_ns).text, readable_count(sum->other).text);
 }
@@ -88,7 +104,7 @@ const struct rule rule_small_copies = {
     .advice = "Gather the data in one buffer and copy it in one call.",
     .goes_by = GOES_BY(LAUNCH),
     .roles = ROLES_OF_WORK | ROLE(WAIT),
-    .thread_size = sizeof(struct copy_runs),
+    .lane_size = sizeof(struct copy_runs),
     .see = see,
     .see_totals = see_totals,
     .least_count = 64,

@@ -19,11 +19,38 @@ void *state_new(size_t size)
 
 static void start_process(struct process_state *process, const struct traced_process *traced)
 {
+    process->traced = traced;
     process->trace = traced->trace;
     process->has_cpu_device = has_cpu_device(traced->trace);
-    process->offset_ns = traced->offset_ns;
+    /* A processor has to wake threads. */
+    replay_open(&process->replay, (process->has_cpu_device ? 25 : 10) * MICROSECOND,
+                traced->steady_steps
+                    ? (traced->steady_end_ns - traced->steady_start_ns) / traced->steady_steps
+                    : 0);
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
         process->of_rule[rule] = state_new(rules[rule]->process_size);
+}
+
+static void share_savings(struct process_state *process)
+{
+    uint64_t sighted_ns[RULE_COUNT][PHASES] = {0};
+    for (struct sighting *sighting = process->sightings; sighting; sighting = sighting->next)
+        sighted_ns[sighting->rule][sighting->phase] += sighting->amounts.removed_ns;
+    for (struct sighting *sighting = process->sightings; sighting; sighting = sighting->next) {
+        if (rules[sighting->rule]->goes_by & process->trace->narrowed) {
+            sighting->amounts = (struct amounts){0};
+            continue;
+        }
+        uint64_t removed_ns = GREATER(sighted_ns[sighting->rule][sighting->phase],
+                                      process->removed_ns[sighting->rule][sighting->phase]);
+        for (enum extreme extreme = 0; extreme < EXTREMES; extreme++) {
+            uint64_t saving_ns = replay_saving_ns(
+                &process->replay, scenario_of(sighting->rule, sighting->phase), extreme);
+            sighting->savings_ns[extreme] =
+                sighting->estimated_ns +
+                share_of(saving_ns, sighting->amounts.removed_ns, GREATER(removed_ns, 1));
+        }
+    }
 }
 
 static void end_process(struct sweep *sweep, struct process_state *process)
@@ -34,15 +61,15 @@ static void end_process(struct sweep *sweep, struct process_state *process)
         must(totals_merge(&totals, process->trace, 1));
     for (size_t rule = 0; rule < RULE_COUNT; rule++) {
         if (rules[rule]->finish)
-            rules[rule]->finish(process, process->of_rule[rule]);
+            rules[rule]->finish(sweep, process, process->of_rule[rule]);
         if (rules[rule]->see_totals && lacks_rows)
             rules[rule]->see_totals(sweep, process, &totals);
         free(process->of_rule[rule]);
     }
-    for (struct claim *claim = process->claims; claim; claim = claim->next)
-        if (rules[claim->rule]->goes_by & process->trace->narrowed)
-            claim->amounts = (struct amounts){0};
     totals_free(&totals);
+    replay_restart(&process->replay);
+    share_savings(process);
+    sweep->replay_error_ns = GREATER(sweep->replay_error_ns, replay_error_ns(&process->replay));
 }
 
 void sweep_start(const struct task *task)
@@ -59,10 +86,10 @@ void sweep_start(const struct task *task)
 void sweep_end(const struct task *task)
 {
     struct sweep *sweep = task->state;
-    threads_end(sweep);
+    lanes_end(sweep);
     for (size_t i = 0; i < task->part->traces.count; i++)
         end_process(sweep, &sweep->processes[i]);
     free(sweep->processes);
-    vector_free(&sweep->threads);
+    vector_free(&sweep->lanes);
     vector_free(&sweep->device_ends_ns);
 }

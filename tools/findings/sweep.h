@@ -2,11 +2,31 @@
 #pragma once
 
 #include "dump/read/totals.h"
+#include "tools/replay/replay.h"
 #include "tools/stream/analysis.h"
 
-#define RULE_COUNT 11
-#define PENDING_STREAMS 16
 #define NEVER UINT64_MAX
+
+enum rule_number {
+    SMALL_COPIES,
+    ALLOCATION_CHURN,
+    SYNC_PER_LAUNCH,
+    READ_BACK,
+    REPEATED_BUILD,
+    PAGEABLE_COPY,
+    POLLING,
+    THROTTLING,
+    FAILED_CALLS,
+    LEAK,
+    START_UP,
+    /* These two come last, because they leave out the host's time that the others remove. */
+    LAUNCH_BOUND,
+    DEVICE_IDLE,
+    RULE_COUNT
+};
+
+/* A rule has a scenario for each. A process without a steady state has only the first. */
+enum phase { IN_STEADY_STATE, OUTSIDE_STEADY_STATE, PHASES };
 
 /* A call that failed has this role, whatever its function. */
 #define ROLE_FAILURE ROLE_COUNT
@@ -20,96 +40,109 @@ struct spot {
     uint32_t range;  /* the innermost one's label plus one, or 0 */
     uint32_t kernel; /* or 0 */
     uint32_t after;  /* the kernel that it waits for, or 0 */
+    uint32_t during; /* as `range`, for the time before the call */
 };
 
 /* A call that has a role. */
 struct event {
     struct sweep *sweep;
     struct process_state *process;
-    struct thread_state *thread;
+    struct lane_state *lane;
     const struct operation *call;
     enum role role;
-    enum direction direction;
+    enum phase phase;
     uint64_t start_ns;
     uint64_t end_ns;
-    uint64_t bytes;
-    uint32_t device; /* NO_ORDINAL if it has none */
-    uint32_t stream; /* the same */
-    bool has_span;
-    bool blocks;     /* a wait, or a copy that was one */
-    bool is_in_vain; /* a wait for what the thread had just waited for */
-    uint64_t span_start_ns;
-    uint64_t span_ns;
-    uint64_t hidden_ns; /* of the call, behind long work that was queued before it */
+    bool blocks;
+    bool is_in_vain; /* a wait for what the lane had just waited for */
+    bool spins;      /* a query that follows another without a rest */
+    bool ends_halt;  /* it is the first work after the lane's `halt`, other than a read */
 };
 
-/* A thread's calls from a launch to the end of the next wait. */
-struct stretch {
-    uint64_t launches;
-    uint64_t timed; /* of those */
-    uint64_t start_ns;
-    uint64_t busy_ns;     /* the sum of its spans */
-    struct claim *claims; /* those that wait for its end */
+/* What a lane did to wait for its launches, until it gave the device new work. */
+struct halt {
+    uint64_t launches; /* that it waited for, leaving their streams empty */
+    uint64_t blocked_ns;
+    uint64_t reads; /* copies to the host */
+    uint64_t read_bytes;
+    bool is_hidden; /* it waited for the sake of an upload or a free */
+    struct spot place;
 };
 
-struct thread_state {
-    uint32_t serial;
+struct lane_state {
     uint64_t window;
-    struct stretch stretch;
     uint64_t last_end_ns;
-    uint64_t setup_ns;  /* in calls without a role since its last other call */
-    bool has_just_read; /* its last work was a copy to the host */
+    enum role last_role;
+    uint32_t last_kernel;
+    bool has_uploaded;  /* as its last work */
+    bool keeps_halting; /* it has launched nothing since a hidden wait */
+    struct spot last_read;
+    struct halt halt;
     struct last_wait {
         uint64_t stream, device, asked;
     } last_wait;
+    struct filling_range {
+        uint64_t since_ns; /* the process's `active_ns` when it closed */
+        uint64_t ns;       /* of it after that */
+        uint32_t range;
+    } filling_range;
     void *of_rule[RULE_COUNT];
 };
 
 struct process_state {
+    const struct traced_process *traced;
     const struct trace *trace;
-    uint64_t offset_ns; /* of its origin */
     bool has_cpu_device;
     uint64_t window; /* a number that changes when recording has been off */
     uint64_t window_end_ns;
     uint64_t works;
     uint64_t launches;
-    uint64_t asked;            /* calls that may have put something in a stream */
-    uint64_t other_ns;         /* in calls without a role, */
-    uint64_t longest_other_ns; /* of which this is the longest since the last work */
-    const char *longest_other;
-    uint64_t claimed_ns; /* by all rules */
-    struct pending_launches {
-        uint64_t stream, device, launches;
-    } pending[PENDING_STREAMS]; /* launches that nobody has waited for */
-    size_t pending_count;
-    bool has_untimed;      /* among those */
-    uint64_t spans_end_ns; /* when all timed work is done */
-    struct cover {
-        uint64_t from_ns, to_ns, device;
-    } cover; /* the latest long work, of any thread and stream */
-    uint32_t
-        device; /* in the part, that of the last of it, which other processes may share; or 0 */
-    struct claim *claims;
+    uint64_t asked;  /* calls that may have put something in a stream */
+    bool is_timed;   /* its last launch has a device time */
+    uint32_t device; /* in the part, that of its last span, which others may share; or 0 */
+
+    /* Since it last gave a device work or waited for one. */
+    uint64_t active_ns;
+    struct lull {
+        uint64_t removed_ns; /* by any rule */
+        uint64_t calls_ns;
+        uint64_t build_ns;
+        uint64_t longest_ns;
+        const char *longest; /* function */
+    } lull;
+
+    uint64_t removed_ns[RULE_COUNT][PHASES];
+    struct sighting *sightings;
     void *of_rule[RULE_COUNT];
+    struct replay replay;
 };
 
-struct claim_book {
-    struct set claims;
+struct sighting_book {
+    struct set sightings;
     size_t counts[RULE_COUNT];
 };
 
 struct sweep {
     struct process_state *processes;
-    struct vector threads; /* pointers, or null */
-    size_t thread_count;
+    struct vector lanes; /* pointers, or null */
+    size_t lane_count;
     struct vector device_ends_ns; /* by the part's devices: when all timed work is done */
-    struct claim_book book;
+    struct sighting_book book;
+    uint64_t replay_error_ns;
     uint32_t listeners[ROLE_FAILURE + 1]; /* for each role, a mask of rules */
 };
 
 ALWAYS_INLINE struct spot spot_of(const struct operation *call)
 {
-    return (struct spot){call->function->name, call->stack, call->range, call->kernel, 0};
+    return (struct spot){call->function->name, call->stack, call->range, call->kernel, 0, 0};
+}
+
+ALWAYS_INLINE enum phase phase_at(const struct traced_process *process, uint64_t time_ns)
+{
+    return process->steady_steps &&
+                   (time_ns < process->steady_start_ns || time_ns >= process->steady_end_ns)
+               ? OUTSIDE_STEADY_STATE
+               : IN_STEADY_STATE;
 }
 
 /* Tells a process's kernels apart, and its functions that name none. */
@@ -139,20 +172,13 @@ static inline uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole)
     return part >= whole ? value : (uint64_t)((uint128)value * part / whole);
 }
 
-/* The part of a saving in this call that long work on the device does not hide. */
-static inline uint64_t event_exposed(const struct event *event, uint64_t ns)
-{
-    return share_of(ns, event_ns(event) - event->hidden_ns, event_ns(event));
-}
-
-/* An analyzer's steps. The last leaves the claims in the sweep's book. */
+/* An analyzer's steps. The last leaves the sightings in the sweep's book, with their savings. */
 void sweep_start(const struct task *task);
 bool sweep_see(const struct task *task, const struct batch *batch);
 void sweep_end(const struct task *task);
 
 /* Their parts. */
 void *state_new(size_t size); /* null for size 0 */
-void threads_end(struct sweep *sweep);
-void pending_judge(struct event *event);
-void pending_update(const struct event *event);
-void stretch_end(struct thread_state *thread, uint64_t end_ns, uint64_t waited_ns);
+void lanes_end(struct sweep *sweep);
+void halt_judge(struct event *event);
+void halt_update(const struct event *event, uint64_t drained);

@@ -12,8 +12,9 @@ void findings_write(struct out *out, const struct vector *findings, size_t count
         out_style(out, STYLE_BOLD);
         out_text(out, finding->rule);
         out_style(out, STYLE_PLAIN);
-        if (finding->saving_ns.number)
-            out_format(out, " (saves about %s)", readable_time(finding->saving_ns.number).text);
+        if (finding->saving_ns)
+            out_format(out, " (saves %s %s)", finding_is_upper_bound(finding) ? "up to" : "about",
+                       readable_time(finding->saving_ns).text);
         out_text(out, " at ");
         out_printable(out, finding->where);
         out_text(out, ": ");

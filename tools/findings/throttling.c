@@ -3,7 +3,7 @@
 #include "tools/findings/rule.h"
 #include "tools/sample/samples.h"
 
-#define SHAPE_LIMIT 4096 /* past it, all are judged and begin anew */
+#define SHAPE_LIMIT 4096 /* past it, all begin anew */
 #define STEP_LIMIT 65536
 #define LEAST_AT_FULL_CLOCK 3
 
@@ -20,11 +20,10 @@ struct shape {
     uint64_t full_mhz; /* the highest that it has run at */
     uint64_t full_count;
     uint64_t full_ns;
-    struct claim *claim;
-    struct amounts
-        slow; /* `saving_ns` is what the clock explains, and `other` the time at full clock */
-    uint64_t first_ns;
-    uint64_t last_ns;
+    uint64_t slow_ns; /* of the launches at lower clocks, as are the rest */
+    uint64_t expected_ns;
+    uint64_t explained_ns; /* by the clock */
+    uint64_t removed_ns;
 };
 
 #define DEVICES 64
@@ -69,76 +68,68 @@ static uint64_t clock_at(struct clocks *clocks, const struct event *event, uint6
     }
     const struct clock_change *steps = VECTOR_ITEMS(clocks->steps, struct clock_change);
     for (; clocks->next < VECTOR_COUNT(clocks->steps, struct clock_change) &&
-           steps[clocks->next].time_ns + event->process->offset_ns <= time_ns;
+           steps[clocks->next].time_ns + event->process->traced->offset_ns <= time_ns;
          clocks->next++)
         clocks->mhz[steps[clocks->next].device] = steps[clocks->next].mhz;
-    return event->device < DEVICES ? clocks->mhz[event->device] : 0;
+    return event->call->device < DEVICES ? clocks->mhz[event->call->device] : 0;
 }
 
 /* A kernel that is bound by memory does not slow with the clock, and other causes slow one more. */
-static void judge(struct shape *shape)
-{
-    struct amounts slow = shape->slow;
-    uint64_t lost_ns = less_or_zero(slow.involved_ns, slow.other);
-    slow.saving_ns = LESSER(slow.saving_ns, lost_ns);
-    if (shape->claim && lost_ns >= slow.other / 20)
-        claim_add(shape->claim, shape->first_ns, shape->last_ns, slow);
-}
-
-static void judge_all(struct set *shapes)
-{
-    SET_EACH (struct shape, shape, *shapes)
-        judge(shape);
-    set_free(shapes);
-}
-
 static void see_slow(const struct event *event, struct shape *shape, uint64_t mhz)
 {
-    if (!shape->claim) {
-        shape->claim = claim_at(event, THROTTLING, 0, spot_of(event->call));
-        shape->first_ns = event->span_start_ns;
-    }
-    shape->last_ns = event->span_start_ns + event->span_ns;
-    int64_t *seen = shape->claim->values;
+    uint64_t ns = event->call->device_ns;
+    uint64_t full_ns = shape->full_ns / shape->full_count;
+    shape->slow_ns += ns;
+    shape->expected_ns += full_ns;
+    shape->explained_ns += share_of(ns, shape->full_mhz - mhz, shape->full_mhz);
+    uint64_t lost_ns = less_or_zero(shape->slow_ns, shape->expected_ns);
+    if (!ns || lost_ns < shape->expected_ns / 20)
+        return;
+    uint64_t removed_ns =
+        LESSER(ns, less_or_zero(LESSER(lost_ns, shape->explained_ns), shape->removed_ns));
+    shape->removed_ns += removed_ns;
+    fix_edits(event, THROTTLING, (struct edit){.work_saved = (double)removed_ns / (double)ns});
+    struct sighting *sighting = sighting_at(event, THROTTLING, 0, spot_of(event->call));
+    sighting->last_ns = GREATER(sighting->last_ns, event->call->spans->start_ns + ns);
+    int64_t *seen = sighting->values;
     seen[0] = GREATER(seen[0], (int64_t)shape->full_mhz);
     seen[1] = seen[1] ? LESSER(seen[1], (int64_t)mhz) : (int64_t)mhz;
-    uint64_t explained_ns = share_of(event->span_ns, shape->full_mhz - mhz, shape->full_mhz);
-    amounts_add(&shape->slow, (struct amounts){1, 0, event->span_ns, explained_ns,
-                                               shape->full_ns / shape->full_count});
+    amounts_add(&sighting->amounts, (struct amounts){1, 0, ns, removed_ns, full_ns});
 }
 
-static void see(const struct event *event, void *of_thread, void *of_process)
+static void see(const struct event *event, void *of_lane, void *of_process)
 {
     struct clocks *clocks = of_process;
     uint64_t mhz =
-        event->has_span ? clock_at(clocks, event, event->span_start_ns + event->span_ns / 2) : 0;
+        event->call->span_count
+            ? clock_at(clocks, event, event->call->spans->start_ns + event->call->device_ns / 2)
+            : 0;
     if (!mhz)
         return;
     if (set_count(&clocks->shapes) > SHAPE_LIMIT)
-        judge_all(&clocks->shapes);
-    struct shape key = {.key = {event_name_number(event), event->device, event->call->shape}};
+        set_free(&clocks->shapes);
+    struct shape key = {.key = {event_name_number(event), event->call->device, event->call->shape}};
     struct shape *shape = set_at(&clocks->shapes, &key, sizeof(key.key), sizeof(key));
     if (mhz > shape->full_mhz + shape->full_mhz / 20) {
-        judge(shape);
         *shape = key;
         shape->full_mhz = mhz;
     }
     if (mhz >= shape->full_mhz - shape->full_mhz / 20) {
         shape->full_count++;
-        shape->full_ns += event->span_ns;
+        shape->full_ns += event->call->device_ns;
     } else if (shape->full_count >= LEAST_AT_FULL_CLOCK) {
         see_slow(event, shape, mhz);
     }
 }
 
-static void finish(struct process_state *process, void *of_process)
+static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
 {
     struct clocks *clocks = of_process;
-    judge_all(&clocks->shapes);
+    set_free(&clocks->shapes);
     vector_free(&clocks->steps);
 }
 
-static void describe(struct out *out, const struct amounts *sum, const struct claim *largest)
+static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)
 {
     out_format(out, "%s launches take %s each, not %s, as the clock falls from %ld to %ld MHz",
                readable_count(sum->count).text, readable_time(sum->involved_ns / sum->count).text,

@@ -29,7 +29,7 @@ function header(run) {
   const busyNs = sum(series.all_devices_ns) / series.device_count;
   const copied = sum(Object.values(series.bytes).map(sum));
   const findings = run.tables.finding;
-  const savingNs = findings ? sum(numbersOf(findings, 'saving_ns')) : 0;
+  const savingNs = findings ? Math.max(...numbersOf(findings, 'saving_ns')) : 0;
   return html('header', {},
     html('h1', {}, run.program),
     html('p', {}, `${started} · ${run.host}${run.has_one_host ? '' : ' and other hosts'}`),
@@ -46,7 +46,7 @@ function header(run) {
           : readable.ns(busyNs)),
       copied > 0 && figure('Copied', readable.bytes(copied), 'in all directions'),
       savingNs > 0 && figure('Could save', readable.ns(savingNs),
-        `about ${shareOfRun(run, savingNs)}`)));
+        `by the largest fix, ${shareOfRun(run, savingNs)}`)));
 }
 
 /**
@@ -90,9 +90,11 @@ function findingsView(run) {
   }
   const [rules, places, evidence, advice] = ['rule', 'where', 'evidence', 'advice']
     .map((name) => columnOf(table, name).map((cell) => String(cell || '')));
+  const leastNs = numbersOf(table, 'least_saving_ns');
   const items = numbersOf(table, 'saving_ns').map((ns, row) => html('li', {},
     html('div', {class: 'saving'}, html('b', {}, ns ? readable.ns(ns) : '–'),
-      ns ? `to save, ${shareOfRun(run, ns)}` : 'no time to save'),
+      ns ? `${leastNs[row] < ns * 2 / 3 ? 'at most ' : ''}to save, ${shareOfRun(run, ns)}`
+        : 'no saving estimated'),
     html('div', {},
       html('h3', {}, html('span', {class: 'rule'}, rules[row]), ' ', code(places[row])),
       html('p', {}, evidence[row]),

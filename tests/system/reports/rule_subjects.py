@@ -1,6 +1,7 @@
 """Reads findings, and makes up programs for the rules to look at."""
 
 import csv
+import json
 
 import made_up
 
@@ -30,17 +31,22 @@ RUNTIMES = {
 NAMES = {api: dict(zip(CATEGORIES, names.split())) for api, names in RUNTIMES.items()}
 FUNCTIONS = {NAMES[api][role]: (api, CATEGORIES[role]) for api in NAMES for role in CATEGORIES}
 FUNCTIONS["clCreateProgramWithSource"] = ("opencl", "build")
+FUNCTIONS["cuLaunchHostFunc"] = ("cuda_driver", "other")
 
 
 def findings(tap, path=".", **options):
     result = tap.acceltap("report", "--by", "finding", "--format", "csv", path, **options)
     assert result.returncode == 0, result.stderr
     rows = list(csv.DictReader(result.stdout.splitlines()))
-    return [row | {"saving_ns": int(row["saving_ns"])} for row in rows]
+    return [row | {key: int(row[key]) for key in ("saving_ns", "least_saving_ns")} for row in rows]
 
 
 def savings(tap, path="."):
     return {row["rule"]: row["saving_ns"] for row in findings(tap, path)}
+
+
+def replay_error_ns(tap, path="."):
+    return json.loads(tap.acceltap("report", "--format", "json", path).stdout)["replay_error_ns"]
 
 
 class Program:

@@ -92,12 +92,12 @@ def test_weights_that_are_uploaded_one_by_one_and_kept_are_no_leak(tap, workspac
     assert saved(tap, model) == {}
 
 
-def test_waits_for_long_kernels_or_for_results_are_in_order(tap):
+def test_waits_for_long_kernels_or_for_large_results_are_in_order(tap):
     def fetching(program):
         for _ in range(2000):
             program.launch(2 * US)
             program.wait()
-            program.copy(4, direction="d2h")
+            program.copy(MIB, direction="d2h")
 
     def long_kernels(program):
         for _ in range(100):
@@ -138,7 +138,7 @@ def test_an_asynchronous_copy_that_blocks(tap, api, timed, is_pinned):
             program.wait()
 
     assert saved(tap, copies, api=api, timed=timed) == (
-        {} if is_pinned else {"pageable-copy": 10 * MS}
+        {} if is_pinned else {"pageable-copy": approx(10 * MS, rel=0.02)}
     )
 
 

@@ -18,6 +18,7 @@ PROGRAMS = {
     "small-copies": (8000, 64),
     "allocation-churn": (100_000, 4096),
     "sync-per-launch": (5000, 1),
+    "read-back": (3000, 1),
     "launch-bound": (50_000, 1),
     "repeated-build": (3, 1),
     "polling": (2, 15_000),
@@ -51,8 +52,13 @@ def test_a_rule_fires_on_the_wasteful_twin_only(tap, wasteful, rule):
         for twin in ("wasteful", "fixed")
     }
     assert rule in found["wasteful"]
-    # Thousands of empty kernels are too short with or without the waits.
-    assert set(found["fixed"]) <= ({"launch-bound"} if rule == "sync-per-launch" else set())
+    # Thousands of empty kernels are too short with or without the waits, and a kernel that runs
+    # beside the host's sleep leaves the device idle for the rest of it.
+    left = {"sync-per-launch": "launch-bound", "read-back": "launch-bound", "device-idle": rule}
+    assert set(found["fixed"]) <= {left.get(rule)}
+    if rule == "device-idle":
+        assert found["wasteful"][rule]["least_saving_ns"] > 0
+        assert found["fixed"][rule]["least_saving_ns"] < found["fixed"][rule]["saving_ns"] / 2
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""How the rules' claims become savings of wall time, with a place and a rank."""
+"""Savings across threads and processes, and the place and rank of a finding."""
 
 import json
 import random
@@ -8,6 +8,7 @@ from pytest import approx
 
 import made_up
 from rule_subjects import FAILED, KIB, MIB, MS, NAMES, RUNTIMES, US, Program, findings, savings
+from rule_subjects import replay_error_ns
 from wastes import (
     churn,
     idle,
@@ -23,22 +24,24 @@ from wastes import (
 @pytest.mark.parametrize("timed", [False, True])
 @pytest.mark.parametrize("part", [small_copies, churn, launch_bound])
 def test_waste_behind_a_running_kernel_saves_nothing(tap, part, timed):
-    assert saved(tap, lambda p: p.launch(50 * MS), part, Program.wait, timed=timed) == {}
+    parts = (lambda p: p.launch(50 * MS), part, Program.wait)
+    assert saved(tap, *parts, api="opencl", timed=timed) == {}
 
 
 @pytest.mark.parametrize("part", [small_copies, churn, sync_per_launch, repeated_build])
 @pytest.mark.parametrize("timed", [False, True])
-@pytest.mark.parametrize("device, is_hidden", [(0, True), (1, False)])
-def test_another_thread_s_kernel_hides_waste_on_its_device(tap, part, timed, device, is_hidden):
+@pytest.mark.parametrize("kernel_ns, is_hidden", [(50 * MS, True), (MS // 2, False)])
+def test_waste_saves_nothing_while_another_thread_takes_longer(
+    tap, part, timed, kernel_ns, is_hidden
+):
     def program(p):
-        p.launch(50 * MS, kernel="long", device=device, stream=2)
-        p.call("wait", 50 * MS, device=device, stream=2)
+        p.launch(kernel_ns, kernel="long", stream=2)
+        p.call("wait", kernel_ns, device=0, stream=2)
         end, p.tid, p.now, p.done = p.now, 8, MS, 0
         part(p)
         p.now = max(p.now, end)
 
-    # A build names no device.
-    assert (saved(tap, program, timed=timed) == {}) == (is_hidden or part is repeated_build)
+    assert (saved(tap, program, api="opencl", timed=timed) == {}) == is_hidden
 
 
 def test_waste_in_a_pipeline_that_keeps_the_device_busy_saves_nothing(tap):
@@ -49,10 +52,10 @@ def test_waste_in_a_pipeline_that_keeps_the_device_busy_saves_nothing(tap):
             p.launch(20 * MS)
             p.call("event_wait", previous - p.now + 5 * US)
             p.now += 2 * MS
-            small_copies(p)
+            churn(p)
         p.wait()
 
-    assert saved(tap, pipeline, timed=True) == {}
+    assert saved(tap, pipeline, api="opencl", timed=True) == {}
 
 
 @pytest.mark.parametrize("side_by_side, ms", [(True, 5), (False, 20)])
@@ -75,16 +78,12 @@ def test_ranks_on_hosts_of_their_own_are_weighed_on_one_time_axis(tap):
     assert savings(tap) == {"device-idle": approx(100 * MS, rel=0.001)}
 
 
-def test_savings_are_ranked_and_together_stay_within_wall_time(tap):
+def test_savings_are_ranked(tap):
     program = Program()
     small_copies(program)
-    program.tid, program.now = 8, 0
-    for _ in range(40):
-        program.allocate(KIB)
-        program.free(KIB)
+    churn(program)
     found = findings(tap, program.write(tap))
     assert [row["rule"] for row in found] == ["allocation-churn", "small-copies"]
-    assert sum(row["saving_ns"] for row in found) <= program.now
 
 
 def test_many_threads_and_places_lose_no_failure(tap):
@@ -116,6 +115,7 @@ def test_a_busy_kernel_among_countless_others_keeps_its_name(tap):
         if kernel > 32_000:
             program.launch(US, "busy")
             program.launch(US, "busy")
+    program.wait()
     assert findings(tap, program.write(tap))[0]["where"].startswith("busy, cudaLaunchKernel")
 
 
@@ -170,6 +170,7 @@ def test_a_stack_without_lines_adds_to_the_place_and_takes_nothing_away(tap):
     program = Program(level="stacks")
     for _ in range(1000):
         program.launch(US, stack=1)
+    program.wait()
     with open(program.write(tap) / "trace.msgpack", "ab") as file:
         file.write(made_up.frame({"kind": "names", "stacks": [[1, "0:1a2b"]]}))
     assert findings(tap)[0]["where"] == "step from 0x1a2b"
@@ -194,7 +195,8 @@ def test_calls_in_any_order_and_of_any_size_save_no_more_than_wall_time(tap, see
         start + ns for calls in program.trace.calls.values() for _, start, ns, *_ in calls
     )
     found = findings(tap, program.write(tap))
-    assert found and sum(row["saving_ns"] for row in found) <= program.now
+    assert found and max(row["saving_ns"] for row in found) <= program.now
+    assert replay_error_ns(tap) <= program.now / 100
 
 
 @pytest.mark.parametrize("timed", [False, True])
@@ -220,6 +222,7 @@ def test_a_name_cannot_steer_the_terminal_or_a_spreadsheet(tap):
     program = Program()
     for _ in range(1000):
         program.launch(US, "=A1\x1b[2J\n")
+    program.wait()
     path = program.write(tap)
     assert findings(tap, path)[0]["where"].startswith("'=A1")
     text = tap.acceltap("report", "--by", "finding", path).stdout

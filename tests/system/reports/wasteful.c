@@ -103,6 +103,17 @@ static void sync_per_launch(void)
     }
 }
 
+/* It reads a loss after each step, and its twin only the last. */
+static void read_back(void)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (int layer = 0; layer < 3; layer++)
+            launch(buffer, 1, size, NULL);
+        if (!is_fixed || i + 1 == count)
+            MUST(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4, data, 0, NULL, NULL));
+    }
+}
+
 static void launch_bound(void)
 {
     for (size_t i = 0; i < (is_fixed ? 1 : count); i++)
@@ -188,6 +199,7 @@ int main(int argument_count, char **arguments)
     } programs[] = {{"small-copies", small_copies},
                     {"allocation-churn", allocation_churn},
                     {"sync-per-launch", sync_per_launch},
+                    {"read-back", read_back},
                     {"launch-bound", launch_bound},
                     {"repeated-build", repeated_build},
                     {"polling", polling},

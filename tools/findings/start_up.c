@@ -1,0 +1,67 @@
+/* start-up: much of the run passes before the steady state begins. */
+#include "tools/findings/rule.h"
+
+#define LEAST_NS (1000 * MILLISECOND)
+#define LEAST_SHARE 4 /* one in so many */
+
+struct start_up {
+    uint64_t first_launch_ns;
+    uint64_t build_ns;
+    uint64_t copy_ns;
+};
+
+static void see(const struct event *event, void *of_lane, void *of_process)
+{
+    struct start_up *start_up = of_process;
+    if (event->start_ns >= event->process->traced->steady_start_ns)
+        return;
+    if (event->role == ROLE_BUILD)
+        start_up->build_ns += event_ns(event);
+    else if (event->role == ROLE_COPY)
+        start_up->copy_ns += less_or_zero(event_ns(event), event->call->waiting_ns);
+    else if (!event->process->launches)
+        start_up->first_launch_ns = event->start_ns;
+}
+
+static void finish(struct sweep *sweep, struct process_state *process, void *of_process)
+{
+    const struct start_up *start_up = of_process;
+    const struct traced_process *traced = process->traced;
+    uint64_t ns = less_or_zero(traced->steady_start_ns, traced->offset_ns);
+    if (!traced->steady_steps || ns < LEAST_NS || process->trace->windows.size ||
+        trace_missing_rows(process->trace) ||
+        ns < (traced->end_ns - traced->offset_ns) / LEAST_SHARE)
+        return;
+    uint64_t before_ns =
+        start_up->first_launch_ns ? start_up->first_launch_ns - traced->offset_ns : ns;
+    struct sighting *sighting =
+        sighting_process(sweep, process, START_UP, 0, process->trace->process.program,
+                         (struct amounts){1, 0, ns, 0, before_ns}, 0);
+    sighting->values[0] = (int64_t)start_up->build_ns;
+    sighting->values[1] = (int64_t)start_up->copy_ns;
+}
+
+static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)
+{
+    uint64_t ns = largest->amounts.involved_ns / largest->amounts.count;
+    out_format(out, "the steady state begins after %s, and the first launch after %s",
+               readable_time(ns).text,
+               readable_time(largest->amounts.other / largest->amounts.count).text);
+    static const char *const kinds[] = {"builds and loads", "copies"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if ((uint64_t)largest->values[i] >= ns / 20)
+            out_format(out, "; %s take %s", kinds[i],
+                       readable_time((uint64_t)largest->values[i]).text);
+}
+
+const struct rule rule_start_up = {
+    .name = "start-up",
+    .advice = "Keep the process for more work, or cache what it compiles and loads.",
+    .goes_by = GOES_BY(LAUNCH),
+    .roles = ROLE(LAUNCH) | ROLE(BUILD) | ROLE(COPY),
+    .process_size = sizeof(struct start_up),
+    .see = see,
+    .finish = finish,
+    .least_count = 1,
+    .describe = describe,
+};

@@ -1,0 +1,81 @@
+/* Keeps the lanes, and finds how much earlier the whole process gets to where it is. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "tools/replay/stream.h"
+
+/* A lane that was silent for so long while another worked is taken to have waited for that. */
+#define SILENCE_NS 200000
+
+void replay_open(struct replay *replay, uint64_t round_trip_ns, uint64_t step_ns)
+{
+    *replay = (struct replay){(double)round_trip_ns, (double)step_ns, EXTREMES, .callback_ns = -1};
+}
+
+/* A thread that only watches or waits does not keep the others. */
+static void leave_lane(struct replay *replay)
+{
+    const struct replay_lane *lane = replay->lane;
+    if (lane && (lane->stream || lane->has_edits))
+        moment_join(&replay->front, &lane->now, lane->now.ns, replay->width);
+}
+
+void replay_switch_lane(struct replay *replay, const struct operation *call)
+{
+    leave_lane(replay);
+    struct replay_lane *lane = set_numbered(&replay->lanes, call->lane + 1UL, 0, sizeof(*lane));
+    double start_ns = (double)call->start_ns;
+    double front_ns = replay->front.ns;
+    if (lane->now.ns == 0 ||
+        (start_ns - lane->now.ns >= SILENCE_NS && lane->now.ns < front_ns && front_ns <= start_ns))
+        moment_copy(&lane->now, &replay->front, replay->width);
+    replay->lane = lane;
+    replay->lane_number = call->lane;
+}
+
+void replay_remove_waits(struct replay *replay, size_t scenario)
+{
+    struct replay_lane *lane = replay->lane;
+    size_t first = replay_column(replay, scenario);
+    for (size_t column = first; column < first + EXTREMES; column++)
+        lane->now.gains[column] += lane->blocked_ns[column];
+}
+
+void replay_forget_waits(struct replay *replay)
+{
+    COLUMNS_EACH (column, replay->width)
+        replay->lane->blocked_ns[column] = 0;
+}
+
+void replay_restart(struct replay *replay)
+{
+    leave_lane(replay);
+    /* Where no wait was seen, the device may have been busy all the time. */
+    SET_EACH (struct replay_stream, stream, replay->streams)
+        moment_join(&replay->front, stream_is_unsettled(stream) ? &stream->start : &stream->tail.at,
+                    stream->tail.at.ns, replay->width);
+    COLUMNS_EACH (column, replay->width)
+        replay->saved_ns[column] += replay->front.gains[column];
+    set_free(&replay->lanes);
+    set_free(&replay->streams);
+    free(replay->events);
+    replay->events = NULL;
+    replay->lane = NULL;
+    replay->front = (struct moment){0};
+}
+
+static uint64_t whole_ns(double ns)
+{
+    return (uint64_t)fmin(fmax(ns + 0.5, 0), 0x1p62);
+}
+
+uint64_t replay_saving_ns(const struct replay *replay, size_t scenario, enum extreme extreme)
+{
+    size_t column = replay->columns[scenario];
+    return column ? whole_ns(replay->saved_ns[column + extreme]) : 0;
+}
+
+uint64_t replay_error_ns(const struct replay *replay)
+{
+    return whole_ns(fmax(fabs(replay->saved_ns[LITTLE_WORK]), fabs(replay->saved_ns[MUCH_WORK])));
+}
