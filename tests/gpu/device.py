@@ -1,7 +1,13 @@
-"""What tests/gpu/run demands of a trace with device times."""
+"""Runs a check's program, and says what tests/gpu/run demands of a trace with device times."""
 
 import csv
 import json
+import os
+import subprocess
+
+from workloads import UNUSABLE
+
+TIMEOUT = 240
 
 # Our events lie just inside the program's own, a few microseconds from each.
 SHARE, SLACK_NS = 0.01, 30_000
@@ -9,6 +15,26 @@ SHARE, SLACK_NS = 0.01, 30_000
 
 class Failed(Exception):
     pass
+
+
+class Skipped(Exception):
+    pass
+
+
+def last_line(text):
+    return text.strip().rpartition("\n")[2]
+
+
+def measure(words, **variables):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("ACCELTAP_")}
+    environment = {**inherited, **variables}
+    result = subprocess.run(words, env=environment, capture_output=True, text=True, timeout=TIMEOUT)
+    if result.returncode == UNUSABLE:
+        raise Skipped(last_line(result.stderr))
+    if result.returncode:
+        side = "with" if variables else "without"
+        raise Failed(f"status {result.returncode} {side} acceltap: {result.stderr[-2000:]}")
+    return json.loads(last_line(result.stdout))
 
 
 def expect(what, found, wanted):

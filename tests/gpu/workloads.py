@@ -38,11 +38,16 @@ def torch_on_gpu():
 
 def jax_on_gpu():
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    os.environ["XLA_FLAGS"] = "--xla_gpu_deterministic_ops=true"
+    os.environ.setdefault("XLA_FLAGS", "--xla_gpu_deterministic_ops=true")
     import jax
 
     require(jax.default_backend() == "gpu", "JAX cannot use the GPU")
     return jax
+
+
+def join_group(torch):
+    store = torch.distributed.FileStore(tempfile.mkstemp()[1], 1)
+    torch.distributed.init_process_group("nccl", store=store, rank=0, world_size=1)
 
 
 def perceptron(torch, width):
@@ -101,8 +106,7 @@ def loader():
 def distributed():
     """One rank, over NCCL."""
     torch = torch_on_gpu()
-    store = torch.distributed.FileStore(tempfile.mkstemp()[1], 1)
-    torch.distributed.init_process_group("nccl", store=store, rank=0, world_size=1)
+    join_group(torch)
     model = torch.nn.parallel.DistributedDataParallel(perceptron(torch, 256))
     batch = torch.randn(32, 256, device="cuda")
     return trainer(torch, model, lambda: batch)

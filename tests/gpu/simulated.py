@@ -1,0 +1,88 @@
+"""Builds the simulated GPU's libraries, and gives the environment in which a program uses them."""
+
+import fcntl
+import hashlib
+import os
+import re
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent / "simulator"
+ROOT = SOURCES.parents[2]
+COMPLAINT = "is not simulated"
+
+# A function that nobody wrote says so and fails, in place of passing for one that works.
+MISSING = f"""#include <stdio.h>
+#define MISSING(name) __attribute__((weak)) int name(void) \\
+    {{ fputs(#name " {COMPLAINT}\\n", stderr); return 801; }}
+"""
+
+
+def missing(symbols):
+    return MISSING + "".join(f"MISSING({symbol})\n" for symbol in symbols)
+
+
+def driver_table(include):
+    """NVIDIA declares a type for each form of a function. The second form's symbol ends in _v2."""
+    releases = defaultdict(set)
+    text = (include / "cudaTypedefs.h").read_text()
+    for name, release in re.findall(r"\*\s*PFN_(\w+)_v(\d+)\)", text):
+        releases[name].add(int(release))
+    forms = [
+        (name, release, f"{name}_v{number}" if number > 1 else name)
+        for name in releases
+        for number, release in enumerate(sorted(releases[name]), 1)
+    ]
+    rows = "".join(f'{{"{name}", {release}, {symbol}}},\n' for name, release, symbol in forms)
+    table = "const struct form { const char *name; int since; int (*function)(void); } forms[]"
+    return f"{missing(symbol for _, _, symbol in forms)}{table} = {{{rows}{{0}}}};\n"
+
+
+def exports(library):
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
+    return re.findall(r" [TW] (\w+)", listing)
+
+
+class Simulator:
+    """`include` holds the CUDA headers. Each version of the sources is built once."""
+
+    def __init__(self, folder, include, cc=("cc",)):
+        texts = [path.read_bytes() for path in [Path(__file__), *sorted(SOURCES.rglob("*.[ch]"))]]
+        self.folder = Path(folder, hashlib.sha256(repr((texts, include)).encode()).hexdigest()[:12])
+        self.include, self.cc, self.libraries = include, cc, []
+        self.folder.mkdir(parents=True, exist_ok=True)
+        release = re.search(r"define CUDA_VERSION (\d+)", (include / "cuda.h").read_text())
+        self.driver = self.add("libcuda.so.1", "driver/*.c", lambda: driver_table(include))
+        self.runtime_name = f"libcudart.so.{int(release[1]) // 1000}"
+
+    def add(self, name, pattern, generate=lambda: "", *flags):
+        path, partial = self.folder / name, self.folder / "partial"
+        with open(self.folder / "lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not path.exists():
+                generated = self.folder / f"{name}.c"
+                generated.write_text(generate())
+                words = [*self.cc, "-O1", "-g", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{self.include}"]
+                words += ["-shared", "-fPIC", "-pthread", f"-Wl,-Bsymbolic,-soname,{name}", *flags]
+                sources = [*sorted(SOURCES.glob(pattern)), generated]
+                subprocess.run([*words, "-o", partial, *sources, "-ldl"], check=True)
+                partial.rename(path)
+        self.libraries.append(path)
+        return path
+
+    def replace(self, real, pattern):
+        """Adds a stand-in with all of a real library's functions, under their symbol version."""
+        versions = self.folder / f"{real.name}.map"
+        versions.write_text(f"{real.name} {{ global: *; }};\n")
+        flag = f"-Wl,--version-script={versions}"
+        return self.add(real.name, pattern, lambda: missing(exports(real)), flag)
+
+    def environment(self):
+        """Preloading is what beats the run paths of conda's programs."""
+        paths = [str(self.folder), os.environ.get("LD_LIBRARY_PATH")]
+        return {
+            "LD_PRELOAD": " ".join(map(str, self.libraries)),
+            "TRITON_LIBCUDA_PATH": str(self.folder),
+            "LD_LIBRARY_PATH": ":".join(filter(None, paths)),
+        }
