@@ -65,6 +65,10 @@ enum field {
     FIELD_ALLOCATED, /* the bytes that its device had after it, with FLAG_ALLOCATES or FLAG_FREES */
     FIELD_FINGERPRINT, /* of what a build builds; 0 for a step that is never a repeat by itself */
     FIELD_HANDLE,      /* the event or the allocation that it names */
+
+    /* Ticks that acceltap spent on device times. No call's duration has them. */
+    FIELD_OWN_INSIDE, /* between its start and its end, around the calls inside it */
+    FIELD_OWN_AROUND, /* just before its start and just after its end */
     FIELD_END
 };
 
@@ -79,8 +83,10 @@ enum field {
 /* What any call has for the code that made it. Most have no other fields. */
 #define FIELDS_OF_ORIGIN (1U << FIELD_STACK | 1U << FIELD_MODEL)
 
-/* Where a call was made, which is nothing to a decoder. */
-#define FIELDS_OF_PLACE (FIELDS_OF_NESTING | FIELDS_OF_ORIGIN)
+#define FIELDS_OF_TIMING (1U << FIELD_OWN_INSIDE | 1U << FIELD_OWN_AROUND)
+
+/* Where a call was made and how it was timed, which is nothing to a decoder. */
+#define FIELDS_OF_PLACE (FIELDS_OF_NESTING | FIELDS_OF_ORIGIN | FIELDS_OF_TIMING)
 
 /* Runs its body for the number of each bit in `mask`, lowest first. */
 #define FIELDS_EACH(field, mask)                                                                   \
@@ -195,9 +201,20 @@ ALWAYS_INLINE void call_clear_fields(struct call *call)
     work_store(call->work.words, (struct work){{0}});
 }
 
-ALWAYS_INLINE void call_add_nested(struct call *call, uint64_t ticks)
+ALWAYS_INLINE void call_increase(struct call *call, enum field field, uint64_t ticks)
 {
-    call_set(call, FIELD_NESTED, call_get(call, FIELD_NESTED, 0) + ticks);
+    call_set(call, field, call_get(call, field, 0) + ticks);
+}
+
+/* The duration of a call that has ended so many ticks after its start. */
+ALWAYS_INLINE uint64_t call_net_ticks(const struct call *call, uint64_t ticks)
+{
+    return ticks - LESSER(call_get(call, FIELD_OWN_INSIDE, 0), ticks);
+}
+
+ALWAYS_INLINE uint64_t call_end(const struct call *call)
+{
+    return call->start + call->duration + call_get(call, FIELD_OWN_INSIDE, 0);
 }
 
 ALWAYS_INLINE void call_flag(struct call *call, uint64_t flags)

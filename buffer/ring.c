@@ -85,16 +85,24 @@ ALWAYS_INLINE void record_and_strike(struct ring *ring, struct open_call *open, 
     __atomic_store_n(&open->frame, 0, __ATOMIC_RELEASE);
 }
 
-uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration)
+ALWAYS_INLINE void add_to_outer(struct call *outer, const struct call *call, uint64_t duration)
 {
+    call_increase(outer, FIELD_NESTED,
+                  call_is(call, FLAG_HIDDEN) ? call_get(call, FIELD_NESTED, 0) : duration);
+    if (call->present & FIELDS_OF_TIMING)
+        call_increase(outer, FIELD_OWN_INSIDE,
+                      call_get(call, FIELD_OWN_INSIDE, 0) + call_get(call, FIELD_OWN_AROUND, 0));
+}
+
+uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t ticks)
+{
+    uint64_t duration = call_net_ticks(&open->call, ticks);
     const struct open_call *end = ring->open + state_open(ring_state(ring));
     for (struct open_call *inner = open + 1; inner < end; inner++)
         if (call_has(&inner->call, FIELD_DEPTH) && &ring->open[inner->parent] == open)
             call_flag(&inner->call, FLAG_ABANDONED);
     if (call_has(&open->call, FIELD_DEPTH) && !call_is(&open->call, FLAG_ABANDONED))
-        call_add_nested(&ring->open[open->parent].call, call_is(&open->call, FLAG_HIDDEN)
-                                                            ? call_get(&open->call, FIELD_NESTED, 0)
-                                                            : duration);
+        add_to_outer(&ring->open[open->parent].call, &open->call, duration);
     record_and_strike(ring, open, duration);
     return state_words(ring_state(ring));
 }

@@ -159,7 +159,7 @@ ALWAYS_INLINE uint64_t ring_open(struct ring *ring, struct open_call *open, uint
 }
 
 /* Turns an open call into a record, unless it is hidden. Returns the words now in use. */
-uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t duration);
+uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t ticks);
 
 /* The same for the innermost one, if it has no present field and a short duration. */
 ALWAYS_INLINE uint32_t ring_close_simply(struct ring *ring, const struct open_call *open,
@@ -185,7 +185,7 @@ ALWAYS_INLINE uint32_t ring_close_nested(struct ring *ring, const struct open_ca
         SHARED_STORE(record[words++], call->field[FIELD_NESTED]);
     if (present >> FIELD_DEPTH & 1) {
         SHARED_STORE(record[words++], call->field[FIELD_DEPTH]);
-        call_add_nested(&ring->open[open->parent].call, duration);
+        call_increase(&ring->open[open->parent].call, FIELD_NESTED, duration);
     }
     if (present >> FIELD_HANDLE & 1)
         SHARED_STORE(record[words++], call->field[FIELD_HANDLE]);

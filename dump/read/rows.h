@@ -70,6 +70,14 @@ ALWAYS_INLINE void row_unpack(struct row *row, const struct stored_row *stored)
     row->duration_ns = clock_to_ns(stored->trace->scale, row->call.duration);
 }
 
+ALWAYS_INLINE uint64_t row_end_ns(const struct row *row)
+{
+    return row->start_ns +
+           (LIKELY(!call_has(&row->call, FIELD_OWN_INSIDE))
+                ? row->duration_ns
+                : clock_to_ns(row->trace->scale, call_end(&row->call) - row->call.start));
+}
+
 /* Its thread was still inside it when the trace ended. */
 ALWAYS_INLINE bool flags_say_running(uint64_t flags)
 {

@@ -38,7 +38,7 @@ static int keep_calls(struct account *account, const msgpack_object *map, const 
         at += record_read(records.words + at, &kept.call);
         if (kept.call.function == FUNCTION_THREAD_MARK)
             continue;
-        account->last_ticks = GREATER(account->last_ticks, kept.call.start + kept.call.duration);
+        account->last_ticks = GREATER(account->last_ticks, call_end(&kept.call));
         error = VECTOR_COUNT(*into, struct thread_call) < TRACE_KEPT_CALL_LIMIT
                     ? vector_append(into, &kept, sizeof(kept))
                     : -EOVERFLOW;

@@ -116,8 +116,7 @@ ALWAYS_INLINE char *put_row(struct writing *writing, uint64_t id, const struct r
     }
     at = put_comma(put_number(at, row->start_ns));
     if (LIKELY(!call_is(&row->call, FLAG_UNFINISHED)))
-        at = put_number(put_comma(put_number(at, row->start_ns + row->duration_ns)),
-                        row->duration_ns);
+        at = put_number(put_comma(put_number(at, row_end_ns(row))), row->duration_ns);
     else
         at = put_comma(at);
     at = put_comma(at);

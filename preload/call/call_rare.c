@@ -180,5 +180,6 @@ void call_leave_elsewhere(struct frame *frame)
     call_decode_after(frame);
     if (call_is_timed(frame->site, call))
         timing_after(frame, arrival.recorder, call->duration);
+    call->duration = call_net_ticks(call, call->duration);
     slow_path_run(push_on_slow_path, &arrival);
 }

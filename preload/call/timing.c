@@ -131,7 +131,9 @@ ALWAYS_INLINE void take_step(struct frame *frame, struct recorder *recorder,
     int saved_errno = errno;
     invocation->linker = &binding_linker;
     invocation->sink = sink_of(recorder);
+    uint64_t start = clock_now();
     step(invocation, frame->site->function);
+    call_increase(invocation->call, FIELD_OWN_AROUND, ticks_between(start, clock_now()));
     errno = saved_errno;
 }
 

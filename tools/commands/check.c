@@ -109,7 +109,7 @@ static int check_main(const struct command *command, int count, char **arguments
          &max},
         {"partial", 0, NULL,
          "Judges what was recorded, although the run was paused, filtered or killed, or had "
-         "unseen calls.",
+         "unseen calls, or other threads worked during a range.",
          &partial},
         {"format", 0, "FORMAT", "table (the default), csv or json.", &format_name},
         {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &output},

@@ -22,7 +22,10 @@ struct budget {
     bool has_spans;
     bool has_range; /* the traces have it */
     uint64_t measured;
-    char *problem; /* why it can neither pass nor fail, or null */
+    uint64_t elsewhere;      /* the same of other threads' calls while the range was open */
+    uint64_t work;           /* the kernels, copies and fills in the range, */
+    uint64_t work_elsewhere; /* and those of the other threads */
+    char *problem;           /* why it can neither pass nor fail, or null */
 };
 
 /* Exits if the text is bad. */

@@ -6,6 +6,7 @@
 #include "tools/compare/budget.h"
 #include "tools/compare/gaps.h"
 #include "tools/input/recorded.h"
+#include "tools/stream/operation.h"
 
 /* After these, what was recorded is whole in itself, and may be what the user means. */
 #define GAPS_OF_PARTS                                                                              \
@@ -222,6 +223,17 @@ static void doubt_range(struct budget *budget, const struct inputs *inputs)
     budget_refuse(budget, &problem);
 }
 
+/* Only where the answer would be another if the other threads' calls counted. */
+static void doubt_threads(struct budget *budget)
+{
+    if (budget->measured > budget->limit || budget->elsewhere <= budget->limit - budget->measured ||
+        (budget->work && !scope_may_lack_work(budget->work, budget->work_elsewhere)))
+        return;
+    budget->problem = must_have(strdup(
+        "other threads made such calls during the range, which has little or no work of its own "
+        "and may have caused them; --partial leaves them out"));
+}
+
 int budgets_judge(struct budget *budgets, size_t count, const struct inputs *inputs,
                   bool accepts_part)
 {
@@ -234,6 +246,8 @@ int budgets_judge(struct budget *budgets, size_t count, const struct inputs *inp
     for (struct budget *budget = budgets; budget < budgets + count; budget++) {
         if (!budget->problem && budget->range && !budget->has_range)
             doubt_range(budget, inputs);
+        if (!budget->problem && !accepts_part)
+            doubt_threads(budget);
         if (!budget->problem && budget->should_have_spans && !budget->has_spans)
             budget->problem =
                 must_have(strdup("these calls have no device time; 'time' is the host's"));

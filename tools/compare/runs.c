@@ -76,6 +76,7 @@ static void add_kernels(struct runs *runs, const struct work_result *work)
 
 static void add_ranges(struct runs *runs, const struct set *ranges)
 {
+    regions_warn(ranges, "range");
     SET_EACH (const struct region, range, *ranges) {
         struct item *item = item_for(runs, KIND_RANGE, range->name);
         add(runs, item, METRIC_HOST, range->total_ns);

@@ -18,6 +18,7 @@ struct meter {
     struct budget *original;
     bool selects[FUNCTION_LIMIT];
     struct vector standings; /* by thread */
+    uint64_t open_ranges;    /* of all threads */
 };
 
 static void start(const struct task *task)
@@ -63,11 +64,21 @@ static uint64_t device_time_of(struct budget *budget, struct standing *standing,
     return counts ? call->device_ns : 0;
 }
 
+static void add_amount(uint64_t *sum, uint64_t amount)
+{
+    *sum += LESSER(amount, UINT64_MAX - *sum);
+}
+
 ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
 {
     struct meter *meter = state;
     struct budget *budget = &meter->budget;
+    bool is_inside =
+        !budget->range || VECTOR_AT(meter->standings, struct standing, call->lane)->open_ranges;
     struct standing *standing = VECTOR_AT(meter->standings, struct standing, call->thread->number);
+    is_inside |= standing->open_ranges > 0;
+    if (meter->open_ranges)
+        *(is_inside ? &budget->work : &budget->work_elsewhere) += operation_is_work(call);
     standing->outer_level = call->level < standing->outer_level ? 0 : standing->outer_level;
     bool is_selected = meter->selects[call->function->id];
     if (!is_selected && !budget->takes_inner_spans)
@@ -79,8 +90,8 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
         amount = amount_of(budget, call);
         standing->outer_level = amount && budget_counts_once(budget) ? call->level + 1U : 0;
     }
-    if (!budget->range || standing->open_ranges)
-        budget->measured += LESSER(amount, UINT64_MAX - budget->measured);
+    if (is_inside || meter->open_ranges)
+        add_amount(is_inside ? &budget->measured : &budget->elsewhere, amount);
     return true;
 }
 
@@ -90,8 +101,9 @@ ALWAYS_INLINE bool see_event(void *state, const struct scope_event *event)
     if (meter->budget.range && annotation_is_range(&event->annotation) &&
         glob_names(meter->budget.range, annotation_name(&event->annotation))) {
         meter->budget.has_range = true;
-        VECTOR_AT(meter->standings, struct standing, event->thread->number)->open_ranges +=
-            event->change == SCOPE_OPENS ? 1 : -1;
+        uint64_t change = event->change == SCOPE_OPENS ? 1 : UINT64_MAX;
+        VECTOR_AT(meter->standings, struct standing, event->thread->number)->open_ranges += change;
+        meter->open_ranges += change;
     }
     return true;
 }
@@ -107,7 +119,10 @@ static void merge(const struct task *task, void *unused)
 {
     VECTOR_EACH (struct meter, meter, *(struct vector *)task->state) {
         struct budget *budget = meter->original;
-        budget->measured += LESSER(meter->budget.measured, UINT64_MAX - budget->measured);
+        add_amount(&budget->measured, meter->budget.measured);
+        add_amount(&budget->elsewhere, meter->budget.elsewhere);
+        budget->work += meter->budget.work;
+        budget->work_elsewhere += meter->budget.work_elsewhere;
         budget->has_spans |= meter->budget.has_spans;
         budget->has_range |= meter->budget.has_range;
         vector_free(&meter->standings);

@@ -49,9 +49,9 @@ void counters_note_memory(struct tracks *tracks, const struct row *row)
             text_hash(trace_text(row->trace, trace_function(row->trace, call->function).api));
         /* Of calls that overlap, the last to end knows of the others. */
         uint64_t *told_at_ns = map_at(&tracks->memory, (uintptr_t)counter, api << 1 | TOLD_AT_NS);
-        if (row->start_ns + row->duration_ns < *told_at_ns)
+        if (row_end_ns(row) < *told_at_ns)
             return;
-        *told_at_ns = row->start_ns + row->duration_ns;
+        *told_at_ns = row_end_ns(row);
         uint64_t *level = map_at(&tracks->memory, (uintptr_t)counter, api << 1 | LEVEL);
         change = call_get(call, FIELD_ALLOCATED, 0) - *level;
         *level += change;

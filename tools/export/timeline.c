@@ -92,8 +92,7 @@ ALWAYS_INLINE uint64_t end_of(const struct tracks *tracks, const struct row *row
 {
     const struct call *call = &row->call;
     return tracks_offset_ns(tracks, row->trace) +
-           (row_is_running(row) ? row->trace->wall_ns
-                                : trace_time(row->trace, call->start + call->duration));
+           (row_is_running(row) ? row->trace->wall_ns : trace_time(row->trace, call_end(call)));
 }
 
 ALWAYS_INLINE struct track *thread_of(struct walk *walk, const struct host_thread *thread)

@@ -64,7 +64,9 @@ struct operation {
     struct device_span *spans; /* NEEDS_SPANS */
     uint64_t id;               /* among its part's rows; 0 if only its spans are left */
     uint64_t start_ns;
-    uint64_t duration_ns;
+    uint64_t duration_ns;   /* without `own_inside_ns` */
+    uint64_t own_inside_ns; /* what acceltap spent on device times between its start and its end, */
+    uint64_t own_ns;        /* and with what it spent just before and after */
     uint64_t bytes;
     uint64_t device_ns; /* the sum of its spans */
     uint32_t span_count;
@@ -87,9 +89,11 @@ struct operation {
     uint16_t level; /* the calls around it that have come before it in the stream */
     uint32_t work;  /* in the part's names of kernels and copies, from 1 */
 
-    /* NEEDS_WAITS: the start of the call, for as long as earlier work on its device held it up. */
-    uint32_t waited_for; /* as `work` */
-    uint64_t waiting_ns;
+    /* NEEDS_WAITS: how long earlier work held it up, though it is no wait. See waits.c and
+     * stalls.c. */
+    uint32_t waited_for;     /* as `work`; 0 without device times */
+    uint64_t waiting_ns;     /* of `duration_ns`, and never also of a call around or inside it */
+    uint64_t own_waiting_ns; /* of `own_ns` */
 };
 
 ALWAYS_INLINE const struct trace *operation_trace(const struct operation *operation)
@@ -102,7 +106,16 @@ ALWAYS_INLINE uint64_t operation_end_ns(const struct operation *operation)
 {
     return UNLIKELY(flags_say_running(operation->flags))
                ? operation->thread->process->end_ns
-               : operation->start_ns + operation->duration_ns;
+               : operation->start_ns + operation->duration_ns + operation->own_inside_ns;
+}
+
+/* For a copy: whether it may return only when it is done. Old traces do not tell. */
+ALWAYS_INLINE bool operation_may_block(const struct operation *operation)
+{
+    return operation->flags & (FLAG_BLOCKS | FLAG_PAGEABLE) ||
+           (operation->function->traits & TRAIT_BLOCKS && operation->direction != DIRECTION_D2D) ||
+           (operation->direction == DIRECTION_D2H &&
+            !operation_trace(operation)->process.has_facts);
 }
 
 /* Without the calls inside it. */
@@ -113,6 +126,18 @@ ALWAYS_INLINE uint64_t operation_self_ns(const struct operation *operation)
     uint64_t nested_ns = clock_to_ns(operation_trace(operation)->scale,
                                      record_get(operation->record, FIELD_NESTED, 0));
     return operation->duration_ns - LESSER(nested_ns, operation->duration_ns);
+}
+
+/* Whether it is the one call that counts for a kernel, a copy or a fill. */
+ALWAYS_INLINE bool operation_is_work(const struct operation *operation)
+{
+    return operation->marks & MARK_COUNTS && operation->function->category != CATEGORY_MEMORY;
+}
+
+/* Whether a scope has so little of the work of its time that the rest may be its own too. */
+static inline bool scope_may_lack_work(uint64_t own, uint64_t of_other_threads)
+{
+    return of_other_threads && own <= of_other_threads / 4;
 }
 
 /* What some calls come to. */
@@ -142,7 +167,8 @@ static inline struct effort effort_since(struct effort now, struct effort before
                            now.spans - before.spans, now.device_ns - before.device_ns};
 }
 
-/* A call is inside a range or a model if it starts in it, on the thread that began it. */
+/* A call is inside a range or a model if it starts in it, on the thread that began it or in that
+ * thread's lane. */
 enum scope_change { SCOPE_UNCHANGED, SCOPE_OPENS, SCOPE_CLOSES };
 
 /* An annotation at its start; a range or a model also at its end. Each that opens also closes. */
@@ -151,6 +177,8 @@ struct scope_event {
     const struct host_thread *thread;
     enum scope_change change;
     uint32_t position; /* the batch's operations before it */
+    uint32_t range;    /* its thread's own innermost ones after it, as an operation has them */
+    uint32_t model;
 };
 
 struct batch {

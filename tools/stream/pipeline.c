@@ -13,8 +13,10 @@ enum { STAGE_READ, STAGE_RESOLVE, STAGE_JOIN, STAGE_FIRST_ANALYZER };
 
 struct pipeline {
     struct batch_source source;
+    struct lanes lanes;
     struct nesting nesting;
     struct waits waits;
+    struct stalls stalls;
     struct joining joining;
     const struct analysis *analysis;
     const struct task *tasks;
@@ -37,10 +39,14 @@ static void run_stage(struct pipeline *pipeline, size_t stage, struct batch *bat
     if (stage == STAGE_READ) {
         source_fill(&pipeline->source, batch, reader, !pipeline->hungry);
     } else if (stage == STAGE_RESOLVE) {
+        if (needs(pipeline, NEEDS_SCOPES))
+            lanes_resolve(&pipeline->lanes, batch);
         if (needs(pipeline, NEEDS_NESTING))
             nesting_resolve(&pipeline->nesting, batch);
-        if (needs(pipeline, NEEDS_WAITS))
+        if (needs(pipeline, NEEDS_WAITS)) {
             waits_resolve(&pipeline->waits, batch);
+            stalls_resolve(&pipeline->stalls, batch);
+        }
     } else if (stage == STAGE_JOIN) {
         if (needs(pipeline, NEEDS_OUTER_CALLS))
             joining_resolve(&pipeline->joining, batch);
@@ -80,8 +86,10 @@ static void *run_batches(void *shared)
 int pipeline_run(const struct analysis *analysis, struct part *part, const struct task *tasks,
                  size_t threads)
 {
-    struct pipeline pipeline = {.nesting.part = part,
+    struct pipeline pipeline = {.lanes.part = part,
+                                .nesting.part = part,
                                 .waits.part = part,
+                                .stalls.part = part,
                                 .analysis = analysis,
                                 .tasks = tasks,
                                 .hungry = analysis->count};
@@ -91,8 +99,10 @@ int pipeline_run(const struct analysis *analysis, struct part *part, const struc
         pipeline.turns[i] = (struct turn)TURN_INITIALIZER;
     source_open(&pipeline.source, part, pipeline.needs);
     threads_run(threads, run_batches, &pipeline);
+    lanes_free(&pipeline.lanes);
     nesting_free(&pipeline.nesting);
     waits_free(&pipeline.waits);
+    stalls_free(&pipeline.stalls);
     joining_free(&pipeline.joining);
     return source_close(&pipeline.source);
 }

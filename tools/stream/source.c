@@ -129,6 +129,14 @@ ALWAYS_INLINE void read_work(struct operation *operation, const struct work *wor
     operation->shape = (uint32_t)slot_of(slot_of(work->words[2], 64) ^ work->words[3], 32);
 }
 
+ALWAYS_INLINE void read_own_time(struct operation *operation, const uint64_t *record,
+                                 struct clock_scale scale)
+{
+    operation->own_inside_ns = clock_to_ns(scale, record_get(record, FIELD_OWN_INSIDE, 0));
+    operation->own_ns =
+        operation->own_inside_ns + clock_to_ns(scale, record_get(record, FIELD_OWN_AROUND, 0));
+}
+
 /* Keeps the record only if it has what its operation lacks. Returns the end of `words`. */
 ALWAYS_INLINE uint64_t *add_call(struct batch_source *source, struct operation *operation,
                                  const struct timed_row *row, uint64_t *words)
@@ -150,7 +158,9 @@ ALWAYS_INLINE uint64_t *add_call(struct batch_source *source, struct operation *
     uint32_t present = record_present(record);
     if (present)
         read_fields(operation, present, rest);
-    if (!(present & ~FIELDS_OF_ORIGIN) && !source->keeps_records)
+    if (present & FIELDS_OF_TIMING)
+        read_own_time(operation, record, thread->scale);
+    if (!(present & ~(FIELDS_OF_ORIGIN | FIELDS_OF_TIMING)) && !source->keeps_records)
         return words;
     record_copy(words, record);
     operation->record = words;
@@ -163,8 +173,8 @@ static void add_annotation(struct batch_source *source, struct scope_event *even
     struct operation *blank =
         &thread_of(source, annotation->trace_number, (uint32_t)annotation->tid)->blank;
     bool opens = annotation_is_range(annotation) || annotation_is_model(annotation);
-    *event =
-        (struct scope_event){*annotation, blank->thread, opens ? SCOPE_OPENS : SCOPE_UNCHANGED, 0};
+    *event = (struct scope_event){*annotation, blank->thread, opens ? SCOPE_OPENS : SCOPE_UNCHANGED,
+                                  .range = blank->range, .model = blank->model};
     source->annotation = annotations_next(&source->annotations);
     if (!opens)
         return;
@@ -177,6 +187,8 @@ static void add_annotation(struct batch_source *source, struct scope_event *even
         (*innermost)->inner = scope;
     *innermost = scope;
     note_innermost(source, blank);
+    event->range = blank->range;
+    event->model = blank->model;
     /* A killed trace ends at the start of its last call, which is still inside. */
     struct pair end = {scope->annotation.end_ns + scope->annotation.is_unclosed, (uintptr_t)scope};
     VECTOR_ADD(source->ends, struct pair);
@@ -196,11 +208,13 @@ static void add_end(struct batch_source *source, struct scope_event *event)
           ? &scope->inner->outer
           : &innermost_of(source, scope->thread)[annotation_is_model(&scope->annotation)]) =
         scope->outer;
-    note_innermost(source,
-                   &thread_of(source, scope->thread->process->number, scope->thread->tid)->blank);
+    struct operation *blank =
+        &thread_of(source, scope->thread->process->number, scope->thread->tid)->blank;
+    note_innermost(source, blank);
     scope->outer = source->spare;
     source->spare = scope;
-    *event = (struct scope_event){scope->annotation, scope->thread, SCOPE_CLOSES, 0};
+    *event = (struct scope_event){scope->annotation, scope->thread, SCOPE_CLOSES, 0,
+                                  blank->range,      blank->model};
 }
 
 /* Adds the events up to that time while there is room, and returns when the next one is. */

@@ -40,6 +40,23 @@ bool source_read_ahead(struct batch_source *source, struct chunk_reader *reader)
 /* Returns an error in reading. */
 int source_close(struct batch_source *source);
 
+/* lanes.c. Set `part`. */
+#define LANES_STREAM_BITS 10
+
+struct lanes {
+    struct part *part;
+    struct vector threads; /* pointers, by number */
+    struct batch *batch;
+    size_t seen; /* of its operations */
+    struct fed_stream {
+        struct pair key;
+        struct lane_thread *thread;    /* that launched on it last */
+    } streams[1 << LANES_STREAM_BITS]; /* a later stream may take an earlier one's place */
+};
+
+void lanes_resolve(struct lanes *lanes, struct batch *batch);
+void lanes_free(struct lanes *lanes);
+
 /* nesting.c. Set `part`. */
 struct nesting {
     struct part *part;
@@ -59,6 +76,16 @@ struct waits {
 
 void waits_resolve(struct waits *waits, struct batch *batch);
 void waits_free(struct waits *waits);
+
+/* stalls.c. Set `part`. */
+struct stalls {
+    struct part *part;
+    struct vector backlogs;    /* by process */
+    struct vector launched_in; /* by work: the last process that had it, plus one */
+};
+
+void stalls_resolve(struct stalls *stalls, struct batch *batch);
+void stalls_free(struct stalls *stalls);
 
 /* joining.c */
 struct joining {

@@ -24,7 +24,10 @@ static COLD uint32_t number_device(struct part *part, const struct operation *op
     return number;
 }
 
-/* A call has waited if its own work, or else all earlier work, came to an end inside it. */
+/*
+ * A call has waited if its own work, or else all earlier work, came to an end inside it. The event
+ * that ends a span follows the call, so a copy that may block need only have begun its work.
+ */
 ALWAYS_INLINE uint64_t time_waiting(const struct operation *operation,
                                     const struct device_queue *queue)
 {
@@ -33,7 +36,8 @@ ALWAYS_INLINE uint64_t time_waiting(const struct operation *operation,
                                    (operation->direction && operation->stream == NO_ORDINAL)))
         return 0;
     uint64_t own_ns = operation->span_count ? operation->spans->start_ns : queue->end_ns;
-    if (own_ns + operation->device_ns > operation->start_ns + operation->duration_ns)
+    if (own_ns + (operation_may_block(operation) ? 0 : operation->device_ns) >
+        operation->start_ns + operation->duration_ns)
         return 0;
     return GREATER(LESSER(own_ns, queue->end_ns), operation->start_ns) - operation->start_ns;
 }

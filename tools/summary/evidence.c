@@ -25,7 +25,8 @@ static void take_results(struct evidence *evidence, const struct analysis *analy
 {
     const struct wall_result *wall = analysis_result(analysis, &wall_analyzer);
     const struct step_result *steps = analysis_result(analysis, &step_analyzer);
-    if (analysis_result(analysis, &findings_analyzer))
+    evidence->has_findings = analysis_result(analysis, &findings_analyzer);
+    if (evidence->has_findings)
         evidence->findings = *findings_in(analysis);
     if (!wall)
         return;

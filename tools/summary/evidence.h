@@ -17,6 +17,7 @@ struct evidence {
     struct vector devices; /* struct device_use */
     struct step_result steps;
     bool has_activity; /* it has */
+    bool has_findings; /* they were looked for */
 
     bool has_pauses;
     bool knows_wall;  /* or else only a time that it has reached */

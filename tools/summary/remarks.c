@@ -46,7 +46,8 @@ static const struct work_group *worst_waiter(const struct evidence *evidence)
 {
     const struct work_group *worst = NULL;
     SET_EACH (struct work_group, group, evidence->work.groups)
-        worst = group->waiting_ns > (worst ? worst->waiting_ns : 0) ? group : worst;
+        if (group->category != CATEGORY_LAUNCH)
+            worst = group->waiting_ns > (worst ? worst->waiting_ns : 0) ? group : worst;
     return worst && worst->waiting_ns >= GREATER(evidence->wall_ns / 50, worst->host_ns / 4) ? worst
                                                                                              : NULL;
 }
@@ -56,7 +57,8 @@ static void hidden_waiting(struct out *out, const struct evidence *evidence)
     const struct work_group *worst = worst_waiter(evidence);
     if (!worst)
         return;
-    out_format(out, "%s of ", readable_time(worst->waiting_ns).text);
+    out_format(out, "%s%s of ", worst->waited_for ? "" : "about ",
+               readable_time(worst->waiting_ns).text);
     out_name(out, worst->name, NAME_WIDTH);
     struct sources sources = {.trace = worst->waited_at->trace};
     struct source caller = sources_caller(&sources, worst->waited_at->stack);
@@ -65,11 +67,25 @@ static void hidden_waiting(struct out *out, const struct evidence *evidence)
         out_source(out, &caller);
     }
     sources_free(&sources);
-    out_text(out, " is waiting for earlier work, led by ");
-    out_symbol(out, worst->waited_for->work->name, NAME_WIDTH);
+    out_text(out, " is waiting for earlier work");
+    if (worst->waited_for) {
+        out_text(out, ", led by ");
+        out_symbol(out, worst->waited_for->work->name, NAME_WIDTH);
+    }
     if (worst->spans.count)
         out_format(out, "; the %s take %s", worst->category == CATEGORY_MEMSET ? "fills" : "copies",
                    readable_time(worst->spans.sum).text);
+}
+
+static void full_queue(struct out *out, const struct evidence *evidence)
+{
+    const struct wall_time *wall = &evidence->wall;
+    if (is_notable(wall->full_queue_ns,
+                   evidence->wall_ns - LESSER(wall->first_launch_ns, evidence->wall_ns)))
+        out_format(
+            out,
+            "about %s of the waiting is in launches: the device is behind, and its queue is full",
+            readable_time(wall->full_queue_ns).text);
 }
 
 static bool could_time_devices(const struct evidence *evidence)
@@ -100,7 +116,7 @@ static void unknown_lines(struct out *out, const struct evidence *evidence)
 size_t remarks_write(struct out *out, const struct evidence *evidence, size_t room)
 {
     static void (*const remarks[])(struct out * out, const struct evidence *evidence) = {
-        open_call, late_start, hidden_waiting, unseen_kernels, unknown_lines};
+        open_call, late_start, hidden_waiting, full_queue, unseen_kernels, unknown_lines};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(remarks) && count < room; i++) {
         OUT_STRING(sentence, 1024);

@@ -51,13 +51,16 @@ static size_t count_findings_shown(const struct evidence *evidence)
     return LESSER(VECTOR_COUNT(evidence->findings, struct finding), FINDINGS_SHOWN);
 }
 
-/* A finding says more, where there is one. */
+/* A finding says more, where one is shown. Failures that make no finding were expected answers. */
 static size_t write_failures(struct out *out, const struct evidence *evidence)
 {
     const struct finding *findings = VECTOR_ITEMS(evidence->findings, struct finding);
-    for (size_t i = 0; i < count_findings_shown(evidence); i++)
-        if (strcmp(findings[i].rule, "failed-calls") == 0)
-            return 0;
+    size_t found = VECTOR_COUNT(evidence->findings, struct finding);
+    size_t first = 0;
+    while (first < found && strcmp(findings[first].rule, "failed-calls") != 0)
+        first++;
+    if (evidence->has_findings && (first < FINDINGS_SHOWN || first == found))
+        return 0;
     size_t count = 0;
     VECTOR_EACH (struct total, total, evidence->totals.items) {
         if (!total->errors || count++ >= FAILURES_SHOWN)

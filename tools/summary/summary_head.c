@@ -176,6 +176,11 @@ static void write_wall(struct out *out, const struct evidence *evidence)
                                                     : wall->before_ns;
     uint64_t told_ns =
         wall->first_launch_ns + write_parts(out, parts, evidence->wall_ns, &separator);
+    if (wall->own_ns > evidence->wall_ns / 200) {
+        out_format(out, "%sacceltap's timing %s", separator, readable_time(wall->own_ns).text);
+        separator = " | ";
+    }
+    told_ns += wall->own_ns;
     if (adds_up)
         out_format(out, "%soutside calls %s%s\n", separator,
                    readable_time(evidence->wall_ns - LESSER(told_ns, evidence->wall_ns)).text,

@@ -165,7 +165,7 @@ static void write_copies(struct out *out, const struct work_result *work)
         struct work_group *sum = &sums[group->direction];
         sum->calls += group->calls;
         sum->bytes += group->bytes;
-        sum->host_ns += group->host_ns;
+        sum->host_ns += group->host_ns - LESSER(group->waiting_ns, group->host_ns);
         sum->timed_bytes += group->timed_bytes;
         sum->spans.sum += group->spans.sum;
     }

@@ -4,8 +4,9 @@
 #include "tools/stream/analysis.h"
 
 /*
- * Where threads overlap, an instant belongs to the call that began first, so parts add up. What a
- * blocking call spent waiting for earlier work counts as CATEGORY_SYNC. Wall time passes only
+ * Once a process has asked for work, only the lanes that have count. Where those overlap, an
+ * instant belongs to the call that began first, so parts add up. What a call spent behind earlier
+ * work or a full queue counts as CATEGORY_SYNC. Wall time passes only
  * while recording is on. In a parallel job some rank is always in a call, so there the parts are
  * the mean of each rank's own.
  */
@@ -15,6 +16,8 @@ struct wall_time {
     uint64_t first_launch_ns;
     uint64_t before_ns[CATEGORY_COUNT]; /* inside calls, up to the first launch */
     uint64_t after_ns[CATEGORY_COUNT];
+    uint64_t full_queue_ns; /* of the waiting after the first launch */
+    uint64_t own_ns;        /* spent on device times since then, which no other part has */
 };
 
 struct wall_result {

@@ -14,6 +14,7 @@ struct model_state {
     struct set regions;
     struct map known;    /* by process, and model and phase */
     struct vector calls; /* by thread */
+    struct region_watch watch;
 };
 
 ALWAYS_INLINE struct region *region_of(struct model_state *state, const struct host_thread *thread,
@@ -35,13 +36,17 @@ static void add_time(struct region *region, uint64_t ns, bool is_unclosed)
     region->unclosed += is_unclosed;
 }
 
-ALWAYS_INLINE bool see_event(void *state, const struct scope_event *event)
+ALWAYS_INLINE bool see_event(void *context, const struct scope_event *event)
 {
+    struct model_state *state = context;
     const struct annotation *scope = &event->annotation;
-    if (event->change == SCOPE_OPENS && annotation_is_model(scope))
-        add_time(
-            region_of(state, event->thread, scope->model, scope->kind == ANNOTATION_MODEL_LOAD),
-            scope->end_ns - scope->start_ns, scope->is_unclosed);
+    if (!annotation_is_model(scope))
+        return true;
+    struct region *region =
+        region_of(state, event->thread, scope->model, scope->kind == ANNOTATION_MODEL_LOAD);
+    region_watch_event(&state->watch, region, event);
+    if (event->change == SCOPE_OPENS)
+        add_time(region, scope->end_ns - scope->start_ns, scope->is_unclosed);
     return true;
 }
 
@@ -65,10 +70,15 @@ ALWAYS_INLINE bool see_call(void *context, const struct operation *call)
 {
     struct model_state *state = context;
     if (call->model && !(call->marks & MARK_TIED_TO_MODEL)) {
-        effort_add(&region_of(state, call->thread, call->model / 2 - 1, call->model % 2)->effort,
-                   operation_effort(call));
+        struct region *region =
+            region_of(state, call->thread, call->model / 2 - 1, call->model % 2);
+        effort_add(&region->effort, operation_effort(call));
+        /* The watch sees only what no model has: an inner model's work is not elsewhere. */
+        region->own_work += operation_is_work(call);
+        region->all_work += operation_is_work(call);
         return true;
     }
+    region_watch_call(&state->watch, call);
     struct model_call *outer = VECTOR_AT(state->calls, struct model_call, call->thread->number);
     outer->level = call->level < outer->level ? 0 : outer->level;
     if (call->model)
@@ -88,6 +98,7 @@ static void merge(const struct task *task, void *regions)
     regions_merge(regions, &state->regions);
     map_free(&state->known);
     vector_free(&state->calls);
+    region_watch_free(&state->watch);
 }
 
 static const struct analyzer analyzer = {
@@ -100,7 +111,10 @@ static int make_table(const struct view_request *request, struct table *table)
     static const struct column columns[REGION_CELLS] = {
         {"model", UNIT_TEXT}, {"phase", UNIT_TEXT}, REGION_COLUMNS};
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
-    regions_list(analysis_result(request->analysis, &analyzer), table);
+    struct set *regions = analysis_result(request->analysis, &analyzer);
+    if (!request->is_for_page)
+        regions_warn(regions, "model");
+    regions_list(regions, table);
     if (!table->cells.size && !request->is_for_page)
         say("no models were recorded: no graphs, no Ascend models, and none from acceltap.h");
     return 0;

@@ -5,18 +5,26 @@
 #include "tools/views/regions.h"
 #include "tools/views/views.h"
 
+/* What a thread's calls, and those made for it, have come to so far. */
+struct thread_sums {
+    struct effort effort;
+    uint64_t work;
+    uint32_t leader; /* of its last call, plus one; 0 if that was made for itself */
+};
+
 /* A thread's stay in a name, from the first range that opens to the last that closes. */
 struct stay {
     struct region *region;
     uint64_t open;
     uint64_t pushed_until_ns;
-    struct effort before;
+    struct thread_sums before;
 };
 
 struct range_state {
     struct set regions;
     struct map stays;      /* by region and thread */
-    struct vector efforts; /* of each thread's calls so far */
+    struct vector threads; /* struct thread_sums */
+    struct region_watch watch;
 };
 
 static void open_range(struct stay *stay, const struct annotation *range)
@@ -42,30 +50,48 @@ ALWAYS_INLINE bool see_event(void *context, const struct scope_event *event)
         return true;
     struct region *region = regions_find(&state->regions, annotation_name(range),
                                          trace_label(range->trace, range->detail));
-    struct effort effort = *VECTOR_AT(state->efforts, struct effort, event->thread->number);
+    region_watch_event(&state->watch, region, event);
+    const struct thread_sums *sums =
+        VECTOR_AT(state->threads, struct thread_sums, event->thread->number);
     struct stay *stay =
         (struct stay *)map_get(&state->stays, (uintptr_t)region, event->thread->number);
     if (!stay) {
         stay = must_have(malloc(sizeof(*stay)));
-        *stay = (struct stay){.region = region, .before = effort};
+        *stay = (struct stay){.region = region, .before = *sums};
         *map_add(&state->stays, (uintptr_t)region, event->thread->number) = (uintptr_t)stay;
         must(state->stays.error);
     }
     if (event->change == SCOPE_OPENS) {
         open_range(stay, range);
     } else if (!--stay->open) {
-        effort_add(&region->effort, effort_since(effort, stay->before));
+        /* Where its leader is in the same name, the calls count there. */
+        if (!sums->leader || !map_get(&state->stays, (uintptr_t)region, sums->leader - 1)) {
+            effort_add(&region->effort, effort_since(sums->effort, stay->before.effort));
+            region->own_work += sums->work - stay->before.work;
+        }
         map_remove(&state->stays, (uintptr_t)region, event->thread->number);
         free(stay);
     }
     return true;
 }
 
+ALWAYS_INLINE struct thread_sums *add_call(struct range_state *state, uint32_t thread,
+                                           const struct operation *call)
+{
+    struct thread_sums *sums = VECTOR_AT(state->threads, struct thread_sums, thread);
+    effort_add(&sums->effort, operation_effort(call));
+    sums->work += operation_is_work(call);
+    return sums;
+}
+
 ALWAYS_INLINE bool see_call(void *context, const struct operation *call)
 {
     struct range_state *state = context;
-    effort_add(VECTOR_AT(state->efforts, struct effort, call->thread->number),
-               operation_effort(call));
+    bool is_lent = call->lane != call->thread->number;
+    add_call(state, call->thread->number, call)->leader = is_lent ? call->lane + 1 : 0;
+    if (is_lent)
+        add_call(state, call->lane, call);
+    region_watch_call(&state->watch, call);
     return true;
 }
 
@@ -79,7 +105,8 @@ static void merge(const struct task *task, void *regions)
     struct range_state *state = task->state;
     regions_merge(regions, &state->regions);
     map_free(&state->stays);
-    vector_free(&state->efforts);
+    vector_free(&state->threads);
+    region_watch_free(&state->watch);
 }
 
 const struct analyzer range_analyzer = {
@@ -128,7 +155,7 @@ static int add_from_totals(const struct inputs *inputs, struct table *table)
                                   total_percentile(total, 90),
                                   total_percentile(total, 99),
                                   cell_if(total->timed, total->max_ns),
-                                  [REGION_CELLS - 1] = cell_number(total->calls - total->timed),
+                                  [REGION_UNCLOSED] = cell_number(total->calls - total->timed),
                               }));
     }
     if (others)
@@ -151,7 +178,10 @@ static int make_table(const struct view_request *request, struct table *table)
     const struct inputs *inputs = request->analysis->inputs;
     if (!inputs_sum(inputs, trace_keeps_calls))
         return add_from_totals(inputs, table);
-    regions_list(analysis_result(request->analysis, &range_analyzer), table);
+    struct set *regions = analysis_result(request->analysis, &range_analyzer);
+    if (!request->is_for_page)
+        regions_warn(regions, "range");
+    regions_list(regions, table);
     return 0;
 }
 

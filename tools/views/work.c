@@ -43,7 +43,9 @@ static void add_cause(struct work_state *state, struct numbered_cause cause)
 static void add_waiting(struct work_state *state, const struct operation *call)
 {
     VECTOR_AT(state->calls, struct call_sums, call->work)->waiting_ns += call->waiting_ns;
-    add_cause(state, (struct numbered_cause){call->work, call->waited_for, .ns = call->waiting_ns});
+    if (call->waited_for)
+        add_cause(state,
+                  (struct numbered_cause){call->work, call->waited_for, .ns = call->waiting_ns});
     add_cause(state, (struct numbered_cause){call->work, 0, operation_trace(call), call->stack,
                                              call->waiting_ns});
 }
@@ -58,7 +60,7 @@ static bool see(const struct task *task, const struct batch *batch)
             sums->host_ns += call->duration_ns;
             sums->bytes += call->bytes;
         }
-        if (call->waiting_ns)
+        if (call->waiting_ns && call->work)
             add_waiting(state, call);
     }
     VECTOR_EACH (const struct device_span, span, batch->spans) {

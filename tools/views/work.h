@@ -15,8 +15,8 @@ struct work_group {
     uint64_t timed_bytes;           /* of those that have a device time */
     struct distribution spans;      /* their durations */
     struct distribution delays;     /* from the call's start to the span's */
-    const struct cause *waited_for; /* with `waiting_ns`: the largest of each sort */
-    const struct cause *waited_at;
+    const struct cause *waited_at;  /* with `waiting_ns`: the largest of each sort */
+    const struct cause *waited_for; /* null if no span tells */
 };
 
 /* What a group has waited for, or where. */
