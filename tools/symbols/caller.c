@@ -3,6 +3,9 @@
 
 #include "tools/symbols/sources.h"
 
+/* In the names of the functions that nvcc and clang write for a launch. */
+#define STUB "__device_stub_"
+
 static const char *const platforms[] = {
     "libc.so*",   "libc-2*",   "ld-*.so*",        "libpthread*", "libdl[.-]*", "libstdc++*",
     "libc++*",    "libgomp*",  "libomp*",         "libffi*",     "python",     "python[0-9]*",
@@ -60,21 +63,8 @@ static const char *const headers[] = {
 
 /* For code that was compiled or linked into the program without lines. */
 static const char *const wrappers[] = {
-    "cl::*",
-    "cv::*",
-    "std::*",
-    "boost::*",
-    "thrust::*",
-    "cub::*",
-    "sycl::*",
-    "at::*",
-    "c10::*",
-    "cuda[A-Z]*",
-    "__cuda*",
-    "libcudart_static_*",
-    "*__device_stub__*",
-    "_start",
-    NULL,
+    "cl::*", "cv::*",  "std::*",     "boost::*", "thrust::*",          "cub::*", "sycl::*",
+    "at::*", "c10::*", "cuda[A-Z]*", "__cuda*",  "libcudart_static_*", "_start", NULL,
 };
 
 static bool is_among(const char *const *patterns, const char *text)
@@ -90,6 +80,8 @@ enum owner source_owner(const struct source *source)
         return OWNER_PLATFORM;
     if (!*source->module || is_among(library_folders, source->module) ||
         is_among(libraries, basename(source->module)))
+        return OWNER_LIBRARY;
+    if (strstr(source->function, STUB))
         return OWNER_LIBRARY;
     bool is_compiled_in =
         *source->file ? is_among(headers, source->file) || is_among(library_folders, source->file)
@@ -112,12 +104,33 @@ static struct source with_callee(const struct source *innermost, const struct so
     return source;
 }
 
+/*
+ * nvcc's stub is called by a function that has the kernel's name and line, unless that was
+ * optimised away. The stub's own name holds the kernel's symbol.
+ */
+static bool is_kernel_of(const struct source *source, const char *stub)
+{
+    const char *end = source->function + strcspn(source->function, "<");
+    const char *colon = memrchr(source->function, ':', (size_t)(end - source->function));
+    const char *name = colon ? colon + 1 : source->function;
+    OUT_STRING(mangled, NAME_MAX_LENGTH);
+    out_format(&mangled, "%zu", (size_t)(end - name));
+    out_bytes(&mangled, name, (size_t)(end - name));
+    return strstr(stub, out_string(&mangled));
+}
+
 struct source sources_caller(struct sources *sources, uint64_t stack)
 {
     const struct vector *all = sources_of_stack(sources, stack);
     const struct source *best = NULL;
+    const char *stub = NULL;
     VECTOR_EACH (const struct source, source, *all) {
+        stub = stub ? stub : strstr(source->function, STUB "_Z");
         if (source->owner != OWNER_USER)
+            continue;
+        bool is_kernel = stub && is_kernel_of(source, stub);
+        stub = "";
+        if (is_kernel)
             continue;
         if (source->line)
             return *source;
