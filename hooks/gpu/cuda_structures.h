@@ -128,7 +128,7 @@ enum { CUDA_RESOLVE_PER_THREAD = 2 };
 enum { CUDA_NOT_INITIALIZED = 3, CUDA_NOT_READY = 600 };
 
 /* The release whose headers the table was derived from. */
-#define CUDA_TABLE_RELEASE 13000
+#define CUDA_TABLE_RELEASE 13020
 
 static inline bool cuda_location_is_host(uint32_t type)
 {
