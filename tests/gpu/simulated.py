@@ -68,6 +68,7 @@ class Simulator:
                 sources = [*sorted(SOURCES.glob(pattern)), generated]
                 subprocess.run([*words, "-o", partial, *sources, "-ldl"], check=True)
                 partial.rename(path)
+                (self.folder / re.sub(r"\.\d+$", "", name)).symlink_to(name)
         self.libraries.append(path)
         return path
 

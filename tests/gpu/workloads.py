@@ -3,6 +3,7 @@
 Seeds are fixed and the algorithms deterministic, so a result is the same in every run.
 """
 
+import ctypes
 import os
 import sys
 import tempfile
@@ -41,6 +42,8 @@ def jax_on_gpu():
     os.environ.setdefault("XLA_FLAGS", "--xla_gpu_deterministic_ops=true")
     import jax
 
+    if hasattr(ctypes.CDLL(None), "simulated_busy_ns"):  # which has no files in /dev
+        jax._src.hardware_utils.has_visible_nvidia_gpu = lambda: True
     require(jax.default_backend() == "gpu", "JAX cannot use the GPU")
     return jax
 

@@ -39,6 +39,7 @@ def variables_for(prefix, **more):
     for name, sources in STAND_INS.items():
         if (prefix / "lib" / name).exists():
             simulator.replace(prefix / "lib" / name, sources)
+    simulator.add("libnvidia-ml.so.1", "libraries/nvml.c")
     path = f"{prefix / 'bin'}:{os.environ['PATH']}"
     return {**simulator.environment(), "PATH": path, **{k: str(v) for k, v in more.items()}}
 
@@ -62,7 +63,7 @@ def jax():
     """conda cannot resolve JAX's own packages, so they lie apart from what they need."""
     libraries = ["python=3.12", "numpy", "scipy", "ml_dtypes", "opt_einsum", "libgrpc=1.78.1"]
     libraries += ["onednn=3.13.4=threadpool*", "flatbuffers=25.9.23", "cuda-version=12.9"]
-    libraries += ["cuda-nvvm-impl", "cuda-cupti", "cuda-nvtx", "cuda-nvrtc", "cudnn", "nccl"]
+    libraries += ["cuda-nvvm-impl", "cuda-cupti", "cuda-nvtx", "cuda-nvrtc", "libcudnn", "nccl"]
     libraries += ["libcublas", "libcufft", "libcusolver", "libcusparse", "cuda-cudart"]
     libraries += ["cuda-nvcc-tools"]
     prefix = with_cuda(*libraries)

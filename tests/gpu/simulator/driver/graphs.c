@@ -18,11 +18,19 @@ static void add_all(CUgraph graph, CUgraph other)
         graph_add(graph, &other->nodes[i]);
 }
 
-/* A node's handle is its number. */
-static CUresult add_node(CUgraphNode *node, CUgraph graph, struct work work)
+/* A node's handle is its number, counted from 1, above a byte with its type. */
+static CUgraphNode node_of(CUgraph graph, size_t number)
 {
-    graph_add(graph, &work);
-    *node = (CUgraphNode)graph->count;
+    static const CUgraphNodeType types[] = {[KERNEL] = CU_GRAPH_NODE_TYPE_KERNEL,
+                                            [COPY] = CU_GRAPH_NODE_TYPE_MEMCPY,
+                                            [FILL] = CU_GRAPH_NODE_TYPE_MEMSET,
+                                            [HOST_FUNCTION] = CU_GRAPH_NODE_TYPE_HOST};
+    return (CUgraphNode)(number << 8 | types[graph->nodes[number - 1].kind]);
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
+{
+    *type = (uint8_t)(uintptr_t)node;
     return CUDA_SUCCESS;
 }
 
@@ -44,15 +52,28 @@ CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
 {
     uint64_t blocks = (uint64_t)launch->gridDimX * launch->gridDimY * launch->gridDimZ;
     uint64_t threads = blocks * launch->blockDimX * launch->blockDimY * launch->blockDimZ;
-    return add_node(node, graph, kernel_work(launch->func, threads, launch->kernelParams));
+    struct work work = kernel_work(launch->func, threads, launch->kernelParams);
+    graph_add(graph, &work);
+    *node = node_of(graph, graph->count);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                                   size_t count, CUgraph child)
 {
     add_all(graph, child);
-    *node = (CUgraphNode)graph->count;
+    *node = (CUgraphNode)(graph->count << 8 | CU_GRAPH_NODE_TYPE_GRAPH);
     return CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                           const CUgraphEdgeData *edges, size_t count,
+                           CUgraphNodeParams *parameters)
+{
+    if (parameters->type != CU_GRAPH_NODE_TYPE_KERNEL)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    return cuGraphAddKernelNode(node, graph, after, count,
+                                (CUDA_KERNEL_NODE_PARAMS *)&parameters->kernel);
 }
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
@@ -60,7 +81,15 @@ CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
     if (!nodes || *count > graph->count)
         *count = graph->count;
     for (size_t i = 0; nodes && i < *count; i++)
-        nodes[i] = (CUgraphNode)(i + 1);
+        nodes[i] = node_of(graph, i + 1);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
+{
+    *count = graph->count > 0 && (!nodes || *count > 0);
+    if (nodes && *count)
+        nodes[0] = node_of(graph, 1);
     return CUDA_SUCCESS;
 }
 

@@ -46,6 +46,11 @@ int cublasGetProperty(libraryPropertyType part, int *value)
     return 0;
 }
 
+const char *cublasGetStatusString(int status)
+{
+    return "an error of the simulated cuBLAS";
+}
+
 #define PRODUCT                                                                                    \
     struct handle *handle, int turn_a, int turn_b, int m, int n, int k, void *alpha, void *a
 

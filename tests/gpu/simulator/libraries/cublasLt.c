@@ -5,7 +5,7 @@
 
 #include "tests/gpu/simulator/libraries/gemm.h"
 
-enum { BATCH_COUNT = 5, HEURISTIC_BYTES = 96 };
+enum { TYPE = 0, BATCH_COUNT = 5, NOT_SUPPORTED = 15, HEURISTIC_BYTES = 96 };
 
 struct layout {
     cudaDataType type;
@@ -25,6 +25,14 @@ int cublasLtMatrixLayoutSetAttribute(struct layout *layout, int attribute, const
 {
     if (attribute == BATCH_COUNT)
         layout->batches = *value;
+    return 0;
+}
+
+int cublasLtMatrixLayoutGetAttribute(struct layout *layout, int attribute, int *value)
+{
+    if (attribute != TYPE)
+        return NOT_SUPPORTED;
+    *value = (int)layout->type;
     return 0;
 }
 
