@@ -1,0 +1,57 @@
+"""C programs on the simulated GPU, which is built against the CUDA toolkit's headers."""
+
+import functools
+import json
+import subprocess
+import sys
+from collections import Counter
+
+import sdk
+from harness import ROOT
+
+sys.path.insert(0, str(ROOT / "tests/gpu"))
+from simulated import Simulator  # noqa: E402
+
+
+@functools.cache
+def libraries(toolchain):
+    """The driver and the runtime."""
+    include = sdk.cuda_toolkit() / "include"
+    simulator = Simulator(toolchain.folder / "simulator", include, toolchain.cc)
+    return simulator.driver, simulator.add(simulator.runtime_name, "runtime/*.c")
+
+
+def host(toolchain, source, *flags):
+    """A program linked against both. simulated_host.h gives it kernels."""
+    include = f"-I{sdk.cuda_toolkit() / 'include'}"
+    return toolchain.compile(source, include, *flags, "-Wl,--no-as-needed", *libraries(toolchain))
+
+
+def record_pattern(tap, toolchain, name, *options, steps=None):
+    """Records a loop of framework_patterns.c in the folder `name`. Returns what is true of it."""
+    words = [host(toolchain, "framework_patterns.c"), name, *([steps] if steps else [])]
+    result = tap.acceltap("run", "-o", name, *options, "--", *words)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def work_in_log(rows):
+    """Counts what the device ran: kernels by name, copies and fills by size, and whole graphs."""
+    graphs = {row["graph_launch"] for row in rows} - {"0"}
+    rows = [row for row in rows if row["graph_launch"] == "0"]
+    mangled = sorted({row["name"] for row in rows})
+    plain = subprocess.check_output(["c++filt", "-i"], input="\n".join(mangled), text=True)
+    names = dict(zip(mangled, plain.splitlines()))
+    work = [(r["kind"], names[r["name"]] if r["kind"] == "kernel" else r["bytes"]) for r in rows]
+    return Counter(work + [("graph", "")] * len(graphs))
+
+
+def work_in_trace(trace):
+    """The same, from the driver's calls."""
+    kinds, work = {"memcpy": "copy", "memset": "fill"}, Counter()
+    for call in trace.calls:
+        if call["api"] == "cuda_driver" and call["category"] == "launch":
+            work[("kernel", call["kernel"]) if call["grid"] else ("graph", "")] += 1
+        elif call["api"] == "cuda_driver" and call["category"] in kinds:
+            work[kinds[call["category"]], call["bytes"]] += 1
+    return work
