@@ -26,4 +26,5 @@ enum trait {
     TRAIT_CAN_BE_TIMED = 8, /* with device times, its work has one */
     TRAIT_CALLS_BACK = 16,  /* it has a function of the host's called when earlier work is done */
     TRAIT_DRAINS = 32,      /* a free that first waits for all streams */
+    TRAIT_TIMED_BY_EVENTS = 64, /* its span lies between two events, which take time themselves */
 };

@@ -108,7 +108,7 @@ struct function {
     const struct runtime *runtime;
     uint8_t category;
     uint8_t role;   /* where it does not follow from the category: see function_role() */
-    uint8_t traits; /* but for TRAIT_CAN_BE_TIMED, which function_traits() adds */
+    uint8_t traits; /* but for those of timing, which function_traits() adds */
     uint8_t arguments;
     int8_t status;
     uint8_t stream;

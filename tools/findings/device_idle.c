@@ -55,13 +55,9 @@ static void see_gap(const struct event *event, struct idle_gaps *gaps, uint64_t 
 static void see(const struct event *event, void *of_lane, void *of_process)
 {
     struct idle_gaps *gaps = of_process;
-    const struct process_state *process = event->process;
-    /* A first build has to be made at some time, and a repeated one has its own rule. */
-    uint64_t gap_ns = less_or_zero(less_or_zero(event->start_ns, process->active_ns),
-                                   process->lull.build_ns + process->lull.removed_ns);
-    if (UNLIKELY(gap_ns >= LONG_GAP_NS) && process->launches && !event->is_in_vain &&
+    if (UNLIKELY(event->has_long_gap) && event->process->launches &&
         event->phase == IN_STEADY_STATE)
-        see_gap(event, gaps, gap_ns);
+        see_gap(event, gaps, event->gap_ns);
     if (UNLIKELY(gaps->sighting) && event->role == ROLE_LAUNCH && gaps->count >= LEAST_GAPS) {
         amounts_add(&gaps->sighting->amounts, gaps->held);
         *gaps = (struct idle_gaps){.count = gaps->count};

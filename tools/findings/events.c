@@ -58,22 +58,13 @@ static COLD struct lane_state *start_lane(struct sweep *sweep, struct process_st
     return *lane;
 }
 
-ALWAYS_INLINE void add_to_lull(struct lull *lull, const struct operation *call)
-{
-    lull->calls_ns += call->duration_ns;
-    if (call->duration_ns > lull->longest_ns) {
-        lull->longest_ns = call->duration_ns;
-        lull->longest = call->function->name;
-    }
-}
-
 ALWAYS_INLINE void see_other(struct process_state *process, const struct operation *call)
 {
     process->asked += call->stream != NO_ORDINAL;
     if (UNLIKELY(call->function->traits & TRAIT_CALLS_BACK))
         replay_note_callback(&process->replay, call);
     if (!(call->marks & MARK_IS_INNER))
-        add_to_lull(&process->lull, call);
+        lull_add_call(&process->lull, call);
 }
 
 ALWAYS_INLINE void note_work(const struct event *event)
@@ -81,7 +72,7 @@ ALWAYS_INLINE void note_work(const struct event *event)
     struct process_state *process = event->process;
     const struct operation *call = event->call;
     process->works++;
-    process->asked++;
+
     if (event->role == ROLE_LAUNCH) {
         process->launches++;
         process->is_timed = call->span_count;
@@ -91,27 +82,6 @@ ALWAYS_INLINE void note_work(const struct event *event)
         uint64_t *end_ns = VECTOR_AT(event->sweep->device_ends_ns, uint64_t, process->device);
         *end_ns = GREATER(*end_ns, call->spans->start_ns + call->device_ns);
     }
-}
-
-ALWAYS_INLINE void note(const struct event *event)
-{
-    struct process_state *process = event->process;
-    bool is_work = 1U << event->role & ROLES_OF_WORK;
-    if (is_work)
-        note_work(event);
-    if (is_work || event->spins || (event->role == ROLE_WAIT && !event->is_in_vain)) {
-        process->active_ns = process->active_ns == NEVER
-                                 ? event->end_ns
-                                 : GREATER(process->active_ns, event->end_ns);
-        process->lull = (struct lull){0};
-    } else if (event->role == ROLE_BUILD) {
-        process->lull.build_ns += event_ns(event);
-    } else {
-        process->asked += event->role != ROLE_WAIT && event->call->stream != NO_ORDINAL;
-        add_to_lull(&process->lull, event->call);
-    }
-    event->lane->last_end_ns = event->end_ns;
-    event->lane->last_role = event->role;
 }
 
 ALWAYS_INLINE void tell(struct sweep *sweep, struct process_state *process,
@@ -126,13 +96,14 @@ ALWAYS_INLINE void tell(struct sweep *sweep, struct process_state *process,
     struct event event = {sweep,          process,
                           lane,           call,
                           role,           phase_at(process->traced, call->start_ns),
-                          call->start_ns, .end_ns = call->start_ns + call->duration_ns};
+                          call->start_ns, .end_ns = operation_end_ns(call)};
     /* A wait that comes back "not ready" had a time limit. */
     if (role == ROLE_WAIT && event_status(&event))
         event.role = ROLE_QUERY;
-    event.spins = event.role == ROLE_QUERY && lane->last_role == ROLE_QUERY &&
-                  event.start_ns <= lane->last_end_ns + REST_NS;
+    bool has_rested = event.start_ns > lane->last_end_ns + REST_NS;
+    lane->queries = event.role != ROLE_QUERY ? 0 : has_rested ? 1 : lane->queries + 1;
     halt_judge(&event);
+    lull_judge(&event);
     replay_enter(replay, call);
     FIELDS_EACH (rule, sweep->listeners[event.role])
         rules[rule]->see(&event, lane->of_rule[rule], process->of_rule[rule]);
@@ -140,26 +111,16 @@ ALWAYS_INLINE void tell(struct sweep *sweep, struct process_state *process,
         lane->halt = (struct halt){0};
         replay_forget_waits(replay);
     }
-    if (event.spins)
+    if (event_spins(&event))
         replay_hold_up(replay, less_or_zero(event.end_ns, lane->last_end_ns));
     uint64_t drained = replay_call(replay, call, event.role);
-    note(&event);
+    if (1U << role & ROLES_OF_WORK)
+        note_work(&event);
+    process->asked +=
+        1U << role & ROLES_OF_WORK || (role != ROLE_WAIT && call->stream != NO_ORDINAL);
+    lane->last_end_ns = event.end_ns;
+    lull_update(&event);
     halt_update(&event, drained);
-}
-
-/* Of the ranges that close between two works, the one that fills most of that time. */
-static void see_scope(struct sweep *sweep, const struct scope_event *event)
-{
-    const struct annotation *range = &event->annotation;
-    struct lane_state *lane = *VECTOR_AT(sweep->lanes, struct lane_state *, event->thread->number);
-    if (event->change != SCOPE_CLOSES || !lane || !annotation_is_range(range))
-        return;
-    uint64_t since_ns = sweep->processes[event->thread->process->number].active_ns;
-    uint64_t ns = less_or_zero(range->end_ns, GREATER(range->start_ns, since_ns));
-    struct filling_range *best = &lane->filling_range;
-    /* An outer range closes later, and must explain much more than one inside it. */
-    if (best->since_ns != since_ns || ns / 3 * 2 > best->ns)
-        *best = (struct filling_range){since_ns, ns, LESSER(range->label, LABEL_LIMIT) + 1};
 }
 
 ALWAYS_INLINE enum role role_of(const struct operation *call)
@@ -186,7 +147,7 @@ bool sweep_see(const struct task *task, const struct batch *batch)
         for (; scope < scope_count && (scopes[scope].change != SCOPE_CLOSES ||
                                        scopes[scope].annotation.end_ns <= call->start_ns);
              scope++)
-            see_scope(sweep, &scopes[scope]);
+            lull_see_scope(sweep, &scopes[scope]);
         struct process_state *process = &sweep->processes[call->thread->process->number];
         if (UNLIKELY(call->start_ns >= process->window_end_ns))
             enter_window(process, call->start_ns);
@@ -197,6 +158,6 @@ bool sweep_see(const struct task *task, const struct batch *batch)
             tell(sweep, process, call, role);
     }
     for (; scope < scope_count; scope++)
-        see_scope(sweep, &scopes[scope]);
+        lull_see_scope(sweep, &scopes[scope]);
     return true;
 }

@@ -13,12 +13,12 @@
 static const char *place_name(const struct spot *place, struct sources *sources)
 {
     OUT_STRING(name, 1024);
+    struct source caller = sources_caller(sources, place->stack);
     const struct trace *trace = sources->trace;
     if (place->during) {
         out_name(&name, label_name(trace, place->during - 1), NAME_WIDTH);
         out_text(&name, " before ");
     }
-    struct source caller = sources_caller(sources, place->stack);
     if (caller.line) {
         out_source(&name, &caller);
         return text_keep(out_string(&name));

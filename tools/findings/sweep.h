@@ -6,6 +6,7 @@
 #include "tools/stream/analysis.h"
 
 #define NEVER UINT64_MAX
+#define RECURRENCE_BITS 7
 
 enum rule_number {
     SMALL_COPIES,
@@ -19,7 +20,6 @@ enum rule_number {
     FAILED_CALLS,
     LEAK,
     START_UP,
-    /* These two come last, because they leave out the host's time that the others remove. */
     LAUNCH_BOUND,
     DEVICE_IDLE,
     RULE_COUNT
@@ -53,9 +53,10 @@ struct event {
     enum phase phase;
     uint64_t start_ns;
     uint64_t end_ns;
+    uint64_t gap_ns;   /* since the last work or wait, less builds and what fixes have removed */
+    bool has_long_gap; /* in which the host did more than to prepare this call */
     bool blocks;
     bool is_in_vain; /* a wait for what the lane had just waited for */
-    bool spins;      /* a query that follows another without a rest */
     bool ends_halt;  /* it is the first work after the lane's `halt`, other than a read */
 };
 
@@ -72,7 +73,7 @@ struct halt {
 struct lane_state {
     uint64_t window;
     uint64_t last_end_ns;
-    enum role last_role;
+    uint64_t queries; /* in a row and without a rest, up to the call in hand */
     uint32_t last_kernel;
     bool has_uploaded;  /* as its last work */
     bool keeps_halting; /* it has launched nothing since a hidden wait */
@@ -109,7 +110,12 @@ struct process_state {
         uint64_t build_ns;
         uint64_t longest_ns;
         const char *longest; /* function */
+        bool follows_launch;
     } lull;
+    struct recurrence {
+        uint64_t works; /* at the last long gap */
+        uint64_t distance;
+    } recurrences[1 << RECURRENCE_BITS];
 
     uint64_t removed_ns[RULE_COUNT][PHASES];
     struct sighting *sightings;
@@ -159,7 +165,38 @@ static inline int64_t event_status(const struct event *event)
 
 static inline uint64_t event_ns(const struct event *event)
 {
-    return event->end_ns - event->start_ns;
+    return event->call->duration_ns;
+}
+
+/* Fewer queries in a row are questions, and more are a wait. */
+static inline bool event_spins(const struct event *event)
+{
+    return event->lane->queries >= 16;
+}
+
+ALWAYS_INLINE bool event_ends_lull(const struct event *event)
+{
+    return 1U << event->role & ROLES_OF_WORK || (event->role == ROLE_WAIT && !event->is_in_vain) ||
+           event_spins(event);
+}
+
+/* Graphs hold fills and copies within a device too, but no graph or model. */
+ALWAYS_INLINE bool event_fits_a_graph(const struct event *event)
+{
+    const struct operation *call = event->call;
+    if (event->blocks || call->flags & FLAG_EXECUTES)
+        return false;
+    return event->role == ROLE_LAUNCH || call->direction == DIRECTION_D2D ||
+           call->function->category == CATEGORY_MEMSET;
+}
+
+ALWAYS_INLINE void lull_add_call(struct lull *lull, const struct operation *call)
+{
+    lull->calls_ns += call->duration_ns;
+    if (call->duration_ns > lull->longest_ns) {
+        lull->longest_ns = call->duration_ns;
+        lull->longest = call->function->name;
+    }
 }
 
 static inline uint64_t less_or_zero(uint64_t value, uint64_t less)
@@ -182,3 +219,6 @@ void *state_new(size_t size); /* null for size 0 */
 void lanes_end(struct sweep *sweep);
 void halt_judge(struct event *event);
 void halt_update(const struct event *event, uint64_t drained);
+void lull_judge(struct event *event);
+void lull_update(const struct event *event);
+void lull_see_scope(struct sweep *sweep, const struct scope_event *event);

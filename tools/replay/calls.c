@@ -3,13 +3,9 @@
 
 #include "tools/replay/stream.h"
 
-/* An event that another has displaced is no longer known. */
-#define EVENT_BITS 9
-
-struct recorded_event {
-    uint64_t handle;
-    struct stream_position position;
-};
+/* What a pair of events adds to the span between them, as on an H200. */
+#define EVENTS_NS 2000
+#define SHORTEST_WORK_NS 500
 
 static struct replay_stream *stream_of(struct replay *replay, const struct operation *call)
 {
@@ -68,7 +64,7 @@ static struct awaiting awaiting_of(const struct replay *replay, const struct ope
                                    uint64_t bytes)
 {
     double start_ns = (double)call->start_ns;
-    double end_ns = start_ns + (double)call->duration_ns;
+    double end_ns = (double)operation_end_ns(call);
     double own_ns = replay->round_trip_ns + (double)bytes / BYTES_PER_NS;
     return (struct awaiting){start_ns, GREATER(start_ns, end_ns - own_ns), end_ns};
 }
@@ -117,12 +113,31 @@ static bool run_untimed_copy(struct replay *replay, const struct operation *call
         !(lasts_its_call || (call->direction && call->bytes <= SMALL_COPY_BYTES)))
         return false;
     double start_ns = GREATER(replay->lane->now.ns, stream->tail.at.ns);
-    double rest_ns = GREATER((double)(call->start_ns + call->duration_ns) - start_ns, 0.0);
+    double rest_ns = GREATER((double)operation_end_ns(call) - start_ns, 0.0);
     double length_ns = (double)call->bytes / BYTES_PER_NS;
     if (lasts_its_call)
         length_ns = LESSER(rest_ns, GREATER(length_ns, rest_ns - replay->round_trip_ns));
-    stream_run(replay, stream, 0, start_ns, length_ns);
+    stream_run(replay, stream, (struct timed_work){0, start_ns, length_ns, 0});
     return true;
+}
+
+/* On a free stream, the first of two events comes while the host is still in the call. */
+static struct timed_work work_of(const struct replay *replay, const struct operation *call,
+                                 bool blocks)
+{
+    struct timed_work work = {LESSER((double)call->duration_ns, replay->round_trip_ns),
+                              (double)call->spans->start_ns, (double)call->device_ns, 0};
+    if (!(call->function->traits & TRAIT_TIMED_BY_EVENTS))
+        return work;
+    double spare_ns = GREATER(work.length_ns - SHORTEST_WORK_NS, 0.0);
+    double early_ns = (double)operation_end_ns(call) + EVENTS_NS - work.start_ns;
+    if (early_ns > 0 && !blocks && !(call->flags & FLAG_PAGEABLE)) {
+        early_ns = LESSER(early_ns, GREATER(spare_ns - EVENTS_NS, 0.0));
+        work.start_ns += early_ns;
+        work.length_ns -= early_ns;
+    }
+    work.events_ns = LESSER(spare_ns, EVENTS_NS);
+    return work;
 }
 
 static uint64_t queue_work(struct replay *replay, const struct operation *call, enum role role,
@@ -135,8 +150,7 @@ static uint64_t queue_work(struct replay *replay, const struct operation *call, 
     if (call->waiting_ns && !blocks)
         replay_hold_up(replay, call->waiting_ns);
     if (call->span_count) {
-        stream_run(replay, stream, LESSER((double)call->duration_ns, replay->round_trip_ns),
-                   (double)call->spans->start_ns, (double)call->device_ns);
+        stream_run(replay, stream, work_of(replay, call, blocks));
     } else {
         if (blocks)
             drained = stream_await(replay, &stream->tail, &awaiting);
@@ -181,6 +195,8 @@ uint64_t replay_call(struct replay *replay, const struct operation *call, enum r
         COLUMNS_EACH (column, replay->width)
             lane->blocked_ns[column] += duration_ns + start.gains[column] - lane->now.gains[column];
     replay->edit_count = 0;
-    lane->now.ns = (double)call->start_ns + duration_ns;
+    if (call->own_ns)
+        gains_add_own(lane->now.gains, replay->width, (double)call->own_ns);
+    lane->now.ns = (double)operation_end_ns(call);
     return drained;
 }

@@ -7,12 +7,18 @@
 
 /*
  * Without device times, a device may have had little to do or much. A scenario has a column for
- * each of these extremes. The first two columns change nothing, and so check the replay itself.
+ * each of these extremes.
  */
 enum extreme { LITTLE_WORK, MUCH_WORK, EXTREMES };
-#define COLUMN_LIMIT (EXTREMES * (SCENARIO_LIMIT + 1))
 
-/* Only the first `width` gains are in use, and the others stay 0 until they are. */
+/*
+ * The first scenario changes nothing, and so checks the replay itself. The baseline leaves out what
+ * acceltap spent on device times. Those that follow do so too, and are compared with it.
+ */
+enum { UNCHANGED = 0, BASELINE = EXTREMES, FIRST_FREE_COLUMN = 2 * EXTREMES };
+#define COLUMN_LIMIT (FIRST_FREE_COLUMN + EXTREMES * SCENARIO_LIMIT)
+
+/* Only the first `width` gains are in use. */
 struct moment {
     double ns;
     double gains[COLUMN_LIMIT];
@@ -50,4 +56,17 @@ ALWAYS_INLINE void gains_add(double *gains, size_t first_column, double ns)
 {
     gains[first_column + LITTLE_WORK] += ns;
     gains[first_column + MUCH_WORK] += ns;
+}
+
+/* For all but the unchanged run. */
+ALWAYS_INLINE void gains_add_own(double *gains, size_t width, double ns)
+{
+    for (size_t column = BASELINE; column < width; column += EXTREMES)
+        gains_add(gains, column, ns);
+}
+
+static inline void gains_take_baseline(double *gains, size_t first_column)
+{
+    gains[first_column + LITTLE_WORK] = gains[BASELINE + LITTLE_WORK];
+    gains[first_column + MUCH_WORK] = gains[BASELINE + MUCH_WORK];
 }

@@ -9,7 +9,28 @@
 
 void replay_open(struct replay *replay, uint64_t round_trip_ns, uint64_t step_ns)
 {
-    *replay = (struct replay){(double)round_trip_ns, (double)step_ns, EXTREMES, .callback_ns = -1};
+    *replay = (struct replay){(double)round_trip_ns, (double)step_ns, FIRST_FREE_COLUMN,
+                              .callback_ns = -1};
+}
+
+void replay_add_scenario(struct replay *replay, size_t scenario)
+{
+    size_t column = replay->columns[scenario] = (uint8_t)replay->width;
+    replay->width += EXTREMES;
+    gains_take_baseline(replay->saved_ns, column);
+    gains_take_baseline(replay->front.gains, column);
+    SET_EACH (struct replay_lane, lane, replay->lanes) {
+        gains_take_baseline(lane->now.gains, column);
+        gains_take_baseline(lane->blocked_ns, column);
+    }
+    SET_EACH (struct replay_stream, stream, replay->streams) {
+        gains_take_baseline(stream->tail.at.gains, column);
+        gains_take_baseline(stream->start.gains, column);
+        gains_take_baseline(stream->followed.at.gains, column);
+    }
+    for (size_t i = 0; replay->events && i < 1 << EVENT_BITS; i++)
+        if (replay->events[i].handle)
+            gains_take_baseline(replay->events[i].position.at.gains, column);
 }
 
 /* A thread that only watches or waits does not keep the others. */
@@ -72,10 +93,13 @@ static uint64_t whole_ns(double ns)
 uint64_t replay_saving_ns(const struct replay *replay, size_t scenario, enum extreme extreme)
 {
     size_t column = replay->columns[scenario];
-    return column ? whole_ns(replay->saved_ns[column + extreme]) : 0;
+    return column
+               ? whole_ns(replay->saved_ns[column + extreme] - replay->saved_ns[BASELINE + extreme])
+               : 0;
 }
 
 uint64_t replay_error_ns(const struct replay *replay)
 {
-    return whole_ns(fmax(fabs(replay->saved_ns[LITTLE_WORK]), fabs(replay->saved_ns[MUCH_WORK])));
+    return whole_ns(fmax(fabs(replay->saved_ns[UNCHANGED + LITTLE_WORK]),
+                         fabs(replay->saved_ns[UNCHANGED + MUCH_WORK])));
 }

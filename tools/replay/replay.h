@@ -73,13 +73,13 @@ ALWAYS_INLINE void replay_enter(struct replay *replay, const struct operation *c
     replay->lane->now.ns = (double)call->start_ns;
 }
 
+void replay_add_scenario(struct replay *replay, size_t scenario);
+
 ALWAYS_INLINE size_t replay_column(struct replay *replay, size_t scenario)
 {
     replay->lane->has_edits = true;
-    if (UNLIKELY(!replay->columns[scenario])) {
-        replay->columns[scenario] = (uint8_t)replay->width;
-        replay->width += EXTREMES;
-    }
+    if (UNLIKELY(!replay->columns[scenario]))
+        replay_add_scenario(replay, scenario);
     return replay->columns[scenario];
 }
 

@@ -19,31 +19,45 @@ static void settle_at_start(const struct replay *replay, struct replay_stream *s
     stream->held_up_ns = 0;
 }
 
-void stream_run(struct replay *replay, struct replay_stream *stream, double delay_ns,
-                double start_ns, double length_ns)
+/* Returns the time that it needs after the work before it, even if its call has come by then. */
+static double find_gap(const struct replay *replay, struct replay_stream *stream,
+                       struct timed_work *work)
+{
+    double call_ns = replay->lane->now.ns;
+    double gap_ns = work->start_ns - stream->tail.at.ns;
+    if (stream->tail.at.ns <= call_ns + work->delay_ns) {
+        work->delay_ns = work->start_ns - call_ns;
+        double unexplained_ns = work->delay_ns - LONGEST_START * replay->round_trip_ns;
+        return LESSER(gap_ns, GREATER(stream->queue_gap_ns, unexplained_ns));
+    }
+    if (gap_ns >= 0 && gap_ns < replay->round_trip_ns)
+        stream->queue_gap_ns += (gap_ns - stream->queue_gap_ns) / 16;
+    return gap_ns;
+}
+
+void stream_run(struct replay *replay, struct replay_stream *stream, struct timed_work work)
 {
     if (UNLIKELY(stream_is_unsettled(stream)))
         settle_at_start(replay, stream);
     struct moment *end = &stream->tail.at;
     const struct moment *host = &replay->lane->now;
-    double longest_ns = LONGEST_START * replay->round_trip_ns;
-    double gap_ns = start_ns - end->ns;
-    if (end->ns <= host->ns + delay_ns) {
-        delay_ns = start_ns - host->ns;
-        gap_ns = LESSER(gap_ns, GREATER(stream->queue_gap_ns, delay_ns - longest_ns));
-    } else if (gap_ns >= 0 && gap_ns < replay->round_trip_ns) {
-        stream->queue_gap_ns += (gap_ns - stream->queue_gap_ns) / 16;
-    }
     double last_ns = end->ns;
+    double gap_ns = find_gap(replay, stream, &work);
     end->ns += gap_ns;
+    gap_ns = LESSER(GREATER(gap_ns, 0.0), LONGEST_START * replay->round_trip_ns);
+    double own_gap_ns = work.events_ns > 0 ? LESSER(gap_ns, replay->round_trip_ns) : 0;
+    if (own_gap_ns > 0)
+        gains_add_own(end->gains, replay->width, own_gap_ns);
     for (size_t i = 0; i < replay->edit_count; i++)
-        if (replay->edits[i].edit.follows_at_once && gap_ns > 0)
-            gains_add(end->gains, replay->edits[i].column, LESSER(gap_ns, longest_ns));
-    moment_join(end, host, LESSER(host->ns + delay_ns, start_ns), replay->width);
+        if (replay->edits[i].edit.follows_at_once)
+            gains_add(end->gains, replay->edits[i].column, gap_ns - own_gap_ns);
+    moment_join(end, host, LESSER(host->ns + work.delay_ns, work.start_ns), replay->width);
+    if (work.events_ns > 0)
+        gains_add_own(end->gains, replay->width, work.events_ns);
     for (size_t i = 0; i < replay->edit_count; i++)
         gains_add(end->gains, replay->edits[i].column,
-                  length_ns * replay->edits[i].edit.work_saved);
-    end->ns = GREATER(start_ns + length_ns, last_ns);
+                  (work.length_ns - work.events_ns) * replay->edits[i].edit.work_saved);
+    end->ns = GREATER(work.start_ns + work.length_ns, last_ns);
     replay->busy_until_ns = GREATER(replay->busy_until_ns, end->ns);
 }
 

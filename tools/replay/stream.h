@@ -25,14 +25,28 @@ struct replay_stream {
     struct stream_position followed;
 };
 
+/* An event that another has displaced is no longer known. */
+#define EVENT_BITS 9
+
+struct recorded_event {
+    uint64_t handle;
+    struct stream_position position;
+};
+
+struct timed_work {
+    double delay_ns; /* from its call's start to its own, on a stream that is free */
+    double start_ns;
+    double length_ns;
+    double events_ns; /* of that length. With any, the gap before it is theirs too. */
+};
+
 static inline bool stream_is_unsettled(const struct replay_stream *stream)
 {
     return stream->tail.untimed > stream->settled;
 }
 
-/* These take the host's side from the replay's lane. `delay_ns` is what a start usually takes. */
-void stream_run(struct replay *replay, struct replay_stream *stream, double delay_ns,
-                double start_ns, double length_ns);
+/* These take the host's side from the replay's lane. */
+void stream_run(struct replay *replay, struct replay_stream *stream, struct timed_work work);
 void stream_queue_untimed(struct replay *replay, struct replay_stream *stream);
 void stream_mark(const struct replay *replay, struct replay_stream *stream,
                  struct stream_position *position);

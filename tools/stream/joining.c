@@ -95,6 +95,7 @@ static void absorb(struct joined_call *joined, const struct operation *inner)
 static void see_inner(struct joining *joining, struct joining_thread *thread,
                       const struct operation *inner, struct batch *batch)
 {
+    thread->held->operation.waiting_ns += inner->waiting_ns;
     if (inner->function->role == thread->held->operation.function->role || inner->span_count)
         absorb(thread->held, inner);
     uint64_t ticks = record_duration(inner->record);
