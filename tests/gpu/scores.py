@@ -90,7 +90,7 @@ def claim_of(finding):
 
 
 def is_upper_bound(finding):
-    return any("up to" in str(value).lower() for value in finding.values())
+    return finding["least_saving_ns"] < claim_of(finding) * 2 / 3
 
 
 def faults_of_findings(rule, mode, loop_ns, saved_ns, findings, findings_when_fixed):
@@ -120,6 +120,10 @@ def score(command, folder, name, size, mode):
     truth, truth_when_fixed = map(truth_of, recordings)
     findings = [findings_of(command, recording) for recording in recordings]
     steps, steps_when_fixed = (len(view(command, recording, "step")) for recording in recordings)
+    # A finding is about the program without the events of device times, which a graph also saves.
+    if is_recorded(folder, name, size, "plain"):
+        plain = (path_of(folder, loop, size, "plain") for loop in (name, f"{name}_fixed"))
+        truth, truth_when_fixed = map(truth_of, plain)
     loop_ns, saved_ns = truth["loop_ns"], truth["loop_ns"] - truth_when_fixed["loop_ns"]
 
     faults = list(faults_of_findings(TWINS[name].rule, mode, loop_ns, saved_ns, *findings))
