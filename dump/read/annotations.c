@@ -124,7 +124,19 @@ static void tell_depth(struct annotations *annotations, struct annotation *annot
         annotations->error = -ENOMEM;
 }
 
-/* Returns false for a record that is void, or of a later release. */
+/* Cuts it to its trace's window, and returns whether any of it is left. */
+static bool clip(struct annotation *annotation, uint64_t offset_ns)
+{
+    const struct trace *trace = annotation->trace;
+    uint64_t from_ns = offset_ns + trace->from_ns;
+    if (annotation->start_ns < from_ns && annotation->end_ns <= from_ns)
+        return false;
+    annotation->start_ns = GREATER(annotation->start_ns, from_ns);
+    annotation->end_ns = offset_ns + LESSER(annotation->end_ns - offset_ns, trace->to_ns);
+    return true;
+}
+
+/* Returns false for a record that is void, outside the window, or of a later release. */
 static bool settle(struct annotations *annotations, struct annotation *annotation)
 {
     size_t trace = annotation->trace_number;
@@ -144,6 +156,8 @@ static bool settle(struct annotations *annotations, struct annotation *annotatio
     annotation->step = own_ns <= step->until_ns ? step->number : 0;
     if (annotation->kind == ANNOTATION_STEP_END)
         step->number = 0;
+    if (annotation->trace->is_narrowed && !clip(annotation, annotation->start_ns - own_ns))
+        return false;
     if (annotations->tells_depths)
         tell_depth(annotations, annotation, trace);
     return true;

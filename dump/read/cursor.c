@@ -69,6 +69,20 @@ static int unpack(struct chunk_cursor *cursor, const void *bytes, size_t size, s
     return error;
 }
 
+/* A span has its call's start. Annotations from before may reach into the window. */
+static void keep_window(struct chunk_cursor *cursor, enum record_kind kind)
+{
+    const struct trace *trace = cursor->trace;
+    struct pair *end = cursor->order + (cursor->end - cursor->order);
+    while (end > cursor->next && end[-1].key - cursor->offset_ns >= trace->to_ns)
+        end--;
+    end->key = UINT64_MAX;
+    cursor->end = end;
+    while (kind != RECORD_KIND_ANNOTATION && cursor->next < end &&
+           cursor->next->key - cursor->offset_ns < trace->from_ns)
+        cursor->next++;
+}
+
 static int add_piece(struct vector *pieces, struct records records)
 {
     uint32_t size = 0;
@@ -124,7 +138,7 @@ static int shrink(struct chunk_cursor **cursor, const struct chunk_cursor *wide,
     struct chunk_cursor *small = *cursor = cursor_new(wide, calls, words);
     if (!small)
         return -ENOMEM;
-    small->next = memcpy(small->order, wide->order, (calls + 1) * sizeof(struct pair));
+    small->next = memcpy(small->order, wide->next, (calls + 1) * sizeof(struct pair));
     small->end = small->next + calls;
     memcpy(small->words, wide->words, words * sizeof(uint64_t));
     return 0;
@@ -163,10 +177,12 @@ int cursor_open(struct chunk_cursor **cursor, struct chunk_reader *reader,
     error =
         unpack(wide, has_records ? packed->via.bin.ptr : "", has_records ? packed->via.bin.size : 0,
                VECTOR_ITEMS(reader->scratch, struct pair), &records);
-    size_t calls = (size_t)(wide->end - wide->next);
-    if (error || calls != request->chunk->chunk.calls)
+    if (error || (size_t)(wide->end - wide->next) != request->chunk->chunk.calls)
         error = -EBADMSG;
-    else if (calls && request->fit == FIT_PIECES)
+    else if (wide->trace->is_narrowed)
+        keep_window(wide, request->chunk->chunk.record_kind);
+    size_t calls = error ? 0 : (size_t)(wide->end - wide->next);
+    if (calls && request->fit == FIT_PIECES)
         error = narrow(cursor, wide);
     else if (calls && request->fit == FIT_EXACT && size_for(calls, records.count) < wide->size / 8)
         error = shrink(cursor, wide, records.count);

@@ -56,6 +56,12 @@ struct trace {
     uint64_t deadline_ns;         /* if not 0, trace_load() gives up then, with -ETIME */
     uint64_t tail_size; /* if not 0, trace_load() reads only this much of each segment's end */
 
+    /* Only the calls that start in this stretch of its own time are read. See narrow.h. */
+    bool is_narrowed;
+    uint64_t from_ns;
+    uint64_t to_ns;           /* the first instant after it */
+    uint64_t earlier_work_ns; /* when the devices had done the work of all calls before it */
+
     bool has_end;
     bool was_paused; /* at some time; otherwise there is one window */
     bool has_live_files;

@@ -38,7 +38,7 @@ int device_write_csv(struct out *out, const struct selection *selection)
          timed.stored.start_ns <= selection->to_ns;
          read++) {
         VECTOR_EACH (struct device_span, work, rows.work) {
-            if (!selection_admits(selection, work->start_ns, work->duration_ns))
+            if (!selection_admits_span(selection, work, timed.stored.start_ns))
                 continue;
             write_row(out, &timed, work);
             if (selection->count > 1) {

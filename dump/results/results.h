@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dump/base/json.h"
-#include "dump/read/rows.h"
+#include "dump/read/calls.h"
 #include "dump/read/totals.h"
 
 #define CALLS_FILE "calls.csv"
@@ -23,13 +23,15 @@ struct selection {
     uint64_t from_ns;
     uint64_t to_ns;
     uint64_t min_duration_ns;
-    uint64_t deadline_ns; /* if not 0, a CSV file stops then, or at a pending SIGTERM or SIGINT */
+    uint64_t deadline_ns;  /* if not 0, a CSV file stops then, or at a pending SIGTERM or SIGINT */
+    bool is_by_calls;      /* it takes the calls that start in it, and their work whenever it ran */
+    const char *step_mark; /* for a timeline, or null */
 };
 
 static inline struct selection selection_of_all(const struct trace *traces, size_t count,
                                                 progress_function *progress)
 {
-    return (struct selection){traces, count, progress, 0, UINT64_MAX, 0, 0};
+    return (struct selection){traces, count, progress, .to_ns = UINT64_MAX};
 }
 
 static inline struct trace_set selection_traces(const struct selection *selection)
@@ -45,11 +47,25 @@ ALWAYS_INLINE bool selection_admits(const struct selection *selection, uint64_t 
            duration_ns >= selection->min_duration_ns;
 }
 
+ALWAYS_INLINE bool selection_admits_start(const struct selection *selection, uint64_t call_ns)
+{
+    return call_ns <= selection->to_ns &&
+           (!selection->is_by_calls || call_ns >= selection->from_ns);
+}
+
+ALWAYS_INLINE bool selection_admits_span(const struct selection *selection,
+                                         const struct device_span *span, uint64_t call_ns)
+{
+    return selection_admits_start(selection, call_ns) &&
+           selection_admits(selection, selection->is_by_calls ? call_ns : span->start_ns,
+                            span->duration_ns);
+}
+
 /* A call that never returned lasts as long as anyone asks. */
 ALWAYS_INLINE bool selection_admits_row(const struct selection *selection, const struct row *row)
 {
-    return selection_admits(selection, row->start_ns, row->duration_ns) ||
-           (row->start_ns <= selection->to_ns && row_is_running(row));
+    return selection_admits_start(selection, row->start_ns) &&
+           (selection_admits(selection, row->start_ns, row->duration_ns) || row_is_running(row));
 }
 
 /* -EINTR or -ETIME if it is time to stop, or else 0. */

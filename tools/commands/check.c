@@ -8,6 +8,7 @@
 #include "tools/cli/lists.h"
 #include "tools/compare/budget.h"
 #include "tools/compare/gaps.h"
+#include "tools/stream/window.h"
 
 #define NAME_WIDTH 120
 
@@ -100,6 +101,7 @@ static int check_main(const struct command *command, int count, char **arguments
     const char *format_name = NULL;
     const char *output = NULL;
     const char *all = "off";
+    struct window_flags window = {0};
     const struct flag flags[] = {
         {"max", 0, "BUDGET...",
          "SELECTOR.METRIC[@RANGE]=LIMIT, as in 'sync.calls@decode=0' or 'memcpy.bytes=2G'. A "
@@ -111,6 +113,7 @@ static int check_main(const struct command *command, int count, char **arguments
          "Judges what was recorded, although the run was paused, filtered or killed, or had "
          "unseen calls, or other threads worked during a range.",
          &partial},
+        WINDOW_FLAGS(window),
         {"format", 0, "FORMAT", "table (the default), csv or json.", &format_name},
         {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &output},
         {"all", 0, NULL, "Merges all runs in a folder, not only the newest.", &all},
@@ -120,6 +123,7 @@ static int check_main(const struct command *command, int count, char **arguments
     struct vector budgets = {0};
     command_parse_lists(command, flags, COUNT_OF(flags), lists, 1, count, arguments);
     enum check_format format = (enum check_format)command_format(format_name, output, formats);
+    window_flags_parse(&window);
     sort_words(&lists[0], &budgets, paths);
     if (!budgets.size || !paths->size)
         die("usage: acceltap %s %s", command->name, command->usage);
@@ -127,6 +131,7 @@ static int check_main(const struct command *command, int count, char **arguments
 
     struct inputs inputs;
     inputs_open(&inputs, VECTOR_ITEMS(*paths, char *), command_switch("all", all));
+    window_apply(&inputs, &window);
     int error =
         budgets_judge(VECTOR_ITEMS(budgets, struct budget), VECTOR_COUNT(budgets, struct budget),
                       &inputs, command_switch("partial", partial));

@@ -52,6 +52,7 @@ static int diff_main(const struct command *command, int count, char **arguments)
     const char *format_name = NULL;
     const char *output = NULL;
     const char *all = "off";
+    struct window_flags window = {0};
     const struct flag flags[] = {
         {"before", 0, "PATH...", "The runs before the change. Five a side are a good start.",
          &list},
@@ -62,6 +63,7 @@ static int diff_main(const struct command *command, int count, char **arguments)
          &fail_over},
         {"only", 0, "METRICS", "Compares only these of time, device_time, calls, bytes and errors.",
          &only},
+        WINDOW_FLAGS(window),
         {"format", 0, "FORMAT", "table (the default), csv or json.", &format_name},
         {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &output},
         {"all", 0, NULL, "Merges all runs in a folder into one, instead of reading the newest.",
@@ -73,6 +75,7 @@ static int diff_main(const struct command *command, int count, char **arguments)
     if (!paths[SIDE_BEFORE].size || !paths[SIDE_AFTER].size || paths[SIDE_COUNT].size)
         die("usage: acceltap %s %s", command->name, command->usage);
     enum diff_format format = (enum diff_format)command_format(format_name, output, formats);
+    window_flags_parse(&window);
     struct comparison comparison = {.metrics = parse_metrics(only)};
     char threshold[32];
     if (fail_over) {
@@ -83,7 +86,7 @@ static int diff_main(const struct command *command, int count, char **arguments)
 
     inputs_several_runs_advice = "to compare them all, name each, as in FOLDER/*";
     struct runs runs;
-    runs_read(&runs, paths, command_switch("all", all));
+    runs_read(&runs, paths, command_switch("all", all), &window);
     comparison_make(&comparison, &runs);
     struct destination destination;
     destination_open(&destination, output);

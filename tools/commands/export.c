@@ -10,6 +10,7 @@
 #include "tools/input/inputs.h"
 #include "tools/input/recorded.h"
 #include "tools/input/recovery.h"
+#include "tools/stream/window.h"
 
 static void require_rows(const struct inputs *inputs)
 {
@@ -79,8 +80,9 @@ static int export_main(const struct command *command, int count, char **argument
     static records_writer *const file_writers[] = {
         calls_write_csv, device_write_csv, stacks_write_csv, ranges_write_csv, operators_write_csv};
     struct {
-        const char *format, *records, *from, *to, *min_duration, *output, *files, *all;
+        const char *format, *records, *min_duration, *output, *files, *all;
     } given = {.files = "off", .all = "off"};
+    struct window_flags window = {0};
     const struct flag flags[] = {
         {"format", 0, "FORMAT",
          "csv; perfetto or chrome, a timeline for ui.perfetto.dev; or folded, the call stacks for "
@@ -91,9 +93,7 @@ static int export_main(const struct command *command, int count, char **argument
          "Which file's columns the CSV has: calls (the default), device, stacks, ranges or "
          "operators.",
          &given.records},
-        {"from", 0, "TIME",
-         "Leaves out what had ended by then, as in 1.5s or 200ms since the start.", &given.from},
-        {"to", 0, "TIME", "Leaves out what began later.", &given.to},
+        WINDOW_FLAGS(window),
         {"min-duration", 0, "TIME", "Leaves out what was shorter, as in 10us.",
          &given.min_duration},
         {"output", 'o', "FILE", "Writes to FILE instead of standard output.", &given.output},
@@ -105,23 +105,22 @@ static int export_main(const struct command *command, int count, char **argument
     };
     char **paths = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
     if (command_switch("files", given.files)) {
-        if (given.format || given.records || given.from || given.to || given.min_duration ||
-            given.output)
+        if (given.format || given.records || window.from || window.to || window.steps ||
+            window.step_mark || given.min_duration || given.output)
             die("--files writes whole files under their own names: it takes no option but --all");
         return write_files(paths, command_switch("all", given.all));
     }
     int format = command_format(given.format, given.output, formats);
     int records = command_choice("records", given.records, files,
                                  format == FORMAT_FOLDED ? RECORDS_STACKS : RECORDS_CALLS);
+    window_flags_parse(&window);
     struct selection selection = {
-        .from_ns = command_duration("from", given.from, 0),
-        .to_ns = command_duration("to", given.to, UINT64_MAX),
+        .is_by_calls = window.steps,
+        .step_mark = window.step_mark,
         .min_duration_ns = command_duration("min-duration", given.min_duration, 0),
     };
     if (given.records && format != FORMAT_CSV)
         die("--records is for --format csv; %s has its own contents", formats[format]);
-    if (selection.from_ns > selection.to_ns)
-        die("--from %s is after --to %s", given.from, given.to);
 
     struct inputs inputs;
     inputs_open(&inputs, paths, command_switch("all", given.all));
@@ -130,8 +129,11 @@ static int export_main(const struct command *command, int count, char **argument
     require_recorded(&inputs, records);
     if (format == FORMAT_FOLDED)
         inputs_warn_of_missing_stacks(&inputs);
+    struct period times = window_find(&inputs, &window);
+    selection.from_ns = times.start_ns;
+    selection.to_ns = times.end_ns - selection.is_by_calls;
     if (selection.from_ns > inputs_wall_ns(&inputs))
-        say("warning: --from %s is past the end of the run, which took %s", given.from,
+        say("warning: --from %s is past the end of the run, which took %s", window.from,
             readable_time(inputs_wall_ns(&inputs)).text);
     struct destination destination;
     destination_open(&destination, given.output);

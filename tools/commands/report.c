@@ -9,6 +9,7 @@
 #include "tools/findings/text.h"
 #include "tools/html/page.h"
 #include "tools/input/unknown_calls.h"
+#include "tools/stream/window.h"
 #include "tools/summary/open_calls.h"
 #include "tools/summary/summary.h"
 #include "tools/views/views.h"
@@ -101,12 +102,11 @@ static int report_main(const struct command *command, int count, char **argument
     out_text(&by_help, ".");
     struct analysis analysis;
     struct view_request request = {&analysis, .why = &why};
+    struct window_flags window = {0};
     const char **names = request.step_names.names;
     const struct flag flags[] = {
         {"by", 0, "VIEW", out_string(&by_help), &by},
-        {"step-mark", 0, "NAME",
-         "For --by step: each start of this range, kernel or function begins a step.",
-         &names[STEP_MARK]},
+        WINDOW_FLAGS(window),
         {"fp-point", 0, "NAME",
          "For --by step: the kernel, range or operator that starts the forward pass.",
          &names[STEP_FORWARD]},
@@ -121,18 +121,21 @@ static int report_main(const struct command *command, int count, char **argument
     };
     char **paths = command_parse(command, flags, COUNT_OF(flags), false, count, arguments);
     enum report_format format = (enum report_format)command_format(format_name, output, formats);
-    bool has_step_names = names[STEP_MARK] || names[STEP_FORWARD] || names[STEP_BACKWARD];
+    window_flags_parse(&window);
+    bool has_points = names[STEP_FORWARD] || names[STEP_BACKWARD];
+    bool means_steps = has_points || (window.step_mark && format == FORMAT_CSV);
     int view = command_choice("by", by, view_words,
-                              has_step_names         ? VIEW_NUMBER_OF_step
+                              means_steps            ? VIEW_NUMBER_OF_step
                               : format == FORMAT_CSV ? VIEW_NUMBER_OF_function
                                                      : -1);
     if (by && format == FORMAT_HTML)
         die("--format html has every view: leave --by out");
-    if (has_step_names && view != VIEW_NUMBER_OF_step)
-        die("--step-mark, --fp-point and --bp-point are for --by step, not --by %s", by);
+    if (has_points && view != VIEW_NUMBER_OF_step)
+        die("--fp-point and --bp-point are for --by step, not --by %s", by);
 
     struct inputs inputs;
     inputs_open(&inputs, paths, command_switch("all", all));
+    window_apply(&inputs, &window);
     analysis_open(&analysis, &inputs);
     request.is_for_page = format == FORMAT_HTML;
     struct destination destination;

@@ -14,7 +14,7 @@
 #define TINY_PARTS 100
 static const uint64_t tiny_below[METRIC_COUNT] = {100000, 100000, 10, 4 * KIB, 1};
 
-const char *const kind_words[] = {"run", "range", "kernel", "function"};
+const char *const kind_words[] = {"step", "run", "range", "kernel", "function"};
 
 const char *change_presence(const struct change *change)
 {
@@ -46,6 +46,8 @@ static void list_changes(struct comparison *comparison, struct runs *runs, enum 
                                 {from, to},
                                 .size = GREATER(from, to) - LESSER(from, to),
                                 .floor = GREATER(whole / TINY_PARTS, tiny_below[metric])};
+        if ((*item)->kind == KIND_STEP)
+            change.floor = from / TINY_PARTS;
         must(vector_append(&comparison->changes, &change, sizeof(change)));
     }
 }
@@ -129,6 +131,8 @@ static int by_size(const void *one, const void *other)
     const struct change *b = other;
     if (change_section(a) != change_section(b))
         return (int)change_section(a) - (int)change_section(b);
+    if ((a->item->kind == KIND_STEP) != (b->item->kind == KIND_STEP))
+        return a->item->kind == KIND_STEP ? -1 : 1;
     if (a->size != b->size)
         return a->size > b->size ? -1 : 1;
     if (a->item->kind != b->item->kind)

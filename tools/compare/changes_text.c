@@ -47,7 +47,7 @@ static void word(struct texts *texts, const struct change *change, bool knows_no
 /* Whatever came or went has its calls shown, however few they are. */
 static bool is_worth_showing(const struct change *change)
 {
-    return change->item->kind == KIND_RUN ||
+    return change->item->kind <= KIND_RUN ||
            (change_section(change) == METRIC_HOST
                 ? change->size >= change->floor
                 : change->size || (change->metric == METRIC_CALLS && change_presence(change)));
@@ -69,7 +69,7 @@ static void write_table(struct out *out, const struct comparison *comparison,
         word(texts, change, comparison->knows_noise);
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(kind_words[change->item->kind]),
-            (change->item->kind == KIND_RANGE ? cell_text : cell_symbol)(item_name(change->item)),
+            (change->item->kind <= KIND_RANGE ? cell_text : cell_symbol)(item_name(change->item)),
             cell_text(metric_words[change->metric]),
             cell_text(texts->before.text),
             cell_text(texts->after.text),

@@ -70,6 +70,7 @@ static unsigned gaps_of(const struct trace *trace)
 
 unsigned gaps_find(const struct inputs *inputs)
 {
+    inputs = inputs_whole(inputs);
     unsigned gaps = gap_if(unknown_calls_exist(inputs), GAP_DAMAGED) |
                     gap_if(inputs->has_searched && !ranks_are_all_there(inputs, 0), GAP_RANKS);
     for (size_t i = 0; i < inputs->count; i++)

@@ -184,7 +184,7 @@ static void judge_by_totals(struct budget *budget, const struct grounds *grounds
         budget->should_have_spans = has_done_work(&selected);
         budget->has_spans = selected.spans;
     }
-    budget->needs_rows = needs_rows(budget, &selected);
+    budget->needs_rows = needs_rows(budget, &selected) || grounds->inputs->whole;
     budget->measured = budget->needs_rows ? 0 : selected.sums[budget->metric];
 
     OUT_STRING(problem, MESSAGE_SIZE);
@@ -202,7 +202,7 @@ static void judge_by_totals(struct budget *budget, const struct grounds *grounds
 static void judge_wall(struct budget *budget, const struct grounds *grounds)
 {
     budget->was_called = true;
-    budget->measured = inputs_wall_ns(grounds->inputs);
+    budget->measured = inputs_length_ns(grounds->inputs);
     OUT_STRING(problem, MESSAGE_SIZE);
     doubt_gaps(&problem, budget, grounds);
     budget_refuse(budget, &problem);
@@ -218,7 +218,8 @@ static void doubt_range(struct budget *budget, const struct inputs *inputs)
             if (strcmp(trace_text(trace, *offset), budget->range) != 0)
                 spelling_offer(&spelling, trace_text(trace, *offset));
     OUT_STRING(problem, MESSAGE_SIZE);
-    out_format(&problem, "the run has no range '%s'", budget->range);
+    out_format(&problem, "the %s has no range '%s'", inputs->whole ? "window" : "run",
+               budget->range);
     spelling_suggest(&problem, &spelling, "; 'acceltap report --by range' lists its ranges");
     budget_refuse(budget, &problem);
 }
@@ -238,7 +239,7 @@ int budgets_judge(struct budget *budgets, size_t count, const struct inputs *inp
                   bool accepts_part)
 {
     struct grounds grounds = {inputs, .gaps = gaps_find(inputs), .accepts_part = accepts_part};
-    must(totals_merge(&grounds.totals, inputs->traces, inputs->count));
+    must(totals_merge(&grounds.totals, inputs_whole(inputs)->traces, inputs->count));
     for (size_t i = 0; i < count; i++)
         (budgets[i].is_wall ? judge_wall : judge_by_totals)(&budgets[i], &grounds);
     totals_free(&grounds.totals);

@@ -8,6 +8,8 @@
 #include "tools/base/messages.h"
 #include "tools/compare/likeness.h"
 #include "tools/input/unknown_calls.h"
+#include "tools/stream/window.h"
+#include "tools/views/by_step.h"
 #include "tools/views/regions.h"
 #include "tools/views/work.h"
 
@@ -59,7 +61,7 @@ static void read_wall(struct runs *runs, const struct inputs *inputs)
     uint64_t *recorded_ns = current(runs, runs->wholes, METRIC_HOST);
     for (size_t i = 0; i < inputs->count; i++)
         *recorded_ns = GREATER(*recorded_ns, inputs->traces[i].recorded_ns);
-    add(runs, item_for(runs, KIND_RUN, "wall"), METRIC_HOST, inputs_wall_ns(inputs));
+    add(runs, item_for(runs, KIND_RUN, "wall"), METRIC_HOST, inputs_length_ns(inputs));
 }
 
 static void add_kernels(struct runs *runs, const struct work_result *work)
@@ -86,6 +88,21 @@ static void add_ranges(struct runs *runs, const struct set *ranges)
     }
 }
 
+/* Found steps that differ both in number and in launches may be different parts of the program. */
+static void add_steps(struct runs *runs, const struct step_result *steps)
+{
+    const struct phases *phases = &steps->phases;
+    if (!phases->steady_steps || !steps->durations.count)
+        return;
+    struct run_steps own = {steps->durations.count, steps->loop.launches};
+    runs->steps = runs->runs_with_steps++ ? runs->steps : own;
+    runs->has_unlike_steps |=
+        own.launches != runs->steps.launches &&
+        2 * GREATER(own.count, runs->steps.count) > 3 * LESSER(own.count, runs->steps.count);
+    add(runs, item_for(runs, KIND_STEP, "per step"), METRIC_HOST,
+        phases->steady_ns / phases->steady_steps);
+}
+
 static int read_rows(struct runs *runs, const struct inputs *inputs)
 {
     bool has_ranges =
@@ -93,9 +110,11 @@ static int read_rows(struct runs *runs, const struct inputs *inputs)
     struct analysis analysis;
     analysis_open(&analysis, inputs);
     analysis_want(&analysis, &work_analyzer, NULL);
+    analysis_want(&analysis, &step_analyzer, NULL);
     if (has_ranges)
         analysis_want(&analysis, &range_analyzer, NULL);
     int error = analysis_run(&analysis);
+    add_steps(runs, analysis_result(&analysis, &step_analyzer));
     add_kernels(runs, analysis_result(&analysis, &work_analyzer));
     if (has_ranges)
         add_ranges(runs, analysis_result(&analysis, &range_analyzer));
@@ -132,7 +151,8 @@ static bool has_other_kernels(const struct runs *runs)
     return has_any[SIDE_BEFORE] && has_any[SIDE_AFTER];
 }
 
-void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool merges_all)
+void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool merges_all,
+               const struct window_flags *window)
 {
     *runs = (struct runs){.count = {VECTOR_COUNT(paths[SIDE_BEFORE], char *),
                                     VECTOR_COUNT(paths[SIDE_AFTER], char *)},
@@ -145,12 +165,17 @@ void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool me
             inputs_open(&inputs, (char *[]){*path, NULL}, merges_all);
             likeness_add(&likeness, side, *path, &inputs);
             unsigned gaps = gaps_find(&inputs);
+            window_apply(&inputs, window);
             runs->gaps |= gaps;
             runs->common_gaps &= gaps;
             read_run(runs, *path, &inputs);
             inputs_free(&inputs);
         }
     vector_free(&likeness.seen);
+    if (runs->runs_with_steps && !runs_can_compare(runs, KIND_STEP, METRIC_HOST))
+        say("the time per step is left out: %s; --step-mark NAME says what begins a step",
+            runs->has_unlike_steps ? "the runs' steps are unlike"
+                                   : "not every run has steady steps");
     if (runs_can_compare(runs, KIND_KERNEL, METRIC_CALLS) && has_other_kernels(runs))
         say("warning: the two sides have no kernel in common, as if they were different programs");
 }
@@ -164,6 +189,8 @@ void runs_free(struct runs *runs)
 
 bool runs_can_compare(const struct runs *runs, enum item_kind kind, enum metric metric)
 {
+    if (kind == KIND_STEP)
+        return runs->runs_with_steps == runs->read && !runs->has_unlike_steps;
     bool is_from_rows = kind == KIND_KERNEL || kind == KIND_RANGE;
     unsigned gaps =
         (is_from_rows ? GAPS_IN_ROWS : 0) | (kind == KIND_RANGE ? GAP_DROPPED_RANGES : 0);

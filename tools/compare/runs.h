@@ -2,12 +2,13 @@
 #pragma once
 
 #include "tools/base/containers.h"
+#include "tools/cli/window_flags.h"
 #include "tools/compare/metric.h"
 
 enum side { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT };
-enum item_kind { KIND_RUN, KIND_RANGE, KIND_KERNEL, KIND_FUNCTION };
+enum item_kind { KIND_STEP, KIND_RUN, KIND_RANGE, KIND_KERNEL, KIND_FUNCTION };
 
-/* The whole run, or a range, kernel or function of it. */
+/* The mean step or the whole run, or a range, kernel or function of it. */
 struct item {
     const char *name;
     enum item_kind kind;
@@ -28,6 +29,12 @@ struct runs {
     unsigned gaps;        /* of any run */
     unsigned common_gaps; /* of every run */
     uint64_t *wholes;     /* as an item's values: what tiny is measured against */
+    struct run_steps {
+        uint64_t count;    /* in the first run */
+        uint32_t launches; /* in each of them, if they were found and not marked */
+    } steps;
+    size_t runs_with_steps;
+    bool has_unlike_steps;
     struct set names;
     struct set items;
 };
@@ -40,7 +47,8 @@ static inline uint64_t *runs_values(const struct runs *runs, uint64_t *values, e
 }
 
 /* Reads one run at a time, and warns of what makes them unlike. Each list holds char *. */
-void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool merges_all);
+void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool merges_all,
+               const struct window_flags *window);
 void runs_free(struct runs *runs);
 
 /* Whether every run was recorded so that it has this figure. */

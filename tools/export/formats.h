@@ -12,8 +12,8 @@ records_writer folded_write;
 static inline int export_run(const struct selection *selection, const struct analyzer *analyzer,
                              const void *options)
 {
-    struct inputs inputs = {(struct trace *)(uintptr_t)selection->traces,
-                            .count = selection->count};
+    struct inputs inputs = {(struct trace *)(uintptr_t)selection->traces, .count = selection->count,
+                            .step_mark = selection->step_mark};
     return analysis_run_alone(&inputs, analyzer, options, !selection->progress);
 }
 
@@ -21,6 +21,7 @@ static inline int export_run(const struct selection *selection, const struct ana
 ALWAYS_INLINE bool selection_admits_call(const struct selection *selection,
                                          const struct operation *call)
 {
-    return selection_admits(selection, call->start_ns, call->duration_ns) ||
-           (call->start_ns <= selection->to_ns && flags_say_running(call->flags));
+    return selection_admits_start(selection, call->start_ns) &&
+           (selection_admits(selection, call->start_ns, call->duration_ns) ||
+            flags_say_running(call->flags));
 }

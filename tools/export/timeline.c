@@ -128,7 +128,7 @@ ALWAYS_INLINE void put_operation(struct walk *walk, const struct operation *call
         counters_note_memory(&walk->tracks, &row);
     bool owes_call = call->id && selection_admits_call(selection, call);
     for (uint32_t i = 0; i < call->span_count; i++) {
-        if (!selection_admits(selection, call->spans[i].start_ns, call->spans[i].duration_ns))
+        if (!selection_admits_span(selection, &call->spans[i], call->start_ns))
             continue;
         if (owes_call)
             put_call(walk, call, &row, true);
@@ -167,8 +167,10 @@ static void put_annotation(struct walk *walk, const struct scope_event *event)
 static void put_step(void *context, const struct step *step)
 {
     struct walk *walk = context;
-    if (!admit(walk, step->start_ns,
-               step->start_ns + (step->duration_ns == NOT_KNOWN ? 0 : step->duration_ns)))
+    const struct selection *selection = walk->tracks.selection;
+    if ((selection->is_by_calls && step->start_ns < selection->from_ns) ||
+        !admit(walk, step->start_ns,
+               step->host_end_ns == NOT_KNOWN ? step->start_ns : step->host_end_ns))
         return;
     slice_describe_step(&walk->slice, step);
     put_on(walk, tracks_strip(&walk->tracks, step->process->trace, STRIP_STEPS));
@@ -237,8 +239,10 @@ static void start(const struct task *task)
     const struct timeline_options *options = task->options;
     struct walk *walk = task->state;
     walk->waiting = must_have(pages_map(sizeof(struct waiting)));
-    walk->has_steps = inputs_sum(task->analysis->inputs, trace_step_count);
-    steps_open(&walk->steps, task->part, (struct step_names){{0}}, put_step, walk);
+    walk->has_steps = options->selection->step_mark || options->selection->is_by_calls ||
+                      inputs_sum(task->analysis->inputs, trace_step_count);
+    steps_open(&walk->steps, task->part, (struct step_names){{options->selection->step_mark}},
+               put_step, walk);
     tracks_open(&walk->tracks, options->encoder, options->selection);
     for (size_t i = 0; i < options->selection->count; i++)
         put_pauses(walk, &options->selection->traces[i]);
@@ -264,8 +268,14 @@ static void end(const struct task *task, void *unused)
 
 int timeline_write(struct encoder *encoder, const struct selection *selection)
 {
-    static const struct analyzer analyzer = {
-        STEPS_NEED | NEEDS_RECORDS, GROUP_ALL, sizeof(struct walk), 0, start, see, .merge = end};
+    const struct analyzer analyzer = {STEPS_NEED | NEEDS_RECORDS |
+                                          (selection->is_by_calls ? NEEDS_LOOP : 0),
+                                      GROUP_ALL,
+                                      sizeof(struct walk),
+                                      0,
+                                      start,
+                                      see,
+                                      .merge = end};
     struct viewer_load load;
     int error =
         export_run(selection, &analyzer, &(struct timeline_options){encoder, selection, &load});

@@ -128,7 +128,8 @@ function timeView(run) {
     /** @type {[string, string, number[]][]} */
     const layers = Object.keys(CATEGORIES).filter((category) => category in series.call_ns)
       .map((category) => [category, CATEGORIES[category], series.call_ns[category]]);
-    layers.push(['paused', 'recording paused', series.paused_ns.map((ns) => ns * run.processes)]);
+    layers.push(['paused', run.from_ns === undefined ? 'recording paused' : 'left out',
+      series.paused_ns.map((ns) => ns * run.processes)]);
     const mean = run.processes > 1 ? `, mean of ${readable.count(run.processes)} processes` : '';
     lanes.push(shareLane(run, `Host in calls${mean}`, layers, run.processes));
   }

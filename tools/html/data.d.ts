@@ -54,7 +54,11 @@ interface Run {
   has_one_host: boolean;
   processes: number;
   start_unix_ms: number;
-  wall_ns: number;
+  wall_ns: number; // or the end of the window
+  from_ns?: number; // the start of the window
+  step_ns?: number; // the mean in the steady state or the window
+  steady_ns?: number; // that time, and the busy part of it, summed over the devices
+  steady_busy_ns?: number;
   recorded_ns: number; // of that; shares are of this
   knows_wall: boolean;
   has_device_time: boolean;

@@ -32,6 +32,8 @@ static void write_run(struct json *json, const struct evidence *evidence,
     json_number(json, "start_unix_ms",
                 traces_origin_unix_ns(inputs->traces, inputs->count) / 1000000);
     json_number(json, "wall_ns", analysis->recorded.wall_ns);
+    if (inputs->whole)
+        json_number(json, "from_ns", inputs_from_ns(inputs));
     json_number(json, "recorded_ns", analysis->recorded.total_ns);
     json_bool(json, "knows_wall", evidence->knows_wall);
     json_bool(json, "has_device_time", evidence->totals.has_device_time);
@@ -61,6 +63,23 @@ static void write_wall(struct json *json, const struct wall_time *wall)
     json_end(json);
 }
 
+static void write_steady_state(struct json *json, const struct evidence *evidence)
+{
+    const struct phases *phases = &evidence->steps.phases;
+    if (phases->steady_steps && evidence->steps.durations.count)
+        json_number(json, "step_ns", phases->steady_ns / phases->steady_steps);
+    uint64_t busy_ns = 0;
+    uint64_t whole_ns = 0;
+    VECTOR_EACH (struct device_use, use, evidence->devices) {
+        busy_ns += evidence->inputs->whole ? use->busy_ns : use->steady_busy_ns;
+        whole_ns += evidence->inputs->whole ? use->whole_ns : use->steady_ns;
+    }
+    if (!whole_ns)
+        return;
+    json_number(json, "steady_busy_ns", busy_ns);
+    json_number(json, "steady_ns", whole_ns);
+}
+
 static void write_evidence(struct json *json, const struct analysis *analysis,
                            const struct subject *subject)
 {
@@ -71,6 +90,7 @@ static void write_evidence(struct json *json, const struct analysis *analysis,
     OUT_STRING(summary, SUMMARY_ROOM + 2);
     summary_write_evidence(&summary, &evidence, subject);
     page_text(json, "summary", out_string(&summary), SUMMARY_ROOM);
+    write_steady_state(json, &evidence);
     /* Where rows are missing, the parts of wall time are not known, but the tables can be made. */
     if (evidence.has_activity)
         write_wall(json, &evidence.wall);

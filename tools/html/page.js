@@ -20,11 +20,14 @@ const figure = (name, value, detail, isAlert) =>
 
 /** @type {(run: Run, ns: number) => string} */
 const shareOfRun = (run, ns) =>
-  `${share(ns, run.recorded_ns)} of ${run.recorded_ns < run.wall_ns ? 'recorded' : 'wall'}`;
+  `${share(ns, run.recorded_ns)} of ${run.from_ns !== undefined ? 'the window'
+    : run.recorded_ns < run.wall_ns ? 'recorded' : 'wall'}`;
 
 /** @param {Run} run */
 function header(run) {
-  const {series} = run;
+  const {series, from_ns: fromNs} = run;
+  const part = fromNs === undefined ? 'the steady state' : 'the window';
+  const mean = series.device_count > 1 ? `mean of ${counted(series.device_count, 'device')}` : '';
   const started = `${new Date(run.start_unix_ms).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
   const busyNs = sum(series.all_devices_ns) / series.device_count;
   const copied = sum(Object.values(series.bytes).map(sum));
@@ -34,16 +37,20 @@ function header(run) {
     html('h1', {}, run.program),
     html('p', {}, `${started} · ${run.host}${run.has_one_host ? '' : ' and other hosts'}`),
     html('dl', {class: 'figures'},
-      figure('Wall time', `${run.knows_wall ? '' : '≥ '}${readable.ns(run.wall_ns)}`,
-        counted(run.processes, 'process', 'processes')),
-      run.recorded_ns < run.wall_ns &&
+      fromNs === undefined
+        ? figure('Wall time', `${run.knows_wall ? '' : '≥ '}${readable.ns(run.wall_ns)}`,
+          counted(run.processes, 'process', 'processes'))
+        : figure('Window', readable.ns(run.wall_ns - fromNs), `from ${readable.ns(fromNs)}`),
+      run.recorded_ns < run.wall_ns - (fromNs || 0) &&
         figure('Recorded', readable.ns(run.recorded_ns), 'shares are of this'),
+      run.step_ns !== undefined && figure('Step', readable.ns(run.step_ns), `mean in ${part}`),
       figure('Calls', `${run.knows_calls ? '' : '≥ '}${readable.count(run.calls)}`,
         `${readable.count(run.failed)} failed${run.knows_calls ? '' : ', an unknown number lost'}`,
         run.failed > 0 || !run.knows_calls),
-      series.device_count > 0 && figure('Device busy', share(busyNs, run.recorded_ns),
-        series.device_count > 1 ? `mean of ${counted(series.device_count, 'device')}`
-          : readable.ns(busyNs)),
+      series.device_count > 0 && (run.steady_ns
+        ? figure('Device busy', share(run.steady_busy_ns || 0, run.steady_ns),
+          `${mean && `${mean} `}in ${part}`)
+        : figure('Device busy', share(busyNs, run.recorded_ns), mean || readable.ns(busyNs))),
       copied > 0 && figure('Copied', readable.bytes(copied), 'in all directions'),
       savingNs > 0 && figure('Could save', readable.ns(savingNs),
         `by the largest fix, ${shareOfRun(run, savingNs)}`)));

@@ -209,5 +209,8 @@ void inputs_free(struct inputs *inputs)
     vector_free(&inputs->paused);
     free(inputs->traces);
     set_free(&inputs->seen);
+    if (inputs->whole)
+        inputs_free(inputs->whole);
+    free(inputs->whole);
     *inputs = (struct inputs){0};
 }

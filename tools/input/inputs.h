@@ -11,6 +11,9 @@ struct inputs {
     size_t unreadable;    /* traces in a folder that were skipped, each with a message */
     bool has_searched;    /* some traces were found in a folder, not named one by one */
     struct set seen;      /* what need not be looked at again */
+
+    const char *step_mark; /* from the command line, or null */
+    struct inputs *whole;  /* if the traces are narrowed to a window: the same without it */
 };
 
 /* Adds the trace at `path`, or those in the folder, read as far as trace_peek(). Exits on failure.
@@ -38,6 +41,11 @@ bool inputs_load(struct inputs *inputs);
 
 /* Both steps, for a command's operands. Says so if several traces are merged. Exits on failure. */
 void inputs_open(struct inputs *inputs, char **paths, bool all_runs);
+
+static inline const struct inputs *inputs_whole(const struct inputs *inputs)
+{
+    return inputs->whole ? inputs->whole : inputs;
+}
 
 /* Adds up a figure of each trace, such as one of these. */
 uint64_t inputs_sum(const struct inputs *inputs, uint64_t (*figure)(const struct trace *trace));

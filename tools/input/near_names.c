@@ -59,3 +59,11 @@ void near_names_write(struct out *out, const struct inputs *inputs, const char *
         out_text(out, i + 1 < nearest.count ? "'" : "'?");
     }
 }
+
+void near_names_refuse(struct out *out, const struct inputs *inputs, const char *flag,
+                       const char *wanted)
+{
+    out_format(out, "--%s '%s' matches no recorded range, operator, kernel or function", flag,
+               wanted);
+    near_names_write(out, inputs, wanted);
+}

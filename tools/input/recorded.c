@@ -12,9 +12,20 @@ uint64_t inputs_wall_ns(const struct inputs *inputs)
     uint64_t origin = traces_origin_unix_ns(inputs->traces, inputs->count);
     uint64_t wall_ns = 0;
     for (size_t i = 0; i < inputs->count; i++)
-        wall_ns = GREATER(wall_ns,
-                          trace_offset_ns(&inputs->traces[i], origin) + inputs->traces[i].wall_ns);
+        if (inputs->traces[i].from_ns < inputs->traces[i].wall_ns || !inputs->traces[i].is_narrowed)
+            wall_ns = GREATER(wall_ns, trace_offset_ns(&inputs->traces[i], origin) +
+                                           inputs->traces[i].wall_ns);
     return wall_ns;
+}
+
+uint64_t inputs_from_ns(const struct inputs *inputs)
+{
+    uint64_t origin = traces_origin_unix_ns(inputs->traces, inputs->count);
+    uint64_t from_ns = UINT64_MAX;
+    for (const struct trace *each = inputs->traces; each < inputs->traces + inputs->count; each++)
+        if (each->from_ns < each->wall_ns || !each->is_narrowed)
+            from_ns = LESSER(from_ns, trace_offset_ns(each, origin) + each->from_ns);
+    return from_ns == UINT64_MAX ? 0 : from_ns;
 }
 
 void recorded_open(struct recorded *recorded, const struct inputs *inputs)
@@ -22,7 +33,7 @@ void recorded_open(struct recorded *recorded, const struct inputs *inputs)
     *recorded = (struct recorded){.wall_ns = inputs_wall_ns(inputs)};
     recorded->total_ns = recorded->wall_ns;
     for (size_t i = 0; i < inputs->count; i++)
-        recorded->has_pauses |= inputs->traces[i].was_paused;
+        recorded->has_pauses |= inputs->traces[i].was_paused || inputs->traces[i].is_narrowed;
     if (!recorded->has_pauses)
         return;
     uint64_t origin_unix_ns = traces_origin_unix_ns(inputs->traces, inputs->count);

@@ -3,8 +3,16 @@
 
 #include "tools/input/inputs.h"
 
-/* From the first start among the traces to the last end. */
+/* From the first start among the traces to the last end, or to the end of their window. */
 uint64_t inputs_wall_ns(const struct inputs *inputs);
+
+/* Where their window begins, or 0. */
+uint64_t inputs_from_ns(const struct inputs *inputs);
+
+static inline uint64_t inputs_length_ns(const struct inputs *inputs)
+{
+    return inputs_wall_ns(inputs) - inputs_from_ns(inputs);
+}
 
 /* Zeroed keeps the time of the traces' axis. */
 struct recorded {

@@ -6,6 +6,7 @@
 #include "tools/base/progress.h"
 #include "tools/base/thread.h"
 #include "tools/ranks/ranks.h"
+#include "tools/stream/loop.h"
 #include "tools/stream/pipeline.h"
 
 /* Fewer rows than this are read before a thread would have started. */
@@ -57,6 +58,12 @@ static void analyse_part(struct analysis_pass *pass, size_t number)
     const struct analysis *analysis = pass->analysis;
     struct part *part = &pass->parts[number];
     part_open(part, analysis->is_job);
+    unsigned needs = 0;
+    for (size_t i = 0; i < analysis->count; i++)
+        needs |= analysis->wanted[i].analyzer->needs;
+    for (size_t i = 0; needs & NEEDS_LOOP && i < part->traces.count; i++)
+        if (!part->processes[i].trace->is_narrowed)
+            steady_state_find(&part->processes[i], analysis->inputs->step_mark);
     struct task tasks[ANALYZER_LIMIT];
     for (size_t i = 0; i < analysis->count; i++) {
         const struct wanted_analyzer *wanted = &analysis->wanted[i];
@@ -90,7 +97,7 @@ static void *analyse_parts(void *shared)
     return NULL;
 }
 
-int analysis_run(struct analysis *analysis)
+static int run_pass(const struct analysis *analysis)
 {
     if (!analysis->count)
         return 0;
@@ -112,6 +119,26 @@ int analysis_run(struct analysis *analysis)
         if (analysis->wanted[i].analyzer->finish)
             analysis->wanted[i].analyzer->finish(analysis, analysis->wanted[i].result);
     return pass.error;
+}
+
+int analysis_run(struct analysis *analysis)
+{
+    if (!analysis->inputs->whole)
+        return run_pass(analysis);
+    struct analysis passes[2] = {*analysis};
+    analysis_open(&passes[true], analysis->inputs->whole);
+    passes[true].window = analysis->inputs;
+    passes[true].is_quiet = analysis->is_quiet;
+    passes[false].count = 0;
+    for (size_t i = 0; i < analysis->count; i++) {
+        struct analysis *pass =
+            &passes[(analysis->wanted[i].analyzer->needs & NEEDS_WHOLE_TRACES) != 0];
+        pass->wanted[pass->count++] = analysis->wanted[i];
+    }
+    int error = run_pass(&passes[false]);
+    error = error ? error : run_pass(&passes[true]);
+    recorded_free(&passes[true].recorded);
+    return error;
 }
 
 void analysis_close(struct analysis *analysis)

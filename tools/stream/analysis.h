@@ -12,7 +12,8 @@ enum needs {
     NEEDS_WAITS = 8 | NEEDS_SPANS | NEEDS_NESTING,
     NEEDS_OUTER_CALLS = 16 | NEEDS_WAITS,
     NEEDS_RECORDS = 32,
-    NEEDS_LOOP = 256, /* see struct traced_process */
+    NEEDS_LOOP = 256,         /* see struct traced_process */
+    NEEDS_WHOLE_TRACES = 512, /* even if they are narrowed: it keeps to the `window` by itself */
     NEEDS_EFFORT = NEEDS_SPANS | NEEDS_NESTING,
 };
 
@@ -49,6 +50,7 @@ struct analyzer {
 
 struct analysis {
     const struct inputs *inputs;
+    const struct inputs *window; /* the same traces narrowed, for NEEDS_WHOLE_TRACES; or null */
     struct recorded recorded;
     bool is_job;   /* of several ranks */
     bool is_quiet; /* it shows no progress */

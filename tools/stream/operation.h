@@ -9,6 +9,7 @@
 #include "dump/read/annotations.h"
 #include "dump/read/calls.h"
 #include "tools/base/containers.h"
+#include "tools/stream/marker.h"
 
 #define NO_ORDINAL UINT32_MAX
 
@@ -34,10 +35,14 @@ struct traced_process {
     size_t function_count;
     size_t family_count;
 
-    /* NEEDS_LOOP: both are starts of steps, on the host. Without a steady state, 0 and `end_ns`. */
+    /*
+     * NEEDS_LOOP: both are starts of steps, on the host. Without a steady state, 0 and `end_ns`. A
+     * narrowed trace has none, and these are its window.
+     */
     uint64_t steady_start_ns;
     uint64_t steady_end_ns;
     uint64_t steady_steps; /* an estimate, or 0 */
+    struct loop loop;      /* zeroed if steps are marked, or none were found */
 };
 
 struct host_thread {

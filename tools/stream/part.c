@@ -165,6 +165,8 @@ void part_open(struct part *part, bool is_of_job)
         process->rank = is_of_job ? number_rank(part, process) : 0;
         process->offset_ns = trace_offset_ns(process->trace, part->traces.origin_unix_ns);
         process->end_ns = process->offset_ns + process->trace->wall_ns;
+        process->steady_start_ns =
+            process->trace->is_narrowed ? process->offset_ns + process->trace->from_ns : 0;
         process->steady_end_ns = process->end_ns;
         list_functions(process);
     }

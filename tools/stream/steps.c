@@ -9,6 +9,7 @@
 #include "dump/read/windows.h"
 #include "preload/options/glob.h"
 #include "tools/base/messages.h"
+#include "tools/stream/follower.h"
 
 #define MATCHES_KNOWN 0x80
 
@@ -40,8 +41,12 @@ struct stepper {
     uint64_t pause_ns; /* the first after its start */
     uint64_t likely_end_ns;
     struct effort likely_effort;
+    uint64_t likely_device_end_ns;
     uint64_t device_end_ns;
     uint64_t gap_start_ns; /* when the step before was done, on the device too */
+    struct follower follower;
+    bool is_ahead;           /* it has launched since its last wait or download, */
+    struct period last_wait; /* and the first of those after a launch */
     struct point forward;
     struct point backward;
 };
@@ -87,9 +92,12 @@ static void end_step(struct steps *steps, struct stepper *stepper, uint64_t end_
             return;
         end_ns = stepper->likely_end_ns ? stepper->likely_end_ns : NOT_KNOWN;
         step->effort = stepper->likely_effort;
+        stepper->device_end_ns = stepper->likely_device_end_ns;
     }
-    uint64_t done_ns = GREATER(end_ns, stepper->device_end_ns);
-    step->duration_ns = between(step->start_ns, end_ns);
+    uint64_t done_ns = GREATER(end_ns, GREATER(stepper->device_end_ns, stepper->gap_start_ns));
+    step->host_end_ns = end_ns;
+    step->done_ns = done_ns;
+    step->duration_ns = between(GREATER(step->start_ns, stepper->gap_start_ns), done_ns);
     step->gap_ns = between(stepper->gap_start_ns, time_of(stepper->forward));
     step->forward_backward_ns = between(time_of(stepper->forward), time_of(stepper->backward));
     step->tail_ns = between(time_of(stepper->backward), done_ns);
@@ -117,9 +125,10 @@ static void begin_step(struct steps *steps, struct stepper *stepper, uint64_t st
         .process = process, .number = number ? number : stepper->ordinal, .start_ns = start_ns};
     stepper->pause_ns =
         windows_next_pause_ns(process->trace, start_ns - process->offset_ns) + process->offset_ns;
-    stepper->likely_end_ns = stepper->device_end_ns = 0;
+    stepper->likely_end_ns = stepper->likely_device_end_ns = stepper->device_end_ns = 0;
     stepper->likely_effort = (struct effort){0};
-    stepper->gap_start_ns = follows ? stepper->gap_start_ns : start_ns;
+    bool knows_end = follows && stepper->gap_start_ns != NOT_KNOWN;
+    stepper->gap_start_ns = knows_end ? stepper->gap_start_ns : start_ns;
     stepper->forward = stepper->backward = (struct point){NOT_KNOWN, NOT_KNOWN};
 }
 
@@ -168,8 +177,10 @@ ALWAYS_INLINE void extend(struct stepper *stepper, bool belongs, uint64_t start_
         return;
     if (belongs)
         stepper->likely_end_ns = GREATER(stepper->likely_end_ns, end_ns);
-    if (start_ns <= stepper->likely_end_ns)
-        stepper->likely_effort = stepper->step.effort;
+    if (start_ns > stepper->likely_end_ns)
+        return;
+    stepper->likely_effort = stepper->step.effort;
+    stepper->likely_device_end_ns = stepper->device_end_ns;
 }
 
 /* For a call that one of the names may stand for. Returns those that do. */
@@ -194,6 +205,18 @@ static unsigned match_call(struct steps *steps, struct stepper *stepper,
     return matches;
 }
 
+/* The first launch that is past the loop ends its last step. */
+ALWAYS_INLINE void follow_loop(struct steps *steps, struct stepper *stepper,
+                               const struct operation *call, enum beat beat)
+{
+    const struct traced_process *process = call->thread->process;
+    uint64_t own_ns = call->start_ns - process->offset_ns;
+    if (follower_see(&stepper->follower, &process->loop, call, beat, own_ns))
+        begin_step(steps, stepper, call->start_ns, 0);
+    else if (beat == BEAT_LAUNCH && own_ns > process->loop.last_ns)
+        end_step(steps, stepper, NOT_KNOWN);
+}
+
 ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
 {
     struct steps *steps = state;
@@ -201,6 +224,13 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
     struct name_use *use =
         use_of(steps, &stepper->functions, call->function->id, call->function->name);
     unsigned matches = steps->has_names ? match_call(steps, stepper, call, use) : 0;
+    enum beat beat = beat_of(call);
+    if (beat && call->thread->process->loop.marker.kind)
+        follow_loop(steps, stepper, call, beat);
+    if (beat == BEAT_READ && stepper->is_ahead)
+        stepper->last_wait = (struct period){call->start_ns, operation_end_ns(call), 0};
+    stepper->is_ahead = beat == BEAT_LAUNCH ? stepper->is_ahead || stepper->is_open
+                                            : stepper->is_ahead && beat != BEAT_READ;
     if (!stepper->is_open)
         return true;
     effort_add(&stepper->step.effort, operation_effort(call));
@@ -216,8 +246,7 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
                    (is_wait && stepper->owes_wait && (use->before || !stepper->was_busy));
     stepper->owes_wait = is_work ? belongs : stepper->owes_wait && !is_wait;
     stepper->has_launch |= category == CATEGORY_LAUNCH;
-    /* Only the split of a step goes by its work on the device. */
-    for (uint32_t i = 0; steps->has_names && belongs && i < call->span_count; i++)
+    for (uint32_t i = 0; i < call->span_count; i++)
         stepper->device_end_ns =
             GREATER(stepper->device_end_ns, call->spans[i].start_ns + call->spans[i].duration_ns);
     extend(stepper, belongs, call->start_ns, operation_end_ns(call));
@@ -260,14 +289,25 @@ void steps_see(struct steps *steps, const struct batch *batch)
     batch_each(batch, steps, see_call, see_event);
 }
 
-void steps_see_call(struct steps *steps, const struct operation *operation)
+bool steps_see_call(struct steps *steps, const struct operation *operation)
 {
+    const struct stepper *stepper = &steps->steppers[operation->thread->process->number];
+    uint32_t before = stepper->ordinal;
     see_call(steps, operation);
+    return stepper->ordinal != before;
 }
 
-void steps_see_event(struct steps *steps, const struct scope_event *event)
+bool steps_see_event(struct steps *steps, const struct scope_event *event)
 {
+    const struct stepper *stepper = &steps->steppers[event->annotation.trace_number];
+    uint32_t before = stepper->ordinal;
     see_event(steps, event);
+    return stepper->ordinal != before;
+}
+
+struct period steps_last_wait(const struct steps *steps, uint32_t process)
+{
+    return steps->steppers[process].last_wait;
 }
 
 bool steps_are_past(const struct steps *steps, uint64_t time_ns)

@@ -15,8 +15,10 @@ struct step_names {
 struct step {
     const struct traced_process *process;
     uint64_t number;
-    uint64_t start_ns;
-    uint64_t duration_ns;
+    uint64_t start_ns;    /* on the host, */
+    uint64_t host_end_ns; /* as is this */
+    uint64_t done_ns;     /* the same, or when its work ended if that is later */
+    uint64_t duration_ns; /* until then, from when it had started and the step before was done */
     struct effort effort;
     uint64_t gap_ns;
     uint64_t forward_backward_ns;
@@ -38,17 +40,20 @@ struct steps {
 
 #define STEPS_NEED (NEEDS_EFFORT | NEEDS_SCOPES)
 
-/* Without a mark among the names, steps come from the records. */
+/* Without a mark among the names, steps come from a process's loop, or else from the records. */
 void steps_open(struct steps *steps, const struct part *part, struct step_names names,
                 step_function *take, void *context);
 
-/* Either whole batches, or all that is in them one by one. */
+/* Either whole batches, or all that is in them one by one: true if a step begins there. */
 void steps_see(struct steps *steps, const struct batch *batch);
-void steps_see_call(struct steps *steps, const struct operation *operation);
-void steps_see_event(struct steps *steps, const struct scope_event *event);
+bool steps_see_call(struct steps *steps, const struct operation *operation);
+bool steps_see_event(struct steps *steps, const struct scope_event *event);
 
 /* Whether all that had begun by then have been given out. */
 bool steps_are_past(const struct steps *steps, uint64_t time_ns);
+
+/* The first wait or download after the last launch in any of a process's steps. */
+struct period steps_last_wait(const struct steps *steps, uint32_t process);
 
 /* Gives out the last steps. */
 void steps_close(struct steps *steps);

@@ -17,8 +17,7 @@ void evidence_want(struct analysis *analysis)
     analysis_want(analysis, &wall_analyzer, NULL);
     analysis_want(analysis, &work_analyzer, NULL);
     analysis_want(analysis, &busy_analyzer, NULL);
-    if (inputs_sum(analysis->inputs, trace_step_count))
-        analysis_want(analysis, &step_analyzer, NULL);
+    analysis_want(analysis, &step_analyzer, NULL);
 }
 
 static void take_results(struct evidence *evidence, const struct analysis *analysis)
@@ -45,7 +44,8 @@ void evidence_gather(struct evidence *evidence, const struct analysis *analysis)
                                   .knows_wall = true,
                                   .wall_ns = analysis->recorded.total_ns,
                                   .knows_calls = !unknown_calls_exist(inputs),
-                                  .knows_rows = true};
+                                  .knows_rows =
+                                      !inputs->whole || !inputs_sum(inputs->whole, trace_dropped)};
     for (size_t i = 0; i < inputs->count; i++) {
         const struct trace *trace = &inputs->traces[i];
         evidence->knows_wall &= trace_knows_wall(trace);

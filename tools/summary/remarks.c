@@ -3,10 +3,12 @@
 
 #include "tools/base/render.h"
 #include "tools/base/units.h"
+#include "tools/ranks/ranks.h"
 #include "tools/summary/open_calls.h"
 #include "tools/symbols/sources.h"
 
 #define NAME_WIDTH 48
+#define WHOLE 1000000 /* the parts in which shares are added up */
 
 /* A part of a time is worth a sentence from this percentage on. */
 #define NOTABLE_PERCENT 25
@@ -18,7 +20,7 @@ static bool is_notable(uint64_t part_ns, uint64_t whole_ns)
 
 static const char *whole_of(const struct evidence *evidence)
 {
-    return evidence->has_pauses ? "recorded" : "wall";
+    return evidence->inputs->whole ? "the window's" : evidence->has_pauses ? "recorded" : "wall";
 }
 
 static void open_call(struct out *out, const struct evidence *evidence)
@@ -29,7 +31,7 @@ static void open_call(struct out *out, const struct evidence *evidence)
 static void late_start(struct out *out, const struct evidence *evidence)
 {
     const struct wall_time *wall = &evidence->wall;
-    if (!evidence->knows_wall || !wall->has_launch ||
+    if (evidence->steps.phases.steady_steps || !evidence->knows_wall || !wall->has_launch ||
         !is_notable(wall->first_launch_ns, evidence->wall_ns))
         return;
     out_format(out, "%s of %s time passes before the first launch",
@@ -39,6 +41,25 @@ static void late_start(struct out *out, const struct evidence *evidence)
     uint64_t rest_ns = evidence->wall_ns - LESSER(wall->first_launch_ns, evidence->wall_ns);
     out_format(out, ": faster kernels save at most %s",
                readable_share(rest_ns, evidence->wall_ns).text);
+}
+
+/* One process may use its devices in turn, while ranks use theirs side by side. */
+static void idle_devices(struct out *out, const struct evidence *evidence)
+{
+    bool is_job = ranks_are_several(evidence->inputs);
+    uint64_t busy = 0;
+    VECTOR_EACH (struct device_use, use, evidence->devices) {
+        uint64_t own =
+            (uint64_t)((uint128)use->steady_busy_ns * WHOLE / GREATER(use->steady_ns, 1));
+        own = use->steady_ns ? GREATER(own, 1) : 0;
+        busy = is_job ? GREATER(busy, own) : busy + own;
+    }
+    if (busy && busy < WHOLE && is_notable(WHOLE - busy, WHOLE) &&
+        !inputs_sum(evidence->inputs, trace_uncollected))
+        out_format(
+            out,
+            "faster kernels save at most %s of the steady state: no device is busy in the rest",
+            readable_share(busy, WHOLE).text);
 }
 
 /* The function that spent most time waiting for earlier work, if that is worth a sentence. */
@@ -116,7 +137,7 @@ static void unknown_lines(struct out *out, const struct evidence *evidence)
 size_t remarks_write(struct out *out, const struct evidence *evidence, size_t room)
 {
     static void (*const remarks[])(struct out * out, const struct evidence *evidence) = {
-        open_call, late_start, hidden_waiting, full_queue, unseen_kernels, unknown_lines};
+        open_call, late_start, idle_devices, hidden_waiting, full_queue, unseen_kernels, unknown_lines};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(remarks) && count < room; i++) {
         OUT_STRING(sentence, 1024);

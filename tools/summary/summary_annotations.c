@@ -4,25 +4,62 @@
 #include "tools/base/render.h"
 #include "tools/base/units.h"
 
+#define MARKER_WIDTH 32
+
+static size_t write_phases(struct out *out, const struct evidence *evidence)
+{
+    const struct phases *phases = &evidence->steps.phases;
+    if (!phases->steady_steps || evidence->inputs->whole)
+        return 0;
+    out_format(out, "phases   start-up %s", readable_time(phases->start_up_ns).text);
+    if (phases->last_warm_up && evidence->steps.durations.count)
+        out_format(out, ", to the end of step %lu", phases->last_warm_up);
+    out_format(out, " | steady state %s", readable_time(phases->steady_ns).text);
+    if (evidence->steps.durations.count)
+        out_format(out, ", %s a step",
+                   readable_time(phases->steady_ns / phases->steady_steps).text);
+    out_format(out, " | teardown %s%s", trace_knows_wall(phases->trace) ? "" : "at least ",
+               readable_time(phases->teardown_ns).text);
+    if (evidence->inputs->count > 1)
+        out_format(out, " (pid %lu)", phases->trace->process.pid);
+    out_text(out, "\n");
+    return 1;
+}
+
 static size_t write_steps(struct out *out, const struct evidence *evidence, uint64_t recorded)
 {
     const struct step_result *steps = &evidence->steps;
     const char *mark = evidence->inputs->traces[0].process.step_mark;
     if (steps->durations.count) {
         uint64_t count = steps->durations.count;
-        out_format(out, "steps    %s, median %s, slowest %s (step %lu)", readable_count(count).text,
+        out_format(out, "steps    %s", readable_count(count).text);
+        if (steps->processes > 1 && steps->loop.marker.kind)
+            out_format(out, " in %zu processes", steps->processes);
+        if (steps->loop.marker.kind) {
+            out_text(out, " found by ");
+            steps_write_marker(out, steps, MARKER_WIDTH);
+        }
+        out_format(out, ", median %s, slowest %s (step %lu)",
                    readable_time(distribution_percentile(&steps->durations, 50).number).text,
                    readable_time(steps->durations.max).text, steps->slowest);
         uint64_t calls = (steps->calls + count / 2) / count;
         out_format(out, ", %s call%s a step\n", readable_count(calls).text, plural(calls));
+    } else if (evidence->inputs->whole) {
+        return 0;
     } else if (recorded) {
         out_format(out, "steps    %s begun\n", readable_count(recorded).text);
     } else if (*mark) {
         out_text(out, "steps    none: nothing named '");
         out_name(out, mark, 60);
         out_text(out, "' began while recording\n");
+    } else if (evidence->wall.has_launch) {
+        out_text(out, "steps    ");
+        steps_write_none_found(out, steps);
+        out_text(out, "\n");
+    } else {
+        return 0;
     }
-    return recorded || *mark;
+    return 1 + write_phases(out, evidence);
 }
 
 size_t summary_write_annotations(struct out *out, const struct evidence *evidence)

@@ -53,14 +53,17 @@ static void write_outcome(struct out *out, const struct inputs *inputs,
 static void write_duration(struct out *out, const struct evidence *evidence,
                            const struct subject *subject)
 {
-    uint64_t all_ns = GREATER(inputs_wall_ns(evidence->inputs), subject->wall_ns);
+    uint64_t all_ns = GREATER(inputs_wall_ns(inputs_whole(evidence->inputs)), subject->wall_ns);
     bool is_of_command = subject->ending && subject->wall_ns;
     struct readable wall = readable_time(is_of_command ? subject->wall_ns : all_ns);
     out_format(out, "   wall %s%s", is_of_command || evidence->knows_wall ? "" : "at least ",
                wall.text);
     if (strcmp(wall.text, readable_time(all_ns).text) != 0)
         out_format(out, ", %s for its processes", readable_time(all_ns).text);
-    if (evidence->has_pauses)
+    if (evidence->inputs->whole)
+        out_format(out, ", window %s to %s", readable_time(inputs_from_ns(evidence->inputs)).text,
+                   readable_time(inputs_wall_ns(evidence->inputs)).text);
+    else if (evidence->has_pauses)
         out_format(out, ", %s recorded",
                    evidence->wall_ns ? readable_time(evidence->wall_ns).text : "nothing");
 }
@@ -166,7 +169,10 @@ static void write_wall(struct out *out, const struct evidence *evidence)
         return;
     }
     const char *separator = "";
-    out_text(out, !adds_up ? "calls    " : evidence->has_pauses ? "recorded " : "wall     ");
+    out_text(out, !adds_up               ? "calls    "
+                  : inputs->whole        ? "window   "
+                  : evidence->has_pauses ? "recorded "
+                                         : "wall     ");
     if (wall->has_launch) {
         out_format(out, "before first launch %s", readable_time(wall->first_launch_ns).text);
         separator = " | ";

@@ -16,7 +16,15 @@ const char *const summary_labels[] = {"other",  "launches", "copies",      "fill
 
 static const char *whole_of(const struct evidence *evidence)
 {
-    return evidence->has_pauses ? "the recorded time" : "wall";
+    return evidence->inputs->whole ? "the window"
+           : evidence->has_pauses  ? "the recorded time"
+                                   : "wall";
+}
+
+static struct readable share_of_whole(const struct device_use *use, const struct evidence *evidence)
+{
+    return readable_share(use->busy_ns,
+                          evidence->inputs->whole ? use->whole_ns : evidence->wall_ns);
 }
 
 static void write_device(struct out *out, const struct device_use *use,
@@ -30,9 +38,14 @@ static void write_device(struct out *out, const struct device_use *use,
         out_name(out, use->identity.device.name, SUMMARY_NAME_WIDTH);
         out_text(out, ")");
     }
-    out_format(out, " busy %s: %s of its window, %s of %s\n", readable_time(use->busy_ns).text,
-               readable_share(use->busy_ns, use->last_ns - use->first_ns).text,
-               readable_share(use->busy_ns, evidence->wall_ns).text, whole_of(evidence));
+    out_format(out, " busy %s: ", readable_time(use->busy_ns).text);
+    if (use->steady_ns)
+        out_format(out, "%s of the steady state, ",
+                   readable_share(use->steady_busy_ns, use->steady_ns).text);
+    else if (!evidence->inputs->whole)
+        out_format(out, "%s of its window, ",
+                   readable_share(use->busy_ns, use->last_ns - use->first_ns).text);
+    out_format(out, "%s of %s\n", share_of_whole(use, evidence).text, whole_of(evidence));
 }
 
 static size_t write_busy(struct out *out, const struct evidence *evidence)
@@ -49,8 +62,8 @@ static size_t write_busy(struct out *out, const struct evidence *evidence)
     out_format(out,
                "device   and %zu more, busy for %s down to %s of %s; 'acceltap report --by device' "
                "lists them\n",
-               count - shown, readable_share(uses[shown].busy_ns, evidence->wall_ns).text,
-               readable_share(uses[count - 1].busy_ns, evidence->wall_ns).text, whole_of(evidence));
+               count - shown, share_of_whole(&uses[shown], evidence).text,
+               share_of_whole(&uses[count - 1], evidence).text, whole_of(evidence));
     return shown + 1;
 }
 

@@ -12,6 +12,10 @@ struct device_use {
     uint64_t first_ns;
     uint64_t last_ns;
     uint64_t busy_ns;
+    uint64_t whole_ns; /* what that is a share of: the recorded time, or the window's */
+    /* From when it had done the work before the steady state until it had done that in it, or 0. */
+    uint64_t steady_ns;
+    uint64_t steady_busy_ns;
     uint64_t *bins; /* of `busy_ns`, for a page */
 };
 

@@ -20,6 +20,7 @@ static int make_table(const struct view_request *request, struct table *table)
         {"window_ns", UNIT_NS},
         {"percent_of_window", UNIT_PERCENT},
         {"percent_of_wall", UNIT_PERCENT},
+        {"percent_of_steady_state", UNIT_PERCENT},
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
     int error = 0;
@@ -35,7 +36,8 @@ static int make_table(const struct view_request *request, struct table *table)
             cell_number(use->busy_ns),
             cell_number(use->last_ns - use->first_ns),
             cell_percent(use->busy_ns, use->last_ns - use->first_ns),
-            cell_percent(use->busy_ns, request->analysis->recorded.total_ns),
+            cell_percent(use->busy_ns, use->whole_ns),
+            cell_if(use->steady_ns, cell_percent(use->steady_busy_ns, use->steady_ns).number),
         };
         if (!error)
             error = table_add(table, cells);

@@ -37,7 +37,7 @@ static int make_table(const struct view_request *request, struct table *table)
             cell_number(rank->trace_count),
             cell_number(rank->calls),
             cell_number(rank->total_ns),
-            cell_number(chief->wall_ns),
+            cell_number(chief->wall_ns - LESSER(chief->from_ns, chief->wall_ns)),
             cell_if(rank->collectives, rank->collective_ns),
             cell_number(rank->sync_ns),
             cell_if(rank->spans, rank->device_ns),

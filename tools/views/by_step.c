@@ -1,7 +1,10 @@
 /* Each step's time and work, and whether it stands out among those of its process. */
 #include "tools/views/by_step.h"
 
+#include "tools/base/render.h"
+#include "tools/base/units.h"
 #include "tools/input/near_names.h"
+#include "tools/stream/follower.h"
 
 /* An outlier exceeds the median by this many median absolute deviations, and by this share. */
 #define OUTLIER_DEVIATIONS 5
@@ -82,19 +85,60 @@ static void add_rows(struct table *table, const struct step *first, const struct
         add_row(table, first, limit_ns);
 }
 
+/* What one process's steps come to. */
+struct process_steps {
+    struct vector kept; /* struct step */
+    uint64_t count;
+    uint64_t calls;
+    struct phases phases;
+    uint64_t steady_from_ns;
+    struct step last;
+    struct period last_wait;
+};
+
 struct step_state {
     struct steps steps;
     struct step_result times;
-    bool keeps_steps;
-    struct vector kept; /* by process, a vector of struct step */
+    const struct task *task;
+    struct vector processes; /* struct process_steps */
 };
+
+static bool is_in_window(const struct analysis *analysis, const struct step *step)
+{
+    const struct traced_process *process = step->process;
+    const struct trace *narrowed =
+        &analysis->window->traces[process->trace - analysis->inputs->traces];
+    uint64_t end_ns = step->host_end_ns == NOT_KNOWN ? step->start_ns : step->host_end_ns;
+    return step->start_ns - process->offset_ns >= narrowed->from_ns &&
+           end_ns - process->offset_ns <= narrowed->to_ns;
+}
+
+static void add_to_phases(struct process_steps *own, const struct step *step, bool is_steady)
+{
+    own->count++;
+    own->calls += step->effort.calls;
+    own->last = *step;
+    own->phases.last_warm_up = is_steady ? own->phases.last_warm_up : step->number;
+    if (is_steady && !own->phases.steady_steps++)
+        own->steady_from_ns = step->done_ns - step->duration_ns;
+}
 
 static void take_step(void *context, const struct step *step)
 {
     struct step_state *state = context;
-    if (state->keeps_steps)
-        *VECTOR_ADD(*VECTOR_AT(state->kept, struct vector, step->process->number), struct step) =
-            *step;
+    const struct analysis *analysis = state->task->analysis;
+    const struct traced_process *process = step->process;
+    struct process_steps *own = VECTOR_AT(state->processes, struct process_steps, process->number);
+    if (analysis->window && !is_in_window(analysis, step))
+        return;
+    if (step->duration_ns != NOT_KNOWN)
+        add_to_phases(own, step,
+                      analysis->window ||
+                          (process->steady_steps && step->start_ns >= process->steady_start_ns));
+    if (process->loop.rival_launches)
+        return;
+    if (state->task->options)
+        *VECTOR_ADD(own->kept, struct step) = *step;
     if (step->duration_ns == NOT_KNOWN)
         return;
     if (step->duration_ns >= state->times.durations.max)
@@ -107,21 +151,54 @@ static void start(const struct task *task)
 {
     struct step_state *state = task->state;
     const struct view_request *request = task->options;
-    state->keeps_steps = request;
-    steps_open(&state->steps, task->part, request ? request->step_names : (struct step_names){{0}},
-               take_step, state);
+    struct step_names names = request ? request->step_names : (struct step_names){{0}};
+    names.names[STEP_MARK] = task->analysis->inputs->step_mark;
+    state->task = task;
+    steps_open(&state->steps, task->part, names, take_step, state);
 }
 
 static bool see(const struct task *task, const struct batch *batch)
 {
-    steps_see(&((struct step_state *)task->state)->steps, batch);
-    return true;
+    struct steps *steps = &((struct step_state *)task->state)->steps;
+    steps_see(steps, batch);
+    bool has_steps = steps->has_names;
+    for (size_t i = 0; i < task->part->traces.count && !has_steps && !batch->is_last; i++)
+        has_steps = task->part->processes[i].loop.marker.kind ||
+                    task->part->processes[i].trace->annotations;
+    return has_steps;
+}
+
+/* Without device times, work that the host had run ahead of shows in the wait after the loop. */
+static void merge_phases(struct step_result *result, const struct task *task,
+                         const struct process_steps *own)
+{
+    const struct traced_process *process = own->last.process;
+    result->processes += own->count > 0;
+    if (!own->count || (result->phases.trace && own->calls <= result->phases.calls))
+        return;
+    struct phases *phases = &result->phases;
+    *phases = own->phases;
+    phases->trace = process->trace;
+    phases->calls = own->calls;
+    result->loop = process->loop;
+    uint64_t end_ns = own->last.done_ns;
+    if (!own->last.effort.spans && own->last_wait.start_ns >= own->last.host_end_ns)
+        end_ns += own->last_wait.end_ns - own->last_wait.start_ns;
+    struct recorded_clock clock = {.recorded = &task->analysis->recorded};
+    uint64_t steady_from_ns = recorded_until(&clock, own->steady_from_ns);
+    uint64_t steady_to_ns = recorded_until(&clock, end_ns);
+    phases->start_up_ns = steady_from_ns - recorded_until(&clock, process->offset_ns);
+    phases->steady_ns = steady_to_ns - steady_from_ns;
+    phases->teardown_ns = recorded_until(&clock, GREATER(process->end_ns, end_ns)) - steady_to_ns;
 }
 
 static void merge(const struct task *task, void *whole)
 {
     struct step_state *state = task->state;
     struct step_result *result = whole;
+    for (uint32_t i = 0; i < task->part->traces.count && !task->analysis->window; i++)
+        VECTOR_AT(state->processes, struct process_steps, i)->last_wait =
+            steps_last_wait(&state->steps, i);
     steps_close(&state->steps);
     if (state->times.durations.count && state->times.durations.max >= result->durations.max)
         result->slowest = state->times.slowest;
@@ -134,14 +211,16 @@ static void merge(const struct task *task, void *whole)
     result->table.columns = is_split ? split_columns : whole_columns;
     result->table.column_count = (is_split ? COUNT_OF(split_columns) : COUNT_OF(whole_columns)) -
                                  (task->analysis->inputs->count == 1);
-    VECTOR_EACH (struct vector, steps, state->kept) {
+    VECTOR_EACH (struct process_steps, own, state->processes) {
+        merge_phases(result, task, own);
+        struct vector *steps = &own->kept;
         const struct step *first = VECTOR_ITEMS(*steps, struct step);
         result->has_steps |= steps->size > 0;
         if (steps->size)
             add_rows(&result->table, first, first + VECTOR_COUNT(*steps, struct step));
         vector_free(steps);
     }
-    vector_free(&state->kept);
+    vector_free(&state->processes);
 }
 
 static void release(void *whole)
@@ -151,36 +230,69 @@ static void release(void *whole)
     vector_free(&result->table.cells);
 }
 
-const struct analyzer step_analyzer = {
-    STEPS_NEED, GROUP_NONE, sizeof(struct step_state), sizeof(struct step_result), start,
-    see,        merge,      .release = release};
+const struct analyzer step_analyzer = {STEPS_NEED | NEEDS_LOOP | NEEDS_WHOLE_TRACES,
+                                       GROUP_NONE,
+                                       sizeof(struct step_state),
+                                       sizeof(struct step_result),
+                                       start,
+                                       see,
+                                       merge,
+                                       .release = release};
 
 static int require_matches(const struct view_request *request, unsigned matched)
 {
     static const char *const flags[STEP_NAME_COUNT] = {"step-mark", "fp-point", "bp-point"};
-    for (unsigned i = 0; i < STEP_NAME_COUNT; i++) {
+    for (unsigned i = STEP_FORWARD; i < STEP_NAME_COUNT; i++) {
         const char *name = request->step_names.names[i];
         if (!name || matched & 1U << i)
             continue;
-        out_format(request->why,
-                   "--%s '%s' matches no recorded range, operator, kernel or function", flags[i],
-                   name);
-        near_names_write(request->why, request->analysis->inputs, name);
+        near_names_refuse(request->why, inputs_whole(request->analysis->inputs), flags[i], name);
         return -EINVAL;
     }
     return 0;
 }
 
-static void explain_no_steps(const struct inputs *inputs)
+void steps_write_marker(struct out *out, const struct step_result *steps, size_t width)
+{
+    const struct marker *marker = &steps->loop.marker;
+    if (marker->kind != MARKER_LAUNCHES) {
+        out_text(out, marker->kind == MARKER_UPLOAD ? "their uploads" : "their waits");
+        return;
+    }
+    if (marker->length > 1)
+        out_format(out, "%u launches ending in ", marker->length);
+    out_symbol(out, symbol_name(steps->phases.trace, marker->symbol), width);
+}
+
+void steps_write_none_found(struct out *out, const struct step_result *steps)
+{
+    out_text(out, "no steps found");
+    if (steps->loop.rival_launches)
+        out_format(out, ": one could be %s launches or %s",
+                   readable_count(steps->loop.launches).text,
+                   readable_count(steps->loop.rival_launches).text);
+    out_text(out, "; --step-mark NAME says what begins one");
+}
+
+static void explain_steps(const struct inputs *inputs, const struct step_result *result)
 {
     const char *mark = inputs->traces[0].process.step_mark;
     OUT_STRING(hint, MESSAGE_SIZE);
-    if (*mark && !inputs_sum(inputs, trace_step_count)) {
+    if (result->has_steps) {
+        if (!result->loop.marker.kind)
+            return;
+        steps_write_marker(&hint, result, MESSAGE_SIZE / 8);
+        say("no steps are marked; these were found by %s, and have %s launch%s each",
+            out_string(&hint), readable_count(result->loop.launches).text,
+            result->loop.launches == 1 ? "" : "es");
+    } else if (inputs->whole) {
+        say("no step lies wholly in the window");
+    } else if (*mark && !inputs_sum(inputs, trace_step_count)) {
         near_names_write(&hint, inputs, mark);
         say("no steps were recorded: the step mark '%s' began none%s", mark, out_string(&hint));
     } else {
-        say("no steps were recorded; --step-mark NAME begins one at each start of a range, kernel "
-            "or function");
+        steps_write_none_found(&hint, result);
+        say("%s", out_string(&hint));
     }
 }
 
@@ -190,8 +302,8 @@ static int make_table(const struct view_request *request, struct table *table)
     *table = result->table;
     result->table.cells = (struct vector){0};
     int error = require_matches(request, result->matched);
-    if (!error && !result->has_steps && !request->is_for_page)
-        explain_no_steps(request->analysis->inputs);
+    if (!error && !request->is_for_page)
+        explain_steps(request->analysis->inputs, result);
     return error;
 }
 
@@ -202,8 +314,7 @@ static int check(const struct view_request *request)
 
 static bool is_of_interest(const struct view_request *request)
 {
-    return request->step_names.names[STEP_MARK] ||
-           inputs_sum(request->analysis->inputs, trace_step_count);
+    return inputs_sum(request->analysis->inputs, trace_keeps_calls);
 }
 
 const struct view view_step = {"step",

@@ -72,7 +72,7 @@ def test_told_steps_void_those_of_executions_and_may_have_ends(tap):
     made.annotate("step_end", 127, 127)
     made.annotate("step_end", 290, 290)
     made.write(tap.folder / "trace", 5000)
-    assert steps(tap) == ["1 100 27 3 64", "2 200 90 4 64"]
+    assert steps(tap) == ["1 100 70 3 64", "2 200 90 4 64"]
 
 
 def test_chosen_steps_do_not_reach_across_pauses(tap):
@@ -113,7 +113,11 @@ def test_a_name_that_matches_nothing_is_refused_with_near_ones(tap, flag):
     assert (result.returncode, result.stdout) == (2, "")
     assert f"{flag} 'Iteraton' matches no" in result.stderr
     assert result.stderr.endswith("did you mean 'iteration'?\n")
-    result = tap.acceltap("report", "--by", "range", flag, "iteration", ".")
+
+
+def test_points_are_for_the_view_of_steps(tap):
+    loop(tap, [100, 200]).write(tap.folder / "trace", 5000)
+    result = tap.acceltap("report", "--by", "range", "--fp-point", "iteration", ".")
     assert result.returncode == 2 and "are for --by step" in result.stderr
 
 

@@ -1,0 +1,141 @@
+"""--from, --to, --steps and --step-mark in every command, on made-up traces."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from made_up_loops import Program
+from test_annotation_reports import table
+
+# Step n starts at 10n us, and makes four calls.
+LOOP = "build 8 " + "up a b wait 6 " * 30
+WINDOWS = [
+    ["--steps", "11-20"],
+    ["--steps", " 11 - 20 "],
+    ["--from", "110us", "--to", "0.21 MS"],
+    ["--step-mark", "copy", "--steps=11-20"],
+]
+
+
+def write(tap, words=LOOP, name="trace", **options):
+    Program(**options).run(words).write(tap.folder / name)
+
+
+def rows(result):
+    assert result.returncode == 0, result.stderr
+    return list(csv.DictReader(io.StringIO(result.stdout)))
+
+
+@pytest.mark.parametrize("window", WINDOWS)
+def test_every_view_covers_just_the_window(tap, window):
+    program = Program(kernel_ns=500).run(LOOP)
+    program.made.annotate("range", 0, 150_000, "early")
+    program.made.annotate("range", 0, 5_000, "gone")
+    program.write(tap.folder / "trace")
+
+    def view(name, columns):
+        return sorted(table(tap, columns, "report", "--by", name, *window))
+
+    assert view("function", "function calls") == ["copy 10", "launch 20", "wait 10"]
+    assert view("kernel", "name calls total_ns") == ["a 10 5000", "b 10 5000"]
+    assert view("thread", "calls") == ["40"]
+    assert view("rank", "calls wall_ns") == ["40 100000"]
+    assert view("range", "name total_ns calls") == ["early 40000 16"]
+    assert view("device", "busy_ns percent_of_wall") == ["10000 10.0000"]
+    assert view("step", "step") == [str(step) for step in range(11, 21)]
+    said = tap.acceltap("report", *window, ".").stdout
+    assert "window 110 us to 210 us   1 process   40 calls" in said and "steps    10" in said
+    whole = json.loads(tap.acceltap("report", "--format", "json", *window, ".").stdout)
+    assert whole["processes"][0]["calls"] == 40
+    page = tap.acceltap("report", "--format", "html", *window, ".").stdout
+    assert '"from_ns":110000' in page and '"calls":40,' in page
+
+
+def test_steps_take_their_work_along_when_the_host_runs_ahead(tap):
+    write(tap, "up a b " * 30 + "wait", kernel_ns=50_000)
+    window = ["--steps", "11-20"]
+    busy = table(tap, "busy_ns percent_of_wall", "report", "--by", "device", *window)
+    assert busy == ["1000000 100.0000"]
+    calls = rows(tap.acceltap("export", *window, "."))
+    assert [int(row["id"]) for row in calls] == list(range(31, 61))
+    work = rows(tap.acceltap("export", "--records", "device", *window, "."))
+    assert [row["id"] for row in work] == [c["id"] for c in calls if c["function"] == "launch"]
+    events = json.loads(tap.acceltap("export", "--format", "chrome", *window, ".").stdout)
+    names = [event.get("name", "") for event in events["traceEvents"]]
+    assert [n for n in names if n.startswith("step ")] == [f"step {n}" for n in range(11, 21)]
+
+
+def test_each_process_has_its_own_steps(tap):
+    write(tap, name="a")
+    write(tap, "55 " + LOOP, name="b", pid=9)
+    assert table(tap, "calls", "report", "--by", "rank", "--steps", "29-") == ["8", "8"]
+
+
+def test_a_window_begins_after_the_call_that_it_would_cut(tap):
+    write(tap, "a wait b wait", kernel_ns=100_000)
+    assert "window 101 us to " in tap.acceltap("report", "--from", "50us", ".").stdout
+
+
+def test_budgets_are_about_the_window(tap):
+    write(tap)
+    budgets = ["--max", "build.calls=0", "launch.calls=20", "wall=100us"]
+    result = tap.acceltap("check", ".", "--format", "csv", "--steps", "11-20", *budgets)
+    assert [row["measured"] for row in rows(result)] == ["0", "20", "100000"]
+    assert tap.acceltap("check", ".", *budgets).returncode == 1
+
+
+def test_diff_leads_with_the_time_per_step(tap):
+    write(tap, "9000 " + "up a b wait 6 " * 30, name="before")
+    write(tap, "up #1 wait 2 " * 30, name="after")
+    words = ["diff", "before", "after", "--steps", "5-14"]
+    step, wall = rows(tap.acceltap(*words, "--format", "csv"))[:2]
+    assert (step["kind"], step["before"], step["after"]) == ("step", "10000", "5000")
+    assert (wall["name"], wall["before"], wall["after"]) == ("wall", "100000", "50000")
+    assert tap.acceltap(*words[:3]).stdout.splitlines()[1].split()[:3] == ["step", "per", "step"]
+
+
+@pytest.mark.parametrize("other", ["a wait " * 90, "a b"])
+def test_diff_compares_no_steps_that_are_unlike(tap, other):
+    write(tap, name="before")
+    write(tap, other, name="after")
+    result = tap.acceltap("diff", "before", "after")
+    assert "per step" not in result.stdout and "time per step is left out" in result.stderr
+
+
+COMMANDS = [["report"], ["export"], ["diff", "trace"], ["check", "--max", "wall=1s"]]
+
+
+@pytest.mark.parametrize(
+    "flags, cause",
+    [
+        ("--steps 20-40", "the last step in trace is step 30"),
+        ("--steps 0-3", "steps count from 1"),
+        ("--steps 1,5", "it is not one range"),
+        ("--steps ten", "--steps cannot be 'ten'"),
+        ("--steps 3 --to 1s", "leave --from and --to out"),
+        ("--from 2s --to 1s", "--from 2s is after --to 1s"),
+        ("--step-mark cpy", "did you mean 'copy'?"),
+    ],
+)
+def test_a_bad_window_is_refused_by_every_command(tap, flags, cause):
+    write(tap)
+    for command in COMMANDS:
+        result = tap.acceltap(*command, *flags.split(), "trace")
+        assert (result.returncode, result.stdout) == (2, "") and cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    "words, options, flags, cause",
+    [
+        (LOOP, {"level": "totals"}, "--to 1s", "recorded at level totals"),
+        (LOOP, {}, "--from 1s", "no call in trace starts between 1.00 s and its end"),
+        ("a b c", {}, "--steps 1", "no steps found in trace"),
+    ],
+)
+def test_a_window_that_the_trace_cannot_give_is_refused(tap, words, options, flags, cause):
+    write(tap, words, **options)
+    for command in (each for each in COMMANDS if each != ["export"]):
+        result = tap.acceltap(*command, *flags.split(), "trace")
+        assert (result.returncode, result.stdout) == (2, "") and cause in result.stderr
