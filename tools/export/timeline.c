@@ -234,13 +234,21 @@ struct timeline_options {
     struct viewer_load *load; /* for the answer */
 };
 
+/* Steps that are only found are shown when some of them are asked for. */
+static bool has_steps(const struct selection *selection)
+{
+    bool has_any = selection->step_mark || selection->is_by_calls;
+    for (size_t i = 0; i < selection->count; i++)
+        has_any |= trace_step_count(&selection->traces[i]) > 0;
+    return has_any;
+}
+
 static void start(const struct task *task)
 {
     const struct timeline_options *options = task->options;
     struct walk *walk = task->state;
     walk->waiting = must_have(pages_map(sizeof(struct waiting)));
-    walk->has_steps = options->selection->step_mark || options->selection->is_by_calls ||
-                      inputs_sum(task->analysis->inputs, trace_step_count);
+    walk->has_steps = has_steps(options->selection);
     steps_open(&walk->steps, task->part, (struct step_names){{options->selection->step_mark}},
                put_step, walk);
     tracks_open(&walk->tracks, options->encoder, options->selection);
@@ -269,7 +277,7 @@ static void end(const struct task *task, void *unused)
 int timeline_write(struct encoder *encoder, const struct selection *selection)
 {
     const struct analyzer analyzer = {STEPS_NEED | NEEDS_RECORDS |
-                                          (selection->is_by_calls ? NEEDS_LOOP : 0),
+                                          (has_steps(selection) ? NEEDS_LOOP : 0),
                                       GROUP_ALL,
                                       sizeof(struct walk),
                                       0,

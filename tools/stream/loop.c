@@ -161,7 +161,7 @@ struct loop loop_find(const struct trace *trace)
     if (head.length && tail.length)
         set_bounds(&loop, &head, &tail, !trace->ending.clean);
     else
-        loop = (struct loop){0};
+        loop = (struct loop){.voids_executions = loop.voids_executions};
     vector_free(&head.launches.storage);
     vector_free(&tail.launches.storage);
     return loop;

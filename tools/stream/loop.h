@@ -3,7 +3,7 @@
 
 #include "tools/stream/operation.h"
 
-/* loop.c: gives a zeroed one if the launches have no period that is surely a step. */
+/* loop.c: gives one without a marker if the launches have no period that is surely a step. */
 struct loop loop_find(const struct trace *trace);
 
 /*

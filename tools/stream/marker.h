@@ -38,6 +38,8 @@ struct loop {
     uint32_t launches; /* in a usual step */
     uint32_t delay;    /* the launches from the marker to the end of its step */
     bool first_lacks_marker;
+    /* A runtime's executions are no steps here, even if no others were found. */
+    bool voids_executions;
     uint64_t first_ns; /* the start of the first step */
     uint64_t last_ns;  /* that of the last step's last launch */
     /* If not 0, the launches also repeat at this longer distance, and either could be the step. */

@@ -42,7 +42,7 @@ struct traced_process {
     uint64_t steady_start_ns;
     uint64_t steady_end_ns;
     uint64_t steady_steps; /* an estimate, or 0 */
-    struct loop loop;      /* zeroed if steps are marked, or none were found */
+    struct loop loop;      /* it has no marker if steps are marked, or none were found */
 };
 
 struct host_thread {

@@ -38,5 +38,5 @@ static inline bool period_is_exact(const struct period_found *period)
  */
 void periods_add(struct vector *periods, const struct launches *launches, uint32_t length);
 
-/* periods_choose.c: gives a loop with its marker, launches and rival, or a zeroed one. */
+/* periods_choose.c: gives a loop without its delay and its times. */
 struct loop periods_choose(const struct launches *launches);

@@ -7,6 +7,7 @@
 
 #define MOST_LAYERS 128
 #define MOST_LAUNCHES_IN_A_LAYER 100
+#define FEWEST_PIECES 16
 #define MOST_ACCUMULATED 64
 #define LEAST_INTERVAL 10 /* of logging or evaluation */
 
@@ -103,7 +104,22 @@ static bool choose_among(struct loop *loop, const struct vector *periods,
         return false;
     *loop = (struct loop){step->marker, step->launches,
                           .rival_launches = choice == CHOOSE_NEITHER ? step[1].launches : 0};
+    loop->voids_executions = each_has(step, SUM_GRAPHS) != 1;
     return step->identical + 1 == step->occurrences || is_whole_pass(step);
+}
+
+/* With many executions of several graphs, some may be only pieces of a step. */
+static bool has_several_graphs(const struct launches *launches)
+{
+    const struct launch *first = NULL;
+    for (const struct launch *each = launches->items; each < launches->items + launches->count; each++) {
+        if (each[1].sums[SUM_GRAPHS] == each->sums[SUM_GRAPHS])
+            continue;
+        first = first ? first : each;
+        if (each->symbol != first->symbol)
+            return launches->items[launches->count].sums[SUM_GRAPHS] >= FEWEST_PIECES;
+    }
+    return false;
 }
 
 struct loop periods_choose(const struct launches *launches)
@@ -116,5 +132,6 @@ struct loop periods_choose(const struct launches *launches)
             break;
     }
     vector_free(&periods);
+    loop.voids_executions |= !loop.marker.kind && has_several_graphs(launches);
     return loop;
 }

@@ -191,16 +191,23 @@ static bool settle(struct traced_process *process, const struct look *head, stru
 void steady_state_find(struct traced_process *process, const char *mark)
 {
     const struct trace *trace = process->trace;
-    bool is_marked = mark || trace_step_count(trace) || *trace->process.step_mark;
+    struct annotation_counts counts = annotations_count(trace);
+    bool is_marked = mark || *trace->process.step_mark || counts.has_told_steps ||
+                     (counts.steps && counts.models);
     if (!is_marked && trace->rows)
         process->loop = loop_find(trace);
+    /* With one execution in each step, the numbers stay those that the recorder goes by. */
+    if (counts.steps && !process->loop.voids_executions) {
+        is_marked = true;
+        process->loop = (struct loop){0};
+    }
     if (!is_marked && !process->loop.marker.kind)
         return;
     struct look head = {&process->loop, mark, .is_of_head = true};
     struct look tail = {&process->loop, mark, .is_of_head = false};
     look_from(&head, trace, 0);
     if (head.count < 3 || !settle(process, &head, &tail))
-        process->loop = (struct loop){0};
+        process->loop = (struct loop){.voids_executions = process->loop.voids_executions};
     vector_free(&head.seen);
     vector_free(&tail.seen);
 }

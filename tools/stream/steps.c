@@ -45,8 +45,8 @@ struct stepper {
     uint64_t device_end_ns;
     uint64_t gap_start_ns; /* when the step before was done, on the device too */
     struct follower follower;
-    bool is_ahead;           /* it has launched since its last wait or download, */
-    struct period last_wait; /* and the first of those after a launch */
+    bool is_ahead; /* a step has launched since the last wait */
+    struct period last_wait;
     struct point forward;
     struct point backward;
 };
@@ -217,6 +217,19 @@ ALWAYS_INLINE void follow_loop(struct steps *steps, struct stepper *stepper,
         end_step(steps, stepper, NOT_KNOWN);
 }
 
+ALWAYS_INLINE void note_last_wait(struct stepper *stepper, const struct operation *call,
+                                  enum beat beat)
+{
+    if (beat == BEAT_LAUNCH && stepper->is_open) {
+        stepper->is_ahead = true;
+        stepper->last_wait = (struct period){0};
+    } else if (beat == BEAT_READ && stepper->is_ahead) {
+        if (call->duration_ns > stepper->last_wait.on_ns)
+            stepper->last_wait = (struct period){call->start_ns, operation_end_ns(call), call->duration_ns};
+        stepper->is_ahead = call->function->category != CATEGORY_SYNC;
+    }
+}
+
 ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
 {
     struct steps *steps = state;
@@ -227,10 +240,8 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
     enum beat beat = beat_of(call);
     if (beat && call->thread->process->loop.marker.kind)
         follow_loop(steps, stepper, call, beat);
-    if (beat == BEAT_READ && stepper->is_ahead)
-        stepper->last_wait = (struct period){call->start_ns, operation_end_ns(call), 0};
-    stepper->is_ahead = beat == BEAT_LAUNCH ? stepper->is_ahead || stepper->is_open
-                                            : stepper->is_ahead && beat != BEAT_READ;
+    if (beat)
+        note_last_wait(stepper, call, beat);
     if (!stepper->is_open)
         return true;
     effort_add(&stepper->step.effort, operation_effort(call));
@@ -256,7 +267,7 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
 static void note_annotation(struct steps *steps, const struct annotation *annotation)
 {
     struct stepper *stepper = &steps->steppers[annotation->trace_number];
-    bool takes_records = !steps->names.names[STEP_MARK];
+    bool takes_records = !steps->names.names[STEP_MARK] && !stepper->step.process->loop.voids_executions;
     if (annotation->kind == ANNOTATION_STEP && takes_records)
         begin_step(steps, stepper, annotation->start_ns, annotation->number);
     if (annotation->kind == ANNOTATION_STEP_END && takes_records)

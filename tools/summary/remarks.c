@@ -137,7 +137,8 @@ static void unknown_lines(struct out *out, const struct evidence *evidence)
 size_t remarks_write(struct out *out, const struct evidence *evidence, size_t room)
 {
     static void (*const remarks[])(struct out * out, const struct evidence *evidence) = {
-        open_call, late_start, idle_devices, hidden_waiting, full_queue, unseen_kernels, unknown_lines};
+        open_call,  late_start,     idle_devices, hidden_waiting,
+        full_queue, unseen_kernels, unknown_lines};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(remarks) && count < room; i++) {
         OUT_STRING(sentence, 1024);

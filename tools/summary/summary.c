@@ -38,6 +38,7 @@ static size_t write_unseen(struct out *out, const struct inputs *inputs)
 
 static size_t write_paused(struct out *out, const struct inputs *inputs)
 {
+    inputs = inputs_whole(inputs);
     if (!inputs->paused.size)
         return 0;
     out_text(out, "paused   ");

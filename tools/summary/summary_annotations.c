@@ -46,7 +46,7 @@ static size_t write_steps(struct out *out, const struct evidence *evidence, uint
         out_format(out, ", %s call%s a step\n", readable_count(calls).text, plural(calls));
     } else if (evidence->inputs->whole) {
         return 0;
-    } else if (recorded) {
+    } else if (recorded && !steps->voids_executions) {
         out_format(out, "steps    %s begun\n", readable_count(recorded).text);
     } else if (*mark) {
         out_text(out, "steps    none: nothing named '");

@@ -183,7 +183,7 @@ static void merge_phases(struct step_result *result, const struct task *task,
     result->loop = process->loop;
     uint64_t end_ns = own->last.done_ns;
     if (!own->last.effort.spans && own->last_wait.start_ns >= own->last.host_end_ns)
-        end_ns += own->last_wait.end_ns - own->last_wait.start_ns;
+        end_ns += own->last_wait.on_ns;
     struct recorded_clock clock = {.recorded = &task->analysis->recorded};
     uint64_t steady_from_ns = recorded_until(&clock, own->steady_from_ns);
     uint64_t steady_to_ns = recorded_until(&clock, end_ns);
@@ -205,6 +205,8 @@ static void merge(const struct task *task, void *whole)
     distribution_merge(&result->durations, &state->times.durations);
     result->calls += state->times.calls;
     result->matched |= state->steps.matched;
+    for (size_t i = 0; i < task->part->traces.count; i++)
+        result->voids_executions |= task->part->processes[i].loop.voids_executions;
 
     const char *const *names = state->steps.names.names;
     bool is_split = names[STEP_FORWARD] || names[STEP_BACKWARD];

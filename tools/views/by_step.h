@@ -24,6 +24,7 @@ struct step_result {
     /* Of the process whose steps have the most calls. In a window, all its steps are steady. */
     struct phases phases;
     struct loop loop;
+    bool voids_executions; /* in any process */
 
     /* With a view's request for its options. */
     struct table table;

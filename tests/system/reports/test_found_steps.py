@@ -93,7 +93,8 @@ def steps(tap, columns, *flags):
 def test_a_loop_has_as_many_steps_as_it_made(tap, name):
     words, count = LOOPS[name]
     Program().run(words).write(tap.folder / "trace")
-    assert line(tap, "steps").startswith(f"{count} found by ")
+    by_executions = name in ("one graph for each size", "a graph after eager steps")
+    assert line(tap, "steps").startswith(f"{count}, " if by_executions else f"{count} found by ")
 
 
 @pytest.mark.parametrize("name", NOT_LOOPS)
@@ -149,7 +150,7 @@ def test_a_step_lasts_until_its_work_is_done(tap):
 def test_without_device_times_the_wait_after_the_loop_is_no_teardown(tap):
     program = Program().run("up a b " * 20)
     program.done = 2_001_000
-    program.run("wait 9").write(tap.folder / "trace")
+    program.run("sum down wait 9").write(tap.folder / "trace")
     assert line(tap, "phases").endswith("steady state 2.00 ms, 100 us a step | teardown 10.2 us")
 
 

@@ -12,7 +12,8 @@ class Program:
 
     def __init__(self, kernel_ns=0, **process):
         self.made = MadeUp(FUNCTIONS, device_time=bool(kernel_ns), **process)
-        self.kernel_ns, self.now, self.done, self.steps = kernel_ns, 1000, 0, 0
+        self.kernel_ns, self.now, self.done = kernel_ns, 1000, 0
+        self.steps = self.executions = 0
 
     def launch(self, kernel, tid=7, flags=0):
         span = None
@@ -41,6 +42,9 @@ class Program:
                 self.now += 1000 * int(word)
             else:
                 flags = {"#": EXECUTES, "+": DEFERRED}.get(word[0], 0)
+                if flags == EXECUTES:
+                    self.executions += 1
+                    self.made.annotate("execution_step", self.now, self.now, number=self.executions)
                 self.launch(word, tid=8 if word.endswith("'") else 7, flags=flags)
         return self
 
