@@ -104,7 +104,8 @@ static bool choose_among(struct loop *loop, const struct vector *periods,
         return false;
     *loop = (struct loop){step->marker, step->launches,
                           .rival_launches = choice == CHOOSE_NEITHER ? step[1].launches : 0};
-    loop->voids_executions = each_has(step, SUM_GRAPHS) != 1;
+    loop->voids_executions =
+        launches->items[launches->count].sums[SUM_GRAPHS] && each_has(step, SUM_GRAPHS) != 1;
     return step->identical + 1 == step->occurrences || is_whole_pass(step);
 }
 
@@ -112,7 +113,8 @@ static bool choose_among(struct loop *loop, const struct vector *periods,
 static bool has_several_graphs(const struct launches *launches)
 {
     const struct launch *first = NULL;
-    for (const struct launch *each = launches->items; each < launches->items + launches->count; each++) {
+    for (const struct launch *each = launches->items; each < launches->items + launches->count;
+         each++) {
         if (each[1].sums[SUM_GRAPHS] == each->sums[SUM_GRAPHS])
             continue;
         first = first ? first : each;

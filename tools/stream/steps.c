@@ -225,7 +225,8 @@ ALWAYS_INLINE void note_last_wait(struct stepper *stepper, const struct operatio
         stepper->last_wait = (struct period){0};
     } else if (beat == BEAT_READ && stepper->is_ahead) {
         if (call->duration_ns > stepper->last_wait.on_ns)
-            stepper->last_wait = (struct period){call->start_ns, operation_end_ns(call), call->duration_ns};
+            stepper->last_wait =
+                (struct period){call->start_ns, operation_end_ns(call), call->duration_ns};
         stepper->is_ahead = call->function->category != CATEGORY_SYNC;
     }
 }
@@ -267,7 +268,8 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
 static void note_annotation(struct steps *steps, const struct annotation *annotation)
 {
     struct stepper *stepper = &steps->steppers[annotation->trace_number];
-    bool takes_records = !steps->names.names[STEP_MARK] && !stepper->step.process->loop.voids_executions;
+    bool takes_records =
+        !steps->names.names[STEP_MARK] && !stepper->step.process->loop.voids_executions;
     if (annotation->kind == ANNOTATION_STEP && takes_records)
         begin_step(steps, stepper, annotation->start_ns, annotation->number);
     if (annotation->kind == ANNOTATION_STEP_END && takes_records)

@@ -151,7 +151,7 @@ def test_without_device_times_the_wait_after_the_loop_is_no_teardown(tap):
     program = Program().run("up a b " * 20)
     program.done = 2_001_000
     program.run("sum down wait 9").write(tap.folder / "trace")
-    assert line(tap, "phases").endswith("steady state 2.00 ms, 100 us a step | teardown 10.2 us")
+    assert line(tap, "phases").endswith("steady state 2.00 ms, 99.9 us a step | teardown 12.2 us")
 
 
 def test_the_busy_share_is_of_the_steady_state(tap):

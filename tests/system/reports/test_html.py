@@ -41,7 +41,7 @@ def test_a_job_has_the_summary_and_the_views(tap):
     data = data_in(write_page(tap, "--step-mark", "forward", "out"))
     steps = "steps    80, median 10.9 ms, slowest 35.0 ms (step 7), 4 calls a step\n"
     assert steps in data["summary"]
-    assert data["summary"].replace(steps, "") == tap.acceltap("report", "out").stdout
+    assert data["summary"] == tap.acceltap("report", "--step-mark", "forward", "out").stdout
     assert set(data["tables"]) >= {"function", "kernel", "copy", "device", "rank", "step"}
     assert_tables_are_the_views(tap, data, "out", "--step-mark", "forward")
     groups = data["steps"]["groups"]
