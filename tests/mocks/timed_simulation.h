@@ -78,6 +78,8 @@ static void enter(const char *function)
     /* Widens the gap between the profiler's look at the captures and its call. */
     if (!is_hosts && getenv("MOCK_YIELDS"))
         sched_yield();
+    if (!is_hosts && getenv("MOCK_SLOW_EVENTS") && strstr(function, "Record"))
+        usleep(20000);
     pthread_mutex_lock(&mutex);
     owner = owner ? owner : getpid();
     require(is_hosts || owner == getpid(), "called in a forked child");

@@ -13,12 +13,15 @@ const METRICS = {
  * @param {Record<string, number>} inCalls By category.
  * @param {number} ns
  * @param {number} wholeNs
+ * @param {number} ownNs
  */
-function partsBar(title, inCalls, ns, wholeNs) {
+function partsBar(title, inCalls, ns, wholeNs, ownNs = 0) {
+  const outsideNs = ns - sum(Object.values(inCalls)) - ownNs;
   const parts = Object.entries(CATEGORIES)
     .map(([colour, name]) => ({colour, name, ns: inCalls[colour] || 0}))
     .sort((one, other) => other.ns - one.ns)
-    .concat({colour: 'outside', name: 'outside calls', ns: ns - sum(Object.values(inCalls))})
+    .concat({colour: 'outside', name: 'acceltap\'s timing', ns: ownNs})
+    .concat({colour: 'outside', name: 'outside calls', ns: outsideNs})
     .filter((part) => part.ns > 0);
   const bar = html('div', {class: 'parts'}, ...parts.map((part) => {
     const piece = html('i', {class: part.colour, title: `${part.name} ${readable.ns(part.ns)}`});
@@ -39,10 +42,10 @@ function wallView({wall, recorded_ns: wallNs, tables}) {
   if (wall && wall.first_launch_ns !== undefined) {
     return [
       partsBar('Before the first launch', wall.before_ns, wall.first_launch_ns, wallNs),
-      partsBar('From then on', wall.after_ns, wallNs - wall.first_launch_ns, wallNs),
+      partsBar('From then on', wall.after_ns, wallNs - wall.first_launch_ns, wallNs, wall.own_ns),
     ];
   }
-  if (wall) return [partsBar('In all', wall.before_ns, wallNs, wallNs)];
+  if (wall) return [partsBar('In all', wall.before_ns, wallNs, wallNs, wall.own_ns)];
   if (!tables.function) return [];
   /** @type {Record<string, number>} */
   const sums = {};
@@ -165,7 +168,6 @@ function timeView(run) {
     lanesView('Activity over time', axis, lanes),
     note(`Each bar is the mean over ${readable.ns(series.bin_ns)}. `,
       'Point at the chart, or use the arrow keys, for its values. ',
-      'memcpy' in series.call_ns && 'Here a copy includes its wait for earlier work. ',
       hasMany && `Only the ${series.devices.length} busiest devices have their own lane. `,
       series.has_more_gauges && `Only the first ${series.gauges.length} sampled series are shown.`),
   ];

@@ -43,6 +43,7 @@ interface Steps {
 
 interface Wall {
   first_launch_ns?: number;
+  own_ns: number; // of acceltap's timing, from the first launch on
   before_ns: Record<string, number>; // by category
   after_ns: Record<string, number>;
 }

@@ -58,6 +58,7 @@ static void write_wall(struct json *json, const struct wall_time *wall)
     json_object(json, "wall", JSON_TIGHT);
     if (wall->has_launch)
         json_number(json, "first_launch_ns", wall->first_launch_ns);
+    json_number(json, "own_ns", wall->own_ns);
     write_categories(json, "before_ns", wall->before_ns);
     write_categories(json, "after_ns", wall->after_ns);
     json_end(json);

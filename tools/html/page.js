@@ -156,8 +156,12 @@ function layOut(run) {
   if (tables.function) addSection('function', 'Functions', ...functionsView(run, tables.function));
   addTable('kernel', 'Kernels', ['total_ns', 'calls']);
   addTable('copy', 'Copies', ['device_ns', 'host_ns']);
-  addTable('range', 'Ranges', ['total_ns']);
-  addTable('model', 'Models', ['total_ns']);
+  /** @type {(table?: Table) => Child} */
+  const elsewhere = (table) => table && sum(numbersOf(table, 'elsewhere')) > 0 &&
+    note('"elsewhere" is the kernels, copies and fills that other threads asked for meanwhile. ',
+      'The other columns leave them out.');
+  addTable('range', 'Ranges', ['total_ns'], elsewhere(tables.range));
+  addTable('model', 'Models', ['total_ns'], elsewhere(tables.model));
   addTable('caller', 'Callers', ['total_ns']);
   addTable('device', 'Devices', ['busy_ns']);
   addTable('thread', 'Threads', ['total_ns']);

@@ -19,10 +19,20 @@ struct held_copy {
     uint64_t to_ns;
 };
 
+/* A process's time before `to_ns` has been counted, and from `from_ns` on for this call. */
+struct covering_span {
+    const struct host_thread *thread;
+    enum category category;
+    uint64_t from_ns;
+    uint64_t to_ns;
+    uint64_t own_ns;
+};
+
 struct series_state {
     struct series series;
-    struct vector covered_ns; /* by process: all before this has been counted */
-    struct vector copies;     /* by thread */
+    uint64_t waiting_ns[CATEGORY_COUNT][BIN_COUNT]; /* of its `call_ns` */
+    struct vector covering;                         /* by process */
+    struct vector copies;                           /* by thread */
 };
 
 static void settle_copy(struct series *series, const struct axis *axis,
@@ -46,17 +56,34 @@ static void add_copy(struct series_state *state, const struct axis *axis,
     }
 }
 
+/* Our own time inside a call is left out at its end. */
+ALWAYS_INLINE void add_time(struct series_state *state, struct axis *axis,
+                            struct covering_span *last, const struct operation *call)
+{
+    uint64_t end_ns = operation_end_ns(call);
+    if (end_ns > last->to_ns) {
+        *last = (struct covering_span){call->thread, call->function->category,
+                                       GREATER(call->start_ns, last->to_ns), end_ns,
+                                       call->own_inside_ns};
+        bins_cover(state->series.call_ns[last->category], axis, last->from_ns,
+                   end_ns - last->own_ns);
+    }
+    if (!call->waiting_ns || call->thread != last->thread)
+        return;
+    uint64_t from_ns = GREATER(call->start_ns, last->from_ns);
+    last->from_ns =
+        GREATER(LESSER(call->start_ns + call->waiting_ns, last->to_ns - last->own_ns), from_ns);
+    bins_cover(state->waiting_ns[last->category], axis, from_ns, last->from_ns);
+}
+
 static bool see(const struct task *task, const struct batch *batch)
 {
     struct series_state *state = task->state;
     struct axis axis = axis_over(&task->analysis->recorded);
-    uint64_t *covered_ns = VECTOR_OF(state->covered_ns, uint64_t, task->part->traces.count);
+    struct covering_span *covering =
+        VECTOR_OF(state->covering, struct covering_span, task->part->traces.count);
     BATCH_EACH (call, batch) {
-        uint64_t *own_ns = &covered_ns[call->thread->process->number];
-        uint64_t end_ns = operation_end_ns(call);
-        bins_cover(state->series.call_ns[call->function->category], &axis,
-                   GREATER(call->start_ns, *own_ns), end_ns);
-        *own_ns = GREATER(*own_ns, end_ns);
+        add_time(state, &axis, &covering[call->thread->process->number], call);
         if (call->function->category == CATEGORY_MEMCPY &&
             call->marks & (MARK_COPIES | MARK_REPEATS))
             add_copy(state, &axis, call);
@@ -77,16 +104,20 @@ static void merge(const struct task *task, void *whole)
     struct axis axis = axis_over(&task->analysis->recorded);
     VECTOR_EACH (struct held_copy, copy, state->copies)
         settle_copy(series, &axis, copy);
-    for (size_t i = 0; i < CATEGORY_COUNT; i++)
+    for (size_t i = 0; i < CATEGORY_COUNT; i++) {
         add_bins(series->call_ns[i], state->series.call_ns[i]);
+        add_bins(series->call_ns[CATEGORY_SYNC], state->waiting_ns[i]);
+        for (size_t bin = 0; bin < BIN_COUNT; bin++)
+            series->call_ns[i][bin] -= state->waiting_ns[i][bin];
+    }
     for (size_t i = 0; i < DIRECTION_COUNT; i++)
         add_bins(series->bytes[i], state->series.bytes[i]);
-    vector_free(&state->covered_ns);
+    vector_free(&state->covering);
     vector_free(&state->copies);
 }
 
 const struct analyzer series_analyzer = {
-    NEEDS_EFFORT,          GROUP_NONE, sizeof(struct series_state),
+    NEEDS_WAITS,           GROUP_NONE, sizeof(struct series_state),
     sizeof(struct series), .see = see, .merge = merge};
 
 /* Leaves out the series that are empty. */

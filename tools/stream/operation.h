@@ -55,6 +55,7 @@ enum operation_mark {
     MARK_HAS_BYTES = 1,
     MARK_HAS_INNER = 1 << FIELD_NESTED, /* calls were made inside it */
     MARK_IS_INNER = 1 << FIELD_DEPTH,   /* it was made inside another call, which may have no row */
+    MARK_HELD_UP = 8,                   /* its `waiting_ns` was for room in a full queue */
     MARK_COUNTS = 16,                   /* it is the one call that counts for its `work` */
     MARK_REPEATS = 32, /* a call around it does, as when a runtime hands a launch to its driver */
     MARK_COPIES = 64,  /* it counts, and its `bytes` were copied */

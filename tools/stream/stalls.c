@@ -55,6 +55,17 @@ ALWAYS_INLINE uint64_t time_beyond(uint64_t *usual_ns, uint64_t ns, bool may_be_
     return 0;
 }
 
+ALWAYS_INLINE uint64_t estimate_hold_up(struct backlog *backlog, struct usual_time *usual,
+                                        uint64_t ns)
+{
+    uint64_t beyond_ns = time_beyond(&usual->call_ns, ns, backlog->entries > DEEP_ENTRIES);
+    uint64_t excess = backlog->excess;
+    backlog->excess = beyond_ns ? LESSER(excess + LESSER(beyond_ns / usual->call_ns, MOST_EXCESS),
+                                         4 * MOST_EXCESS)
+                                : excess - (excess > 0);
+    return excess > MOST_EXCESS ? beyond_ns : 0;
+}
+
 ALWAYS_INLINE void add_entry(struct stalls *stalls, struct backlog *backlog, struct operation *call)
 {
     const struct traced_process *process = call->thread->process;
@@ -76,16 +87,10 @@ ALWAYS_INLINE void add_entry(struct stalls *stalls, struct backlog *backlog, str
         bool is_deep = backlog->deep_until_ns > call->start_ns;
         call->waiting_ns = time_beyond(&usual->call_ns, call->duration_ns, is_deep);
         call->own_waiting_ns = time_beyond(&usual->own_ns, call->own_ns, is_deep);
-        return;
+    } else {
+        call->waiting_ns = estimate_hold_up(backlog, usual, call->duration_ns);
     }
-    uint64_t beyond_ns =
-        time_beyond(&usual->call_ns, call->duration_ns, backlog->entries > DEEP_ENTRIES);
-    call->waiting_ns = backlog->excess > MOST_EXCESS ? beyond_ns : 0;
-    if (beyond_ns)
-        backlog->excess = LESSER(backlog->excess + LESSER(beyond_ns / usual->call_ns, MOST_EXCESS),
-                                 4 * MOST_EXCESS);
-    else
-        backlog->excess -= backlog->excess > 0;
+    call->marks |= call->waiting_ns ? MARK_HELD_UP : 0;
 }
 
 /* Another thread's wait may be for other work. */

@@ -67,7 +67,7 @@ static const struct work_group *worst_waiter(const struct evidence *evidence)
 {
     const struct work_group *worst = NULL;
     SET_EACH (struct work_group, group, evidence->work.groups)
-        if (group->category != CATEGORY_LAUNCH)
+        if (group->waited_at)
             worst = group->waiting_ns > (worst ? worst->waiting_ns : 0) ? group : worst;
     return worst && worst->waiting_ns >= GREATER(evidence->wall_ns / 50, worst->host_ns / 4) ? worst
                                                                                              : NULL;
@@ -101,8 +101,8 @@ static void hidden_waiting(struct out *out, const struct evidence *evidence)
 static void full_queue(struct out *out, const struct evidence *evidence)
 {
     const struct wall_time *wall = &evidence->wall;
-    if (is_notable(wall->full_queue_ns,
-                   evidence->wall_ns - LESSER(wall->first_launch_ns, evidence->wall_ns)))
+    if (wall->full_queue_ns >= evidence->wall_ns / 50 &&
+        is_notable(wall->full_queue_ns, wall->after_ns[CATEGORY_SYNC]))
         out_format(
             out,
             "about %s of the waiting is in launches: the device is behind, and its queue is full",

@@ -7,7 +7,7 @@
     (1U << CATEGORY_LAUNCH | 1U << CATEGORY_MEMCPY | 1U << CATEGORY_MEMSET |                       \
      1U << CATEGORY_COLLECTIVE)
 
-/* A lane with less than this part of the busiest one's work gives way to the others. */
+/* A lane with no more than this part of the busiest one's work gives way to the others. */
 #define MINOR_LANE 8
 
 /* The call that has the time from `from_ns` on, unless it has to give way. */
@@ -15,6 +15,7 @@ struct covering_call {
     const struct host_thread *thread;
     enum category category;
     bool is_minor;
+    bool is_held_up; /* by a full queue */
     uint64_t from_ns;
     uint64_t to_ns;
     uint64_t own_ns;
@@ -51,7 +52,7 @@ ALWAYS_INLINE void settle(struct coverage *wall, uint64_t until_ns)
     wall->parts_ns[wall->has_launch][CATEGORY_SYNC] += waiting_ns;
     wall->parts_ns[wall->has_launch][call->category] += to_ns - call->from_ns - waiting_ns - own_ns;
     wall->own_ns[wall->has_launch] += own_ns;
-    wall->full_queue_ns += call->category == CATEGORY_LAUNCH ? waiting_ns : 0;
+    wall->full_queue_ns += call->is_held_up ? waiting_ns : 0;
     call->own_ns -= own_ns;
     call->from_ns = to_ns;
 }
@@ -106,8 +107,8 @@ static bool see(const struct task *task, const struct batch *batch)
         struct coverage *wall = &walls[process->rank];
         uint64_t start_ns = recorded_until(&clock, call->start_ns);
         cover(wall,
-              (struct covering_call){call->thread, category, *work * MINOR_LANE < *most, start_ns,
-                                     recorded_until(&clock, operation_end_ns(call)),
+              (struct covering_call){call->thread, category, *work * MINOR_LANE <= *most, false,
+                                     start_ns, recorded_until(&clock, operation_end_ns(call)),
                                      .own_ns = call->own_inside_ns},
               call->own_ns - call->own_inside_ns);
         if (call->thread != wall->call.thread)
@@ -115,6 +116,7 @@ static bool see(const struct task *task, const struct batch *batch)
         wall->own_waiting_ns += call->own_waiting_ns;
         if (call->waiting_ns) {
             settle(wall, start_ns);
+            wall->call.is_held_up = call->marks & MARK_HELD_UP;
             wall->call.waits_from_ns = start_ns;
             wall->call.waits_to_ns = recorded_until(&clock, call->start_ns + call->waiting_ns);
         }

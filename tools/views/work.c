@@ -43,6 +43,8 @@ static void add_cause(struct work_state *state, struct numbered_cause cause)
 static void add_waiting(struct work_state *state, const struct operation *call)
 {
     VECTOR_AT(state->calls, struct call_sums, call->work)->waiting_ns += call->waiting_ns;
+    if (call->marks & MARK_HELD_UP)
+        return;
     if (call->waited_for)
         add_cause(state,
                   (struct numbered_cause){call->work, call->waited_for, .ns = call->waiting_ns});

@@ -11,11 +11,12 @@ struct work_group {
     uint64_t calls;
     uint64_t host_ns;
     uint64_t bytes;
-    uint64_t waiting_ns;            /* of `host_ns`, for earlier work on the device */
-    uint64_t timed_bytes;           /* of those that have a device time */
-    struct distribution spans;      /* their durations */
-    struct distribution delays;     /* from the call's start to the span's */
-    const struct cause *waited_at;  /* with `waiting_ns`: the largest of each sort */
+    uint64_t waiting_ns;        /* of `host_ns`, for earlier work on the device */
+    uint64_t timed_bytes;       /* of those that have a device time */
+    struct distribution spans;  /* their durations */
+    struct distribution delays; /* from the call's start to the span's */
+    const struct cause
+        *waited_at; /* the largest of each sort; null if only a full queue held it up */
     const struct cause *waited_for; /* null if no span tells */
 };
 

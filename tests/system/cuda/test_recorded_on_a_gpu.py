@@ -40,3 +40,10 @@ def test_what_nccl_asks_of_the_driver_is_no_finding(tap, events):
     errors = {row["function"]: row["errors"] for row in rows(tap, "report", "--by", "function")}
     assert (errors["cuLibraryGetKernel"], errors["cuCtxGetDevice"]) == ("4", "19")
     assert rows(tap, "report", "--by", "finding") == []
+
+
+def test_the_summary_finds_no_failure_and_no_full_queue(tap, events):
+    """The loop is host-bound, and all that fails is a question or comes after the runtime's end."""
+    summary = tap.acceltap("report", "trace").stdout
+    lines = {line.split()[0]: line for line in summary.splitlines() if line}
+    assert "failed" not in lines and "waiting" not in lines["wall"]

@@ -248,6 +248,21 @@ def test_nested_calls_give_one_span(run, api):
     assert trace.profile["unseen"] == []
 
 
+@only("cuda")
+def test_the_timers_events_are_in_no_calls_time(run):
+    """Each takes 20 ms here, and two lie inside the runtime's call."""
+    trace = run("nested", above=True, MOCK_SLOW_EVENTS=1)
+    outer = [call for call in trace.calls if call["function"] == "cudaGraphLaunch"]
+    assert outer
+    for call in outer:
+        inner = trace.calls[int(call["id"])]
+        assert int(call["end_ns"]) - int(call["start_ns"]) - int(call["duration_ns"]) > 39e6
+        assert int(call["end_ns"]) - int(inner["end_ns"]) > 19e6
+        assert int(call["duration_ns"]) >= int(inner["duration_ns"])
+    total = int(trace.totals["cudaGraphLaunch"]["total_ns"])
+    assert total == pytest.approx(sum(int(call["duration_ns"]) for call in outer), abs=10)
+
+
 @every
 def test_the_exit_collects_what_has_ended_and_waits_for_nothing(run):
     assert_times(run("at_exit"), [100], uncollected=1)

@@ -20,7 +20,7 @@ FIELDS = {
     "stack": 17,
     "fingerprint": 20,
 }
-FIELDS |= {"model": 18, "allocated": 19}
+FIELDS |= {"model": 18, "allocated": 19, "own_inside": 22, "own_around": 23}
 PLACES = {"bytes": (0, 0), "kernel": (1, 0), "direction": (1, 21), "stream": (1, 24)}
 PLACES["device"] = (1, 54)
 DIRECTIONS = {"h2d": 1, "d2h": 2, "d2d": 3, "h2h": 4}
