@@ -2,6 +2,8 @@
  * NVTX asks getenv() for its tool. Where none is set we name this library, to NVTX alone, and leave
  * `environ` as it is. Allocators and sanitizers come here before anything has started.
  */
+#include "preload/annotate/getenv.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +17,8 @@
 #define TOOL_ENTRY "InitializeInjectionNvtx"
 
 typedef char *getter(const char *name);
+
+_Atomic bool getenv_has_named_tool;
 
 static getter *_Atomic next_getenv;
 
@@ -67,6 +71,7 @@ static void identify_on_slow_path(void *question)
 static COLD char *name_of_tool(const char *name, char *configured)
 {
     struct getenv_question question = {name, false};
+    getenv_has_named_tool = configured;
     if (!configured && lifecycle_has_started() && lifecycle_enter())
         slow_path_run(identify_on_slow_path, &question);
     return question.is_from_nvtx ? link_map_own()->l_name : configured;

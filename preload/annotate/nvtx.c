@@ -2,8 +2,11 @@
  * acceltap as an NVTX tool. Each copy of NVTX in the process opens the library that getenv.c names,
  * and lets it fill in function pointers. Domains and registered strings are labels.
  */
+#include <string.h>
+
 #include "hooks/nvtx/abi.h"
 #include "preload/annotate/annotations.h"
+#include "preload/annotate/getenv.h"
 
 /* A handle may come from a copy of NVTX that found another tool. */
 static label from_handle(const void *handle)
@@ -66,6 +69,16 @@ static int domain_push(const void *domain, const struct nvtx_event *event)
 static int domain_pop(const void *domain)
 {
     return annotation_pop(stack_of(domain));
+}
+
+/*
+ * XLA and TensorFlow give their operators' names either to this domain, if a tool creates it, or to
+ * their own profiler. They are ours only if the user has named the tool.
+ */
+static label create_domain(const char *name)
+{
+    bool is_of_xla = name && strcmp(name, "TSL") == 0;
+    return is_of_xla && !getenv_has_named_tool ? NULL : annotation_label(name);
 }
 
 static label register_text(const void *domain, const char *text)
@@ -173,7 +186,7 @@ static const nvtx_function domains[] = {
     AT(DOMAIN_POP, domain_pop),
     AT(DOMAIN_REGISTER_TEXT, register_text),
     AT(DOMAIN_REGISTER_WIDE, register_wide),
-    AT(DOMAIN_CREATE_TEXT, annotation_label),
+    AT(DOMAIN_CREATE_TEXT, create_domain),
     AT(DOMAIN_CREATE_WIDE, from_wide),
 };
 

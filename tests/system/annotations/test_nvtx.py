@@ -58,6 +58,14 @@ def test_the_users_tool_goes_first(tap, toolchain, program):
     assert names(tap.trace()) == ["header"]
 
 
+def test_xla_keeps_its_names_for_its_own_profiler_unless_the_tool_is_named(tap, toolchain):
+    program = with_nvtx(toolchain, "nvtx_like_xla.c")
+    assert tap.unchanged(program, env={"ACCELTAP_OUTPUT": "default"}).stdout == "fusion.1\n"
+    assert names(tap.trace("default")) == ["the user's"]
+    tap.preloaded(program, env={"ACCELTAP_OUTPUT": "named", VARIABLE: tap.library})
+    assert names(tap.trace("named")) == ["the user's", "fusion.1"]
+
+
 def test_level_off_is_no_tool(tap, program):
     assert tap.unchanged(program, env={"ACCELTAP_LEVEL": "off"}).stdout.startswith("-2 ")
     assert list(tap.folder.iterdir()) == []
