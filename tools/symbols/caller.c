@@ -1,33 +1,32 @@
 /* Tells the user's own code from what stands between it and a runtime. */
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include "tools/symbols/sources.h"
 
 /* In the names of the functions that nvcc and clang write for a launch. */
 #define STUB "__device_stub_"
 
+static const char *const interpreters[] = {
+    "python", "python[0-9]*", "libpython*", "libffi*", "_ctypes.*", "_cffi_backend.*", NULL,
+};
+
 static const char *const platforms[] = {
-    "libc.so*",   "libc-2*",   "ld-*.so*",        "libpthread*", "libdl[.-]*", "libstdc++*",
-    "libc++*",    "libgomp*",  "libomp*",         "libffi*",     "python",     "python[0-9]*",
-    "libpython*", "_ctypes.*", "_cffi_backend.*", NULL,
+    "libc.so*",   "libc-2*", "ld-*.so*", "libpthread*", "libdl[.-]*",
+    "libstdc++*", "libc++*", "libgomp*", "libomp*",     NULL,
 };
 
 /* Runtimes and the libraries over them, wherever they are installed. */
 static const char *const libraries[] = {
-    "libOpenCL*",     "libpocl*",        "libigdrcl*",
-    "libamdocl*",     "libnvidia-*",     "libclblast*",
-    "libclBLAS*",     "libclFFT*",       "libopencv_*",
-    "libcuda[.-]*",   "libcudart*",      "libcublas*",
-    "libcudnn*",      "libcufft*",       "libcurand*",
-    "libcusolver*",   "libcusparse*",    "libcutensor*",
-    "libnpp*",        "libnvinfer*",     "libnvjpeg*",
-    "lib[nrh]ccl*",   "libamdhip*",      "libhsa-*",
-    "libhipblas*",    "libhipfft*",      "librocblas*",
-    "librocfft*",     "libMIOpen*",      "libze_*",
-    "libsycl*",       "libur_*",         "libigfxcmrt*",
-    "libascendcl*",   "libtorch*",       "libc10*",
-    "libtensorflow*", "libonnxruntime*", "libopenblas*",
-    "libmkl_*",       "libmpi.*",        NULL,
+    "libOpenCL*",   "libpocl*",       "libigdrcl*",      "libamdocl*",   "libnvidia-*",
+    "libclblast*",  "libclBLAS*",     "libclFFT*",       "libopencv_*",  "libcuda[.-]*",
+    "libcudart*",   "libcublas*",     "libcudnn*",       "libcufft*",    "libcurand*",
+    "libcusolver*", "libcusparse*",   "libcutensor*",    "libnpp*",      "libnvinfer*",
+    "libnvjpeg*",   "lib[nrh]ccl*",   "libamdhip*",      "libhsa-*",     "libhipblas*",
+    "libhipfft*",   "librocblas*",    "librocfft*",      "libMIOpen*",   "libze_*",
+    "libsycl*",     "libur_*",        "libigfxcmrt*",    "libascendcl*", "libtorch*",
+    "libc10*",      "libtensorflow*", "libonnxruntime*", "libopenblas*", "libmkl_*",
+    "libmpi.*",     "libggml*",       "libllama*",       "libOpenMM*",   NULL,
 };
 
 static const char *const library_folders[] = {
@@ -67,6 +66,22 @@ static const char *const wrappers[] = {
     "at::*", "c10::*", "cuda[A-Z]*", "__cuda*",  "libcudart_static_*", "_start", NULL,
 };
 
+/* They run whatever they are handed, so the function beneath them says more. */
+static const char *const dispatchers[] = {
+    "pybind11::*",
+    "nanobind::*",
+    "std::*",
+    "absl::*",
+    "Eigen::*",
+    "tsl::*",
+    "xla::WorkerThread::*",
+    "torch::autograd::*Engine::*",
+    "torch::autograd::Node::*",
+    "torch::autograd::call_function*",
+    "_start",
+    NULL,
+};
+
 static bool is_among(const char *const *patterns, const char *text)
 {
     while (*patterns && fnmatch(*patterns, text, 0) != 0)
@@ -74,9 +89,23 @@ static bool is_among(const char *const *patterns, const char *text)
     return *patterns;
 }
 
+/* An environment can lie anywhere. */
+static bool is_in_conda(const char *module)
+{
+    for (const char *lib = module; (lib = strstr(lib, "/lib/")); lib++) {
+        OUT_STRING(path, PATH_MAX);
+        out_bytes(&path, module, (size_t)(lib - module));
+        out_text(&path, "/conda-meta");
+        if (access(out_string(&path), F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
 enum owner source_owner(const struct source *source)
 {
-    if (is_among(platforms, basename(source->module)))
+    if (is_among(platforms, basename(source->module)) ||
+        is_among(interpreters, basename(source->module)))
         return OWNER_PLATFORM;
     if (!*source->module || is_among(library_folders, source->module) ||
         is_among(libraries, basename(source->module)))
@@ -85,7 +114,7 @@ enum owner source_owner(const struct source *source)
         return OWNER_LIBRARY;
     bool is_compiled_in =
         *source->file ? is_among(headers, source->file) || is_among(library_folders, source->file)
-                      : is_among(wrappers, source->function);
+                      : is_among(wrappers, source->function) || is_in_conda(source->module);
     return is_compiled_in ? OWNER_LIBRARY : OWNER_USER;
 }
 
@@ -140,9 +169,11 @@ struct source sources_caller(struct sources *sources, uint64_t stack)
         return with_callee(VECTOR_ITEMS(*all, const struct source), best);
     /* As under an interpreter: the way into the libraries says the most. */
     VECTOR_EACH (const struct source, source, *all) {
-        if (best && source->owner == OWNER_PLATFORM)
+        if (best && is_among(interpreters, basename(source->module)))
             break;
-        best = !best || source->is_named ? source : best;
+        if (!best || (source->is_named && source->owner != OWNER_PLATFORM &&
+                      !is_among(dispatchers, source->function)))
+            best = source;
     }
     return best ? *best : (struct source){0};
 }
