@@ -68,7 +68,7 @@ static const char *inside_scope(const char *name)
 
 bool glob_names(const char *pattern, const char *name)
 {
-    const char *rest = after(name, pattern);
+    const char *rest = *pattern ? after(name, pattern) : NULL;
     if ((rest && !*rest) || matches(pattern, name, NULL))
         return true;
     rest = after(name, "void ");

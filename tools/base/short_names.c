@@ -77,9 +77,22 @@ static bool tell_apart(struct set *names, size_t limit, size_t *numbered)
     return has_alike;
 }
 
+static bool has_any_to_shorten(const struct table *table, size_t limit)
+{
+    for (size_t r = 0; r < table_row_count(table); r++) {
+        const struct cell *cells = table_row(table, r);
+        for (size_t c = 0; c < table->column_count; c++)
+            if (cells[c].is_symbol && cells[c].text[LESSER(strcspn(cells[c].text, "<("), limit)])
+                return true;
+    }
+    return false;
+}
+
 struct set short_names_of(const struct table *table, size_t limit)
 {
     struct set names = {0};
+    if (!has_any_to_shorten(table, limit))
+        return names;
     for (size_t r = 0; r < table_row_count(table); r++) {
         const struct cell *cells = table_row(table, r);
         for (size_t c = 0; c < table->column_count; c++)
@@ -104,7 +117,7 @@ void short_names_free(struct set *names)
 
 const char *short_name_in(struct set *names, const struct cell *cell)
 {
-    if (!cell->is_symbol)
+    if (!cell->is_symbol || !set_count(names))
         return cell->text;
     const struct symbol *symbol = set_named(names, cell->text, 0, sizeof(*symbol));
     return symbol->text;

@@ -29,7 +29,7 @@ void page_name(struct json *json, const char *key, const char *name)
     page_text(json, key, name, NAME_LIMIT);
 }
 
-/* After its cells, a row has an object with the short names that differ, by their column. */
+/* After its cells, a row has an object with the names that are shorter, by their column. */
 static void write_row(struct json *json, const struct table *table, struct set *names, size_t row)
 {
     const struct cell *cells = table_row(table, row);
@@ -43,7 +43,7 @@ static void write_row(struct json *json, const struct table *table, struct set *
     bool has_short = false;
     for (size_t c = 0; c < table->column_count; c++) {
         const char *shown = short_name_in(names, &cells[c]);
-        if (!cells[c].text || strcmp(shown, cells[c].text) == 0)
+        if (!cells[c].text || strlen(shown) >= strlen(cells[c].text))
             continue;
         if (!has_short)
             json_object(json, NULL, JSON_TIGHT);

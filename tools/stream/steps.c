@@ -132,22 +132,24 @@ static void begin_step(struct steps *steps, struct stepper *stepper, uint64_t st
     stepper->forward = stepper->backward = (struct point){NOT_KNOWN, NOT_KNOWN};
 }
 
-static COLD void match_name(struct steps *steps, struct name_use *use, const char *name)
+static COLD void match_name(struct steps *steps, struct name_use *use, const char *name,
+                            const char *symbol)
 {
     use->matches = MATCHES_KNOWN;
     for (unsigned i = 0; i < STEP_NAME_COUNT && *name; i++)
-        if (steps->names.names[i] && glob_names(steps->names.names[i], name))
+        if (steps->names.names[i] && (glob_names(steps->names.names[i], name) ||
+                                      glob_matches(steps->names.names[i], symbol)))
             use->matches |= 1U << i;
     steps->matched |= use->matches;
 }
 
 /* An id that the trace does not list has the empty name, and so may share a place with others. */
 ALWAYS_INLINE struct name_use *use_of(struct steps *steps, struct vector *uses, uint64_t id,
-                                      const char *name)
+                                      const char *name, const char *symbol)
 {
     struct name_use *use = VECTOR_AT(*uses, struct name_use, *name ? id : 0);
     if (UNLIKELY(!use->matches))
-        match_name(steps, use, name);
+        match_name(steps, use, name, symbol ? symbol : name);
     return use;
 }
 
@@ -189,7 +191,7 @@ static unsigned match_call(struct steps *steps, struct stepper *stepper,
 {
     uint32_t kernel = call->function->category == CATEGORY_LAUNCH ? call->kernel : 0;
     unsigned by_kernel = kernel ? use_of(steps, &stepper->kernels, kernel,
-                                         trace_string(operation_trace(call), kernel))
+                                         trace_string(operation_trace(call), kernel), NULL)
                                       ->matches
                                 : 0;
     unsigned matches =
@@ -235,8 +237,8 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
 {
     struct steps *steps = state;
     struct stepper *stepper = &steps->steppers[call->thread->process->number];
-    struct name_use *use =
-        use_of(steps, &stepper->functions, call->function->id, call->function->name);
+    struct name_use *use = use_of(steps, &stepper->functions, call->function->id,
+                                  call->function->name, call->function->symbol);
     unsigned matches = steps->has_names ? match_call(steps, stepper, call, use) : 0;
     enum beat beat = beat_of(call);
     if (beat && call->thread->process->loop.marker.kind)
@@ -279,7 +281,7 @@ static void note_annotation(struct steps *steps, const struct annotation *annota
     bool is_model = annotation_is_model(annotation);
     struct name_use *use =
         use_of(steps, is_model ? &stepper->kernels : &stepper->labels,
-               is_model ? annotation->model : annotation->label, annotation_name(annotation));
+               is_model ? annotation->model : annotation->label, annotation_name(annotation), NULL);
     if (use->matches & 1U << STEP_MARK && annotation->kind != ANNOTATION_MODEL_LOAD)
         begin_step(steps, stepper, annotation->start_ns, 0);
     if (!stepper->is_open)

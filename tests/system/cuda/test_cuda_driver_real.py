@@ -61,7 +61,8 @@ def test_the_resolver_gives_each_form_from_its_release_until_the_next(driver):
 
 def test_work_is_recorded_with_the_status_that_the_program_got(tap, driver):
     # These look for a context before they read their arguments.
-    symbols = sorted(name for name, _ in exports(driver, r"cu(Memcpy(?!3DPeer)|Memset|Launch|\w+Synchr)"))
+    work = r"cu(Memcpy(?!3DPeer)|Memset|Launch|\w+Synchronize)"
+    symbols = sorted(name for name, _ in exports(driver, work))
     assert len(symbols) > 100
     result = tap.unchanged(sys.executable, "-c", CALL_EACH, driver, *symbols)
     assert result.returncode == 0

@@ -48,6 +48,13 @@ def test_a_budget_takes_either_name(tap, record):
         assert tap.acceltap("check", "out", "--max", f"{name}.calls={calls - 1}").returncode == 1
 
 
+@pytest.mark.parametrize("name", [SYMBOL, "solve(int)"])
+def test_a_step_is_marked_by_either_name(tap, record, name):
+    assert record(step_mark=name).profile["steps"] == 3
+    rows = tap.acceltap("report", "--step-mark", name, "--format", "csv", "out").stdout
+    assert len(rows.splitlines()) == 1 + 3
+
+
 def test_a_trace_that_has_only_symbols_can_be_compared(tap, record):
     record(include=SYMBOL)
     old = MadeUp({SYMBOL: ("libhook_cxx", "other")}, device_time=False)

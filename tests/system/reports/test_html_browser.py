@@ -50,6 +50,13 @@ def test_a_job_has_every_section_and_fits_the_window(browser, tap, width):
     assert "device to host 640 MiB" in browser.texts("#time .readings span")
 
 
+def test_a_long_name_is_shown_short_and_whole_under_the_pointer(browser, tap):
+    whole = "void at::fill<at::FillFunctor<float> >(int)"
+    open_kernels(browser, tap, [whole])
+    assert browser.texts(KERNELS) == ["fill<FillFunctor<float>>"]
+    assert browser.value(f"document.querySelector('{KERNELS} div').title") == whole
+
+
 def test_hostile_names_stay_text(browser, tap):
     devices = [f"opencl\t0\t\t\t\t{HOSTILE[0]}"]
     open_kernels(browser, tap, HOSTILE, program=HOSTILE[0], host=HOSTILE[1], devices=devices)
