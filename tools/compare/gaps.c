@@ -3,6 +3,7 @@
 
 #include "dump/read/annotations.h"
 #include "preload/options/glob.h"
+#include "tools/input/paused.h"
 #include "tools/input/unknown_calls.h"
 #include "tools/ranks/ranks.h"
 
@@ -62,7 +63,9 @@ static unsigned gaps_of(const struct trace *trace)
                     gap_if(trace->is_running, GAP_RUNNING) |
                     gap_if(!trace->is_running && !ending->clean, GAP_UNCLEAN) |
                     gap_if(ending->status && ending->status != NOT_KNOWN, GAP_FAILED) |
-                    gap_if(trace->was_paused, GAP_PAUSED) | gap_if(trace->narrowed, GAP_FILTERED);
+                    gap_if(trace->was_paused, GAP_PAUSED) |
+                    gap_if(trace_stayed_paused(trace), GAP_PAUSED_WORKER) |
+                    gap_if(trace->narrowed, GAP_FILTERED);
     VECTOR_EACH (uint32_t, offset, trace->unseen)
         gaps |= gap_of_unseen(trace_text(trace, *offset));
     return gaps;

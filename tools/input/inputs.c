@@ -148,6 +148,8 @@ void inputs_open(struct inputs *inputs, char **paths, bool all_runs)
         OUT_STRING(sentence, MESSAGE_SIZE);
         paused_describe(&sentence, inputs);
         say("warning: %s", out_string(&sentence));
+    } else if (inputs->count && trace_stayed_paused(inputs->traces)) {
+        say("warning: recording was never started, so no work is counted");
     }
     if (inputs->count < 2)
         return;

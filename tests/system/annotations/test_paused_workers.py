@@ -24,6 +24,8 @@ def test_the_summary_the_views_and_the_budgets_name_the_worker(tap, run):
     refused = tap.acceltap(*BUDGET, "out")
     assert refused.returncode == 2 and "name only the traces to judge" in refused.stderr
     assert tap.acceltap(*BUDGET, parent.path).returncode == 0
+    alone = tap.acceltap(*BUDGET, worker.path)
+    assert alone.returncode == 2 and "never started" in alone.stderr
 
 
 @pytest.mark.native
