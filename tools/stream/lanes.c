@@ -44,7 +44,7 @@ struct lane_thread {
     struct turn_so_far turn;
 };
 
-static struct lane_thread *thread_of(struct lanes *lanes, uint32_t number)
+ALWAYS_INLINE struct lane_thread *thread_of(struct lanes *lanes, uint32_t number)
 {
     struct lane_thread **thread = VECTOR_AT(lanes->threads, struct lane_thread *, number);
     if (UNLIKELY(!*thread)) {
@@ -119,7 +119,7 @@ static void meet_other_helper(struct lanes *lanes, struct lane_thread *helper,
 }
 
 /* For a call, and for the start or end of a scope. */
-static void note_activity(struct lanes *lanes, struct lane_thread *thread, uint64_t now_ns)
+ALWAYS_INLINE void note_activity(struct lanes *lanes, struct lane_thread *thread, uint64_t now_ns)
 {
     struct lane_thread *helper = thread->helper;
     if (helper && (helper->busy_until_ns > now_ns || helper->brief_scopes))
@@ -146,11 +146,12 @@ static void take_over(struct lanes *lanes, struct lane_thread *thread, struct la
     if (leader->leader)
         set_leader(leader, NULL);
     set_leader(thread, leader);
+    lanes->has_had_helper = true;
     revise(lanes, thread, LEAD_IN_CALLS, leader->busy_until_ns);
 }
 
-static void note_launch(struct lanes *lanes, struct lane_thread *thread,
-                        const struct operation *call)
+ALWAYS_INLINE void note_launch(struct lanes *lanes, struct lane_thread *thread,
+                               const struct operation *call)
 {
     thread->device = thread->has_launched ? thread->device : call->device;
     thread->has_launched = true;
@@ -163,7 +164,8 @@ static void note_launch(struct lanes *lanes, struct lane_thread *thread,
     *stream = (struct fed_stream){key, thread};
 }
 
-static void note_call(struct lanes *lanes, struct lane_thread *thread, const struct operation *call)
+ALWAYS_INLINE void note_call(struct lanes *lanes, struct lane_thread *thread,
+                             const struct operation *call)
 {
     bool launches = call->function->category == CATEGORY_LAUNCH;
     if (launches)
@@ -249,7 +251,11 @@ void lanes_resolve(struct lanes *lanes, struct batch *batch)
     lanes->batch = batch;
     lanes->seen = 0;
     batch_each(batch, lanes, decide_call, decide_event);
-    batch_each(batch, lanes, share_with_call, share_event);
+    if (lanes->has_had_helper)
+        batch_each(batch, lanes, share_with_call, share_event);
+    else
+        VECTOR_EACH (const struct scope_event, event, batch->events)
+            share_event(lanes, event);
 }
 
 void lanes_free(struct lanes *lanes)

@@ -47,6 +47,7 @@ struct lanes {
     struct part *part;
     struct vector threads; /* pointers, by number */
     struct batch *batch;
+    bool has_had_helper;
     size_t seen; /* of its operations */
     struct fed_stream {
         struct pair key;

@@ -41,7 +41,8 @@ struct wall_state {
     struct vector most_work; /* of any lane, by process */
 };
 
-ALWAYS_INLINE void settle(struct coverage *wall, uint64_t until_ns)
+/* Gives out the covering call's time up to then. */
+static void settle(struct coverage *wall, uint64_t until_ns)
 {
     struct covering_call *call = &wall->call;
     uint64_t to_ns = GREATER(LESSER(until_ns, call->to_ns), call->from_ns);
@@ -70,10 +71,8 @@ ALWAYS_INLINE void cover(struct coverage *wall, struct covering_call call, uint6
         wall->call.to_ns = GREATER(LESSER(wall->call.to_ns, call.from_ns), wall->call.from_ns);
     bool is_first_launch = call.category == CATEGORY_LAUNCH && !wall->has_launch;
     bool covers = call.to_ns > wall->call.to_ns;
-    if (covers) {
-        wall->owed_ns += beside_ns;
+    if (covers && (wall->owed_ns += beside_ns))
         pass_gap(wall, call.from_ns);
-    }
     if (UNLIKELY(is_first_launch)) {
         settle(wall, call.from_ns);
         wall->has_launch = true;
@@ -81,7 +80,11 @@ ALWAYS_INLINE void cover(struct coverage *wall, struct covering_call call, uint6
     }
     if (!covers)
         return;
-    settle(wall, UINT64_MAX);
+    if (wall->call.own_ns | wall->call.waits_to_ns)
+        settle(wall, UINT64_MAX);
+    else
+        wall->parts_ns[wall->has_launch][wall->call.category] +=
+            wall->call.to_ns - wall->call.from_ns;
     call.from_ns = GREATER(call.from_ns, wall->call.to_ns);
     wall->call = call;
 }
@@ -99,8 +102,8 @@ static bool see(const struct task *task, const struct batch *batch)
         enum category category = ranks_category_of(function->category, function->traits & traits);
         uint64_t *work = VECTOR_AT(state->lane_work, uint64_t, call->lane);
         uint64_t *most = &most_work[process->number];
-        *work += WORK_CATEGORIES >> category & 1;
-        *most = GREATER(*most, *work);
+        if (WORK_CATEGORIES >> category & 1 && ++*work > *most)
+            *most = *work;
         if (UNLIKELY(process->rank == NO_ORDINAL) ||
             (*most && !*work && category != CATEGORY_BUILD))
             continue;
@@ -111,7 +114,7 @@ static bool see(const struct task *task, const struct batch *batch)
                                      start_ns, recorded_until(&clock, operation_end_ns(call)),
                                      .own_ns = call->own_inside_ns},
               call->own_ns - call->own_inside_ns);
-        if (call->thread != wall->call.thread)
+        if (!(call->waiting_ns | call->own_waiting_ns) || call->thread != wall->call.thread)
             continue;
         wall->own_waiting_ns += call->own_waiting_ns;
         if (call->waiting_ns) {

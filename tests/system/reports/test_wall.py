@@ -6,7 +6,7 @@ from made_up import MadeUp
 from pages import data_in, write_page
 
 US, MS = 1000, 1_000_000
-PAGEABLE = 2048
+FAILED, PAGEABLE = 1, 2048
 FUNCTIONS = {"launch": "launch", "inner": "launch", "wait": "sync"}
 FUNCTIONS |= {"copyAsync": "memcpy", "innerAsync": "memcpy"}
 ON_0 = {"device": 0, "stream": 1}
@@ -112,3 +112,14 @@ def test_our_event_that_a_full_queue_holds_up_is_waiting(tap):
         now += own + 10 * US
     found = parts(tap, made, 101 * MS)[0]
     assert found == {"launch": 4 * MS, "sync": 600 * 88 * US, "own": 2 * MS}
+
+
+@pytest.mark.parametrize("at", [0, 50, 100])
+def test_a_real_failure_is_told_wherever_it_lies_in_a_loop(tap, at):
+    made = MadeUp(FUNCTIONS, device_time=False)
+    for step in range(100):
+        for number, kernel in enumerate("abc", 1):
+            start = step * MS + number * 100 * US
+            made.call("launch", start, start + 5 * US, kernel=kernel, **ON_0)
+    made.call("copyAsync", at * MS, at * MS + US, flags=FAILED, status=9)
+    assert "copyAsync failed 1 time" in parts(tap, made, 101 * MS)[2]
