@@ -32,7 +32,7 @@ def measure(words, **variables):
     if result.returncode == UNUSABLE:
         raise Skipped(last_line(result.stderr))
     if result.returncode:
-        side = "with" if variables else "without"
+        side = "with" if variables or "run" in words else "without"
         raise Failed(f"status {result.returncode} {side} acceltap: {result.stderr[-2000:]}")
     return json.loads(last_line(result.stdout))
 

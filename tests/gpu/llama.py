@@ -64,5 +64,6 @@ def decode(fixed, tokens, layers, width):
         words = ["llama-bench", "-m", model.name, "-p", "0", "-n", str(tokens), "-r", "1"]
         output = subprocess.check_output([*words, "-t", "1", "-o", "json"], env=environment)
     (result,) = json.loads(output)
-    require("CUDA" in result["backends"] and result["gpu_info"], "llama.cpp cannot use the GPU")
+    require("CUDA" in result["backends"], "llama.cpp was built without CUDA")
+    assert result["gpu_info"], "llama.cpp found no GPU"
     return result["avg_ns"]

@@ -56,15 +56,17 @@ class Simulator:
         self.driver = self.add("libcuda.so.1", "driver/*.c", lambda: driver_table(include))
         self.runtime_name = f"libcudart.so.{int(release[1]) // 1000}"
 
-    def add(self, name, pattern, generate=lambda: "", *flags):
+    def add(self, name, pattern, generate=lambda: "", version=""):
         path, partial = self.folder / name, self.folder / "partial"
         with open(self.folder / "lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not path.exists():
-                generated = self.folder / f"{name}.c"
+                generated, script = self.folder / f"{name}.c", self.folder / f"{name}.map"
+                script.write_text(f"{version} {{ global: *; }};\n")
                 generated.write_text(generate())
                 words = [*self.cc, "-O1", "-g", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{self.include}"]
-                words += ["-shared", "-fPIC", "-pthread", f"-Wl,-Bsymbolic,-soname,{name}", *flags]
+                words += ["-shared", "-fPIC", "-pthread", f"-Wl,-Bsymbolic,-soname,{name}"]
+                words += [f"-Wl,--version-script={script},-rpath,$ORIGIN"]
                 sources = [*sorted(SOURCES.glob(pattern)), generated]
                 subprocess.run([*words, "-o", partial, *sources, "-ldl"], check=True)
                 partial.rename(path)
@@ -74,10 +76,7 @@ class Simulator:
 
     def replace(self, real, pattern):
         """Adds a stand-in with all of a real library's functions, under their symbol version."""
-        versions = self.folder / f"{real.name}.map"
-        versions.write_text(f"{real.name} {{ global: *; }};\n")
-        flag = f"-Wl,--version-script={versions}"
-        return self.add(real.name, pattern, lambda: missing(exports(real)), flag)
+        return self.add(real.name, pattern, lambda: missing(exports(real)), real.name)
 
     def environment(self):
         """Preloading is what beats the run paths of conda's programs."""

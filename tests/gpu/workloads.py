@@ -4,6 +4,7 @@ Seeds are fixed and the algorithms deterministic, so a result is the same in eve
 """
 
 import ctypes
+import importlib.util
 import os
 import sys
 import tempfile
@@ -30,7 +31,8 @@ def torch_on_gpu():
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
     import torch
 
-    require(torch.cuda.is_available(), "PyTorch cannot use the GPU")
+    require(torch.version.cuda, "PyTorch was built without CUDA")
+    torch.cuda.init()
     torch.manual_seed(0)
     torch.use_deterministic_algorithms(True)
     torch.utils.deterministic.fill_uninitialized_memory = False
@@ -44,7 +46,8 @@ def jax_on_gpu():
 
     if hasattr(ctypes.CDLL(None), "simulated_busy_ns"):  # which has no files in /dev
         jax._src.hardware_utils.has_visible_nvidia_gpu = lambda: True
-    require(jax.default_backend() == "gpu", "JAX cannot use the GPU")
+    require(importlib.util.find_spec("jax_plugins"), "JAX has no plugin for CUDA")
+    jax.devices("cuda")
     return jax
 
 

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+enum { MOST_DEVICES = 8 };
+
 /* Each kernel of a module with this image runs for its first argument, a uint64_t of ns. */
 #define TIMED_IMAGE "timed kernels"
 

@@ -6,9 +6,10 @@ import subprocess
 import pytest
 
 import sdk
+import simulated_gpu
 from function_tables import assert_covered, assert_reproduced
 from gpu_runtime import api_named, calls, cuda_release, mock, part, short
-from harness import MOCKS, host_source
+from harness import host_source
 
 SCALE = "void scale<float>(float*) 2x3x4 5x6x7"
 RELEASES = ["cuda13", pytest.param("cuda12", marks=pytest.mark.full)]
@@ -52,20 +53,20 @@ def test_array_peer_and_batch_copies_have_bytes_and_direction(tap, toolchain, re
 def framework(tap, toolchain):
     """Runs a local module whose runtime has a hash in its name, as in PyTorch's wheel."""
     api = api_named("cuda13")
-    driver = toolchain.library(MOCKS / "cudart_driver.c", *api.flags, name="libcuda.so.1")
-    script = toolchain.folder / "cudart13.map"
-    script.write_text("libcudart.so.13 { *; };")
-    flags = [*api.flags, f"-Wl,--version-script={script},-rpath,{driver.parent}"]
-    runtime = toolchain.library(MOCKS / "cudart_on_driver.c", *flags, name="libcudart-1a2b.so.13")
+    simulator = simulated_gpu.simulator_of(toolchain)
+    runtime = simulator.add("libcudart-1a2b.so.13", "runtime/*.c", version="libcudart.so.13")
     words = [module(toolchain, api, "cuda_framework.c", runtime), "all"]
-    assert tap.unchanged(toolchain.compile("gpu_runtime_opener.c"), *words).returncode == 0
+    opener = toolchain.compile("gpu_runtime_opener.c")
+    assert tap.unchanged(opener, *words, env={"SIMULATED_GPUS": 2}).returncode == 0
     return tap.trace()
 
 
 def test_driver_calls_nest_beneath_and_an_entry_point_is_wrapped_once(framework):
     found = [f"{call['depth']} {short(call)}" for call in framework.calls]
+    kernel = "void scale<float>(float*) 64x1x1 128x1x1"
     assert [call for call in found if "GetProcAddress" not in call] == [
         "0 cudaSetDevice other 1",
+        "1 cuInit other",
         "1 cuDevicePrimaryCtxRetain other 1",
         "1 cuCtxSetCurrent other 1",
         "0 cudaMalloc memory 1 4096",
@@ -73,10 +74,11 @@ def test_driver_calls_nest_beneath_and_an_entry_point_is_wrapped_once(framework)
         "0 cudaStreamCreate other 1/1",
         "1 cuStreamCreate other 1/1",
         "0 cudaMemcpyAsync memcpy 1/1 64 h2d",
-        "1 cuMemcpyHtoDAsync memcpy 1/1 64 h2d",
-        f"0 cudaLaunchKernel launch 1/1 {SCALE}",
+        "1 cuMemcpyAsync memcpy 1/1 64 h2d",
+        f"0 cudaLaunchKernel launch 1/1 {kernel}",
+        "1 cuLibraryLoadData build",
         "1 cuLibraryGetKernel other",
-        f"1 cuLaunchKernelEx launch 1/1 {SCALE}",
+        f"1 cuLaunchKernel launch 1/1 {kernel}",
         "0 cudaGetDriverEntryPointByVersion other",
         "0 cuMemcpyHtoDAsync memcpy 1/1 8 h2d",
     ]
@@ -85,7 +87,7 @@ def test_driver_calls_nest_beneath_and_an_entry_point_is_wrapped_once(framework)
 
 def test_the_summary_counts_what_both_layers_saw_once(tap, framework):
     summary = tap.acceltap("report", framework.path).stdout
-    assert re.search(r"void scale<float>\(float\*\) +1 ", summary)
+    assert re.search(r"\nscale<float> +1 ", summary)
     assert re.search(r"h2d 72 B in 2\b", summary)
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import sdk
+import simulated_gpu
 from rule_subjects import findings
-from harness import MOCKS, ROOT, host_source
+from harness import ROOT, host_source
 
 pytestmark = pytest.mark.native
 
@@ -75,12 +76,11 @@ def test_stacks_give_the_line(tap, wasteful, rule, function):
     assert function in host_source(file).read_text().splitlines()[int(line) - 1]
 
 
-def test_a_pageable_copy_on_a_mock_is_found_in_its_range(tap, toolchain):
-    driver = toolchain.library(MOCKS / "cuda_staging.c", name="libcuda.so.1")
-    program = toolchain.compile("wasteful_upload.c", driver)
+def test_a_pageable_copy_on_a_simulated_gpu_is_found_in_its_range(tap, toolchain):
+    program = simulated_gpu.host(toolchain, "wasteful_upload.c")
     found = record(tap, "pageable", program)
     assert {rule: row["where"] for rule, row in found.items()} == {
-        "pageable-copy": "cuMemcpyHtoDAsync in upload"
+        "pageable-copy": "cudaMemcpyAsync in upload"
     }
     assert record(tap, "pinned", program, "pinned") == {}
 

@@ -1,23 +1,21 @@
 /* Uploads inside a range, from pageable memory or, with any argument, from pinned memory. */
-#include <stdlib.h>
-
+/* lint: -I$CUDA/include */
 #include "preload/acceltap.h"
+#include "tests/system/support/simulated_host.h"
 
-#define BYTES (8 << 20)
-
-int cuMemAllocHost_v2(void **memory, size_t bytes);
-int cuMemcpyHtoDAsync_v2(size_t to, const void *from, size_t bytes, void *stream);
+#define BYTES (64 << 20)
 
 static char pageable[BYTES];
 
 int main(int count, char **arguments)
 {
-    void *from = pageable;
+    void *from = pageable, *to;
+    MUST(cudaMalloc(&to, BYTES));
     if (count > 1)
-        cuMemAllocHost_v2(&from, BYTES);
+        MUST(cudaMallocHost(&from, BYTES));
     acceltap_range_push("upload");
     for (int i = 0; i < 10; i++)
-        cuMemcpyHtoDAsync_v2(4096, from, BYTES, NULL);
+        MUST(cudaMemcpyAsync(to, from, BYTES, cudaMemcpyHostToDevice, NULL));
     acceltap_range_pop();
     return 0;
 }

@@ -12,12 +12,17 @@ from harness import ROOT
 sys.path.insert(0, str(ROOT / "tests/gpu"))
 from simulated import Simulator  # noqa: E402
 
+UNCUT = 4000  # of a kernel's name
+
 
 @functools.cache
+def simulator_of(toolchain):
+    return Simulator(toolchain.folder / "simulator", sdk.cuda_toolkit() / "include", toolchain.cc)
+
+
 def libraries(toolchain):
     """The driver and the runtime."""
-    include = sdk.cuda_toolkit() / "include"
-    simulator = Simulator(toolchain.folder / "simulator", include, toolchain.cc)
+    simulator = simulator_of(toolchain)
     return simulator.driver, simulator.add(simulator.runtime_name, "runtime/*.c")
 
 
@@ -41,7 +46,7 @@ def work_in_log(rows):
     rows = [row for row in rows if row["graph_launch"] == "0"]
     mangled = sorted({row["name"] for row in rows})
     plain = subprocess.check_output(["c++filt", "-i"], input="\n".join(mangled), text=True)
-    names = dict(zip(mangled, plain.splitlines()))
+    names = dict(zip(mangled, (name[:UNCUT] for name in plain.splitlines())))
     work = [(r["kind"], names[r["name"]] if r["kind"] == "kernel" else r["bytes"]) for r in rows]
     return Counter(work + [("graph", "")] * len(graphs))
 
@@ -51,7 +56,7 @@ def work_in_trace(trace):
     kinds, work = {"memcpy": "copy", "memset": "fill"}, Counter()
     for call in trace.calls:
         if call["api"] == "cuda_driver" and call["category"] == "launch":
-            work[("kernel", call["kernel"]) if call["grid"] else ("graph", "")] += 1
+            work[("kernel", call["kernel"][:UNCUT]) if call["grid"] else ("graph", "")] += 1
         elif call["api"] == "cuda_driver" and call["category"] in kinds:
             work[kinds[call["category"]], call["bytes"]] += 1
     return work

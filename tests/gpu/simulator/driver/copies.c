@@ -18,7 +18,7 @@ void work_move_data(const struct work *work)
         ((uint8_t *)work->to)[i] = (uint8_t)(work->pattern >> i % 4 * 8);
 }
 
-static struct work copy_work(void *to, const void *from, size_t bytes)
+struct work copy_work(void *to, const void *from, size_t bytes)
 {
     enum place target = place_of(to), source = place_of(from);
     struct work work = {COPY, "HtoH", COPY_NS + bytes / PAGEABLE_DOWNLOAD_RATE, to, from, bytes};

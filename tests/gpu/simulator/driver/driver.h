@@ -21,8 +21,6 @@
 #define LOCKED                                                                                     \
     __attribute__((cleanup(driver_unlock), unused)) const uint64_t entered = driver_lock()
 
-enum { MOST_DEVICES = 8 };
-
 enum kind { KERNEL, COPY, FILL, EVENT, DEPENDENCY, HOST_FUNCTION };
 
 /* What a call asks for. A graph is a list of these. */
@@ -127,6 +125,7 @@ enum place { PAGEABLE, PINNED, DEVICE };
 enum place place_of(const void *address);
 
 /* copies.c */
+struct work copy_work(void *to, const void *from, size_t bytes);
 void work_move_data(const struct work *work);
 
 /* Made from NVIDIA's cudaTypedefs.h when the driver is built. Oldest first; a null name ends it. */

@@ -28,6 +28,13 @@ static CUgraphNode node_of(CUgraph graph, size_t number)
     return (CUgraphNode)(number << 8 | types[graph->nodes[number - 1].kind]);
 }
 
+static CUresult add_node(CUgraphNode *node, CUgraph graph, struct work work)
+{
+    graph_add(graph, &work);
+    *node = node_of(graph, graph->count);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
 {
     *type = (uint8_t)(uintptr_t)node;
@@ -52,10 +59,18 @@ CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
 {
     uint64_t blocks = (uint64_t)launch->gridDimX * launch->gridDimY * launch->gridDimZ;
     uint64_t threads = blocks * launch->blockDimX * launch->blockDimY * launch->blockDimZ;
-    struct work work = kernel_work(launch->func, threads, launch->kernelParams);
-    graph_add(graph, &work);
-    *node = node_of(graph, graph->count);
-    return CUDA_SUCCESS;
+    return add_node(node, graph, kernel_work(launch->func, threads, launch->kernelParams));
+}
+
+CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                              size_t count, const CUDA_MEMCPY3D *copy, CUcontext context)
+{
+    LOCKED;
+    if (!copy->dstDevice || !copy->srcDevice || copy->Height * copy->Depth > 1)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    return add_node(
+        node, graph,
+        copy_work((void *)copy->dstDevice, (void *)copy->srcDevice, copy->WidthInBytes));
 }
 
 CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,

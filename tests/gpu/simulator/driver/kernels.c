@@ -58,9 +58,10 @@ CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *nam
 
 CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name)
 {
+    const size_t enough = 64 << 20; /* the image is never read, so the true size is unknown */
     if (bytes)
-        *bytes = 4096;
-    return cuMemAlloc(address, 4096);
+        *bytes = enough;
+    return cuMemAllocAsync(address, enough, NULL);
 }
 
 CUresult cuFuncGetName(const char **name, CUfunction function)

@@ -3,6 +3,7 @@
 #include "tests/gpu/simulator/runtime/runtime.h"
 
 static _Thread_local cudaError_t last_error;
+static _Thread_local CUcontext chosen;
 
 cudaError_t runtime_result(CUresult status)
 {
@@ -35,25 +36,20 @@ const char *cudaGetErrorName(cudaError_t error)
     return cudaGetErrorString(error);
 }
 
-static cudaError_t choose(int device)
+cudaError_t cudaSetDevice(int device)
 {
-    static CUcontext contexts[8];
-    CUresult status = device < 0 || device >= 8 ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS;
+    static CUcontext contexts[MOST_DEVICES];
+    CUresult status =
+        device < 0 || device >= MOST_DEVICES ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS;
     if (!status && !contexts[device] && !(status = DRIVER(cuInit)(0)))
         status = DRIVER(cuDevicePrimaryCtxRetain)(&contexts[device], device);
-    return runtime_result(status ? status : DRIVER(cuCtxSetCurrent)(contexts[device]));
+    return runtime_result(status ? status : DRIVER(cuCtxSetCurrent)(chosen = contexts[device]));
 }
 
 void runtime_enter(void)
 {
-    static _Thread_local CUcontext current;
-    if (!current && !DRIVER(cuCtxGetCurrent)(&current) && !current)
-        choose(0);
-}
-
-cudaError_t cudaSetDevice(int device)
-{
-    return choose(device);
+    if (!chosen && !DRIVER(cuCtxGetCurrent)(&chosen) && !chosen)
+        cudaSetDevice(0);
 }
 
 cudaError_t cudaGetDevice(int *device)
