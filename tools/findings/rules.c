@@ -150,7 +150,7 @@ static void drop_explained_idling(struct vector *findings)
                  !finding->is_outside_steady_state)
             by_waits_ns = GREATER(by_waits_ns, finding->saving_ns);
     }
-    if (idle && by_waits_ns >= idle->saving_ns / 5 * 4) {
+    if (idle && by_waits_ns >= idle->saving_ns / 4 * 3) {
         findings->size -= sizeof(*idle);
         *idle = *(struct finding *)(findings->data + findings->size);
     }
