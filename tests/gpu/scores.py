@@ -106,7 +106,8 @@ def faults_of_findings(rule, mode, loop_ns, saved_ns, findings, findings_when_fi
         ratio = claim_of(findings[0]) / saved_ns
         factor = FACTOR_WITHOUT if mode == "plain" else FACTOR_WITH_TIMES
         may_exceed = mode == "plain" and is_upper_bound(findings[0])
-        if ratio < 1 / factor or (ratio > factor and not may_exceed):
+        lowest = findings[0]["least_saving_ns"] / saved_ns if may_exceed else ratio
+        if ratio < 1 / factor or lowest > factor:
             yield f"beyond {factor}x"
 
 

@@ -97,7 +97,7 @@ def logging(fixed, host_ms, train):
     return step
 
 
-@twin("pytorch", "read-back", (160, 2048, 2), (80, 4096, 5), (40, 6144, 14))
+@twin("pytorch", "read-back", (160, 2048, 2), (80, 4096, 5), (40, 8192, 10))
 def logged_loss(fixed, rows, host_ms):
     """Reading each loss keeps the host from preparing a batch while the device works."""
     train, _, finish = descent(torch_on_gpu(), rows, 2048)
@@ -209,7 +209,7 @@ def jax_large_model(fixed, rows):
     return logging(fixed, 0, train), finish
 
 
-@twin("jax", "read-back", (150, 2048, 3), (80, 4096, 5), (40, 6144, 14))
+@twin("jax", "read-back", (150, 2048, 3), (80, 4096, 5), (40, 8192, 10))
 def jax_logged_loss(fixed, rows, host_ms):
     train, finish = jax_descent(rows)
     return logging(fixed, host_ms, train), finish

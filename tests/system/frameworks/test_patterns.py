@@ -7,6 +7,8 @@ import pytest
 import simulated_gpu
 from harness import read_csv
 
+pytestmark = pytest.mark.native
+
 # With the kernels of a step.
 PATTERNS = {
     "small_model": 26,

@@ -10,7 +10,7 @@ struct callback {
     void *argument;
 };
 
-static pthread_cond_t added = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t added;
 
 static struct operation *earliest(void)
 {
@@ -32,7 +32,7 @@ static void *serve(void *unused)
             pthread_cond_wait(&added, &driver_mutex);
         } else if (clock_now() < next->start) {
             struct timespec due = {next->start / 1000000000, next->start % 1000000000};
-            pthread_cond_clockwait(&added, &driver_mutex, CLOCK_MONOTONIC, &due);
+            pthread_cond_timedwait(&added, &driver_mutex, &due);
         } else {
             driver_unlock(NULL);
             next->work.function(next->work.to);
@@ -46,8 +46,13 @@ static void *serve(void *unused)
 void host_functions_wake(void)
 {
     static pthread_t thread;
-    if (!thread && pthread_create(&thread, NULL, serve, NULL))
-        abort();
+    if (!thread) {
+        pthread_condattr_t monotonic;
+        pthread_condattr_init(&monotonic);
+        pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+        if (pthread_cond_init(&added, &monotonic) || pthread_create(&thread, NULL, serve, NULL))
+            abort();
+    }
     pthread_cond_signal(&added);
 }
 
