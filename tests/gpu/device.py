@@ -30,7 +30,7 @@ def measure(words, **variables):
     environment = {**inherited, **variables}
     result = subprocess.run(words, env=environment, capture_output=True, text=True, timeout=TIMEOUT)
     if result.returncode == UNUSABLE:
-        raise Skipped(last_line(result.stderr))
+        raise Skipped(last_line(result.stderr.partition("acceltap: ")[0]))
     if result.returncode:
         side = "with" if variables or "run" in words else "without"
         raise Failed(f"status {result.returncode} {side} acceltap: {result.stderr[-2000:]}")

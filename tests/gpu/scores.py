@@ -4,10 +4,10 @@ A recording is a folder NAME-SIZE-MODE, with what is true of its loop in NAME-SI
 """
 
 import json
-import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -62,17 +62,16 @@ def record(command, machine, folder, name, size, mode, rounds):
     Path(folder).mkdir(parents=True, exist_ok=True)
     fastest = {}
     for loop in [name, f"{name}_fixed"] * rounds:
-        kept, fresh = path_of(folder, loop, size, mode), Path(folder, f".recording-{os.getpid()}")
-        shutil.rmtree(fresh, ignore_errors=True)
-        run = [command, "run", "--no-csv", *MODES[mode], "-o", fresh, "--"]
-        truth = measure([*run, python, "-B", HERE / "twin_loop.py", loop, size], **variables)
-        if truth["loop_ns"] < fastest.get(loop, float("inf")):
-            fastest[loop] = truth["loop_ns"]
-            place_in_trace(truth, fresh)
-            shutil.rmtree(kept, ignore_errors=True)
-            fresh.rename(kept)
-            kept.with_suffix(".json").write_text(json.dumps(truth) + "\n")
-        shutil.rmtree(fresh, ignore_errors=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as spare:
+            kept, fresh = path_of(folder, loop, size, mode), Path(spare, "traces")
+            run = [command, "run", "--no-csv", *MODES[mode], "-o", fresh, "--"]
+            truth = measure([*run, python, "-B", HERE / "twin_loop.py", loop, size], **variables)
+            if truth["loop_ns"] < fastest.get(loop, float("inf")):
+                fastest[loop] = truth["loop_ns"]
+                place_in_trace(truth, fresh)
+                shutil.rmtree(kept, ignore_errors=True)
+                fresh.rename(kept)
+                kept.with_suffix(".json").write_text(json.dumps(truth) + "\n")
 
 
 def view(command, recording, by):
