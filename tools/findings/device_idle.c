@@ -56,7 +56,8 @@ static void see(const struct event *event, void *of_lane, void *of_process)
 {
     struct idle_gaps *gaps = of_process;
     if (UNLIKELY(event->has_long_gap) && event->process->launches &&
-        event->phase == IN_STEADY_STATE)
+        event->phase == IN_STEADY_STATE &&
+        phase_at(event->process, event->process->active_ns) == IN_STEADY_STATE)
         see_gap(event, gaps, event->gap_ns);
     if (UNLIKELY(gaps->sighting) && event->role == ROLE_LAUNCH && gaps->count >= LEAST_GAPS) {
         amounts_add(&gaps->sighting->amounts, gaps->held);

@@ -76,6 +76,8 @@ ALWAYS_INLINE void note_work(const struct event *event)
     if (event->role == ROLE_LAUNCH) {
         process->launches++;
         process->is_timed = call->span_count;
+        process->last_launch =
+            (struct last_launch){event->end_ns, call->lane, call->device, call->stream};
     }
     if (call->span_count && call->spans->device) {
         process->device = call->spans->device;
@@ -95,7 +97,7 @@ ALWAYS_INLINE void tell(struct sweep *sweep, struct process_state *process,
         replay_restart(replay);
     struct event event = {sweep,          process,
                           lane,           call,
-                          role,           phase_at(process->traced, call->start_ns),
+                          role,           phase_at(process, call->start_ns),
                           call->start_ns, .end_ns = operation_end_ns(call)};
     /* A wait that comes back "not ready" had a time limit. */
     if (role == ROLE_WAIT && event_status(&event))
@@ -123,6 +125,16 @@ ALWAYS_INLINE void tell(struct sweep *sweep, struct process_state *process,
     halt_update(&event, drained);
 }
 
+static NEVER_INLINE void tell_read(struct sweep *sweep, struct process_state *process,
+                                   const struct operation *call)
+{
+    struct operation calls[] = {{0}, *call};
+    bool has_waited = halt_infer_wait(process, call, &calls[0]);
+    calls[1].lane = has_waited ? calls[0].lane : call->lane;
+    for (size_t i = !has_waited; i < COUNT_OF(calls); i++)
+        tell(sweep, process, &calls[i], i ? ROLE_COPY : ROLE_WAIT);
+}
+
 ALWAYS_INLINE enum role role_of(const struct operation *call)
 {
     if (UNLIKELY(call->flags & (FLAG_FAILED | FLAG_UNFINISHED | FLAG_DEFERRED)))
@@ -142,7 +154,7 @@ bool sweep_see(const struct task *task, const struct batch *batch)
     bool has_many_sightings = sweep->book.counts[LAUNCH_BOUND] >= MANY_SIGHTINGS;
     for (size_t i = 0; i < count; i++) {
         if (has_many_sightings && i % PREFETCHED_CALLS == 0)
-            sightings_prefetch(&sweep->book, calls + i, LESSER(count - i, PREFETCHED_CALLS));
+            sightings_prefetch(sweep, calls + i, LESSER(count - i, PREFETCHED_CALLS));
         const struct operation *call = calls[i];
         for (; scope < scope_count && (scopes[scope].change != SCOPE_CLOSES ||
                                        scopes[scope].annotation.end_ns <= call->start_ns);
@@ -154,6 +166,8 @@ bool sweep_see(const struct task *task, const struct batch *batch)
         enum role role = role_of(call);
         if (role == ROLE_OTHER)
             see_other(process, call);
+        else if (UNLIKELY(call->direction == DIRECTION_D2H) && role == ROLE_COPY)
+            tell_read(sweep, process, call);
         else
             tell(sweep, process, call, role);
     }

@@ -1,9 +1,38 @@
 /* Follows where a lane stops for its device, and what for. */
 #include "tools/findings/rule.h"
 
+#define CALLBACK_DELAY_NS 2e6
+
 static bool is_read(const struct event *event)
 {
     return 1U << event->role & ROLES_OF_WORK && event->call->direction == DIRECTION_D2H;
+}
+
+/*
+ * JAX waits outside any call, until a callback says that the kernels are done. Then a thread of its
+ * pool reads the result. So the time from the last launch to that read is taken for a wait, unless
+ * device times show that the kernels had ended long before.
+ */
+bool halt_infer_wait(struct process_state *process, const struct operation *copy,
+                     struct operation *wait)
+{
+    struct last_launch launch = process->last_launch;
+    double start_ns = (double)copy->start_ns;
+    double done_ns = process->replay.busy_until_ns;
+    process->last_launch.end_ns = NEVER;
+    if (process->replay.callback_ns < (double)launch.end_ns || copy->lane == launch.lane ||
+        process->active_ns >= copy->start_ns ||
+        (process->is_timed && (done_ns > start_ns || done_ns < start_ns - CALLBACK_DELAY_NS)))
+        return false;
+    *wait = (struct operation){copy->thread,
+                               copy->function,
+                               copy->record,
+                               .start_ns = process->active_ns,
+                               .duration_ns = copy->start_ns - process->active_ns,
+                               .device = launch.device,
+                               .stream = launch.stream,
+                               .lane = launch.lane};
+    return true;
 }
 
 void halt_judge(struct event *event)
@@ -47,6 +76,7 @@ void halt_update(const struct event *event, uint64_t drained)
     /* Without the first of several uploads' waits, the next would take its place. */
     bool goes_on = lane->keeps_halting && lane->has_uploaded;
     if (!halt->launches && (drained || goes_on)) {
+        halt->is_inferred = event->role != event->call->function->role;
         halt->is_hidden = event->role != ROLE_WAIT || lane->has_uploaded;
         halt->place = spot_of(event->call);
         lane->keeps_halting = lane->has_uploaded;

@@ -13,10 +13,9 @@ static bool recurs(const struct event *event)
     uint64_t distance = process->works - last->works;
     bool is_regular = distance <= last->distance + last->distance / 8 &&
                       distance >= last->distance - last->distance / 8;
-    /* The first is given the benefit, and so is the first to have a distance. */
-    bool is_new = !last->distance;
-    *last = (struct recurrence){process->works, last->works ? distance : 0};
-    return is_regular || is_new;
+    *last = (struct recurrence){process->works, distance};
+    /* It takes three to tell. */
+    return is_regular || ++process->irregular_gaps <= 2;
 }
 
 void lull_judge(struct event *event)

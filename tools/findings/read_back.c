@@ -15,8 +15,11 @@ static void see(const struct event *event, void *of_lane, void *of_process)
     fix_removes_halt(event, READ_BACK);
     struct spot place = has_read ? event->lane->last_read : halt->place;
     place.after = event->lane->last_kernel;
-    amounts_add(&sighting_at(event, READ_BACK, has_read ? SMALL_READ : HIDDEN_WAIT, place)->amounts,
+    struct sighting *sighting =
+        sighting_at(event, READ_BACK, has_read ? SMALL_READ : HIDDEN_WAIT, place);
+    amounts_add(&sighting->amounts,
                 (struct amounts){1, halt->read_bytes, halt->blocked_ns, halt->blocked_ns, 0});
+    sighting->may_save_nothing |= halt->is_inferred && !event->process->is_timed;
 }
 
 static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)

@@ -49,7 +49,8 @@ struct sighting {
     uint64_t first_ns;
     uint64_t last_ns;
     uint64_t estimated_ns; /* a saving that no replay of the calls can show */
-    const char *note;      /* the rule's own, as are these */
+    bool may_save_nothing;
+    const char *note; /* the rule's own, as are these */
     int64_t values[2];
 
     uint64_t savings_ns[EXTREMES]; /* when its process has ended */
@@ -124,7 +125,7 @@ void sightings_merge(struct sighting_book *whole, struct sighting_book *part);
 
 /* With thousands of kernels, each launch's sighting is out of the cache. This fetches several. */
 #define PREFETCHED_CALLS 32
-void sightings_prefetch(const struct sighting_book *book, const struct operation *const *calls,
+void sightings_prefetch(const struct sweep *sweep, const struct operation *const *calls,
                         size_t count);
 
 /* The one for the event's process and phase, which is noted to reach up to the event. */

@@ -141,19 +141,26 @@ static void judge(struct findings_result *result, struct sightings sightings)
 static void drop_explained_idling(struct vector *findings)
 {
     struct finding *idle = NULL;
-    uint64_t by_waits_ns = 0;
+    struct finding *wait = NULL;
     VECTOR_EACH (struct finding, finding, *findings) {
         if (finding->rule == rule_device_idle.name)
             idle = finding;
         else if ((finding->rule == rule_read_back.name ||
                   finding->rule == rule_sync_per_launch.name) &&
-                 !finding->is_outside_steady_state)
-            by_waits_ns = GREATER(by_waits_ns, finding->saving_ns);
+                 !finding->is_outside_steady_state &&
+                 (!wait || finding->saving_ns > wait->saving_ns))
+            wait = finding;
     }
-    if (idle && by_waits_ns >= idle->saving_ns / 4 * 3) {
-        findings->size -= sizeof(*idle);
-        *idle = *(struct finding *)(findings->data + findings->size);
+    if (!idle || !wait || wait->saving_ns < idle->saving_ns / 3 * 2)
+        return;
+    if (idle->saving_ns > wait->saving_ns + wait->saving_ns / 10) {
+        OUT_STRING(evidence, 1200);
+        out_format(&evidence, "%s; removing the host's gaps instead would save %s", wait->evidence,
+                   readable_time(idle->saving_ns).text);
+        wait->evidence = text_keep(out_string(&evidence));
     }
+    findings->size -= sizeof(*idle);
+    *idle = *(struct finding *)(findings->data + findings->size);
 }
 
 static void merge(const struct task *task, void *whole)
@@ -163,7 +170,8 @@ static void merge(const struct task *task, void *whole)
     for (size_t i = 0; i < task->part->traces.count; i++) {
         const struct traced_process *process = &task->part->processes[i];
         if (process->steady_steps)
-            intervals_add(&result->steady_states, process->steady_start_ns, process->steady_end_ns);
+            intervals_add(&result->steady_states, process->steady_start_ns,
+                          sweep->processes[i].steady_end_ns);
         else if (sweep->processes[i].launches)
             intervals_add(&result->steady_states, process->offset_ns, process->end_ns);
     }

@@ -96,7 +96,7 @@ struct sighting *sighting_at(const struct event *event, enum rule_number rule, u
     return sighting;
 }
 
-void sightings_prefetch(const struct sighting_book *book, const struct operation *const *calls,
+void sightings_prefetch(const struct sweep *sweep, const struct operation *const *calls,
                         size_t count)
 {
     const struct map_entry *entries[PREFETCHED_CALLS];
@@ -106,11 +106,13 @@ void sightings_prefetch(const struct sighting_book *book, const struct operation
         if (call->function->role != ROLE_LAUNCH)
             continue;
         uint64_t place[2];
-        first_place(&(struct sighting_key){LAUNCH_BOUND,
-                                           phase_at(call->thread->process, call->start_ns), 0,
-                                           operation_trace(call), spot_of(call)},
-                    place);
-        const struct map *map = &book->sightings.places;
+        first_place(
+            &(struct sighting_key){
+                LAUNCH_BOUND,
+                phase_at(&sweep->processes[call->thread->process->number], call->start_ns), 0,
+                operation_trace(call), spot_of(call)},
+            place);
+        const struct map *map = &sweep->book.sightings.places;
         __builtin_prefetch(entries[launches++] = &map->entries[map_slot(map, place[0], place[1])]);
     }
     for (size_t i = 0; i < launches; i++)

@@ -28,7 +28,8 @@ static void finish(struct sweep *sweep, struct process_state *process, void *of_
     const struct start_up *start_up = of_process;
     const struct traced_process *traced = process->traced;
     uint64_t ns = less_or_zero(traced->steady_start_ns, traced->offset_ns);
-    if (!traced->steady_steps || ns < LEAST_NS || process->trace->windows.size ||
+    if (!traced->steady_steps || ns < LEAST_NS ||
+        process->trace->recorded_ns < process->trace->wall_ns ||
         trace_missing_rows(process->trace) ||
         ns < (traced->end_ns - traced->offset_ns) / LEAST_SHARE)
         return;

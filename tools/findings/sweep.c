@@ -20,13 +20,16 @@ void *state_new(size_t size)
 static void start_process(struct process_state *process, const struct traced_process *traced)
 {
     process->traced = traced;
+    process->last_launch.end_ns = NEVER;
     process->trace = traced->trace;
     process->has_cpu_device = has_cpu_device(traced->trace);
+    uint64_t steps = traced->steady_steps;
+    uint64_t step_ns = steps ? (traced->steady_end_ns - traced->steady_start_ns) / steps : 0;
+    process->steady_start_ns = steps ? traced->steady_start_ns : 0;
+    process->steady_end_ns =
+        steps ? LESSER(traced->steady_end_ns + step_ns, traced->end_ns) : NEVER;
     /* A processor has to wake threads. */
-    replay_open(&process->replay, (process->has_cpu_device ? 25 : 10) * MICROSECOND,
-                traced->steady_steps
-                    ? (traced->steady_end_ns - traced->steady_start_ns) / traced->steady_steps
-                    : 0);
+    replay_open(&process->replay, (process->has_cpu_device ? 25 : 10) * MICROSECOND, step_ns);
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
         process->of_rule[rule] = state_new(rules[rule]->process_size);
 }
@@ -50,6 +53,8 @@ static void share_savings(struct process_state *process)
                 sighting->estimated_ns +
                 share_of(saving_ns, sighting->amounts.removed_ns, GREATER(removed_ns, 1));
         }
+        if (sighting->may_save_nothing)
+            sighting->savings_ns[MUCH_WORK] = 0;
     }
 }
 

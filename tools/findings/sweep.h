@@ -66,7 +66,8 @@ struct halt {
     uint64_t blocked_ns;
     uint64_t reads; /* copies to the host */
     uint64_t read_bytes;
-    bool is_hidden; /* it waited for the sake of an upload or a free */
+    bool is_inferred; /* no call shows it */
+    bool is_hidden;   /* it waited for the sake of an upload or a free */
     struct spot place;
 };
 
@@ -94,13 +95,20 @@ struct process_state {
     const struct traced_process *traced;
     const struct trace *trace;
     bool has_cpu_device;
-    uint64_t window; /* a number that changes when recording has been off */
+    uint64_t steady_start_ns;
+    uint64_t steady_end_ns; /* with the last step */
+    uint64_t window;        /* a number that changes when recording has been off */
     uint64_t window_end_ns;
     uint64_t works;
     uint64_t launches;
     uint64_t asked;  /* calls that may have put something in a stream */
     bool is_timed;   /* its last launch has a device time */
     uint32_t device; /* in the part, that of its last span, which others may share; or 0 */
+
+    struct last_launch {
+        uint64_t end_ns; /* or NEVER after a read */
+        uint32_t lane, device, stream;
+    } last_launch;
 
     /* Since it last gave a device work or waited for one. */
     uint64_t active_ns;
@@ -116,6 +124,7 @@ struct process_state {
         uint64_t works; /* at the last long gap */
         uint64_t distance;
     } recurrences[1 << RECURRENCE_BITS];
+    uint64_t irregular_gaps;
 
     uint64_t removed_ns[RULE_COUNT][PHASES];
     struct sighting *sightings;
@@ -143,10 +152,9 @@ ALWAYS_INLINE struct spot spot_of(const struct operation *call)
     return (struct spot){call->function->name, call->stack, call->range, call->kernel, 0, 0};
 }
 
-ALWAYS_INLINE enum phase phase_at(const struct traced_process *process, uint64_t time_ns)
+ALWAYS_INLINE enum phase phase_at(const struct process_state *process, uint64_t time_ns)
 {
-    return process->steady_steps &&
-                   (time_ns < process->steady_start_ns || time_ns >= process->steady_end_ns)
+    return time_ns < process->steady_start_ns || time_ns > process->steady_end_ns
                ? OUTSIDE_STEADY_STATE
                : IN_STEADY_STATE;
 }
@@ -217,6 +225,8 @@ void sweep_end(const struct task *task);
 /* Their parts. */
 void *state_new(size_t size); /* null for size 0 */
 void lanes_end(struct sweep *sweep);
+bool halt_infer_wait(struct process_state *process, const struct operation *copy,
+                     struct operation *wait);
 void halt_judge(struct event *event);
 void halt_update(const struct event *event, uint64_t drained);
 void lull_judge(struct event *event);

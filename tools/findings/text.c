@@ -4,7 +4,7 @@
 #include "tools/base/render.h"
 #include "tools/base/units.h"
 
-void findings_write(struct out *out, const struct vector *findings, size_t count, bool has_advice)
+void findings_write(struct out *out, const struct vector *findings, size_t count, size_t advised)
 {
     for (size_t i = 0; i < count; i++) {
         const struct finding *finding = &VECTOR_ITEMS(*findings, struct finding)[i];
@@ -19,7 +19,7 @@ void findings_write(struct out *out, const struct vector *findings, size_t count
         out_printable(out, finding->where);
         out_text(out, ": ");
         out_printable(out, finding->evidence);
-        if (has_advice)
+        if (i < advised)
             out_format(out, "\n   %s", finding->advice);
         out_text(out, "\n");
     }
@@ -29,5 +29,5 @@ void findings_write_all(struct out *out, const struct vector *findings)
 {
     if (!findings->size)
         out_text(out, "No findings.\n");
-    findings_write(out, findings, VECTOR_COUNT(*findings, struct finding), true);
+    findings_write(out, findings, VECTOR_COUNT(*findings, struct finding), SIZE_MAX);
 }

@@ -71,10 +71,19 @@ void replay_forget_waits(struct replay *replay)
 void replay_restart(struct replay *replay)
 {
     leave_lane(replay);
-    /* Where no wait was seen, the device may have been busy all the time. */
+    /*
+     * Where no wait was seen, the device may have been busy all the time, and the host may have
+     * waited for it outside any call.
+     */
+    double last_ns = 0;
+    SET_EACH (struct replay_stream, stream, replay->streams)
+        last_ns = GREATER(last_ns, stream->tail.launches ? stream->tail.at.ns : 0);
+    double lateness_ns = GREATER(replay->front.ns - last_ns, 0.0);
     SET_EACH (struct replay_stream, stream, replay->streams)
         moment_join(&replay->front, stream_is_unsettled(stream) ? &stream->start : &stream->tail.at,
-                    stream->tail.at.ns, replay->width);
+                    stream->tail.at.ns +
+                        (stream->tail.launches > stream->drained ? lateness_ns : 0),
+                    replay->width);
     COLUMNS_EACH (column, replay->width)
         replay->saved_ns[column] += replay->front.gains[column];
     set_free(&replay->lanes);

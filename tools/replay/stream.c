@@ -99,8 +99,7 @@ void stream_follow(const struct replay *replay, struct replay_stream *stream,
     stream->leader_count++;
     position_copy(&leader->followed, position, replay->width);
     if (position->untimed <= leader->settled)
-        moment_join(stream_is_unsettled(stream) ? &stream->start : &stream->tail.at, &position->at,
-                    position->at.ns, replay->width);
+        moment_join(&stream->tail.at, &position->at, position->at.ns, replay->width);
 }
 
 /* The least time for which the stream can be believed to have worked, of the most. */

@@ -52,7 +52,7 @@ static size_t count_findings_shown(const struct evidence *evidence)
     return LESSER(VECTOR_COUNT(evidence->findings, struct finding), FINDINGS_SHOWN);
 }
 
-/* A finding says more, where one is shown. Failures that make no finding were expected answers. */
+/* A finding says more, where one is shown. Failures with a code and no finding were expected. */
 static size_t write_failures(struct out *out, const struct evidence *evidence)
 {
     const struct finding *findings = VECTOR_ITEMS(evidence->findings, struct finding);
@@ -60,11 +60,13 @@ static size_t write_failures(struct out *out, const struct evidence *evidence)
     size_t first = 0;
     while (first < found && strcmp(findings[first].rule, "failed-calls") != 0)
         first++;
-    if (evidence->has_findings && (first < FINDINGS_SHOWN || first == found))
+    if (first < LESSER(found, FINDINGS_SHOWN))
         return 0;
+    bool were_expected = evidence->has_findings && first == found;
     size_t count = 0;
     VECTOR_EACH (struct total, total, evidence->totals.items) {
-        if (!total->errors || count++ >= FAILURES_SHOWN)
+        if (!total->errors || (were_expected && total->counted_errors < total->errors) ||
+            count++ >= FAILURES_SHOWN)
             continue;
         out_text(out, count == 1 ? "failed   " : " | ");
         out_name(out, total->name, SUMMARY_NAME_WIDTH);
@@ -108,11 +110,11 @@ static void write_next(struct out *out, const struct evidence *evidence,
 static size_t write_answers(struct out *out, const struct evidence *evidence, size_t room)
 {
     size_t count = count_findings_shown(evidence);
-    bool has_advice = 1 + 2 * count <= room;
-    size_t lines = count ? 1 + (has_advice ? 2 : 1) * count : 0;
+    size_t advised = LESSER(count, room - LESSER(1 + count, room));
+    size_t lines = count ? 1 + count + advised : 0;
     lines += remarks_write(out, evidence, room - LESSER(lines, room));
     out_text(out, count ? "\n" : "");
-    findings_write(out, &evidence->findings, count, has_advice);
+    findings_write(out, &evidence->findings, count, advised);
     return lines;
 }
 

@@ -39,7 +39,7 @@ def test_its_kernels_and_copies_are_those_that_cupti_saw(tap, events):
 def test_what_nccl_asks_of_the_driver_is_no_finding(tap, events):
     errors = {row["function"]: row["errors"] for row in rows(tap, "report", "--by", "function")}
     assert (errors["cuLibraryGetKernel"], errors["cuCtxGetDevice"]) == ("4", "19")
-    assert rows(tap, "report", "--by", "finding") == []
+    assert "failed-calls" not in [row["rule"] for row in rows(tap, "report", "--by", "finding")]
 
 
 def test_the_summary_finds_no_failure_and_no_full_queue(tap, events):

@@ -1,5 +1,7 @@
 """Made-up loops against their fixed twins, which run on the same made-up device."""
 
+import random
+
 import pytest
 from pytest import approx
 
@@ -114,6 +116,61 @@ def test_a_host_that_asked_for_a_callback_may_be_waiting_for_it(tap, calls_back)
         program.now = program.done + 20 * US
     program.wait()
     assert (findings(tap, program.write(tap)) == []) == calls_back
+
+
+@both
+@pytest.mark.parametrize("host_ms", [0, 4])
+def test_a_read_on_another_thread_after_a_callback_was_waited_for(tap, timed, host_ms):
+    """As under JAX, where no call shows the wait."""
+    program = Program("cuda_driver", timed=timed)
+    for _ in range(STEPS):
+        program.now += host_ms * MS
+        program.launch(10 * MS)
+        program.trace.call("cuLaunchHostFunc", program.now, program.now + US, stream=2)
+        program.now, program.tid = program.done + 50 * US, 8
+        program.work("copy", 3 * US, US, US, bytes=4, direction="d2h", stream=3)
+        program.tid = 7
+    program.now += 1000 * MS
+    found = {row["rule"]: row["saving_ns"] for row in findings(tap, program.write(tap))}
+    assert found == ({"read-back": approx(STEPS * host_ms * MS, rel=0.1)} if host_ms else {})
+
+
+@pytest.mark.parametrize("start_ms, rules", [(300, []), (3000, ["start-up"])])
+def test_a_slow_start_is_a_finding_of_its_own_and_no_idle_device(tap, start_ms, rules):
+    program = Program(timed=True)
+    for kernel in "abc":
+        program.launch(US, kernel)
+        program.wait()
+        program.now += start_ms * MS // 3
+    for _ in range(STEPS):
+        program.launch(5 * MS, "forward")
+        program.launch(5 * MS, "backward")
+        program.wait()
+    assert [row["rule"] for row in findings(tap, program.write(tap))] == rules
+
+
+def test_waste_before_the_loop_says_so_and_comes_last(tap):
+    program = Program(timed=True)
+    for _ in range(4000):
+        program.copy(16, ns=100 * US)
+    for _ in range(STEPS):
+        program.launch(MS, "forward")
+        program.launch(MS, "backward")
+        program.now += 5 * MS
+    idle, copies = findings(tap, program.write(tap))
+    assert (idle["rule"], copies["rule"]) == ("device-idle", "small-copies")
+    assert copies["saving_ns"] > idle["saving_ns"]
+    assert copies["evidence"].startswith("outside the steady state, 4,000 copies")
+
+
+def test_a_host_that_is_interrupted_now_and_then_has_no_slow_loader(tap):
+    program, chance = Program(timed=True), random.Random(1).random
+    for layer in [*range(KERNELS)] * 10 * STEPS:
+        program.now += 4 * MS if chance() < 0.005 else 16 * US
+        program.launch(US, f"layer{layer}")
+    program.wait()
+    (found,) = findings(tap, program.write(tap))
+    assert found["rule"] == "launch-bound" and found["saving_ns"] > 0.8 * program.now
 
 
 def test_a_free_that_waits_for_the_device_costs_the_overlap(tap):
