@@ -96,11 +96,13 @@ static void add_steps(struct runs *runs, const struct step_result *steps)
         return;
     struct run_steps own = {steps->durations.count, steps->loop.launches};
     runs->steps = runs->runs_with_steps++ ? runs->steps : own;
-    runs->has_unlike_steps |=
-        own.launches != runs->steps.launches &&
-        2 * GREATER(own.count, runs->steps.count) > 3 * LESSER(own.count, runs->steps.count);
-    add(runs, item_for(runs, KIND_STEP, "per step"), METRIC_HOST,
-        phases->steady_ns / phases->steady_steps);
+    if (own.launches != runs->steps.launches &&
+        2 * GREATER(own.count, runs->steps.count) > 3 * LESSER(own.count, runs->steps.count))
+        runs->step_doubt = "the runs' steps are unlike; --step-mark NAME says what begins one";
+    if (phases->is_host_only)
+        runs->step_doubt =
+            "a run waits for its device outside any call; record it with --device-time";
+    add(runs, item_for(runs, KIND_STEP, "per step"), METRIC_HOST, phases_step_ns(phases));
 }
 
 static int read_rows(struct runs *runs, const struct inputs *inputs)
@@ -173,9 +175,8 @@ void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool me
         }
     vector_free(&likeness.seen);
     if (runs->runs_with_steps && !runs_can_compare(runs, KIND_STEP, METRIC_HOST))
-        say("the time per step is left out: %s; --step-mark NAME says what begins a step",
-            runs->has_unlike_steps ? "the runs' steps are unlike"
-                                   : "not every run has steady steps");
+        say("the time per step is left out: %s",
+            runs->step_doubt ? runs->step_doubt : "not every run has a steady state");
     if (runs_can_compare(runs, KIND_KERNEL, METRIC_CALLS) && has_other_kernels(runs))
         say("warning: the two sides have no kernel in common, as if they were different programs");
 }
@@ -190,7 +191,7 @@ void runs_free(struct runs *runs)
 bool runs_can_compare(const struct runs *runs, enum item_kind kind, enum metric metric)
 {
     if (kind == KIND_STEP)
-        return runs->runs_with_steps == runs->read && !runs->has_unlike_steps;
+        return runs->runs_with_steps == runs->read && !runs->step_doubt;
     bool is_from_rows = kind == KIND_KERNEL || kind == KIND_RANGE;
     unsigned gaps =
         (is_from_rows ? GAPS_IN_ROWS : 0) | (kind == KIND_RANGE ? GAP_DROPPED_RANGES : 0);

@@ -34,7 +34,7 @@ struct runs {
         uint32_t launches; /* in each of them, if they were found and not marked */
     } steps;
     size_t runs_with_steps;
-    bool has_unlike_steps;
+    const char *step_doubt; /* why their times per step cannot be compared, or null */
     struct set names;
     struct set items;
 };

@@ -67,8 +67,8 @@ static void write_wall(struct json *json, const struct wall_time *wall)
 static void write_steady_state(struct json *json, const struct evidence *evidence)
 {
     const struct phases *phases = &evidence->steps.phases;
-    if (phases->steady_steps && evidence->steps.durations.count)
-        json_number(json, "step_ns", phases->steady_ns / phases->steady_steps);
+    if (phases->steady_steps && !phases->is_host_only && evidence->steps.durations.count)
+        json_number(json, "step_ns", phases_step_ns(phases));
     uint64_t busy_ns = 0;
     uint64_t whole_ns = 0;
     VECTOR_EACH (struct device_use, use, evidence->devices) {

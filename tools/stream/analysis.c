@@ -79,7 +79,8 @@ static void analyse_part(struct analysis_pass *pass, size_t number)
     turn_await(&pass->merging, number);
     pass->error = pass->error ? pass->error : error;
     for (size_t i = 0; i < analysis->count; i++) {
-        analysis->wanted[i].analyzer->merge(&tasks[i], analysis->wanted[i].result);
+        if (analysis->wanted[i].analyzer->merge)
+            analysis->wanted[i].analyzer->merge(&tasks[i], analysis->wanted[i].result);
         free(tasks[i].state);
     }
     turn_pass(&pass->merging);

@@ -29,7 +29,7 @@ struct task {
 
 /*
  * Parts are analysed side by side, each with a state of its own, and merged one at a time and in
- * order. A state sees its batches in order, but on any thread. Only `see` and `merge` are required.
+ * order. A state sees its batches in order, but on any thread. Only `see` is required.
  */
 struct analyzer {
     unsigned needs;

@@ -9,6 +9,7 @@ struct launch_reader {
     bool has_uploaded;
     bool has_read;
     const struct host_thread *thread;
+    size_t limit;
     bool is_full;
 };
 
@@ -24,12 +25,12 @@ static void add_launch(struct launch_reader *reader, const struct operation *cal
     next->sums[SUM_GRAPHS] += (call->flags & FLAG_EXECUTES) != 0;
     reader->thread = call->thread;
     reader->has_uploaded = reader->has_read = false;
-    reader->is_full = VECTOR_COUNT(reader->items, struct launch) == LAUNCHES_LIMIT;
+    reader->is_full = VECTOR_COUNT(reader->items, struct launch) == reader->limit;
 }
 
 static bool see(const struct task *task, const struct batch *batch)
 {
-    struct launch_reader *reader = task->state;
+    struct launch_reader *reader = *(struct launch_reader *const *)task->options;
     BATCH_EACH (call, batch) {
         enum beat beat = beat_of(call);
         if (beat == BEAT_LAUNCH) {
@@ -48,22 +49,36 @@ static bool see(const struct task *task, const struct batch *batch)
     return true;
 }
 
-static void merge(const struct task *task, void *unused)
+static void read_more(struct launch_reader *reader, const struct trace *trace, uint64_t from_ns,
+                      uint32_t count)
 {
-    struct launch_reader *reader = task->state;
+    static const struct analyzer analyzer = {NEEDS_EFFORT, GROUP_NONE, 1, .see = see};
+    reader->limit = VECTOR_COUNT(reader->items, struct launch) + count;
+    stretch_read(trace, from_ns, &analyzer, &reader);
+}
+
+static struct launches finish(struct launch_reader *reader)
+{
     uint32_t count = (uint32_t)VECTOR_COUNT(reader->items, struct launch);
     *VECTOR_ADD(reader->items, struct launch) = reader->next;
-    **(struct launches *const *)task->options = (struct launches){
-        reader->items, VECTOR_ITEMS(reader->items, struct launch), count, !reader->is_full};
+    return (struct launches){reader->items, VECTOR_ITEMS(reader->items, struct launch), count,
+                             !reader->is_full};
 }
 
 struct launches launches_read(const struct trace *trace, uint64_t from_ns)
 {
-    static const struct analyzer analyzer = {NEEDS_EFFORT, GROUP_NONE, sizeof(struct launch_reader),
-                                             .see = see, .merge = merge};
-    struct launches launches = {0};
-    stretch_read(trace, from_ns, &analyzer, &(struct launches *){&launches});
-    return launches;
+    struct launch_reader reader = {0};
+    read_more(&reader, trace, from_ns, LAUNCHES_LIMIT);
+    return finish(&reader);
+}
+
+struct launches launches_sample(const struct trace *trace, uint32_t runs, uint32_t each)
+{
+    struct launch_reader reader = {0};
+    for (uint64_t left = 2UL * runs; left; left -= 2)
+        read_more(&reader, trace,
+                  stretch_before_end(trace, trace->rows / (2UL * runs) * (left - 1)), each);
+    return finish(&reader);
 }
 
 struct vector launches_find(const struct launches *launches, const struct marker *marker)

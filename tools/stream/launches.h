@@ -26,6 +26,9 @@ struct launches {
 /* Reads from this time of the trace on. Free `storage`. */
 struct launches launches_read(const struct trace *trace, uint64_t from_ns);
 
+/* The same for short runs from all over a long trace, one after another. */
+struct launches launches_sample(const struct trace *trace, uint32_t runs, uint32_t each);
+
 static inline bool launches_follow(const struct launches *launches, uint32_t at,
                                    enum launch_sum sum)
 {

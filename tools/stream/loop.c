@@ -4,6 +4,10 @@
 #include "tools/stream/periods.h"
 #include "tools/stream/stretch.h"
 
+#define MOST_SAMPLES 16
+#define STEPS_IN_A_SAMPLE 16
+#define LAUNCHES_IN_A_SAMPLE 1024
+
 enum { BACKWARDS = -1, FORWARDS = 1 };
 
 /* One end of the loop. */
@@ -137,17 +141,28 @@ static void set_bounds(struct loop *loop, const struct loop_end *head, const str
     loop->last_ns = tail->launches.items[LESSER(end, tail->launches.count) - 1].start_ns;
 }
 
+/* The middle may have one batch size, and so offer a marker that the other steps lack. */
+static struct loop choose_in_long_trace(const struct trace *trace)
+{
+    struct launches middle = launches_read(trace, stretch_before_end(trace, trace->rows / 8 * 5));
+    struct loop loop = periods_choose(&middle);
+    vector_free(&middle.storage);
+    uint32_t each = GREATER(STEPS_IN_A_SAMPLE * loop.launches, LAUNCHES_IN_A_SAMPLE);
+    uint32_t runs = LESSER(LAUNCHES_LIMIT / each, MOST_SAMPLES);
+    if (loop.marker.kind && runs > 1) {
+        struct launches samples = launches_sample(trace, runs, each);
+        periods_choose_again(&loop, &samples);
+        vector_free(&samples.storage);
+    }
+    return loop;
+}
+
 struct loop loop_find(const struct trace *trace)
 {
     struct loop_end head = {.launches = launches_read(trace, 0)};
     struct loop_end tail = {0};
     bool is_whole = head.launches.reaches_end;
-    struct launches middle =
-        is_whole ? head.launches
-                 : launches_read(trace, stretch_before_end(trace, trace->rows / 8 * 5));
-    struct loop loop = periods_choose(&middle);
-    if (!is_whole)
-        vector_free(&middle.storage);
+    struct loop loop = is_whole ? periods_choose(&head.launches) : choose_in_long_trace(trace);
     if (loop.marker.kind) {
         find_head(&head, trace, &loop);
         if (is_whole) {

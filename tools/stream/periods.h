@@ -40,3 +40,7 @@ void periods_add(struct vector *periods, const struct launches *launches, uint32
 
 /* periods_choose.c: gives a loop without its delay and its times. */
 struct loop periods_choose(const struct launches *launches);
+
+/* Takes the best marker of the loop's period in these launches, or none if they lack that period.
+ */
+void periods_choose_again(struct loop *loop, const struct launches *launches);

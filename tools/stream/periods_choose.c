@@ -137,3 +137,16 @@ struct loop periods_choose(const struct launches *launches)
     loop.voids_executions |= !loop.marker.kind && has_several_graphs(launches);
     return loop;
 }
+
+void periods_choose_again(struct loop *loop, const struct launches *launches)
+{
+    struct vector periods = {0};
+    for (uint32_t length = 1; length <= loop->marker.length; length *= 2)
+        periods_add(&periods, launches, length);
+    loop->marker = (struct marker){0};
+    VECTOR_EACH (struct period_found, period, periods)
+        if (gap_is_regular(period->launches, loop->launches) && !misses_graphs(period, launches))
+            loop->marker = period->marker;
+    loop->voids_executions |= !loop->marker.kind && has_several_graphs(launches);
+    vector_free(&periods);
+}

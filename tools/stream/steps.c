@@ -225,6 +225,9 @@ ALWAYS_INLINE void note_last_wait(struct stepper *stepper, const struct operatio
     if (beat == BEAT_LAUNCH && stepper->is_open) {
         stepper->is_ahead = true;
         stepper->last_wait = (struct period){0};
+    } else if (!beat && stepper->is_ahead) {
+        stepper->is_ahead = false;
+        stepper->last_wait = (struct period){.start_ns = NOT_KNOWN};
     } else if (beat == BEAT_READ && stepper->is_ahead) {
         if (call->duration_ns > stepper->last_wait.on_ns)
             stepper->last_wait =
@@ -243,7 +246,7 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
     enum beat beat = beat_of(call);
     if (beat && call->thread->process->loop.marker.kind)
         follow_loop(steps, stepper, call, beat);
-    if (beat)
+    if (beat || call->function->traits & TRAIT_CALLS_BACK)
         note_last_wait(stepper, call, beat);
     if (!stepper->is_open)
         return true;

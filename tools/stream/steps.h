@@ -52,7 +52,10 @@ bool steps_see_event(struct steps *steps, const struct scope_event *event);
 /* Whether all that had begun by then have been given out. */
 bool steps_are_past(const struct steps *steps, uint64_t time_ns);
 
-/* After the last launch in a process's steps: the first wait, or a longer download before it. */
+/*
+ * After the last launch in a process's steps: the first wait, or a longer download before it. Its
+ * start is NOT_KNOWN if the program asked to be called back, and so may wait outside any call.
+ */
 struct period steps_last_wait(const struct steps *steps, uint32_t process);
 
 /* Gives out the last steps. */

@@ -6,6 +6,11 @@
 
 #define MARKER_WIDTH 32
 
+static const char *at_least(bool is_bound)
+{
+    return is_bound ? "at least " : "";
+}
+
 static size_t write_phases(struct out *out, const struct evidence *evidence)
 {
     const struct phases *phases = &evidence->steps.phases;
@@ -14,11 +19,12 @@ static size_t write_phases(struct out *out, const struct evidence *evidence)
     out_format(out, "phases   start-up %s", readable_time(phases->start_up_ns).text);
     if (phases->last_warm_up && evidence->steps.durations.count)
         out_format(out, ", to the end of step %lu", phases->last_warm_up);
-    out_format(out, " | steady state %s", readable_time(phases->steady_ns).text);
+    out_format(out, " | steady state %s%s", at_least(phases->is_host_only),
+               readable_time(phases->steady_ns).text);
     if (evidence->steps.durations.count)
-        out_format(out, ", %s a step",
-                   readable_time(phases->steady_ns / phases->steady_steps).text);
-    out_format(out, " | teardown %s%s", trace_knows_wall(phases->trace) ? "" : "at least ",
+        out_format(out, ", %s%s a step", at_least(phases->is_host_only),
+                   readable_time(phases_step_ns(phases)).text);
+    out_format(out, " | teardown %s%s", at_least(!trace_knows_wall(phases->trace)),
                readable_time(phases->teardown_ns).text);
     if (evidence->inputs->count > 1)
         out_format(out, " (pid %lu)", phases->trace->process.pid);

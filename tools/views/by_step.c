@@ -88,11 +88,7 @@ static void add_rows(struct table *table, const struct step *first, const struct
 /* What one process's steps come to. */
 struct process_steps {
     struct vector kept; /* struct step */
-    uint64_t count;
-    uint64_t calls;
-    struct phases phases;
-    uint64_t steady_from_ns;
-    struct step last;
+    struct phase_clock clock;
     struct period last_wait;
 };
 
@@ -113,16 +109,6 @@ static bool is_in_window(const struct analysis *analysis, const struct step *ste
            end_ns - process->offset_ns <= narrowed->to_ns;
 }
 
-static void add_to_phases(struct process_steps *own, const struct step *step, bool is_steady)
-{
-    own->count++;
-    own->calls += step->effort.calls;
-    own->last = *step;
-    own->phases.last_warm_up = is_steady ? own->phases.last_warm_up : step->number;
-    if (is_steady && !own->phases.steady_steps++)
-        own->steady_from_ns = step->done_ns - step->duration_ns;
-}
-
 static void take_step(void *context, const struct step *step)
 {
     struct step_state *state = context;
@@ -132,9 +118,9 @@ static void take_step(void *context, const struct step *step)
     if (analysis->window && !is_in_window(analysis, step))
         return;
     if (step->duration_ns != NOT_KNOWN)
-        add_to_phases(own, step,
-                      analysis->window ||
-                          (process->steady_steps && step->start_ns >= process->steady_start_ns));
+        phase_clock_add(&own->clock, step,
+                        analysis->window ||
+                            (process->steady_steps && step->start_ns >= process->steady_start_ns));
     if (process->loop.rival_launches)
         return;
     if (state->task->options)
@@ -168,28 +154,15 @@ static bool see(const struct task *task, const struct batch *batch)
     return has_steps;
 }
 
-/* Without device times, work that the host had run ahead of shows in the wait after the loop. */
 static void merge_phases(struct step_result *result, const struct task *task,
-                         const struct process_steps *own)
+                         struct process_steps *own)
 {
-    const struct traced_process *process = own->last.process;
-    result->processes += own->count > 0;
-    if (!own->count || (result->phases.trace && own->calls <= result->phases.calls))
+    struct phases phases = phase_clock_stop(&own->clock, &task->analysis->recorded, own->last_wait);
+    result->processes += phases.trace != NULL;
+    if (!phases.trace || (result->phases.trace && phases.calls <= result->phases.calls))
         return;
-    struct phases *phases = &result->phases;
-    *phases = own->phases;
-    phases->trace = process->trace;
-    phases->calls = own->calls;
-    result->loop = process->loop;
-    uint64_t end_ns = own->last.done_ns;
-    if (!own->last.effort.spans && own->last_wait.start_ns >= own->last.host_end_ns)
-        end_ns += own->last_wait.on_ns;
-    struct recorded_clock clock = {.recorded = &task->analysis->recorded};
-    uint64_t steady_from_ns = recorded_until(&clock, own->steady_from_ns);
-    uint64_t steady_to_ns = recorded_until(&clock, end_ns);
-    phases->start_up_ns = steady_from_ns - recorded_until(&clock, process->offset_ns);
-    phases->steady_ns = steady_to_ns - steady_from_ns;
-    phases->teardown_ns = recorded_until(&clock, GREATER(process->end_ns, end_ns)) - steady_to_ns;
+    result->phases = phases;
+    result->loop = own->clock.last.process->loop;
 }
 
 static void merge(const struct task *task, void *whole)

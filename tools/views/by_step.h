@@ -2,18 +2,8 @@
 #pragma once
 
 #include "tools/base/distribution.h"
+#include "tools/views/phases.h"
 #include "tools/views/views.h"
-
-/* How one process spent its recorded time. */
-struct phases {
-    const struct trace *trace;
-    uint64_t calls;        /* in its steps, by which the process is chosen */
-    uint64_t last_warm_up; /* the number of that step, or 0 */
-    uint64_t steady_steps; /* 0 if it has no steady state */
-    uint64_t start_up_ns;
-    uint64_t steady_ns;
-    uint64_t teardown_ns;
-};
 
 struct step_result {
     struct distribution durations; /* of those whose end is known, as are the next two */

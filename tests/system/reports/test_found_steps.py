@@ -169,3 +169,24 @@ def test_a_long_trace_is_judged_by_its_head_middle_and_tail(tap):
         "start-up 9.10 ms, to the end of step 1 | steady state 110 ms, 5.00 us a step | "
         "teardown 3.00 ms"
     )
+
+
+def test_a_long_trace_gets_a_marker_that_all_its_batch_sizes_have(tap):
+    small, large = (f"a{size} b{size} c{size} sample down " for size in (1, 2))
+    Program().run(small * 3000 + large * 28_000).write(tap.folder / "trace")
+    assert line(tap, "steps").startswith("31,000 found by sample,")
+
+
+def test_what_the_warm_up_left_to_do_is_not_the_steady_states(tap):
+    program = Program().run("up a build b " * 10 + "up a b " * 10 + "up a b " * 10)
+    program.done = 3_001_000
+    program.run("wait").write(tap.folder / "trace")
+    assert "step 10 | steady state 2.00 ms, 100 us a step" in line(tap, "phases")
+
+
+def test_a_wait_outside_any_call_leaves_only_the_hosts_time(tap):
+    for name in ("trace", "other"):
+        Program().run("up a b callback " * 20 + "900 wait").write(tap.folder / name)
+    assert "steady state at least 79.4 us" in tap.acceltap("report", "trace").stdout
+    result = tap.acceltap("diff", "trace", "other")
+    assert "per step" not in result.stdout and "record it with --device-time" in result.stderr

@@ -3,6 +3,7 @@
 from made_up import MadeUp
 
 FUNCTIONS = {"launch": "launch", "copy": "memcpy", "wait": "sync", "build": "build"}
+FUNCTIONS["callback"] = ("cuda", "other", "other", 0, 16)
 DEFERRED, EXECUTES = 16, 256
 CALL_NS, GAP_NS = 400, 600
 
@@ -33,7 +34,7 @@ class Program:
         for word in words.split():
             if word in ("up", "down"):
                 self.call("copy", bytes=8, direction="h2d" if word == "up" else "d2h")
-            elif word in ("wait", "build"):
+            elif word in ("wait", "build", "callback"):
                 self.call(word, self.done if word == "wait" else 0)
             elif word == "step":
                 self.steps += 1
