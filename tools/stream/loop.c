@@ -157,8 +157,21 @@ static struct loop choose_in_long_trace(const struct trace *trace)
     return loop;
 }
 
+static uint64_t count_launches(const struct trace *trace)
+{
+    uint64_t count = 0;
+    const struct tally_cells *cells = trace->totals.cells;
+    for (const struct tally_cell *cell = cells->cell + 1; cell <= cells->cell + cells->last; cell++)
+        if (!cell_part(cell) &&
+            trace_function(trace, cell_function(cell)).category == CATEGORY_LAUNCH)
+            count += sums_calls(cell->words);
+    return count;
+}
+
 struct loop loop_find(const struct trace *trace)
 {
+    if (!trace->rows || count_launches(trace) < 3)
+        return (struct loop){0};
     struct loop_end head = {.launches = launches_read(trace, 0)};
     struct loop_end tail = {0};
     bool is_whole = head.launches.reaches_end;

@@ -40,7 +40,7 @@ static struct period_found measure(struct occurrences all, struct marker marker)
     uint32_t commonest = 0;
     for (uint32_t i = 0, run = 0, lead = 0; i + 1 < all.count; i++) {
         uint32_t gap = all.places[i + 1] - all.places[i];
-        period.too_short += gap_is_too_short(gap, period.launches);
+        period.too_short += gap < period.launches && !gap_is_regular(gap, period.launches);
         run = gap_is_regular(gap, period.launches) ? run + 1 : 0;
         if (!run)
             continue;

@@ -24,16 +24,28 @@ static bool is_whole_pass(const struct period_found *period)
            each_has(period, SUM_THREAD_CHANGES) >= 2;
 }
 
+/* In the outer one's last regular gap. Logging may add a marker that is no whole period. */
+static uint32_t count_inside(const struct period_found *inner, const struct period_found *outer,
+                             const struct launches *launches)
+{
+    struct vector places = launches_find(launches, &inner->marker);
+    uint32_t count = 0;
+    uint32_t last = 0;
+    VECTOR_EACH (uint32_t, place, places) {
+        count += *place <= outer->end && *place + outer->launches > outer->end &&
+                 !gap_is_too_short(*place - last, inner->launches);
+        last = *place;
+    }
+    vector_free(&places);
+    return count;
+}
+
 enum choice { CHOOSE_INNER, CHOOSE_OUTER, CHOOSE_NEITHER };
 
 static enum choice choose(const struct period_found *inner, const struct period_found *outer,
                           const struct launches *launches)
 {
-    struct vector places = launches_find(launches, &inner->marker);
-    uint32_t times = 0;
-    VECTOR_EACH (uint32_t, place, places)
-        times += *place <= outer->end && *place + outer->launches > outer->end;
-    vector_free(&places);
+    uint32_t times = count_inside(inner, outer, launches);
     bool is_pass = is_whole_pass(inner);
     bool is_round = times % 5 == 0;
     bool adds_launches = outer->launches != times * inner->launches;
@@ -106,7 +118,7 @@ static bool choose_among(struct loop *loop, const struct vector *periods,
                           .rival_launches = choice == CHOOSE_NEITHER ? step[1].launches : 0};
     loop->voids_executions =
         launches->items[launches->count].sums[SUM_GRAPHS] && each_has(step, SUM_GRAPHS) != 1;
-    return step->identical + 1 == step->occurrences || is_whole_pass(step);
+    return step->marker.kind == MARKER_LAUNCHES && step->identical + 1 == step->occurrences;
 }
 
 /* With many executions of several graphs, some may be only pieces of a step. */

@@ -4,10 +4,11 @@
 #include "tools/stream/steps.h"
 #include "tools/stream/stretch.h"
 
-/* The look at the head ends after the most steps, or after the fewest if they have these calls. */
-#define MOST_HEAD_STEPS 256
-#define FEWEST_HEAD_STEPS 16
-#define HEAD_CALLS 100000
+/* The look at the head ends when it has seen any of these numbers of both steps and calls. */
+static const struct {
+    uint64_t steps;
+    uint64_t calls;
+} enough[] = {{256, 0}, {48, 8000}, {16, 100000}};
 
 /* The warm-up is over when this many steps in a row are usual. */
 #define USUAL_RUN 3
@@ -91,8 +92,10 @@ static bool see(const struct task *task, const struct batch *batch)
     struct look *look = look_of(task);
     batch_each(batch, look, see_call, see_event);
     look->reaches_end = batch->is_last;
-    return !look->is_of_head ||
-           look->count < (look->now.calls < HEAD_CALLS ? MOST_HEAD_STEPS : FEWEST_HEAD_STEPS);
+    for (size_t i = 0; look->is_of_head && i < COUNT_OF(enough); i++)
+        if (look->count >= enough[i].steps && look->now.calls >= enough[i].calls)
+            return false;
+    return true;
 }
 
 static void merge(const struct task *task, void *unused)
@@ -194,7 +197,7 @@ void steady_state_find(struct traced_process *process, const char *mark)
     struct annotation_counts counts = annotations_count(trace);
     bool is_marked = mark || *trace->process.step_mark || counts.has_told_steps ||
                      (counts.steps && counts.models);
-    if (!is_marked && trace->rows)
+    if (!is_marked)
         process->loop = loop_find(trace);
     /* With one execution in each step, the numbers stay those that the recorder goes by. */
     if (counts.steps && !process->loop.voids_executions) {

@@ -57,6 +57,7 @@ LOOPS = {
     "evaluation": (every(20, "up " + TRAIN, ("up " + FORWARD + "down ") * 5, 100), 100),
     "evaluation at once": (every(25, TRAIN, FORWARD * 6 + "down ", 101, at=0), 101),
     "an evaluation at the end": (TRAIN * 60 + FORWARD * 9 + "down", 60),
+    "logging that reads again": (every(25, (PASS * 2) + "o o down ", "m n down ", 101), 101),
     "piecewise graphs": (captures() + (graphs(1) + "wait ") * 100, 100),
     "graphs around a kernel": (captures("attention") + graphs(1, "attention") * 100, 100),
     "changing batch sizes": ("".join(graphs(n, "attention") + "wait " for n in sizes(100)), 100),

@@ -8,6 +8,7 @@ import pytest
 
 from made_up_loops import Program
 from test_annotation_reports import table
+from test_getters import build_host
 
 # Step n starts at 10n us, and makes four calls.
 LOOP = "build 8 " + "up a b wait 6 " * 30
@@ -71,6 +72,19 @@ def test_each_process_has_its_own_steps(tap):
     write(tap, name="a")
     write(tap, "55 " + LOOP, name="b", pid=9)
     assert table(tap, "calls", "report", "--by", "rank", "--steps", "29-") == ["8", "8"]
+
+
+def test_a_window_keeps_the_pauses_in_it(tap):
+    write(tap, windows=[(0, 150_000), (160_000, 400_000)])
+    result = tap.acceltap("report", "--format", "json", "--from", "100us", "--to", "200us", ".")
+    assert json.loads(result.stdout)["processes"][0]["recorded_ns"] == 90_000
+
+
+def test_a_window_does_not_pass_for_getters_that_it_cannot_place(tap, toolchain):
+    assert tap.preloaded(build_host(toolchain), "return", 100).returncode == 0
+    result = tap.acceltap("check", ".", "--from", "1ns", "--max", "hipGetDevice.calls=1000000")
+    assert result.returncode == 2 and "were only counted" in result.stderr
+    assert "leaves out the getters" in tap.acceltap("report", "--from", "1ns", ".").stderr
 
 
 def test_a_window_begins_after_the_call_that_it_would_cut(tap):

@@ -3,7 +3,7 @@
 from made_up import MadeUp
 
 FUNCTIONS = {"launch": "launch", "copy": "memcpy", "wait": "sync", "build": "build"}
-FUNCTIONS["callback"] = ("cuda", "other", "other", 0, 16)
+FUNCTIONS["callback"] = ("cuda", "other", 0, 0, 16)
 DEFERRED, EXECUTES = 16, 256
 CALL_NS, GAP_NS = 400, 600
 
