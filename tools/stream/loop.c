@@ -25,7 +25,8 @@ static uint32_t count_matching(const struct loop_end *end, uint32_t marker, int 
     uint32_t room =
         LESSER(way == FORWARDS ? end->launches.count - marker : marker, 2 * end->length);
     for (uint32_t i = 0; i < room; i++) {
-        uint32_t phase = way == FORWARDS ? i % end->length : end->length - 1 - i % end->length;
+        uint32_t away = i < end->length ? i : i - end->length;
+        uint32_t phase = way == FORWARDS ? away : end->length - 1 - away;
         if (items[way == FORWARDS ? marker + i : marker - 1 - i].symbol !=
             items[end->model + phase].symbol)
             return i;
@@ -108,9 +109,10 @@ static void find_tail(struct loop_end *tail, const struct trace *trace, const st
 /* A step begins with its upload, if it has just one; or else as the whole loop does. */
 static uint32_t find_delay(const struct loop_end *head, const struct loop_end *tail, bool is_cut)
 {
+    uint32_t length = GREATER(head->length, 1);
     uint32_t uploads = 0;
     uint32_t upload_at = 0;
-    for (uint32_t i = 0; i < head->length; i++) {
+    for (uint32_t i = 0; i < length; i++) {
         bool has_upload = launches_follow(&head->launches, head->model + i, SUM_UPLOADS);
         uploads += has_upload;
         upload_at = has_upload ? i : upload_at;
@@ -119,14 +121,17 @@ static uint32_t find_delay(const struct loop_end *head, const struct loop_end *t
     uint32_t after = count_matching(tail, tail->marker, FORWARDS);
     if (uploads == 1)
         return upload_at;
-    if (before + after < head->length && !is_cut)
+    if (before + after < length && !is_cut)
         return after;
-    return (head->length - before % head->length) % head->length;
+    return (length - before % length) % length;
 }
 
-static void set_bounds(struct loop *loop, const struct loop_end *head, const struct loop_end *tail,
+/* Returns whether both ends were found. */
+static bool set_bounds(struct loop *loop, const struct loop_end *head, const struct loop_end *tail,
                        bool is_cut)
 {
+    if (!head->length || !tail->length)
+        return false;
     bool is_in_step = loop->marker.kind == MARKER_LAUNCHES;
     loop->delay = is_in_step ? find_delay(head, tail, is_cut) : 0;
     uint32_t matching = count_matching(head, head->marker, BACKWARDS) + loop->delay;
@@ -139,6 +144,7 @@ static void set_bounds(struct loop *loop, const struct loop_end *head, const str
     bool has_one_more = count_matching(tail, tail->marker, FORWARDS) >= loop->delay + tail->length;
     uint32_t end = tail->marker + loop->delay + (has_one_more ? tail->length : 0);
     loop->last_ns = tail->launches.items[LESSER(end, tail->launches.count) - 1].start_ns;
+    return true;
 }
 
 /* The middle may have one batch size, and so offer a marker that the other steps lack. */
@@ -186,9 +192,7 @@ struct loop loop_find(const struct trace *trace)
             find_tail(&tail, trace, &loop);
         }
     }
-    if (head.length && tail.length)
-        set_bounds(&loop, &head, &tail, !trace->ending.clean);
-    else
+    if (!set_bounds(&loop, &head, &tail, !trace->ending.clean))
         loop = (struct loop){.voids_executions = loop.voids_executions};
     vector_free(&head.launches.storage);
     vector_free(&tail.launches.storage);

@@ -36,6 +36,8 @@ static size_t write_steps(struct out *out, const struct evidence *evidence, uint
 {
     const struct step_result *steps = &evidence->steps;
     const char *mark = evidence->inputs->traces[0].process.step_mark;
+    if (evidence->inputs->whole && !steps->durations.count)
+        return 0;
     if (steps->durations.count) {
         uint64_t count = steps->durations.count;
         out_format(out, "steps    %s", readable_count(count).text);
@@ -50,8 +52,6 @@ static size_t write_steps(struct out *out, const struct evidence *evidence, uint
                    readable_time(steps->durations.max).text, steps->slowest);
         uint64_t calls = (steps->calls + count / 2) / count;
         out_format(out, ", %s call%s a step\n", readable_count(calls).text, plural(calls));
-    } else if (evidence->inputs->whole) {
-        return 0;
     } else if (recorded && !steps->voids_executions) {
         out_format(out, "steps    %s begun\n", readable_count(recorded).text);
     } else if (*mark) {

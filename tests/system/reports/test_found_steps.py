@@ -62,7 +62,7 @@ LOOPS = {
     "graphs around a kernel": (captures("attention") + graphs(1, "attention") * 100, 100),
     "changing batch sizes": ("".join(graphs(n, "attention") + "wait " for n in sizes(100)), 100),
     "one graph for each size": ("".join(f"up #{n} sample down " for n in sizes(200)), 200),
-    "changing kernels": ("".join(MODEL.replace("gemm", f"gemm{n}") + "down " for n in sizes(50)), 50),
+    "changing kernels": ("".join(MODEL.replace("mm", f"mm{n}") + "down " for n in sizes(50)), 50),
     "a graph after eager steps": (TRAIN * 3 + "+gemm " * 14 + "#1 " * 20, 20),
 }
 
