@@ -53,6 +53,21 @@ struct analysis_pass {
     _Atomic int error;
 };
 
+struct loop_search {
+    struct part *part;
+    const char *mark;
+    _Atomic size_t taken;
+};
+
+static void *find_loops(void *shared)
+{
+    struct loop_search *search = shared;
+    for (size_t i; (i = search->taken++) < search->part->traces.count;)
+        if (!search->part->processes[i].trace->is_narrowed)
+            steady_state_find(&search->part->processes[i], search->mark);
+    return NULL;
+}
+
 static void analyse_part(struct analysis_pass *pass, size_t number)
 {
     const struct analysis *analysis = pass->analysis;
@@ -61,9 +76,10 @@ static void analyse_part(struct analysis_pass *pass, size_t number)
     unsigned needs = 0;
     for (size_t i = 0; i < analysis->count; i++)
         needs |= analysis->wanted[i].analyzer->needs;
-    for (size_t i = 0; needs & NEEDS_LOOP && i < part->traces.count; i++)
-        if (!part->processes[i].trace->is_narrowed)
-            steady_state_find(&part->processes[i], analysis->inputs->step_mark);
+    size_t threads = (pass->cores * part->rows + pass->rows / 2) / GREATER(pass->rows, 1);
+    if (needs & NEEDS_LOOP)
+        threads_run(LESSER(threads, part->traces.count), find_loops,
+                    &(struct loop_search){part, analysis->inputs->step_mark, 0});
     struct task tasks[ANALYZER_LIMIT];
     for (size_t i = 0; i < analysis->count; i++) {
         const struct wanted_analyzer *wanted = &analysis->wanted[i];
@@ -72,7 +88,6 @@ static void analyse_part(struct analysis_pass *pass, size_t number)
         if (wanted->analyzer->start)
             wanted->analyzer->start(&tasks[i]);
     }
-    size_t threads = (pass->cores * part->rows + pass->rows / 2) / GREATER(pass->rows, 1);
     int error =
         pass->error ? 0 : pipeline_run(analysis, part, tasks, LESSER(threads, THREADS_FOR_A_PART));
 

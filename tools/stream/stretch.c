@@ -23,6 +23,7 @@ void stretch_read(const struct trace *trace, uint64_t from_ns, const struct anal
     rest.is_narrowed = from_ns;
     rest.from_ns = from_ns;
     rest.to_ns = UINT64_MAX;
+    rest.rows = rest.annotation_rows = 0; /* too few are read to be worth a second thread */
     rest.chunks = (struct vector){0};
     const struct trace_chunk *chunks = VECTOR_ITEMS(trace->chunks, struct trace_chunk);
     size_t count = VECTOR_COUNT(trace->chunks, struct trace_chunk);

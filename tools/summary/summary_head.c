@@ -173,7 +173,7 @@ static void write_wall(struct out *out, const struct evidence *evidence)
                   : inputs->whole        ? "window   "
                   : evidence->has_pauses ? "recorded "
                                          : "wall     ");
-    if (wall->has_launch) {
+    if (wall->has_launch && (wall->first_launch_ns || !inputs->whole)) {
         out_format(out, "before first launch %s", readable_time(wall->first_launch_ns).text);
         separator = " | ";
     }
