@@ -129,7 +129,8 @@ static int run_pass(const struct analysis *analysis)
     if (pass.count == 1 && !analysis->is_quiet)
         pass.parts->traces.progress = progress_show;
     threads_run(LESSER(pass.cores, pass.count), analyse_parts, &pass);
-    progress_show(NULL, 0, 0);
+    if (!analysis->is_quiet)
+        progress_show(NULL, 0, 0);
     parts_free(&parts);
     for (size_t i = 0; i < analysis->count; i++)
         if (analysis->wanted[i].analyzer->finish)
