@@ -11,6 +11,7 @@ import tempfile
 import time
 
 import llama
+import untuned_twins  # noqa: F401
 from device import read_csv
 from twins import SIZES, TWINS
 from workloads import require

@@ -62,15 +62,30 @@ CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
     return add_node(node, graph, kernel_work(launch->func, threads, launch->kernelParams));
 }
 
-CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
-                              size_t count, const CUDA_MEMCPY3D *copy, CUcontext context)
+static CUresult describe_copy(struct work *work, const CUDA_MEMCPY3D *copy)
 {
     LOCKED;
     if (!copy->dstDevice || !copy->srcDevice || copy->Height * copy->Depth > 1)
         return CUDA_ERROR_NOT_SUPPORTED;
-    return add_node(
-        node, graph,
-        copy_work((void *)copy->dstDevice, (void *)copy->srcDevice, copy->WidthInBytes));
+    *work = copy_work((void *)copy->dstDevice, (void *)copy->srcDevice, copy->WidthInBytes);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                              size_t count, const CUDA_MEMCPY3D *copy, CUcontext context)
+{
+    struct work work;
+    CUresult status = describe_copy(&work, copy);
+    return status ? status : add_node(node, graph, work);
+}
+
+CUresult cuGraphExecMemcpyNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                        const CUDA_MEMCPY3D *copy, CUcontext context)
+{
+    size_t index = ((uintptr_t)node >> 8) - 1;
+    if (index >= executable->graph.count || executable->graph.nodes[index].kind != COPY)
+        return CUDA_ERROR_INVALID_VALUE;
+    return describe_copy(&executable->graph.nodes[index], copy);
 }
 
 CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
@@ -85,6 +100,8 @@ CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *
                            const CUgraphEdgeData *edges, size_t count,
                            CUgraphNodeParams *parameters)
 {
+    if (parameters->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        return cuGraphAddChildGraphNode(node, graph, after, count, parameters->graph.graph);
     if (parameters->type != CU_GRAPH_NODE_TYPE_KERNEL)
         return CUDA_ERROR_NOT_SUPPORTED;
     return cuGraphAddKernelNode(node, graph, after, count,
