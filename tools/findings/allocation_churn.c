@@ -26,7 +26,7 @@ static void see_free(const struct event *event, struct freed_size *size)
 {
     uint64_t bytes = event->call->bytes;
     fix_edits(event, ALLOCATION_CHURN, (struct edit){.takes_no_time = true});
-    event->process->lull.removed_ns += event_ns(event);
+    event->lane->lull.removed_ns += event_ns(event);
     size->spare++;
     size->spare_ns += event_ns(event);
     uint64_t ns = less_or_zero(event_ns(event), event->call->waiting_ns);

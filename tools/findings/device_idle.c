@@ -19,20 +19,19 @@ static uint64_t idle_ns_of(const struct event *event, uint64_t gap_ns)
     const struct process_state *process = event->process;
     if (!process->is_timed)
         return gap_ns;
-    uint64_t from_ns = (uint64_t)process->replay.busy_until_ns;
-    if (process->device)
-        from_ns =
-            GREATER(from_ns, VECTOR_ITEMS(event->sweep->device_ends_ns, uint64_t)[process->device]);
+    uint32_t device = event->lane->device;
+    uint64_t from_ns = device ? VECTOR_ITEMS(event->sweep->device_ends_ns, uint64_t)[device]
+                              : (uint64_t)process->replay.busy_until_ns;
     return LESSER(gap_ns, less_or_zero(event->start_ns, from_ns));
 }
 
 static void see_gap(const struct event *event, struct idle_gaps *gaps, uint64_t gap_ns)
 {
-    const struct lull *lull = &event->process->lull;
+    const struct lull *lull = &event->lane->lull;
     uint64_t idle_ns = idle_ns_of(event, gap_ns);
     if (idle_ns < LONG_GAP_NS / 4)
         return;
-    if (!lull->build_ns)
+    if (lull->build_ns == event->process->build_ns)
         gaps->count += idle_ns >= LONG_SEAM_NS ? LEAST_GAPS : 1;
     uint64_t calls_ns = LESSER(idle_ns, less_or_zero(lull->calls_ns, lull->removed_ns));
     fix_removes(event, DEVICE_IDLE, gap_ns);
@@ -41,9 +40,7 @@ static void see_gap(const struct event *event, struct idle_gaps *gaps, uint64_t 
         return;
     gaps->longest_ns = idle_ns;
     struct spot place = spot_of(event->call);
-    const struct filling_range *range = &event->lane->filling_range;
-    if (range->since_ns == event->process->active_ns && range->ns >= gap_ns / 2)
-        place.during = range->range;
+    place.during = lull->range_ns >= gap_ns / 2 ? lull->range : 0;
     struct sighting *sighting = gaps->sighting = sighting_at(event, DEVICE_IDLE, 0, place);
     sighting->values[1] |= !event->process->is_timed;
     if ((int64_t)lull->longest_ns > sighting->values[0]) {
@@ -52,12 +49,20 @@ static void see_gap(const struct event *event, struct idle_gaps *gaps, uint64_t 
     }
 }
 
+/* Most gaps outside the steady state belong to the start, unless another loop makes them. */
+static bool counts(const struct event *event)
+{
+    const struct process_state *process = event->process;
+    if (!process->launches || phase_at(process, event->gap_start_ns) != event->phase)
+        return false;
+    return event->phase == IN_STEADY_STATE ||
+           (event->gap_recurs && event->lane->lull.build_ns == process->build_ns);
+}
+
 static void see(const struct event *event, void *of_lane, void *of_process)
 {
-    struct idle_gaps *gaps = of_process;
-    if (UNLIKELY(event->has_long_gap) && event->process->launches &&
-        event->phase == IN_STEADY_STATE &&
-        phase_at(event->process, event->process->active_ns) == IN_STEADY_STATE)
+    struct idle_gaps *gaps = (struct idle_gaps *)of_process + event->phase;
+    if (UNLIKELY(event->has_long_gap) && counts(event))
         see_gap(event, gaps, event->gap_ns);
     if (UNLIKELY(gaps->sighting) && event->role == ROLE_LAUNCH && gaps->count >= LEAST_GAPS) {
         amounts_add(&gaps->sighting->amounts, gaps->held);
@@ -83,7 +88,7 @@ const struct rule rule_device_idle = {
     .advice = "Shorten the host's work before this call, or do it while the device is busy.",
     .goes_by = GOES_BY_ALL_WORK | GOES_BY(BUILD) | GOES_BY(SYNC),
     .roles = ROLES_OF_WORK | ROLE(WAIT),
-    .process_size = sizeof(struct idle_gaps),
+    .process_size = PHASES * sizeof(struct idle_gaps),
     .see = see,
     .least_count = 1,
     .least_percent = 10,

@@ -8,9 +8,6 @@
 #define KEPT_LANES 4096
 #define KEPT_STREAMS 512
 
-/* A thread that takes longer than this between queries has slept or worked. */
-#define REST_NS (10 * MICROSECOND)
-
 #define MANY_SIGHTINGS 1024
 
 static COLD void enter_window(struct process_state *process, uint64_t now_ns)
@@ -58,30 +55,37 @@ static COLD struct lane_state *start_lane(struct sweep *sweep, struct process_st
     return *lane;
 }
 
-ALWAYS_INLINE void see_other(struct process_state *process, const struct operation *call)
+ALWAYS_INLINE void see_other(struct sweep *sweep, struct process_state *process,
+                             const struct operation *call)
 {
     process->asked += call->stream != NO_ORDINAL;
     if (UNLIKELY(call->function->traits & TRAIT_CALLS_BACK))
         replay_note_callback(&process->replay, call);
-    if (!(call->marks & MARK_IS_INNER))
-        lull_add_call(&process->lull, call);
+    struct lane_state *lane = *VECTOR_AT(sweep->lanes, struct lane_state *, call->lane);
+    if (lane && !(call->marks & MARK_IS_INNER))
+        lull_add_call(&lane->lull, call);
 }
 
 ALWAYS_INLINE void note_work(const struct event *event)
 {
     struct process_state *process = event->process;
     const struct operation *call = event->call;
+    struct lane_state *lane = event->lane;
     process->works++;
-
+    lane->works++;
     if (event->role == ROLE_LAUNCH) {
+        lane->has_launched = true;
+        lane->device_slot = call->device % DEVICE_SLOTS;
         process->launches++;
         process->is_timed = call->span_count;
         process->last_launch =
             (struct last_launch){event->end_ns, call->lane, call->device, call->stream};
     }
-    if (call->span_count && call->spans->device) {
-        process->device = call->spans->device;
-        uint64_t *end_ns = VECTOR_AT(event->sweep->device_ends_ns, uint64_t, process->device);
+    /* A small copy does not keep a device busy. */
+    if (call->span_count && call->spans->device &&
+        (event->role != ROLE_COPY || call->bytes > SMALL_COPY_BYTES)) {
+        lane->device = call->spans->device;
+        uint64_t *end_ns = VECTOR_AT(event->sweep->device_ends_ns, uint64_t, lane->device);
         *end_ns = GREATER(*end_ns, call->spans->start_ns + call->device_ns);
     }
 }
@@ -102,19 +106,19 @@ ALWAYS_INLINE void tell(struct sweep *sweep, struct process_state *process,
     /* A wait that comes back "not ready" had a time limit. */
     if (role == ROLE_WAIT && event_status(&event))
         event.role = ROLE_QUERY;
-    bool has_rested = event.start_ns > lane->last_end_ns + REST_NS;
-    lane->queries = event.role != ROLE_QUERY ? 0 : has_rested ? 1 : lane->queries + 1;
     halt_judge(&event);
     lull_judge(&event);
-    replay_enter(replay, call);
+    bool leads =
+        lane->has_launched || role == ROLE_LAUNCH || event.has_long_gap || !process->launches;
+    replay_enter(replay, call, leads, event.follows_others);
     FIELDS_EACH (rule, sweep->listeners[event.role])
         rules[rule]->see(&event, lane->of_rule[rule], process->of_rule[rule]);
     if (event.ends_halt) {
         lane->halt = (struct halt){0};
         replay_forget_waits(replay);
     }
-    if (event_spins(&event))
-        replay_hold_up(replay, less_or_zero(event.end_ns, lane->last_end_ns));
+    if (event.polls)
+        replay_hold_up(replay, less_or_zero(event.end_ns, event.gap_start_ns));
     uint64_t drained = replay_call(replay, call, event.role);
     if (1U << role & ROLES_OF_WORK)
         note_work(&event);
@@ -165,7 +169,7 @@ bool sweep_see(const struct task *task, const struct batch *batch)
             enter_window(process, call->start_ns);
         enum role role = role_of(call);
         if (role == ROLE_OTHER)
-            see_other(process, call);
+            see_other(sweep, process, call);
         else if (UNLIKELY(call->direction == DIRECTION_D2H) && role == ROLE_COPY)
             tell_read(sweep, process, call);
         else

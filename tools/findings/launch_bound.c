@@ -1,21 +1,25 @@
 /* launch-bound: launches in a row, which a graph would make at no cost to the host. */
 #include "tools/findings/rule.h"
 
-/* The first launches after a wait are not worth a graph. */
+/* So few launches between two waits are not worth a graph. */
 #define LEAST_BURST 4
 
 /* Without device times, a longer call may have run its kernel. */
 #define LONGEST_CALL_NS (50 * MICROSECOND)
 
+struct burst {
+    uint64_t launches;
+    bool follows_long_one;
+};
+
 static void see(const struct event *event, void *of_lane, void *of_process)
 {
-    uint64_t *burst = of_lane;
+    struct burst *burst = of_lane;
     const struct operation *call = event->call;
-    if (!event_fits_a_graph(event)) {
-        *burst = event->blocks ? 0 : *burst;
-        return;
-    }
-    if ((*burst)++ < LEAST_BURST)
+    if (event->blocks && burst->launches)
+        *burst = (struct burst){0, burst->launches > LEAST_BURST};
+    if (!event_fits_a_graph(event) ||
+        burst->launches++ < (burst->follows_long_one ? 1 : LEAST_BURST))
         return;
     uint64_t call_ns = less_or_zero(event_ns(event), call->waiting_ns);
     if (call_ns > (call->span_count ? LONG_GAP_NS : LONGEST_CALL_NS))
@@ -44,7 +48,7 @@ const struct rule rule_launch_bound = {
         "Give each launch more work, by fusing or batching kernels, or replay them as a graph.",
     .goes_by = GOES_BY(LAUNCH) | GOES_BY(MEMCPY) | GOES_BY(SYNC),
     .roles = ROLES_OF_WORK | ROLE(WAIT),
-    .lane_size = sizeof(uint64_t),
+    .lane_size = sizeof(struct burst),
     .see = see,
     .least_count = 500,
     .least_percent = 5,

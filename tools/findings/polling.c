@@ -21,7 +21,7 @@ static void see(const struct event *event, void *of_lane, void *of_process)
         return;
     }
     spin->length++;
-    if (event->lane->queries < 2)
+    if (event->lane->queries.restless < 2)
         return;
     uint64_t round_ns =
         less_or_zero(event->start_ns, event->lane->last_end_ns) + LESSER(event_ns(event), QUERY_NS);

@@ -104,7 +104,7 @@ ALWAYS_INLINE void fix_removes(const struct event *event, enum rule_number rule,
     enum phase phase = phase_of(event, rule);
     replay_remove_time(&event->process->replay, scenario_of(rule, phase), ns);
     event->process->removed_ns[rule][phase] += ns;
-    event->process->lull.removed_ns += event->role == ROLE_BUILD ? 0 : ns;
+    event->lane->lull.removed_ns += event->role == ROLE_BUILD ? 0 : ns;
 }
 
 ALWAYS_INLINE void fix_edits(const struct event *event, enum rule_number rule, struct edit edit)

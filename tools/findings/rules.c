@@ -3,10 +3,9 @@
 
 #include <stdlib.h>
 
-#include "tools/base/intervals.h"
 #include "tools/base/messages.h"
 #include "tools/findings/places.h"
-#include "tools/input/recorded.h"
+#include "tools/findings/weigh.h"
 
 #define LEAST_NS MILLISECOND
 
@@ -58,74 +57,31 @@ static int by_saving(const void *one, const void *other)
 
 struct findings_result {
     struct sighting_book book;
-    struct intervals steady_states;
+    struct vector periods; /* struct busy_period */
+    bool is_job;
     uint64_t steady_ns;
     uint64_t whole_ns;
     uint64_t replay_error_ns;
     struct vector findings;
 };
 
-/* Frees them. */
-static uint64_t union_ns(struct intervals *intervals, const struct recorded *recorded)
-{
-    struct recorded_clock clock = {.recorded = recorded};
-    uint64_t ns = 0;
-    intervals_settle(intervals, UINT64_MAX);
-    VECTOR_EACH (struct pair, joined, intervals->settled) {
-        uint64_t start_ns = recorded_until(&clock, joined->key);
-        ns += recorded_until(&clock, joined->value) - start_ns;
-    }
-    intervals_free(intervals);
-    return ns;
-}
-
-/* Processes side by side save less than their sum. Each has a period, from first to last. */
-static struct pair union_and_sum_of_periods(struct sightings sightings)
-{
-    struct intervals periods = {0};
-    uint64_t sum_ns = 0;
-    struct pair period = {NEVER, 0};
-    for (size_t i = 0; i < sightings.count; i++) {
-        const struct sighting *sighting = sightings.items[i];
-        period = (struct pair){LESSER(period.key, sighting->first_ns),
-                               GREATER(period.value, sighting->last_ns)};
-        if (i + 1 < sightings.count && sightings.items[i + 1]->trace == sighting->trace)
-            continue;
-        sum_ns += less_or_zero(period.value, period.key);
-        intervals_add(&periods, period.key, period.value);
-        period = (struct pair){NEVER, 0};
-    }
-    return (struct pair){union_ns(&periods, &(struct recorded){0}), sum_ns};
-}
-
 static void judge(struct findings_result *result, struct sightings sightings)
 {
     const struct rule *rule = rules[sightings.items[0]->rule];
     bool is_outside = sightings.items[0]->phase == OUTSIDE_STEADY_STATE;
-    struct amounts sum = {0};
-    uint64_t savings_ns[EXTREMES] = {0};
-    for (size_t i = 0; i < sightings.count; i++) {
-        amounts_add(&sum, sightings.items[i]->amounts);
-        for (size_t extreme = 0; extreme < EXTREMES; extreme++)
-            savings_ns[extreme] += sightings.items[i]->savings_ns[extreme];
-    }
-    struct pair periods = union_and_sum_of_periods(sightings);
-    uint64_t most_ns =
-        LESSER(share_of(savings_ns[LITTLE_WORK], periods.key, periods.value), result->whole_ns);
-    uint64_t least_ns =
-        LESSER(share_of(savings_ns[MUCH_WORK], periods.key, periods.value), most_ns);
-    uint64_t weighed_ns = rule->weighs_time_involved
-                              ? share_of(sum.involved_ns, periods.key, periods.value)
-                              : most_ns;
+    struct weight weight = sightings_weigh(sightings, &result->periods, result->is_job);
+    uint64_t most_ns = LESSER(weight.savings_ns[LITTLE_WORK], result->whole_ns);
+    uint64_t least_ns = LESSER(weight.savings_ns[MUCH_WORK], most_ns);
+    uint64_t weighed_ns = rule->weighs_time_involved ? weight.involved_ns : most_ns;
     uint64_t needed_ns = is_outside ? result->whole_ns / 100 * LEAST_PERCENT_OUTSIDE
                                     : result->steady_ns / 100 * rule->least_percent;
-    if (sum.count < rule->least_count ||
+    if (weight.sum.count < rule->least_count ||
         (rule->least_percent && weighed_ns < GREATER(needed_ns, LEAST_NS)))
         return;
     OUT_STRING(where, 1024);
     OUT_STRING(evidence, 1024);
     out_text(&evidence, is_outside ? "outside the steady state, " : "");
-    rule->describe(&evidence, &sum, sightings_locate(&where, sightings));
+    rule->describe(&evidence, &weight.sum, sightings_locate(&where, sightings));
     *VECTOR_ADD(result->findings, struct finding) =
         (struct finding){rule->name,
                          most_ns,
@@ -143,11 +99,13 @@ static void drop_explained_idling(struct vector *findings)
     struct finding *idle = NULL;
     struct finding *wait = NULL;
     VECTOR_EACH (struct finding, finding, *findings) {
+        if (finding->is_outside_steady_state)
+            continue;
         if (finding->rule == rule_device_idle.name)
             idle = finding;
         else if ((finding->rule == rule_read_back.name ||
                   finding->rule == rule_sync_per_launch.name) &&
-                 !finding->is_outside_steady_state &&
+
                  (!wait || finding->saving_ns > wait->saving_ns))
             wait = finding;
     }
@@ -168,12 +126,12 @@ static void merge(const struct task *task, void *whole)
     struct findings_result *result = whole;
     struct sweep *sweep = task->state;
     for (size_t i = 0; i < task->part->traces.count; i++) {
-        const struct traced_process *process = &task->part->processes[i];
-        if (process->steady_steps)
-            intervals_add(&result->steady_states, process->steady_start_ns,
-                          sweep->processes[i].steady_end_ns);
-        else if (sweep->processes[i].launches)
-            intervals_add(&result->steady_states, process->offset_ns, process->end_ns);
+        const struct process_state *process = &sweep->processes[i];
+        const struct traced_process *traced = process->traced;
+        if (process->launches)
+            *VECTOR_ADD(result->periods, struct busy_period) = (struct busy_period){
+                process->trace, GREATER(process->steady_start_ns, traced->offset_ns),
+                LESSER(process->steady_end_ns, traced->end_ns), process->steady_end_ns != NEVER};
     }
     sweep_end(task);
     sightings_merge(&result->book, &sweep->book);
@@ -184,7 +142,8 @@ static void finish(const struct analysis *analysis, void *whole)
 {
     struct findings_result *result = whole;
     result->whole_ns = analysis->recorded.total_ns;
-    result->steady_ns = union_ns(&result->steady_states, &analysis->recorded);
+    result->is_job = analysis->is_job;
+    result->steady_ns = busy_periods_ns(&result->periods, &analysis->recorded);
     result->steady_ns = result->steady_ns ? result->steady_ns : result->whole_ns;
     struct sighting **sightings = VECTOR_ITEMS(result->book.sightings.items, struct sighting *);
     size_t count = set_count(&result->book.sightings);
@@ -196,6 +155,7 @@ static void finish(const struct analysis *analysis, void *whole)
         judge(result, (struct sightings){sightings + first, next - first});
     }
     set_free(&result->book.sightings);
+    vector_free(&result->periods);
     drop_explained_idling(&result->findings);
     size_t found = VECTOR_COUNT(result->findings, struct finding);
     if (found)

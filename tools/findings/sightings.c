@@ -90,8 +90,7 @@ struct sighting *sighting_at(const struct event *event, enum rule_number rule, u
     struct sighting *sighting = find_sighting(book, &wanted, place);
     if (UNLIKELY(!sighting))
         sighting = add_sighting(book, wanted, event->process);
-    sighting->first_ns =
-        LESSER(sighting->first_ns, LESSER(event->start_ns, event->process->active_ns));
+    sighting->first_ns = LESSER(sighting->first_ns, LESSER(event->start_ns, event->gap_start_ns));
     sighting->last_ns = GREATER(sighting->last_ns, event->end_ns);
     return sighting;
 }

@@ -8,6 +8,7 @@ struct start_up {
     uint64_t first_launch_ns;
     uint64_t build_ns;
     uint64_t copy_ns;
+    uint64_t waiting_ns; /* for kernels, which are the program's work */
 };
 
 static void see(const struct event *event, void *of_lane, void *of_process)
@@ -15,11 +16,12 @@ static void see(const struct event *event, void *of_lane, void *of_process)
     struct start_up *start_up = of_process;
     if (event->start_ns >= event->process->traced->steady_start_ns)
         return;
+    start_up->waiting_ns += event->role == ROLE_WAIT ? event_ns(event) : event->call->waiting_ns;
     if (event->role == ROLE_BUILD)
         start_up->build_ns += event_ns(event);
     else if (event->role == ROLE_COPY)
         start_up->copy_ns += less_or_zero(event_ns(event), event->call->waiting_ns);
-    else if (!event->process->launches)
+    else if (event->role == ROLE_LAUNCH && !event->process->launches)
         start_up->first_launch_ns = event->start_ns;
 }
 
@@ -28,10 +30,11 @@ static void finish(struct sweep *sweep, struct process_state *process, void *of_
     const struct start_up *start_up = of_process;
     const struct traced_process *traced = process->traced;
     uint64_t ns = less_or_zero(traced->steady_start_ns, traced->offset_ns);
-    if (!traced->steady_steps || ns < LEAST_NS ||
+    uint64_t own_ns = less_or_zero(ns, start_up->waiting_ns);
+    if (!traced->steady_steps || own_ns < LEAST_NS ||
         process->trace->recorded_ns < process->trace->wall_ns ||
         trace_missing_rows(process->trace) ||
-        ns < (traced->end_ns - traced->offset_ns) / LEAST_SHARE)
+        own_ns < (traced->end_ns - traced->offset_ns) / LEAST_SHARE)
         return;
     uint64_t before_ns =
         start_up->first_launch_ns ? start_up->first_launch_ns - traced->offset_ns : ns;
@@ -59,7 +62,7 @@ const struct rule rule_start_up = {
     .name = "start-up",
     .advice = "Keep the process for more work, or cache what it compiles and loads.",
     .goes_by = GOES_BY(LAUNCH),
-    .roles = ROLE(LAUNCH) | ROLE(BUILD) | ROLE(COPY),
+    .roles = ROLE(LAUNCH) | ROLE(BUILD) | ROLE(COPY) | ROLE(WAIT),
     .process_size = sizeof(struct start_up),
     .see = see,
     .finish = finish,

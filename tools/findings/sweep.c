@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tools/findings/rule.h"
+#include "tools/stream/loop.h"
 
 static bool has_cpu_device(const struct trace *trace)
 {
@@ -17,17 +18,33 @@ void *state_new(size_t size)
     return size ? must_have(calloc(1, size)) : NULL;
 }
 
-static void start_process(struct process_state *process, const struct traced_process *traced)
+/* A window has what lies in it of the whole run's, or else counts as one. */
+static struct traced_process with_steady_state(const struct inputs *inputs,
+                                               const struct traced_process *traced)
+{
+    if (!inputs->whole)
+        return *traced;
+    struct traced_process whole = *traced;
+    whole.trace = &inputs->whole->traces[traced->trace - inputs->traces];
+    whole.end_ns = whole.offset_ns + whole.trace->wall_ns;
+    steady_state_find(&whole, inputs->step_mark);
+    return whole.steady_start_ns < traced->end_ns && whole.steady_end_ns > traced->steady_start_ns
+               ? whole
+               : *traced;
+}
+
+static void start_process(struct process_state *process, const struct inputs *inputs,
+                          const struct traced_process *traced)
 {
     process->traced = traced;
-    process->last_launch.end_ns = NEVER;
     process->trace = traced->trace;
+    process->last_launch.end_ns = NEVER;
     process->has_cpu_device = has_cpu_device(traced->trace);
-    uint64_t steps = traced->steady_steps;
-    uint64_t step_ns = steps ? (traced->steady_end_ns - traced->steady_start_ns) / steps : 0;
-    process->steady_start_ns = steps ? traced->steady_start_ns : 0;
-    process->steady_end_ns =
-        steps ? LESSER(traced->steady_end_ns + step_ns, traced->end_ns) : NEVER;
+    struct traced_process run = with_steady_state(inputs, traced);
+    uint64_t steps = run.steady_steps;
+    uint64_t step_ns = steps ? (run.steady_end_ns - run.steady_start_ns) / steps : 0;
+    process->steady_start_ns = steps ? run.steady_start_ns : 0;
+    process->steady_end_ns = steps ? LESSER(run.steady_end_ns + step_ns, traced->end_ns) : NEVER;
     /* A processor has to wake threads. */
     replay_open(&process->replay, (process->has_cpu_device ? 25 : 10) * MICROSECOND, step_ns);
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
@@ -85,7 +102,7 @@ void sweep_start(const struct task *task)
         FIELDS_EACH (role, rules[rule]->roles)
             sweep->listeners[role] |= 1U << rule;
     for (size_t i = 0; i < task->part->traces.count; i++)
-        start_process(&sweep->processes[i], &task->part->processes[i]);
+        start_process(&sweep->processes[i], task->analysis->inputs, &task->part->processes[i]);
 }
 
 void sweep_end(const struct task *task)

@@ -7,6 +7,7 @@
 
 #define NEVER UINT64_MAX
 #define RECURRENCE_BITS 7
+#define DEVICE_SLOTS 16
 
 enum rule_number {
     SMALL_COPIES,
@@ -53,8 +54,12 @@ struct event {
     enum phase phase;
     uint64_t start_ns;
     uint64_t end_ns;
-    uint64_t gap_ns;   /* since the last work or wait, less builds and what fixes have removed */
-    bool has_long_gap; /* in which the host did more than to prepare this call */
+    uint64_t gap_start_ns; /* the end of the work or wait that it had to follow */
+    uint64_t gap_ns;       /* since then, less builds and what fixes have removed */
+    bool has_long_gap;     /* in which the host did more than to prepare this call */
+    bool gap_recurs;
+    bool follows_others; /* its lane may have been waiting for another */
+    bool polls;          /* it is a query that stands for a wait */
     bool blocks;
     bool is_in_vain; /* a wait for what the lane had just waited for */
     bool ends_halt;  /* it is the first work after the lane's `halt`, other than a read */
@@ -71,10 +76,34 @@ struct halt {
     struct spot place;
 };
 
+/* The time since a lane last gave a device work or waited for one. */
+struct lull {
+    uint64_t since_ns;
+    uint64_t works; /* these two are the process's sums at that time */
+    uint64_t build_ns;
+    bool follows_launch;
+    uint64_t removed_ns; /* by any rule */
+    uint64_t calls_ns;
+    uint64_t longest_ns;
+    const char *longest; /* function */
+    uint64_t range_ns;   /* in the range that fills most of it */
+    uint32_t range;
+};
+
 struct lane_state {
     uint64_t window;
     uint64_t last_end_ns;
-    uint64_t queries; /* in a row and without a rest, up to the call in hand */
+    uint64_t works;
+    bool has_launched;
+    uint32_t device_slot; /* of its last launch, in its process's `driven_ns`, */
+    uint32_t device;      /* and in the part, if that has a span; or 0 */
+    struct lull lull;
+    struct queries {
+        uint64_t restless; /* in a row, up to the call in hand */
+        uint64_t repeats;  /* of the same question */
+        uint64_t subject;
+        bool was_in_vain;
+    } queries;
     uint32_t last_kernel;
     bool has_uploaded;  /* as its last work */
     bool keeps_halting; /* it has launched nothing since a hidden wait */
@@ -83,11 +112,6 @@ struct lane_state {
     struct last_wait {
         uint64_t stream, device, asked;
     } last_wait;
-    struct filling_range {
-        uint64_t since_ns; /* the process's `active_ns` when it closed */
-        uint64_t ns;       /* of it after that */
-        uint32_t range;
-    } filling_range;
     void *of_rule[RULE_COUNT];
 };
 
@@ -101,25 +125,16 @@ struct process_state {
     uint64_t window_end_ns;
     uint64_t works;
     uint64_t launches;
-    uint64_t asked;  /* calls that may have put something in a stream */
-    bool is_timed;   /* its last launch has a device time */
-    uint32_t device; /* in the part, that of its last span, which others may share; or 0 */
-
+    uint64_t asked; /* calls that may have put something in a stream */
+    bool is_timed;  /* its last launch has a device time */
     struct last_launch {
         uint64_t end_ns; /* or NEVER after a read */
         uint32_t lane, device, stream;
     } last_launch;
 
-    /* Since it last gave a device work or waited for one. */
-    uint64_t active_ns;
-    struct lull {
-        uint64_t removed_ns; /* by any rule */
-        uint64_t calls_ns;
-        uint64_t build_ns;
-        uint64_t longest_ns;
-        const char *longest; /* function */
-        bool follows_launch;
-    } lull;
+    uint64_t active_ns;               /* when any lane last gave work or waited, or NEVER */
+    uint64_t driven_ns[DEVICE_SLOTS]; /* the same by device, for lanes that launch */
+    uint64_t build_ns;
     struct recurrence {
         uint64_t works; /* at the last long gap */
         uint64_t distance;
@@ -176,16 +191,10 @@ static inline uint64_t event_ns(const struct event *event)
     return event->call->duration_ns;
 }
 
-/* Fewer queries in a row are questions, and more are a wait. */
-static inline bool event_spins(const struct event *event)
-{
-    return event->lane->queries >= 16;
-}
-
 ALWAYS_INLINE bool event_ends_lull(const struct event *event)
 {
     return 1U << event->role & ROLES_OF_WORK || (event->role == ROLE_WAIT && !event->is_in_vain) ||
-           event_spins(event);
+           event->polls;
 }
 
 /* Graphs hold fills and copies within a device too, but no graph or model. */

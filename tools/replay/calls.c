@@ -7,6 +7,8 @@
 #define EVENTS_NS 2000
 #define SHORTEST_WORK_NS 500
 
+#define DEFAULT_STREAM 0
+
 static struct replay_stream *stream_of(struct replay *replay, const struct operation *call)
 {
     struct replay_stream *stream =
@@ -80,6 +82,21 @@ static uint64_t await_device(struct replay *replay, const struct operation *call
     return drained;
 }
 
+/* The default stream waits for most others. Which ones is not known, but for their ending in time.
+ */
+static uint64_t await_other_streams(struct replay *replay, const struct replay_stream *own,
+                                    const struct awaiting *awaiting)
+{
+    uint64_t drained = 0;
+    SET_EACH (struct replay_stream, stream, replay->streams)
+        if (stream != own && stream->family == own->family && stream->device == own->device &&
+            (stream_is_unsettled(stream)
+                 ? awaiting->to_ns > awaiting->from_ns && !stream_is_unsettled(own)
+                 : stream->tail.at.ns <= awaiting->end_ns))
+            drained += stream_await(replay, &stream->tail, awaiting);
+    return drained;
+}
+
 /* An event that is not known is taken for the lane's last work, if that can be so. */
 static uint64_t await_event(struct replay *replay, const struct operation *call)
 {
@@ -146,14 +163,19 @@ static uint64_t queue_work(struct replay *replay, const struct operation *call, 
     struct replay_stream *stream = replay->lane->stream = stream_of(replay, call);
     struct awaiting awaiting = awaiting_of(replay, call, call->bytes);
     uint64_t drained = 0;
-    stream->tail.launches += role == ROLE_LAUNCH;
+    if (role == ROLE_LAUNCH) {
+        stream->tail.launches++;
+        replay->lane->launched = stream;
+    } else if (call->function->traits & TRAIT_BLOCKS && call->stream == DEFAULT_STREAM && blocks) {
+        drained = await_other_streams(replay, stream, &awaiting);
+    }
     if (call->waiting_ns && !blocks)
         replay_hold_up(replay, call->waiting_ns);
     if (call->span_count) {
         stream_run(replay, stream, work_of(replay, call, blocks));
     } else {
         if (blocks)
-            drained = stream_await(replay, &stream->tail, &awaiting);
+            drained += stream_await(replay, &stream->tail, &awaiting);
         if (role == ROLE_LAUNCH || !run_untimed_copy(replay, call, stream, blocks))
             stream_queue_untimed(replay, stream);
     }
@@ -183,13 +205,22 @@ uint64_t replay_call(struct replay *replay, const struct operation *call, enum r
     double duration_ns = (double)call->duration_ns;
     bool blocks = replay_blocks(call, role);
     struct moment start;
-    if (blocks || replay->edit_count)
+    bool skips = false;
+    for (size_t i = 0; i < replay->edit_count; i++)
+        skips |= replay->edits[i].edit.takes_no_time;
+    if (blocks || skips)
         moment_copy(&start, &lane->now, replay->width);
     uint64_t drained = act(replay, call, role, blocks);
-    for (size_t i = 0; i < replay->edit_count; i++) {
+    for (size_t i = 0; skips && i < replay->edit_count; i++) {
         size_t first = replay->edits[i].column;
-        for (size_t at = first; replay->edits[i].edit.takes_no_time && at < first + EXTREMES; at++)
-            lane->now.gains[at] = start.gains[at] + duration_ns;
+        for (size_t at = first; replay->edits[i].edit.takes_no_time && at < first + EXTREMES;
+             at++) {
+            double spent_ns = duration_ns + start.gains[at] - lane->now.gains[at];
+            if (drained)
+                lane_skip_wait(replay, at, spent_ns);
+            else
+                lane->now.gains[at] += spent_ns;
+        }
     }
     if (blocks)
         COLUMNS_EACH (column, replay->width)
@@ -198,5 +229,7 @@ uint64_t replay_call(struct replay *replay, const struct operation *call, enum r
     if (call->own_ns)
         gains_add_own(lane->now.gains, replay->width, (double)call->own_ns);
     lane->now.ns = (double)operation_end_ns(call);
-    return drained;
+    return drained && lane->launched && lane->launched->drained < lane->launched->tail.launches
+               ? 0
+               : drained;
 }

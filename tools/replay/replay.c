@@ -7,6 +7,9 @@
 /* A lane that was silent for so long while another worked is taken to have waited for that. */
 #define SILENCE_NS 200000
 
+/* A host that does not wait gets no further ahead of its device than this. */
+#define QUEUED_WORKS 1024
+
 void replay_open(struct replay *replay, uint64_t round_trip_ns, uint64_t step_ns)
 {
     *replay = (struct replay){(double)round_trip_ns, (double)step_ns, FIRST_FREE_COLUMN,
@@ -21,6 +24,7 @@ void replay_add_scenario(struct replay *replay, size_t scenario)
     gains_take_baseline(replay->front.gains, column);
     SET_EACH (struct replay_lane, lane, replay->lanes) {
         gains_take_baseline(lane->now.gains, column);
+        gains_take_baseline(lane->awaited.gains, column);
         gains_take_baseline(lane->blocked_ns, column);
     }
     SET_EACH (struct replay_stream, stream, replay->streams) {
@@ -33,33 +37,41 @@ void replay_add_scenario(struct replay *replay, size_t scenario)
             gains_take_baseline(replay->events[i].position.at.gains, column);
 }
 
-/* A thread that only watches or waits does not keep the others. */
 static void leave_lane(struct replay *replay)
 {
-    const struct replay_lane *lane = replay->lane;
-    if (lane && (lane->stream || lane->has_edits))
-        moment_join(&replay->front, &lane->now, lane->now.ns, replay->width);
+    struct replay_lane *lane = replay->lane;
+    if (!lane || !lane->leads)
+        return;
+    moment_join(&replay->front, &lane->now, lane->now.ns, replay->width);
+    lane->leads = false;
 }
 
-void replay_switch_lane(struct replay *replay, const struct operation *call)
+void replay_switch_lane(struct replay *replay, const struct operation *call, bool follows_others)
 {
     leave_lane(replay);
     struct replay_lane *lane = set_numbered(&replay->lanes, call->lane + 1UL, 0, sizeof(*lane));
     double start_ns = (double)call->start_ns;
     double front_ns = replay->front.ns;
-    if (lane->now.ns == 0 ||
-        (start_ns - lane->now.ns >= SILENCE_NS && lane->now.ns < front_ns && front_ns <= start_ns))
+    if (lane->now.ns == 0 || (follows_others && start_ns - lane->now.ns >= SILENCE_NS &&
+                              lane->now.ns < front_ns && front_ns <= start_ns))
         moment_copy(&lane->now, &replay->front, replay->width);
     replay->lane = lane;
     replay->lane_number = call->lane;
 }
 
-void replay_remove_waits(struct replay *replay, size_t scenario)
+void lane_skip_wait(struct replay *replay, size_t column, double ns)
 {
     struct replay_lane *lane = replay->lane;
+    double lead_ns = QUEUED_WORKS * replay->work_ns / (double)GREATER(replay->works, 1);
+    double *gain = &lane->now.gains[column];
+    *gain = GREATER(*gain, LESSER(*gain + ns, lane->awaited.gains[column] + lead_ns));
+}
+
+void replay_remove_waits(struct replay *replay, size_t scenario)
+{
     size_t first = replay_column(replay, scenario);
     for (size_t column = first; column < first + EXTREMES; column++)
-        lane->now.gains[column] += lane->blocked_ns[column];
+        lane_skip_wait(replay, column, replay->lane->blocked_ns[column]);
 }
 
 void replay_forget_waits(struct replay *replay)
@@ -71,6 +83,10 @@ void replay_forget_waits(struct replay *replay)
 void replay_restart(struct replay *replay)
 {
     leave_lane(replay);
+    double front_ns = replay->front.ns;
+    SET_EACH (struct replay_lane, lane, replay->lanes)
+        if (lane->has_edits && lane->now.ns > front_ns && !lane->stream)
+            moment_join(&replay->front, &lane->now, lane->now.ns, replay->width);
     /*
      * Where no wait was seen, the device may have been busy all the time, and the host may have
      * waited for it outside any call.

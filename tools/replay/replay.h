@@ -25,9 +25,15 @@ struct edit {
 /* Threads that work in turn. */
 struct replay_lane {
     struct moment now;
-    double blocked_ns[COLUMN_LIMIT]; /* since replay_forget_waits() */
-    struct replay_stream *stream;    /* of its last work, or null */
+    bool leads; /* in its present turn, so that the process is no further than it is */
     bool has_edits;
+    struct replay_stream *stream;   /* of its last work, or null */
+    struct replay_stream *launched; /* of its last launch */
+
+    /* Without a wait, its later work on other streams would still have to follow this. */
+    struct moment awaited;
+    struct replay_stream *ordered;   /* the last stream that is known to */
+    double blocked_ns[COLUMN_LIMIT]; /* since replay_forget_waits() */
 };
 
 struct replay {
@@ -40,7 +46,7 @@ struct replay {
     struct set lanes;
     struct replay_lane *lane; /* of the call in hand */
     uint32_t lane_number;
-    struct moment front; /* how far the other lanes that give work have come */
+    struct moment front; /* how far the lanes that lead have come */
     struct placed_edit {
         size_t column;
         struct edit edit;
@@ -50,7 +56,9 @@ struct replay {
     struct set streams;
     struct recorded_event *events;
     double busy_until_ns; /* as far as is known */
-    double callback_ns;   /* when one was last asked for */
+    double work_ns;       /* of all streams, at most */
+    uint64_t works;
+    double callback_ns; /* when one was last asked for */
 };
 
 void replay_open(struct replay *replay, uint64_t round_trip_ns, uint64_t step_ns);
@@ -64,13 +72,16 @@ uint64_t replay_saving_ns(const struct replay *replay, size_t scenario, enum ext
 /* By how much the scenario that changes nothing misses the real run. */
 uint64_t replay_error_ns(const struct replay *replay);
 
-void replay_switch_lane(struct replay *replay, const struct operation *call);
+void replay_switch_lane(struct replay *replay, const struct operation *call, bool follows_others);
 
-ALWAYS_INLINE void replay_enter(struct replay *replay, const struct operation *call)
+/* A lane that follows the others may have been waiting for them since its last call. */
+ALWAYS_INLINE void replay_enter(struct replay *replay, const struct operation *call, bool leads,
+                                bool follows_others)
 {
     if (UNLIKELY(!replay->lane || call->lane != replay->lane_number))
-        replay_switch_lane(replay, call);
+        replay_switch_lane(replay, call, follows_others);
     replay->lane->now.ns = (double)call->start_ns;
+    replay->lane->leads |= leads;
 }
 
 void replay_add_scenario(struct replay *replay, size_t scenario);
@@ -114,7 +125,7 @@ ALWAYS_INLINE bool replay_blocks(const struct operation *call, enum role role)
             (call->direction == DIRECTION_D2H || call->bytes > STAGED_BYTES));
 }
 
-/* Returns how many launches it has waited for, on streams that it has left empty. */
+/* Returns how many launches it has waited for, if it has left the lane's last launch behind. */
 uint64_t replay_call(struct replay *replay, const struct operation *call, enum role role);
 
 /* The host has spent this time because its stream was behind, in a call that is no wait. */

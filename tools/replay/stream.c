@@ -19,6 +19,16 @@ static void settle_at_start(const struct replay *replay, struct replay_stream *s
     stream->held_up_ns = 0;
 }
 
+/* The order that a wait has made must outlast the wait. */
+ALWAYS_INLINE void keep_order(struct replay *replay, struct replay_stream *stream,
+                              struct moment *start, double ns)
+{
+    struct replay_lane *lane = replay->lane;
+    if (UNLIKELY(lane->ordered != stream))
+        moment_join(start, &lane->awaited, LESSER(lane->awaited.ns, ns), replay->width);
+    lane->ordered = stream;
+}
+
 /* Returns the time that it needs after the work before it, even if its call has come by then. */
 static double find_gap(const struct replay *replay, struct replay_stream *stream,
                        struct timed_work *work)
@@ -52,12 +62,15 @@ void stream_run(struct replay *replay, struct replay_stream *stream, struct time
         if (replay->edits[i].edit.follows_at_once)
             gains_add(end->gains, replay->edits[i].column, gap_ns - own_gap_ns);
     moment_join(end, host, LESSER(host->ns + work.delay_ns, work.start_ns), replay->width);
+    keep_order(replay, stream, end, work.start_ns);
     if (work.events_ns > 0)
         gains_add_own(end->gains, replay->width, work.events_ns);
     for (size_t i = 0; i < replay->edit_count; i++)
         gains_add(end->gains, replay->edits[i].column,
                   (work.length_ns - work.events_ns) * replay->edits[i].edit.work_saved);
     end->ns = GREATER(work.start_ns + work.length_ns, last_ns);
+    replay->work_ns += work.length_ns;
+    replay->works++;
     replay->busy_until_ns = GREATER(replay->busy_until_ns, end->ns);
 }
 
@@ -67,6 +80,7 @@ void stream_queue_untimed(struct replay *replay, struct replay_stream *stream)
     if (!stream_is_unsettled(stream)) {
         moment_copy(&stream->start, &stream->tail.at, replay->width);
         moment_join(&stream->start, host, host->ns, replay->width);
+        keep_order(replay, stream, &stream->start, host->ns);
     }
     stream->tail.untimed++;
     moment_copy(&stream->tail.at, host, replay->width);
@@ -132,6 +146,8 @@ static void settle(struct replay *replay, const struct stream_position *position
     end->ns += most_ns;
     bool has_blocked = awaiting->to_ns > awaiting->from_ns;
     moment_join(end, &position->at, has_blocked ? end->ns : position->at.ns, replay->width);
+    replay->work_ns += most_ns;
+    replay->works += position->untimed - stream->settled;
     stream->settled = position->untimed;
     stream->held_up_ns = 0;
     if (!stream_is_unsettled(stream))
@@ -156,7 +172,10 @@ uint64_t stream_await(struct replay *replay, const struct stream_position *posit
     } else if (is_tail(position) && stream->tail.at.ns <= awaiting->end_ns) {
         end = &stream->tail.at;
     }
-    moment_join(&replay->lane->now, end, LESSER(end->ns, awaiting->end_ns), replay->width);
+    struct replay_lane *lane = replay->lane;
+    moment_join(&lane->now, end, LESSER(end->ns, awaiting->end_ns), replay->width);
+    moment_join(&lane->awaited, end, LESSER(end->ns, awaiting->end_ns), replay->width);
+    lane->ordered = NULL;
     uint64_t drained = is_tail(position) ? position->launches - stream->drained : 0;
     stream->drained = GREATER(stream->drained, position->launches);
     if (!stream->leader_count)

@@ -63,3 +63,6 @@ struct awaiting {
 /* Holds the lane back until the position is reached. Returns as replay_call(). */
 uint64_t stream_await(struct replay *replay, const struct stream_position *position,
                       const struct awaiting *awaiting);
+
+/* Gives a column back the time that its lane has just waited, as far as a queue has room. */
+void lane_skip_wait(struct replay *replay, size_t column, double ns);

@@ -58,10 +58,10 @@ def test_a_graph_saves_the_time_between_launches(tap, timed, driver, kernel_us):
 
 
 @both
-@pytest.mark.parametrize("kernel_us", [23, 60, 900])
+@pytest.mark.parametrize("kernel_us", [30, 60, 900])
 @pytest.mark.parametrize("ending", [None, item, Program.wait])
 def test_a_loop_that_keeps_its_device_busy_has_no_finding(tap, timed, kernel_us, ending):
-    assert findings(tap, training(kernel_us + 2, 0, ending, timed=timed).write(tap)) == []
+    assert findings(tap, training(kernel_us, 0, ending, timed=timed).write(tap)) == []
 
 
 @both
