@@ -8,6 +8,7 @@
 
 struct idle_gaps {
     uint64_t count;
+    bool is_established;       /* there have been enough */
     struct amounts held;       /* until there are enough gaps and a launch follows */
     struct sighting *sighting; /* for the longest of those */
     uint64_t longest_ns;
@@ -31,8 +32,7 @@ static void see_gap(const struct event *event, struct idle_gaps *gaps, uint64_t 
     uint64_t idle_ns = idle_ns_of(event, gap_ns);
     if (idle_ns < LONG_GAP_NS / 4)
         return;
-    if (lull->build_ns == event->process->build_ns)
-        gaps->count += idle_ns >= LONG_SEAM_NS ? LEAST_GAPS : 1;
+    gaps->count += idle_ns >= LONG_SEAM_NS ? LEAST_GAPS : 1;
     uint64_t calls_ns = LESSER(idle_ns, less_or_zero(lull->calls_ns, lull->removed_ns));
     fix_removes(event, DEVICE_IDLE, gap_ns);
     amounts_add(&gaps->held, (struct amounts){1, 0, idle_ns, gap_ns, calls_ns});
@@ -49,24 +49,32 @@ static void see_gap(const struct event *event, struct idle_gaps *gaps, uint64_t 
     }
 }
 
-/* Most gaps outside the steady state belong to the start, unless another loop makes them. */
+/*
+ * A gap with a build in it is the compiler's. Outside the steady state so are most others, unless
+ * another loop makes them.
+ */
 static bool counts(const struct event *event)
 {
     const struct process_state *process = event->process;
-    if (!process->launches || phase_at(process, event->gap_start_ns) != event->phase)
-        return false;
-    return event->phase == IN_STEADY_STATE ||
-           (event->gap_recurs && event->lane->lull.build_ns == process->build_ns);
+    return process->launches && event->lane->lull.build_ns == process->build_ns &&
+           phase_at(process, event->gap_start_ns) == event->phase &&
+           (event->phase == IN_STEADY_STATE || event->gap_recurs);
 }
 
 static void see(const struct event *event, void *of_lane, void *of_process)
 {
     struct idle_gaps *gaps = (struct idle_gaps *)of_process + event->phase;
+    /* Before a kernel's first launch, the host has been setting it up. */
+    if (UNLIKELY(event->is_first_launch)) {
+        *gaps = (struct idle_gaps){.is_established = gaps->is_established};
+        return;
+    }
     if (UNLIKELY(event->has_long_gap) && counts(event))
         see_gap(event, gaps, event->gap_ns);
-    if (UNLIKELY(gaps->sighting) && event->role == ROLE_LAUNCH && gaps->count >= LEAST_GAPS) {
+    if (UNLIKELY(gaps->sighting) && event->role == ROLE_LAUNCH &&
+        (gaps->is_established || gaps->count >= LEAST_GAPS)) {
         amounts_add(&gaps->sighting->amounts, gaps->held);
-        *gaps = (struct idle_gaps){.count = gaps->count};
+        *gaps = (struct idle_gaps){.is_established = true};
     }
 }
 

@@ -66,6 +66,15 @@ ALWAYS_INLINE void see_other(struct sweep *sweep, struct process_state *process,
         lull_add_call(&lane->lull, call);
 }
 
+ALWAYS_INLINE bool is_first_launch(const struct event *event)
+{
+    uint64_t number = event_name_number(event);
+    uint64_t *known = map_at(&event->process->launched, event->call->device + 1UL, number / 64);
+    bool is_new = !(*known >> number % 64 & 1);
+    *known |= (uint64_t)1 << number % 64;
+    return is_new;
+}
+
 ALWAYS_INLINE void note_work(const struct event *event)
 {
     struct process_state *process = event->process;
@@ -106,6 +115,7 @@ ALWAYS_INLINE void tell(struct sweep *sweep, struct process_state *process,
     /* A wait that comes back "not ready" had a time limit. */
     if (role == ROLE_WAIT && event_status(&event))
         event.role = ROLE_QUERY;
+    event.is_first_launch = role == ROLE_LAUNCH && is_first_launch(&event);
     halt_judge(&event);
     lull_judge(&event);
     bool leads =

@@ -1,6 +1,15 @@
 /* pageable-copy: an asynchronous copy blocks its caller if the host's memory is not pinned. */
 #include "tools/findings/rule.h"
 
+/* Pinned memory moves at least so fast over PCIe 4, and twice as fast as it does by two copies. */
+#define PINNED_BYTES_PER_NS 25
+
+static double share_saved(const struct operation *call)
+{
+    double ns = call->span_count ? (double)call->device_ns : (double)call->bytes / BYTES_PER_NS;
+    return GREATER(0.5, 1 - (double)call->bytes / PINNED_BYTES_PER_NS / GREATER(ns, 1.0));
+}
+
 static void see(const struct event *event, void *of_lane, void *of_process)
 {
     const struct operation *call = event->call;
@@ -13,8 +22,8 @@ static void see(const struct event *event, void *of_lane, void *of_process)
     sighting->values[0] += is_pageable ? 3 : -1;
     if (!is_pageable || sighting->values[0] <= 0)
         return;
-    /* Pageable memory is copied twice, by way of the driver's buffer. */
-    fix_edits(event, PAGEABLE_COPY, (struct edit){.takes_no_time = true, .work_saved = 0.5});
+    fix_edits(event, PAGEABLE_COPY,
+              (struct edit){.takes_no_time = true, .work_saved = share_saved(call)});
     amounts_add(&sighting->amounts,
                 (struct amounts){1, call->bytes, event_ns(event), event_ns(event), 0});
 }

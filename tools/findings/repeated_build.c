@@ -29,7 +29,6 @@ struct builds {
     uint64_t kept_repeats;
     uint64_t programs;
     struct map fingerprints;
-    struct map names; /* of the kernels on each device */
 };
 
 static void judge(struct builds *builds)
@@ -86,10 +85,7 @@ static void see_build(const struct event *event, struct builds *builds)
 
 static void see_launch(const struct event *event, struct builds *builds)
 {
-    uint64_t number = event_name_number(event);
-    uint64_t *known = map_at(&builds->names, event->call->device + 1UL, number / 64);
-    bool is_new = !(*known >> number % 64 & 1);
-    *known |= (uint64_t)1 << number % 64;
+    bool is_new = event->is_first_launch;
     builds->batch.has_launch = true;
     builds->batch.new_names += is_new;
     builds->batch.has_known_name |= !is_new && event->call->kernel;
@@ -114,9 +110,8 @@ static void finish(struct sweep *sweep, struct process_state *process, void *of_
 {
     struct builds *builds = of_process;
     judge(builds);
-    must(builds->fingerprints.error | builds->names.error);
+    must(builds->fingerprints.error);
     map_free(&builds->fingerprints);
-    map_free(&builds->names);
 }
 
 static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)

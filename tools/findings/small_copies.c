@@ -9,6 +9,9 @@
 /* A longer wait for each was for something else. */
 #define SLOWEST_COPY_NS (30 * MICROSECOND)
 
+/* A shorter time between two copies is what a framework needs to make one. */
+#define OVERHEAD_NS (50 * MICROSECOND)
+
 struct copy_run {
     uint64_t length;
     uint64_t awaited; /* of those */
@@ -33,13 +36,16 @@ static void see_copy(const struct event *event, struct copy_runs *runs)
     /* The first copy stays, and with it any wait for earlier work. Of the rest only the bytes do.
      */
     uint64_t call_ns = run->length++ ? event_ns(event) : 0;
+    uint64_t gap_ns = call_ns && event->gap_ns < OVERHEAD_NS ? event->gap_ns : 0;
     if (call_ns) {
+        fix_removes(event, SMALL_COPIES, gap_ns);
         double bytes_ns = (double)call->bytes / BYTES_PER_NS;
         double work_ns = (double)(call->span_count ? call->device_ns : event->blocks ? call_ns : 0);
         fix_edits(event, SMALL_COPIES,
                   (struct edit){true, true, work_ns > bytes_ns ? 1 - bytes_ns / work_ns : 0});
     }
-    amounts_add(&run->held, (struct amounts){1, call->bytes, call_ns, call_ns, run->length == 1});
+    amounts_add(&run->held, (struct amounts){1, call->bytes, call_ns + gap_ns, call_ns + gap_ns,
+                                             run->length == 1});
     if (run->length < LEAST_RUN)
         return;
     run->sighting = sighting_at(event, SMALL_COPIES, 0, spot_of(call));

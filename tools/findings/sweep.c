@@ -89,6 +89,8 @@ static void end_process(struct sweep *sweep, struct process_state *process)
         free(process->of_rule[rule]);
     }
     totals_free(&totals);
+    must(process->launched.error);
+    map_free(&process->launched);
     replay_restart(&process->replay);
     share_savings(process);
     sweep->replay_error_ns = GREATER(sweep->replay_error_ns, replay_error_ns(&process->replay));

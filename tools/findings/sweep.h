@@ -58,8 +58,9 @@ struct event {
     uint64_t gap_ns;       /* since then, less builds and what fixes have removed */
     bool has_long_gap;     /* in which the host did more than to prepare this call */
     bool gap_recurs;
-    bool follows_others; /* its lane may have been waiting for another */
-    bool polls;          /* it is a query that stands for a wait */
+    bool follows_others;  /* its lane may have been waiting for another */
+    bool polls;           /* it is a query that stands for a wait */
+    bool is_first_launch; /* of its kernel on its device */
     bool blocks;
     bool is_in_vain; /* a wait for what the lane had just waited for */
     bool ends_halt;  /* it is the first work after the lane's `halt`, other than a read */
@@ -125,8 +126,9 @@ struct process_state {
     uint64_t window_end_ns;
     uint64_t works;
     uint64_t launches;
-    uint64_t asked; /* calls that may have put something in a stream */
-    bool is_timed;  /* its last launch has a device time */
+    uint64_t asked;      /* calls that may have put something in a stream */
+    bool is_timed;       /* its last launch has a device time */
+    struct map launched; /* bits, by device and name */
     struct last_launch {
         uint64_t end_ns; /* or NEVER after a read */
         uint32_t lane, device, stream;

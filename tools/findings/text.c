@@ -20,7 +20,8 @@ void findings_write(struct out *out, const struct vector *findings, size_t count
         out_text(out, ": ");
         out_printable(out, finding->evidence);
         if (i < advised)
-            out_format(out, "\n   %s", finding->advice);
+            out_format(out, "\n   %s%s", finding->advice,
+                       finding_is_upper_bound(finding) ? " First check with --device-time." : "");
         out_text(out, "\n");
     }
 }
