@@ -52,7 +52,8 @@ static struct name_key draft(struct name *name, enum name_kind kind, unsigned ca
     *name = (struct name){.role_plus_one = category >> 8 & 0xf,
                           .traits = category >> 16 & 0x3f,
                           .length = (uint16_t)length,
-                          .kind = (uint8_t)kind,
+                          .kind = kind & 0xf,
+                          .high_traits = category >> 22 & 0xf,
                           .category = (uint8_t)category};
     memcpy(name->text, text, length);
     if (kind == NAME_STRING && text[length]) {

@@ -42,7 +42,8 @@ struct name {
     uint32_t role_plus_one : 4; /* 0 if it is not known */
     uint32_t traits : 6;
     uint16_t length;
-    uint8_t kind;
+    uint32_t kind : 4;
+    uint32_t high_traits : 4;
     uint8_t category; /* of a function; may include NAME_WITHOUT_STATUS */
     char text[];      /* ends with a NUL, padded to four bytes */
 };

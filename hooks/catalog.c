@@ -68,7 +68,8 @@ unsigned function_traits(const struct function *function)
 {
     bool is_work = timing_is_wanted(function) || function->category == CATEGORY_COLLECTIVE;
     bool has_timer = function->runtime->timer || function->runtime->is_timed_below;
-    unsigned timed = TRAIT_CAN_BE_TIMED | (function->runtime->vendor ? TRAIT_TIMED_BY_EVENTS : 0U);
+    unsigned timed =
+        TRAIT_CAN_BE_TIMED | (function->runtime->times_by_events ? TRAIT_TIMED_BY_EVENTS : 0U);
     return function->traits | (is_work && has_timer ? timed : 0U);
 }
 

@@ -37,6 +37,7 @@ struct runtime {
 
     /* For the runtimes that use hooks/gpu/. */
     uint8_t vendor;
+    bool times_by_events;
     bool starts_on_device_0;
     bool registers_kernels; /* a launch may name its kernel by a function on the host */
 };

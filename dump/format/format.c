@@ -108,7 +108,7 @@ static void pack_name(struct builder *builder, const struct name *name)
             msgpack_pack_uint32(&builder->packer, name->role_plus_one - 1U);
         else
             msgpack_pack_nil(&builder->packer);
-        msgpack_pack_uint32(&builder->packer, name->traits);
+        msgpack_pack_uint32(&builder->packer, name->traits | (unsigned)name->high_traits << 6);
     }
     if (newline)
         object_pack_text(builder, newline + 1, strlen(newline + 1));

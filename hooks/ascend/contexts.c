@@ -20,6 +20,7 @@ const struct runtime ascend_runtime = {.api = "ascend",
                                        .locate = gpu_locate,
                                        .patterns = patterns,
                                        .timer = &gpu_timer,
+                                       .times_by_events = true,
                                        .vendor = VENDOR_HUAWEI};
 
 /* The first use of a device makes its default context. */

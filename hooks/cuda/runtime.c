@@ -17,6 +17,7 @@ const struct runtime cuda_runtime = {.api = "cuda",
                                      .abi_follows_version = true,
                                      .is_timed_below = true,
                                      .timer = &gpu_timer,
+                                     .times_by_events = true,
                                      .vendor = VENDOR_NVIDIA,
                                      .starts_on_device_0 = true,
                                      .registers_kernels = true};

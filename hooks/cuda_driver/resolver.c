@@ -17,6 +17,7 @@ const struct runtime cuda_driver_runtime = {
     .deferred_word = "captured",
     .not_ready = CUDA_NOT_READY,
     .timer = &gpu_timer,
+    .times_by_events = true,
     .vendor = VENDOR_NVIDIA,
 };
 

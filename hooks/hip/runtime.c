@@ -17,6 +17,7 @@ const struct runtime hip_runtime = {.api = "hip",
                                     .deferred_word = "captured",
                                     .not_ready = CUDA_NOT_READY,
                                     .timer = &gpu_timer,
+                                    .times_by_events = true,
                                     .vendor = VENDOR_AMD,
                                     .starts_on_device_0 = true,
                                     .registers_kernels = true};

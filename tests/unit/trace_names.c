@@ -18,8 +18,9 @@ static void a_role_is_guessed_only_where_the_trace_has_none(void **state)
         names_add(NAME_FUNCTION, CATEGORY_MEMORY | NAME_FACTS(ROLE_OTHER, 0), "test bFree");
     uint32_t later =
         names_add(NAME_FUNCTION, CATEGORY_MEMORY | NAME_FACTS(ROLE_COUNT, 0), "test cFree");
-    uint32_t copy = names_add(NAME_FUNCTION,
-                              NAME_WITHOUT_STATUS | NAME_FACTS(ROLE_COPY, TRAIT_ASYNC), "test d");
+    uint32_t copy = names_add(
+        NAME_FUNCTION,
+        NAME_WITHOUT_STATUS | NAME_FACTS(ROLE_COPY, TRAIT_ASYNC | TRAIT_TIMED_BY_EVENTS), "test d");
     struct vector bytes = {0};
     msgpack_unpacked unpacked;
     static struct trace trace;
@@ -30,7 +31,7 @@ static void a_role_is_guessed_only_where_the_trace_has_none(void **state)
     assert_int_equal(trace_function(&trace, other).role, ROLE_OTHER);
     assert_int_equal(trace_function(&trace, later).role, ROLE_OTHER);
     assert_int_equal(trace_function(&trace, copy).role, ROLE_COPY);
-    assert_int_equal(trace_function(&trace, copy).traits, TRAIT_ASYNC);
+    assert_int_equal(trace_function(&trace, copy).traits, TRAIT_ASYNC | TRAIT_TIMED_BY_EVENTS);
     assert_int_equal(trace_function(&trace, copy).flags, FLAG_NO_STATUS);
     msgpack_unpacked_destroy(&unpacked);
     vector_free(&bytes);

@@ -52,8 +52,9 @@ void replay_switch_lane(struct replay *replay, const struct operation *call, boo
     struct replay_lane *lane = set_numbered(&replay->lanes, call->lane + 1UL, 0, sizeof(*lane));
     double start_ns = (double)call->start_ns;
     double front_ns = replay->front.ns;
-    if (lane->now.ns == 0 || (follows_others && start_ns - lane->now.ns >= SILENCE_NS &&
-                              lane->now.ns < front_ns && front_ns <= start_ns))
+    bool was_passed = lane->now.ns < front_ns && (front_ns <= start_ns || !lane->launched);
+    if (lane->now.ns == 0 ||
+        (follows_others && was_passed && start_ns - lane->now.ns >= SILENCE_NS))
         moment_copy(&lane->now, &replay->front, replay->width);
     replay->lane = lane;
     replay->lane_number = call->lane;

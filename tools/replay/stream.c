@@ -6,6 +6,9 @@
 /* A start that takes more round trips than this was kept by something that is not in the trace. */
 #define LONGEST_START 4
 
+/* Of the time between two events, a graph saves this much on an H200. */
+#define START_IN_SPAN_NS 800.0
+
 /*
  * Untimed work that outlasts its last call by some time is taken to have needed at least so many
  * times as long, or that time in each step.
@@ -65,9 +68,13 @@ void stream_run(struct replay *replay, struct replay_stream *stream, struct time
     keep_order(replay, stream, end, work.start_ns);
     if (work.events_ns > 0)
         gains_add_own(end->gains, replay->width, work.events_ns);
-    for (size_t i = 0; i < replay->edit_count; i++)
+    double length_ns = work.length_ns - work.events_ns;
+    double start_cost_ns = work.events_ns > 0 ? LESSER(START_IN_SPAN_NS, length_ns / 2) : 0;
+    for (size_t i = 0; i < replay->edit_count; i++) {
+        struct edit edit = replay->edits[i].edit;
         gains_add(end->gains, replay->edits[i].column,
-                  (work.length_ns - work.events_ns) * replay->edits[i].edit.work_saved);
+                  GREATER(length_ns * edit.work_saved, edit.follows_at_once * start_cost_ns));
+    }
     end->ns = GREATER(work.start_ns + work.length_ns, last_ns);
     replay->work_ns += work.length_ns;
     replay->works++;

@@ -10,6 +10,9 @@
 /* A lane with no more than this part of the busiest one's work gives way to the others. */
 #define MINOR_LANE 8
 
+/* In copies, so that a thread that only copies does not seem to drive the device. */
+#define LAUNCH_WEIGHT 1024
+
 /* The call that has the time from `from_ns` on, unless it has to give way. */
 struct covering_call {
     const struct host_thread *thread;
@@ -102,8 +105,8 @@ static bool see(const struct task *task, const struct batch *batch)
         enum category category = ranks_category_of(function->category, function->traits & traits);
         uint64_t *work = VECTOR_AT(state->lane_work, uint64_t, call->lane);
         uint64_t *most = &most_work[process->number];
-        if (WORK_CATEGORIES >> category & 1 && ++*work > *most)
-            *most = *work;
+        *work += category == CATEGORY_LAUNCH ? LAUNCH_WEIGHT : WORK_CATEGORIES >> category & 1;
+        *most = GREATER(*most, *work);
         if (UNLIKELY(process->rank == NO_ORDINAL) ||
             (*most && !*work && category != CATEGORY_BUILD))
             continue;

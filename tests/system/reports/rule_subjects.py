@@ -31,6 +31,7 @@ RUNTIMES = {
 NAMES = {api: dict(zip(CATEGORIES, names.split())) for api, names in RUNTIMES.items()}
 FUNCTIONS = {NAMES[api][role]: (api, CATEGORIES[role]) for api in NAMES for role in CATEGORIES}
 FUNCTIONS["clCreateProgramWithSource"] = ("opencl", "build")
+FUNCTIONS["cudaMemcpy"] = ("cuda", "memcpy")
 FUNCTIONS["cuLaunchHostFunc"] = ("cuda_driver", "other")
 
 

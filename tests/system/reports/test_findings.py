@@ -138,7 +138,7 @@ def test_an_asynchronous_copy_that_blocks(tap, api, timed, is_pinned):
             program.wait()
 
     assert saved(tap, copies, api=api, timed=timed) == (
-        {} if is_pinned else {"pageable-copy": approx(10 * MS, rel=0.02)}
+        {} if is_pinned else {"pageable-copy": approx(20 * (MS - 8 * MIB / 25), rel=0.1)}
     )
 
 

@@ -12,7 +12,8 @@ import pytest
 from harness import ROOT
 
 ROLES = "other launch copy work wait query allocate free build unload hold let_go record follow"
-BLOCKING_COPY, ASYNC, AWAITS_RANKS, CAN_BE_TIMED = 1, 2, 4, 8
+BLOCKING_COPY, ASYNC, AWAITS_RANKS, CALLS_BACK, DRAINS = 1, 2, 4, 16, 32
+CAN_BE_TIMED, TIMED_BY_EVENTS = 8, 8 | 64
 BLOCKS, PAGEABLE = 1024, 2048
 FIELD_FLAGS, FIELD_HANDLE = 4, 21
 SONAMES = {
@@ -102,16 +103,18 @@ def run(tap, toolchain):
 @pytest.mark.parametrize("ending", [[], ["kill"]], ids=["exit", "kill"])
 def test_functions_have_their_roles_and_traits(run, tap, ending):
     expected = {
-        "cudaLaunchKernel": ("launch", CAN_BE_TIMED),
-        "cudaMemcpy": ("copy", BLOCKING_COPY | CAN_BE_TIMED),
-        "cudaMemcpyAsync": ("copy", ASYNC | CAN_BE_TIMED),
-        "cudaMemset": ("work", CAN_BE_TIMED),
+        "cudaLaunchKernel": ("launch", TIMED_BY_EVENTS),
+        "cudaMemcpy": ("copy", BLOCKING_COPY | TIMED_BY_EVENTS),
+        "cudaMemcpyAsync": ("copy", ASYNC | TIMED_BY_EVENTS),
+        "cudaMemset": ("work", TIMED_BY_EVENTS),
         "cudaMemPrefetchAsync": ("work", 0),
         "cudaStreamSynchronize": ("wait", 0),
         "cudaStreamQuery": ("query", 0),
         "cudaLibraryLoadData": ("build", 0),
         "cudaLibraryUnload": ("unload", 0),
         "cudaEventCreate": ("other", 0),
+        "cudaLaunchHostFunc": ("other", CALLS_BACK),
+        "cudaFree": ("free", DRAINS),
         "cudaNewerThanTheTableFree": (None, None),
     }
     calls = run("cuda", *expected, *ending)
