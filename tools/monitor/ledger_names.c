@@ -11,7 +11,9 @@ static void name_function(struct ledger *ledger, uint64_t id, const char *api, s
         array_grow(&ledger->functions, &ledger->function_count, sizeof(*ledger->functions));
     if (id >= FUNCTION_LIMIT || ledger->functions[id].text)
         return;
-    size_t length = LESSER(strcspn(name, "\n"), NAME_MAX_LENGTH);
+    const char *symbol = strstr(name, "\n_Z");
+    size_t length =
+        strnlen(name, symbol ? LESSER((size_t)(symbol - name), NAME_MAX_LENGTH) : NAME_MAX_LENGTH);
     char *text = must_have(malloc(api_length + length + 2));
     utf8_repair(text, api, api_length);
     utf8_repair(text + api_length + 1, name, length);
