@@ -17,11 +17,15 @@ static uint32_t each_has(const struct period_found *period, enum launch_sum sum)
     return (period->sums[sum] + period->regular / 4) / period->regular;
 }
 
-/* A layer takes no input, gives no result, and is not handed to a thread for its gradients. */
+/*
+ * A layer takes no input, gives no result, and is not handed to a thread for its gradients. Nor
+ * does it launch the same many graphs as the next one.
+ */
 static bool is_whole_pass(const struct period_found *period)
 {
     return each_has(period, SUM_UPLOADS) || each_has(period, SUM_READS) ||
-           each_has(period, SUM_THREAD_CHANGES) >= 2;
+           each_has(period, SUM_THREAD_CHANGES) >= 2 ||
+           (period_is_exact(period) && each_has(period, SUM_GRAPHS) >= FEWEST_PIECES);
 }
 
 /* In the outer one's last regular gap. Logging may add a marker that is no whole period. */
@@ -112,7 +116,8 @@ static bool choose_among(struct loop *loop, const struct vector *periods,
     while (step + 1 < first + count && (choice = choose(step, step + 1, launches)) == CHOOSE_OUTER)
         step++;
     if ((count == 1 && could_be_layers(step, launches)) || could_be_many_steps(step) ||
-        misses_graphs(step, launches) || (!period_is_exact(step) && !is_whole_pass(step)))
+        misses_graphs(first + count - 1, launches) ||
+        (!period_is_exact(step) && !is_whole_pass(step)))
         return false;
     *loop = (struct loop){step->marker, step->launches,
                           .rival_launches = choice == CHOOSE_NEITHER ? step[1].launches : 0};

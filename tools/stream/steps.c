@@ -39,6 +39,7 @@ struct stepper {
     bool owes_wait;    /* it has asked for work since its last wait */
     struct step step;  /* with the effort so far */
     uint64_t pause_ns; /* the first after its start */
+    uint64_t usual_ns; /* how long the step before took */
     uint64_t likely_end_ns;
     struct effort likely_effort;
     uint64_t likely_device_end_ns;
@@ -102,6 +103,7 @@ static void end_step(struct steps *steps, struct stepper *stepper, uint64_t end_
     step->forward_backward_ns = between(time_of(stepper->forward), time_of(stepper->backward));
     step->tail_ns = between(time_of(stepper->backward), done_ns);
     stepper->gap_start_ns = done_ns;
+    stepper->usual_ns = step->duration_ns;
     stepper->was_busy = step->effort.calls > 0;
     stepper->had_launch = stepper->has_launch;
     steps->take(steps->context, step);
@@ -123,8 +125,8 @@ static void begin_step(struct steps *steps, struct stepper *stepper, uint64_t st
     stepper->owes_wait = stepper->has_launch = false;
     stepper->step = (struct step){
         .process = process, .number = number ? number : stepper->ordinal, .start_ns = start_ns};
-    stepper->pause_ns =
-        windows_next_pause_ns(process->trace, start_ns - process->offset_ns) + process->offset_ns;
+    uint64_t pause_ns = windows_next_pause_ns(process->trace, start_ns - process->offset_ns);
+    stepper->pause_ns = pause_ns == UINT64_MAX ? pause_ns : pause_ns + process->offset_ns;
     stepper->likely_end_ns = stepper->likely_device_end_ns = stepper->device_end_ns = 0;
     stepper->likely_effort = (struct effort){0};
     bool knows_end = follows && stepper->gap_start_ns != NOT_KNOWN;
@@ -236,6 +238,14 @@ ALWAYS_INLINE void note_last_wait(struct stepper *stepper, const struct operatio
     }
 }
 
+/* Other calls, and more time than a step takes, lie between the step so far and this call. */
+ALWAYS_INLINE bool is_astray(const struct stepper *stepper, const struct operation *call)
+{
+    return stepper->step.effort.calls > stepper->likely_effort.calls + 1 &&
+           stepper->likely_end_ns &&
+           between(stepper->likely_end_ns, call->start_ns) > stepper->usual_ns;
+}
+
 ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
 {
     struct steps *steps = state;
@@ -257,10 +267,11 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
     bool is_work = category == CATEGORY_COLLECTIVE ||
                    (category >= CATEGORY_LAUNCH && category <= CATEGORY_MEMSET);
     bool is_wait = category == CATEGORY_SYNC;
-    bool belongs = use->count <= use->before || flags_say_running(call->flags) || matches ||
-                   (is_work && !stepper->was_busy) ||
-                   (category == CATEGORY_LAUNCH && use->before) ||
-                   (is_wait && stepper->owes_wait && (use->before || !stepper->was_busy));
+    bool belongs =
+        (use->count <= use->before && (is_work || is_wait || !is_astray(stepper, call))) ||
+        flags_say_running(call->flags) || matches || (is_work && !stepper->was_busy) ||
+        (category == CATEGORY_LAUNCH && use->before) ||
+        (is_wait && stepper->owes_wait && (use->before || !stepper->was_busy));
     stepper->owes_wait = is_work ? belongs : stepper->owes_wait && !is_wait;
     stepper->has_launch |= category == CATEGORY_LAUNCH;
     for (uint32_t i = 0; i < call->span_count; i++)

@@ -12,6 +12,7 @@ MODEL = "embed " + LAYER * 24 + "norm gemm sample "
 FORWARD = "gemm relu gemm relu gemm loss "
 PASS = FORWARD + "dloss' gemm' drelu' gemm' drelu' gemm' "
 TRAIN = PASS + "scale update "
+SCANS = "#1 " * 15 + "loss " + "#2 " * 15 + "update "
 INIT = "fill random fill random fill "
 
 
@@ -63,6 +64,7 @@ LOOPS = {
     "changing batch sizes": ("".join(graphs(n, "attention") + "wait " for n in sizes(100)), 100),
     "one graph for each size": ("".join(f"up #{n} sample down " for n in sizes(200)), 200),
     "changing kernels": ("".join(MODEL.replace("mm", f"mm{n}") + "down " for n in sizes(50)), 50),
+    "evaluation between scans": (every(10, SCANS, ("e " + "#3 " * 15 + "down ") * 4, 100), 100),
     "a graph after eager steps": (TRAIN * 3 + "+gemm " * 14 + "#1 " * 20, 20),
 }
 
@@ -77,6 +79,7 @@ NOT_LOOPS = {
     "two passes": ("up " + MODEL + "down ") * 2,
     "a small loop": shuffled(300, 1000) + " up a b down" * 100,
     "batch sizes with nothing in common": graphs(1) * 70 + graphs(2) * 30,
+    "scans or their evaluation": every(10, SCANS, ("e " + "#3 " * 15) * 4, 100),
     "layers or logging": ("a b c " * 20 + "d down ") * 10,
 }
 
@@ -191,3 +194,18 @@ def test_a_wait_outside_any_call_leaves_only_the_hosts_time(tap):
     assert "steady state at least 79.4 us" in tap.acceltap("report", "trace").stdout
     result = tap.acceltap("diff", "trace", "other")
     assert "per step" not in result.stdout and "record it with --device-time" in result.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--step-mark", "copy"]])
+def test_a_process_that_starts_later_has_its_steps_too(tap, flags):
+    Program().run("up a b wait " * 10).write(tap.folder / "first")
+    Program(pid=9, origin=5000).run("up a b wait " * 20).write(tap.folder / "later")
+    assert steps(tap, "duration_ns calls", *flags).count("4000 4") == 9 + 19
+    assert line(tap, "steps", *flags).startswith("30")
+    assert line(tap, "steps", "--steps", "15-16", *flags).endswith("(step 16), 4 calls a step")
+
+
+def test_a_call_far_into_the_teardown_is_not_the_last_steps(tap):
+    words = "up callback a b wait " * 20 + "build 900 callback"
+    Program().run(words).write(tap.folder / "trace")
+    assert steps(tap, "duration_ns calls", "--step-mark", "a")[-1] == "2400 3"
