@@ -84,7 +84,10 @@ ALWAYS_INLINE void add_entry(struct stalls *stalls, struct backlog *backlog, str
         call->marks & MARK_TIED_TO_MODEL ? process->function_count + call->model / 2 % MODEL_SLOTS
                                          : call->function->id);
     if (process->trace->spans) {
-        bool is_deep = backlog->deep_until_ns > call->start_ns;
+        /* A window does not see how much was queued before it, only until when that runs. */
+        bool is_deep =
+            GREATER(backlog->deep_until_ns, process->offset_ns + process->trace->earlier_work_ns) >
+            call->start_ns;
         call->waiting_ns = time_beyond(&usual->call_ns, call->duration_ns, is_deep);
         call->own_waiting_ns = time_beyond(&usual->own_ns, call->own_ns, is_deep);
     } else {

@@ -171,7 +171,8 @@ void window_apply(struct inputs *inputs, const struct window_flags *flags)
     if (error)
         die("cannot read the calls in %s: %s", path, error_words(error));
     if (is_wanted && !inputs_sum(inputs, calls_of))
-        die("no call in %s starts between %s and %s; the run took %s", path,
+        die("no call in %s %s between %s and %s; the run took %s", path,
+            inputs_sum(inputs->whole, trace_dropped) ? "that kept its row starts" : "starts",
             readable_time(all.start_ns).text,
             all.end_ns == UINT64_MAX ? "its end" : readable_time(all.end_ns).text,
             readable_time(wall_ns).text);

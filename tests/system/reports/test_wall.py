@@ -53,6 +53,18 @@ def test_a_full_queue_is_waiting(tap, has_times):
     assert "its queue is full" in summary
 
 
+def test_a_window_that_begins_on_a_full_queue_is_waiting(tap):
+    made = MadeUp(FUNCTIONS)
+    now = 0
+    for number in range(400):
+        end = now + (4 if number % 2 == 0 or number < 300 else 194) * US
+        made.call("launch", now, end, (number * MS + 10 * US, (number + 1) * MS), **ON_0)
+        now = end + US
+    made.write(tap.folder / "trace", 401 * MS)
+    wall = data_in(write_page(tap, "--from", "1500us", "trace"))["wall"]
+    assert wall["after_ns"]["sync"] == 50 * 190 * US
+
+
 @pytest.mark.parametrize("has_times", [False, True])
 def test_launches_that_are_slow_for_other_reasons_are_not_waiting(tap, has_times):
     """A few hiccups, and then one kernel after another is loaded."""

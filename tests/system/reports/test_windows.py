@@ -153,3 +153,10 @@ def test_a_window_that_the_trace_cannot_give_is_refused(tap, words, options, fla
     for command in (each for each in COMMANDS if each != ["export"]):
         result = tap.acceltap(*command, *flags.split(), "trace")
         assert (result.returncode, result.stdout) == (2, "") and cause in result.stderr
+
+
+def test_a_window_on_dropped_rows_does_not_deny_their_calls(tap, toolchain):
+    bounded = ["--getters", "record", "--max-size", "1M", "-o", "out"]
+    result = tap.acceltap("run", *bounded, "--", build_host(toolchain), "return", 1_000_000)
+    assert result.returncode == 0, result.stderr
+    assert "that kept its row" in tap.acceltap("report", "--from", "1h", "out").stderr
