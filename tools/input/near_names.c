@@ -1,11 +1,14 @@
 /* Ranks names by how few letters have to change, whatever their case. */
 #include "tools/input/near_names.h"
 
+#include "preload/options/glob.h"
+#include "tools/base/messages.h"
 #include "tools/base/render.h"
 #include "tools/base/spelling.h"
 
 #define SUGGESTIONS 3
 #define COMPARED 64
+#define LOST "<>(),.* "
 
 struct nearest {
     const char *wanted;
@@ -40,8 +43,33 @@ static void consider(struct nearest *nearest, const char *name)
     nearest->count = LESSER(nearest->count + 1, SUGGESTIONS);
 }
 
+/* A name that was copied from a table has lost parts, wherever it has punctuation. */
+static bool write_glob(struct out *out, const struct inputs *inputs, const char *wanted)
+{
+    if (!strchr(wanted, '<') && !strstr(wanted, "..."))
+        return false;
+    OUT_STRING(glob, MESSAGE_SIZE);
+    for (const char *word = wanted; *(word += strspn(word, LOST));) {
+        size_t length = strcspn(word, LOST);
+        out_text(&glob, "*");
+        out_bytes(&glob, word, length);
+        word += length;
+    }
+    out_text(&glob, "*");
+    const char *pattern = out_string(&glob);
+    for (size_t i = 0; i < inputs->count && pattern[1]; i++)
+        VECTOR_EACH (uint32_t, offset, inputs->traces[i].strings)
+            if (glob_matches(pattern, trace_text(&inputs->traces[i], *offset))) {
+                out_format(out, "; tables shorten names: did you mean '%s'?", pattern);
+                return true;
+            }
+    return false;
+}
+
 void near_names_write(struct out *out, const struct inputs *inputs, const char *wanted)
 {
+    if (write_glob(out, inputs, wanted))
+        return;
     struct nearest nearest = {.wanted = wanted, .length = strnlen(wanted, COMPARED)};
     for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
          trace++) {

@@ -72,3 +72,11 @@ def test_a_range_is_never_taken_for_a_function(tap):
     text = tap.acceltap("diff", "before", "after").stdout
     assert re.search(r"^range +net::layer\(3\) ", text, re.M)
     assert re.search(r"^kernel +k ", text, re.M)
+
+
+def test_a_short_name_given_as_a_mark_leads_to_one_that_matches(tap, kernels):
+    shown = first_column(tap.acceltap("report", "--by", "kernel", "run").stdout)
+    short = next(name for name in shown if "LerpFunctor" in name)
+    said = tap.acceltap("report", "--step-mark", short, "run").stderr
+    glob = re.search(r"did you mean '(.*)'", said)[1]
+    assert "steps    1," in tap.acceltap("report", "--step-mark", glob, "run").stdout
