@@ -39,6 +39,9 @@ function partsBar(title, inCalls, ns, wholeNs, ownNs = 0) {
 
 /** @param {Run} run */
 function wallView({wall, recorded_ns: wallNs, tables}) {
+  if (wall && wall.first_launch_ns === 0) {
+    return [partsBar('In all', wall.after_ns, wallNs, wallNs, wall.own_ns)];
+  }
   if (wall && wall.first_launch_ns !== undefined) {
     return [
       partsBar('Before the first launch', wall.before_ns, wall.first_launch_ns, wallNs),
@@ -155,14 +158,16 @@ function timeView(run) {
   lanes.push(...series.gauges.map((gauge) => gaugeLane(run, gauge)));
   if (!lanes.length) return [];
 
-  const count = Math.min(Math.ceil(run.wall_ns / series.bin_ns) || 1, series.paused_ns.length);
-  const unit = run.wall_ns >= 36e12 ? 36e11 : run.wall_ns >= 6e11 ? 6e10 : 1;
+  const fromNs = run.from_ns || 0;
+  const lengthNs = run.wall_ns - fromNs;
+  const count = Math.min(Math.ceil(lengthNs / series.bin_ns) || 1, series.paused_ns.length);
+  const unit = lengthNs >= 36e12 ? 36e11 : lengthNs >= 6e11 ? 6e10 : 1;
   /** @type {Axis} */
   const axis = {
     count,
-    ticks: roundNumbers(0, run.wall_ns / unit).map((n) =>
-      [(n * unit) / (count * series.bin_ns), roundTime(n * unit)]),
-    name: (at) => `at ${readable.ns(at * series.bin_ns)}`,
+    ticks: roundNumbers(0, lengthNs / unit).map((n) => [(n * unit) / (count * series.bin_ns),
+      `${fromNs && n ? '+' : ''}${roundTime(n * unit || fromNs)}`]),
+    name: (at) => `at ${readable.ns(fromNs + at * series.bin_ns)}`,
   };
   return [
     lanesView('Activity over time', axis, lanes),

@@ -160,8 +160,9 @@ static void write_pauses(struct json *json, struct axis axis)
     uint64_t paused_ns[BIN_COUNT] = {0};
     uint64_t recorded_ns[BIN_COUNT] = {0};
     uint64_t wall_ns = axis.clock.recorded->wall_ns;
-    bins_spread(paused_ns, &axis, 0, wall_ns, wall_ns);
-    bins_cover(recorded_ns, &axis, 0, wall_ns);
+    uint64_t from_ns = axis_start_ns(&axis, 0);
+    bins_spread(paused_ns, &axis, from_ns, wall_ns, wall_ns - from_ns);
+    bins_cover(recorded_ns, &axis, from_ns, wall_ns);
     for (size_t bin = 0; bin < BIN_COUNT; bin++)
         paused_ns[bin] -= recorded_ns[bin];
     json_numbers(json, "paused_ns", paused_ns, BIN_COUNT);

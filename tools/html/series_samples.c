@@ -37,6 +37,9 @@ static void add_sample(void *context, const struct sample *sample)
     struct sampling *sampling = context;
     if (!(sample->value >= 0 && sample->value < LARGEST_READING))
         return;
+    const struct trace *trace = sampling->trace;
+    if (trace->is_narrowed && (sample->time_ns < trace->from_ns || sample->time_ns >= trace->to_ns))
+        return;
     struct readings *gauge = sampling->gauges;
     struct readings *end = gauge + sampling->count;
     while (gauge < end &&

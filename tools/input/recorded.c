@@ -30,7 +30,8 @@ uint64_t inputs_from_ns(const struct inputs *inputs)
 
 void recorded_open(struct recorded *recorded, const struct inputs *inputs)
 {
-    *recorded = (struct recorded){.wall_ns = inputs_wall_ns(inputs)};
+    *recorded =
+        (struct recorded){.from_ns = inputs_from_ns(inputs), .wall_ns = inputs_wall_ns(inputs)};
     recorded->total_ns = recorded->wall_ns;
     for (size_t i = 0; i < inputs->count; i++)
         recorded->has_pauses |= inputs->traces[i].was_paused || inputs->traces[i].is_narrowed;

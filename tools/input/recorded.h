@@ -18,6 +18,7 @@ static inline uint64_t inputs_length_ns(const struct inputs *inputs)
 struct recorded {
     bool has_pauses;
     struct vector windows; /* struct period, with `on_ns` for the length of all before it */
+    uint64_t from_ns;      /* where a window begins */
     uint64_t wall_ns;
     uint64_t total_ns; /* of that, when some process was recorded. Shares and rates are of this. */
 };

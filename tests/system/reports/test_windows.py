@@ -7,6 +7,7 @@ import json
 import pytest
 
 from made_up_loops import Program
+from pages import data_in, write_page
 from test_annotation_reports import table
 from test_getters import build_host
 
@@ -160,3 +161,11 @@ def test_a_window_on_dropped_rows_does_not_deny_their_calls(tap, toolchain):
     result = tap.acceltap("run", *bounded, "--", build_host(toolchain), "return", 1_000_000)
     assert result.returncode == 0, result.stderr
     assert "that kept its row" in tap.acceltap("report", "--from", "1h", "out").stderr
+
+
+def test_the_pages_charts_span_just_the_window(tap):
+    write(tap, kernel_ns=500)
+    series = data_in(write_page(tap, "--steps", "11-20", "trace"))["series"]
+    assert series["bin_ns"] == 200 and not any(series["paused_ns"])
+    assert series["call_ns"]["memcpy"] == ([200, 200] + [0] * 48) * 10
+    assert sum(series["all_devices_ns"]) == 10_000
