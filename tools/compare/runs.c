@@ -100,8 +100,7 @@ static void add_steps(struct runs *runs, const struct step_result *steps)
         2 * GREATER(own.count, runs->steps.count) > 3 * LESSER(own.count, runs->steps.count))
         runs->step_doubt = "the runs' steps are unlike; --step-mark NAME says what begins one";
     if (phases->is_host_only)
-        runs->step_doubt =
-            "a run waits for its device outside any call; record it with --device-time";
+        runs->step_doubt = "a run's host may be ahead of its device; record it with --device-time";
     add(runs, item_for(runs, KIND_STEP, "per step"), METRIC_HOST, phases_step_ns(phases));
 }
 

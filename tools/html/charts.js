@@ -139,19 +139,21 @@ function timeView(run) {
     const mean = run.processes > 1 ? `, mean of ${readable.count(run.processes)} processes` : '';
     lanes.push(shareLane(run, `Host in calls${mean}`, layers, run.processes));
   }
-  const hasMany = series.device_count > series.devices.length;
+  const isLate = run.from_ns !== undefined &&
+    sum(series.all_devices_ns) < 0.9 * (run.steady_busy_ns || 0);
+  const hasMany = !isLate && series.device_count > series.devices.length;
   if (hasMany) {
     lanes.push(shareLane(run, `Mean of ${readable.count(series.device_count)} devices`,
       [['device', 'busy', series.all_devices_ns]], series.device_count));
   }
   const devices = series.devices.sort((one, other) =>
     one.host.localeCompare(other.host, 'en', {numeric: true}) || one.device - other.device);
-  for (const device of devices) {
+  for (const device of isLate ? [] : devices) {
     const title = `Device ${deviceName(run, device)}${device.name && ` · ${device.name}`}`;
     const lane = shareLane(run, title, [['device', 'busy', device.busy_ns]], 1);
     lanes.push({...lane, size: series.device_count > 2 ? 'low' : ''});
   }
-  if (Object.keys(series.bytes).length) lanes.push(copyLane(series));
+  if (!isLate && Object.keys(series.bytes).length) lanes.push(copyLane(series));
   // Whatever a device did in a pause was not seen, which is not the same as nothing.
   const pauses = series.paused_ns.map((ns) => Number(ns >= series.bin_ns));
   lanes.forEach((lane) => lane.shapes.unshift(bars('paused', pauses)));
@@ -173,6 +175,7 @@ function timeView(run) {
     lanesView('Activity over time', axis, lanes),
     note(`Each bar is the mean over ${readable.ns(series.bin_ns)}. `,
       'Point at the chart, or use the arrow keys, for its values. ',
+      isLate && 'Devices and copies have no lane, since much of their work ran after the window. ',
       hasMany && `Only the ${series.devices.length} busiest devices have their own lane. `,
       series.has_more_gauges && `Only the first ${series.gauges.length} sampled series are shown.`),
   ];

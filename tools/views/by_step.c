@@ -12,6 +12,7 @@ struct process_steps {
     struct vector kept; /* struct step */
     struct phase_clock clock;
     struct period last_wait;
+    uint64_t end_ns; /* of its last step on the host, whatever the window */
 };
 
 struct step_state {
@@ -37,6 +38,7 @@ static void take_step(void *context, const struct step *step)
     const struct analysis *analysis = state->task->analysis;
     const struct traced_process *process = step->process;
     struct process_steps *own = VECTOR_AT(state->processes, struct process_steps, process->number);
+    own->end_ns = step->host_end_ns;
     if (analysis->window && !is_in_window(analysis, step))
         return;
     if (step->duration_ns != NOT_KNOWN)
@@ -79,7 +81,12 @@ static bool see(const struct task *task, const struct batch *batch)
 static void merge_phases(struct step_result *result, const struct task *task,
                          struct process_steps *own)
 {
-    struct phases phases = phase_clock_stop(&own->clock, &task->analysis->recorded, own->last_wait);
+    struct period wait = own->last_wait;
+    struct phases phases = phase_clock_stop(&own->clock, &task->analysis->recorded,
+                                            task->analysis->window ? (struct period){0} : wait);
+    /* Nothing tells how much of the wait after the loop is for a window's steps. */
+    if (task->analysis->window && !own->clock.last.effort.spans && wait.start_ns >= own->end_ns)
+        phases.is_host_only = wait.start_ns == NOT_KNOWN || wait.on_ns > phases.steady_ns / 10;
     result->processes += phases.trace != NULL;
     if (!phases.trace || (result->phases.trace && phases.calls <= result->phases.calls))
         return;
@@ -91,7 +98,7 @@ static void merge(const struct task *task, void *whole)
 {
     struct step_state *state = task->state;
     struct step_result *result = whole;
-    for (uint32_t i = 0; i < task->part->traces.count && !task->analysis->window; i++)
+    for (uint32_t i = 0; i < task->part->traces.count; i++)
         VECTOR_AT(state->processes, struct process_steps, i)->last_wait =
             steps_last_wait(&state->steps, i);
     steps_close(&state->steps);

@@ -6,6 +6,7 @@ import pytest
 
 from chromium import Chromium
 from made_up import MadeUp
+from made_up_loops import Program
 from pages import FUNCTIONS, HOSTILE, MS, write_job, write_kernels, write_page
 
 pytestmark = [pytest.mark.full, pytest.mark.native]
@@ -144,3 +145,10 @@ def test_times_at_the_extremes(browser, tap, length, wall_ns):
     browser.open(write_page(tap, "--step-mark", "k", "out"))
     assert browser.texts(KERNELS) == ["k"]
     assert browser.texts("#time .readings span")[-1].startswith("direction not known")
+
+
+@pytest.mark.parametrize("kernel_ns, has_lane", [(500, True), (50_000, False)])
+def test_work_after_the_window_is_not_drawn_as_idleness(browser, tap, kernel_ns, has_lane):
+    Program(kernel_ns=kernel_ns).run("up a b " * 30 + "wait").write(tap.folder / "out")
+    browser.open(write_page(tap, "--steps", "11-20", "out"))
+    assert any(title.startswith("Device") for title in browser.texts("#time h3")) == has_lane

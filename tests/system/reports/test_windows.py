@@ -169,3 +169,15 @@ def test_the_pages_charts_span_just_the_window(tap):
     assert series["bin_ns"] == 200 and not any(series["paused_ns"])
     assert series["call_ns"]["memcpy"] == ([200, 200] + [0] * 48) * 10
     assert sum(series["all_devices_ns"]) == 10_000
+
+
+@pytest.mark.parametrize(
+    "step, done, has_row",
+    [("wait", 0, True), ("", 0, True), ("", 2_000_000, False), ("callback", 0, False)],
+)
+def test_diff_takes_no_hosts_time_for_a_windows_steps(tap, step, done, has_row):
+    program = Program().run(f"up a b {step} " * 30)
+    program.done = done
+    program.run("wait").write(tap.folder / "trace")
+    result = tap.acceltap("diff", "trace", "trace", "--steps", "11-20")
+    assert ("per step" in result.stdout) == has_row != ("--device-time" in result.stderr)
