@@ -159,7 +159,8 @@ ALWAYS_INLINE void note_launch(struct lanes *lanes, struct lane_thread *thread,
                        (uint64_t)call->device << 32 | call->stream};
     struct fed_stream *stream =
         &lanes->streams[slot_of(slot_of(key.key, 64) ^ key.value, LANES_STREAM_BITS)];
-    if (stream->thread != thread && stream->thread && !memcmp(&stream->key, &key, sizeof(key)))
+    if (stream->thread != thread && stream->thread && stream->key.key == key.key &&
+        stream->key.value == key.value)
         take_over(lanes, thread, stream->thread);
     *stream = (struct fed_stream){key, thread};
 }

@@ -175,7 +175,9 @@ static void note_points(struct stepper *stepper, unsigned matches, bool is_on_de
         *backward = end_ns;
 }
 
-ALWAYS_INLINE void extend(struct stepper *stepper, bool belongs, uint64_t start_ns, uint64_t end_ns)
+/* `effort` is the step's. To read it back right after it was stored would stall the processor. */
+ALWAYS_INLINE void extend(struct stepper *stepper, bool belongs, uint64_t start_ns, uint64_t end_ns,
+                          struct effort effort)
 {
     if (start_ns > stepper->pause_ns)
         return;
@@ -183,7 +185,7 @@ ALWAYS_INLINE void extend(struct stepper *stepper, bool belongs, uint64_t start_
         stepper->likely_end_ns = GREATER(stepper->likely_end_ns, end_ns);
     if (start_ns > stepper->likely_end_ns)
         return;
-    stepper->likely_effort = stepper->step.effort;
+    stepper->likely_effort = effort;
     stepper->likely_device_end_ns = stepper->device_end_ns;
 }
 
@@ -260,7 +262,9 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
         note_last_wait(stepper, call, beat);
     if (!stepper->is_open)
         return true;
-    effort_add(&stepper->step.effort, operation_effort(call));
+    struct effort effort = stepper->step.effort;
+    effort_add(&effort, operation_effort(call));
+    stepper->step.effort = effort;
     count_use(stepper, use);
 
     enum category category = call->function->category;
@@ -277,7 +281,7 @@ ALWAYS_INLINE bool see_call(void *state, const struct operation *call)
     for (uint32_t i = 0; i < call->span_count; i++)
         stepper->device_end_ns =
             GREATER(stepper->device_end_ns, call->spans[i].start_ns + call->spans[i].duration_ns);
-    extend(stepper, belongs, call->start_ns, operation_end_ns(call));
+    extend(stepper, belongs, call->start_ns, operation_end_ns(call), effort);
     return true;
 }
 
@@ -303,7 +307,7 @@ static void note_annotation(struct steps *steps, const struct annotation *annota
     count_use(stepper, use);
     note_points(stepper, use->matches, false, annotation->start_ns, annotation->end_ns);
     extend(stepper, use->matches & ~MATCHES_KNOWN || use->before || stepper->ordinal == 1,
-           annotation->start_ns, annotation->end_ns);
+           annotation->start_ns, annotation->end_ns, stepper->step.effort);
 }
 
 ALWAYS_INLINE bool see_event(void *steps, const struct scope_event *event)
