@@ -143,8 +143,10 @@ static void take_over(struct lanes *lanes, struct lane_thread *thread, struct la
         (thread->leader == last->leader ? thread->device != last->device
                                         : thread->leader->scopes || !leader->scopes))
         return;
-    if (leader->leader)
+    if (leader->leader) {
         set_leader(leader, NULL);
+        revise(lanes, leader, SIZE_MAX, 0);
+    }
     set_leader(thread, leader);
     lanes->has_had_helper = true;
     revise(lanes, thread, LEAD_IN_CALLS, leader->busy_until_ns);

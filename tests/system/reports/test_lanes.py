@@ -161,6 +161,16 @@ def test_workers_under_a_sleeping_thread_keep_their_own_work(tap):
     assert found == {"request 8": "80", "request 9": "80"}
 
 
+def test_a_pool_whose_threads_interrupt_each_other_keeps_its_requests_apart(tap):
+    """So it goes in Python, where a thread loses its turn in the middle of a request."""
+    made = MadeUp(FUNCTIONS)
+    for start, tid in ((0, MAIN), (1000, HELPER), (2000, OTHER)):
+        scope(made, f"request {tid}", start, start + 2500, tid)
+        launch(made, tid, start + 10, 10)
+    found, _ = rows(tap, made, "calls")
+    assert found["request 7"] == "10"
+
+
 @pytest.mark.parametrize("has_launched", [False, True])
 def test_work_that_cannot_be_credited_is_told_and_passes_no_budget(tap, has_launched):
     made = MadeUp(FUNCTIONS)
