@@ -132,11 +132,27 @@ ALWAYS_INLINE void note_activity(struct lanes *lanes, struct lane_thread *thread
         thread->leader->helper = thread;
 }
 
-/* `last` has launched on the same stream before. A helper leads only if it has a scope to share. */
-static void take_over(struct lanes *lanes, struct lane_thread *thread, struct lane_thread *last)
+/*
+ * A helper leads only if it has a scope to share. A thread without one, such as a loader's, may
+ * have slipped in after the one that waits in a scope.
+ */
+static struct lane_thread *leader_on(const struct fed_stream *stream,
+                                     const struct lane_thread *thread)
 {
-    thread->stands_alone |= last->leader == thread;
+    struct lane_thread *last = stream->thread;
+    struct lane_thread *earlier = stream->earlier;
     struct lane_thread *leader = last->leader && !last->scopes ? last->leader : last;
+    bool has_slipped_in = !leader->scopes && earlier && earlier != thread && earlier->scopes &&
+                          earlier->leader != thread;
+    return has_slipped_in ? earlier : leader;
+}
+
+static void take_over(struct lanes *lanes, struct lane_thread *thread,
+                      const struct fed_stream *stream)
+{
+    const struct lane_thread *last = stream->thread;
+    thread->stands_alone |= last->leader == thread;
+    struct lane_thread *leader = leader_on(stream, thread);
     if (thread->stands_alone || thread->leader == leader)
         return;
     if (thread->leader &&
@@ -161,10 +177,12 @@ ALWAYS_INLINE void note_launch(struct lanes *lanes, struct lane_thread *thread,
                        (uint64_t)call->device << 32 | call->stream};
     struct fed_stream *stream =
         &lanes->streams[slot_of(slot_of(key.key, 64) ^ key.value, LANES_STREAM_BITS)];
-    if (stream->thread != thread && stream->thread && stream->key.key == key.key &&
-        stream->key.value == key.value)
-        take_over(lanes, thread, stream->thread);
-    *stream = (struct fed_stream){key, thread};
+    if (UNLIKELY(!stream->thread || stream->key.key != key.key || stream->key.value != key.value)) {
+        *stream = (struct fed_stream){key, thread, NULL};
+    } else if (stream->thread != thread) {
+        take_over(lanes, thread, stream);
+        *stream = (struct fed_stream){key, thread, stream->thread};
+    }
 }
 
 ALWAYS_INLINE void note_call(struct lanes *lanes, struct lane_thread *thread,

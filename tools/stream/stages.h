@@ -51,7 +51,8 @@ struct lanes {
     size_t seen; /* of its operations */
     struct fed_stream {
         struct pair key;
-        struct lane_thread *thread;    /* that launched on it last */
+        struct lane_thread *thread;    /* that launched on it last, */
+        struct lane_thread *earlier;   /* and the one before that, or null */
     } streams[1 << LANES_STREAM_BITS]; /* a later stream may take an earlier one's place */
 };
 

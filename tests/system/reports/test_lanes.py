@@ -109,6 +109,17 @@ def test_a_thread_that_only_copies_neither_helps_nor_disturbs(tap):
     assert rows(tap, made, "calls bytes elsewhere") == ({"backward": "50 0 5"}, "")
 
 
+def test_a_loader_that_launches_just_before_the_helper_does_not_take_it_away(tap):
+    made = MadeUp(FUNCTIONS)
+    launch(made, OTHER, 0, 3)
+    train(made, 5, start=1000)
+    launch(made, OTHER, 1320, 3)
+    for at in (1425, 1465, 1505):
+        launch(made, OTHER, at, 1)
+    found, warning = rows(tap, made)
+    assert (found, warning) == ({"backward": "50 6"}, "")
+
+
 def overlapping(made):
     launch(made, MAIN, 1000, 20)
     launch(made, HELPER, 1002, 20)
