@@ -28,6 +28,7 @@ struct turn_so_far {
 
 /* Its calls, here, are the outer ones that ask for work or wait. */
 struct lane_thread {
+    const struct host_thread *host; /* once it has launched */
     uint32_t number;
     uint32_t device; /* of its first launch */
     bool has_launched;
@@ -147,10 +148,29 @@ static struct lane_thread *leader_on(const struct fed_stream *stream,
     return has_slipped_in ? earlier : leader;
 }
 
+/*
+ * Where a recording or a window begins in a helper's turn, the helper is the first to launch.
+ * That shows when it launches again, inside a scope of the older thread.
+ */
+static bool is_mistaken_for_leader(const struct lane_thread *thread, const struct lane_thread *last)
+{
+    if (last->leader != thread || !last->scopes || thread->scopes || thread->stands_alone)
+        return false;
+    const struct trace *trace = thread->host->process->trace;
+    return (trace->is_narrowed || trace->was_paused) && last->host->tid < thread->host->tid;
+}
+
 static void take_over(struct lanes *lanes, struct lane_thread *thread,
                       const struct fed_stream *stream)
 {
-    const struct lane_thread *last = stream->thread;
+    struct lane_thread *last = stream->thread;
+    if (is_mistaken_for_leader(thread, last)) {
+        set_leader(last, NULL);
+        set_leader(thread, last);
+        revise(lanes, last, SIZE_MAX, 0);
+        revise(lanes, thread, SIZE_MAX, 0);
+        return;
+    }
     thread->stands_alone |= last->leader == thread;
     struct lane_thread *leader = leader_on(stream, thread);
     if (thread->stands_alone || thread->leader == leader)
@@ -173,6 +193,7 @@ ALWAYS_INLINE void note_launch(struct lanes *lanes, struct lane_thread *thread,
 {
     thread->device = thread->has_launched ? thread->device : call->device;
     thread->has_launched = true;
+    thread->host = call->thread;
     struct pair key = {(uint64_t)call->thread->process->number << 32 | call->function->family,
                        (uint64_t)call->device << 32 | call->stream};
     struct fed_stream *stream =

@@ -65,6 +65,15 @@ def test_a_range_gets_the_work_that_a_helper_does_in_turn(tap, steps):
     assert check(tap, f"launch.calls@backward={10 * steps - 1}")[0] == 1
 
 
+def test_a_window_may_begin_in_the_helpers_turn(tap):
+    made = MadeUp(FUNCTIONS)
+    train(made, 5)
+    made.write(tap.folder / "trace", 10**9)
+    words = ["--by", "range", "--format", "csv", "--from", "490us", "."]
+    (row,) = csv.DictReader(io.StringIO(tap.acceltap("report", *words).stdout))
+    assert (row["calls"], row["elsewhere"]) == ("45", "")
+
+
 def test_a_name_that_both_threads_are_in_counts_a_call_once(tap):
     made = MadeUp(FUNCTIONS)
     train(made, 1)
