@@ -1,5 +1,6 @@
 """The bounds by which tests/gpu/run judges findings, and its verdict on a driver that fails."""
 
+import subprocess
 import sys
 
 import pytest
@@ -45,3 +46,20 @@ def test_a_driver_that_fails_is_a_failure(tap, toolchain):
     result = tap.bare(sys.executable, ROOT / "tests/gpu/run", "small_model", env=env)
     assert result.returncode == 1
     assert result.stderr == "There is no usable NVIDIA GPU: the driver gave error 100\n"
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(
+    "body, fault",
+    [("abort()", "ended its process with signal 6"), ("pause()", "gave no answer in 2 s")],
+)
+def test_a_driver_that_crashes_or_hangs_is_named(tap, toolchain, body, fault):
+    source = tap.folder / "driver.c"
+    source.write_text(f"#include <stdlib.h>\n#include <unistd.h>\nvoid cuInit(void) {{ {body}; }}")
+    driver = tap.folder / "libcuda.so.1"
+    subprocess.run([*toolchain.cc, "-shared", "-fPIC", "-o", driver, source], check=True)
+    script = "import device, runpy; device.TIMEOUT = 2; runpy.run_path(%r, run_name='__main__')"
+    env = {"LD_LIBRARY_PATH": tap.folder, "PYTHONPATH": ROOT / "tests/gpu"}
+    result = tap.bare(sys.executable, "-B", "-c", script % str(ROOT / "tests/gpu/run"), env=env)
+    assert result.returncode == 1
+    assert result.stderr == f"There is no usable NVIDIA GPU: the driver {fault}\n"
