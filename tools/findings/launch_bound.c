@@ -38,6 +38,8 @@ static void describe(struct out *out, const struct amounts *sum, const struct si
                readable_time(sum->involved_ns / sum->count).text, readable_count(sum->count).text);
     if (largest->values[0])
         out_text(out, ", and hardly has to wait for them");
+    else if (sum->other >= sum->involved_ns) /* events make short kernels seem that long */
+        out_text(out, ", and the device is idle between them");
     else
         out_format(out, ", and the device %s", readable_time(sum->other / sum->count).text);
 }

@@ -133,6 +133,12 @@ ALWAYS_INLINE void note_activity(struct lanes *lanes, struct lane_thread *thread
         thread->leader->helper = thread;
 }
 
+/* A loader that sleeps in a range looks like a caller that waits in one, but for this. */
+static bool is_main(const struct lane_thread *thread)
+{
+    return thread->host->tid == thread->host->process->trace->process.pid;
+}
+
 /*
  * A helper leads only if it has a scope to share. A thread without one, such as a loader's, may
  * have slipped in after the one that waits in a scope.
@@ -143,8 +149,8 @@ static struct lane_thread *leader_on(const struct fed_stream *stream,
     struct lane_thread *last = stream->thread;
     struct lane_thread *earlier = stream->earlier;
     struct lane_thread *leader = last->leader && !last->scopes ? last->leader : last;
-    bool has_slipped_in = !leader->scopes && earlier && earlier != thread && earlier->scopes &&
-                          earlier->leader != thread;
+    bool has_slipped_in = !leader->scopes && !is_main(last) && earlier && earlier != thread &&
+                          earlier->scopes && earlier->leader != thread;
     return has_slipped_in ? earlier : leader;
 }
 
@@ -171,7 +177,7 @@ static void take_over(struct lanes *lanes, struct lane_thread *thread,
         revise(lanes, thread, SIZE_MAX, 0);
         return;
     }
-    thread->stands_alone |= last->leader == thread;
+    thread->stands_alone |= is_main(thread) || last->leader == thread;
     struct lane_thread *leader = leader_on(stream, thread);
     if (thread->stands_alone || thread->leader == leader)
         return;

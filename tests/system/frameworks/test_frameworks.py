@@ -49,6 +49,8 @@ def assert_all_is_recorded(tap, log):
 
 @pytest.mark.parametrize("name", LOOPS)
 def test_the_device_does_the_same_work_and_all_is_recorded(tap, name):
+    if "compiled" in name:
+        run_loop(tap, name, 1)  # only a first run tunes its kernels
     _, bare = run_loop(tap, name, 20)
     truth, tapped = run_loop(tap, name, 20, ["--device-time"])
     assert sum(row["kind"] == "kernel" for row in bare) > 100

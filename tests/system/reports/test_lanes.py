@@ -118,6 +118,16 @@ def test_a_thread_that_only_copies_neither_helps_nor_disturbs(tap):
     assert rows(tap, made, "calls bytes elsewhere") == ({"backward": "50 0 5"}, "")
 
 
+def test_a_loader_that_sleeps_in_a_range_does_not_get_the_main_threads_training(tap):
+    made = MadeUp(FUNCTIONS, pid=MAIN)
+    for at in range(0, 20_000, 1000):
+        scope(made, "load", at, at + 990, OTHER)
+        launch(made, OTHER, at + 920, 3)
+        launch(made, MAIN, at + 1020, 4)
+        launch(made, HELPER, at + 1400, 10)
+    assert rows(tap, made)[0] == {"load": f"{3 * 20} {14 * 19}"}
+
+
 def test_a_loader_that_launches_just_before_the_helper_does_not_take_it_away(tap):
     made = MadeUp(FUNCTIONS)
     launch(made, OTHER, 0, 3)
