@@ -4,10 +4,75 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "buffer/lock.h"
 #include "buffer/pages_asan.h"
+
+#define SPARE_UNIT (4 * KIB)
+#define SPARE_LIMIT (8 * MIB) /* of all together */
+
+/* Lists of freed mappings under a MiB, by their number of units. Nobody waits for the lock. */
+static struct {
+    bool is_on;
+    struct lock lock;
+    size_t units;
+    void *lists[MIB / SPARE_UNIT + 1];
+} spares;
+
+void pages_reuse_small(void)
+{
+    /* Under `ulimit -v`, spares could take the room that the work needs. */
+    struct rlimit space;
+    spares.is_on =
+        !PAGES_ARE_CHECKED && getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur == RLIM_INFINITY;
+}
+
+/* 0 unless it has taken the lock. */
+static size_t lock_spares(size_t size)
+{
+    bool is_locked = spares.is_on && size && size < MIB && lock_try(&spares.lock, 0);
+    return is_locked ? (size + SPARE_UNIT - 1) / SPARE_UNIT : 0;
+}
+
+static void *take_spare(size_t size)
+{
+    size_t units = lock_spares(size);
+    if (!units)
+        return NULL;
+    void *pages = spares.lists[units];
+    if (pages) {
+        spares.lists[units] = *(void **)pages;
+        spares.units -= units;
+    }
+    lock_give(&spares.lock);
+    return pages ? memset(pages, 0, size) : NULL;
+}
+
+/* Sizes that are no longer asked for would otherwise keep the room. */
+static void drop_spares(void)
+{
+    for (size_t units = 1; units < COUNT_OF(spares.lists); units++)
+        for (void *pages; (pages = spares.lists[units]); munmap(pages, units * SPARE_UNIT))
+            spares.lists[units] = *(void **)pages;
+    spares.units = 0;
+}
+
+static bool keep_spare(void *pages, size_t size)
+{
+    size_t units = lock_spares(size);
+    if (!units)
+        return false;
+    if (spares.units + units > SPARE_LIMIT / SPARE_UNIT)
+        drop_spares();
+    *(void **)pages = spares.lists[units];
+    spares.lists[units] = pages;
+    spares.units += units;
+    lock_give(&spares.lock);
+    return true;
+}
 
 void *pages_map(size_t size)
 {
@@ -15,6 +80,9 @@ void *pages_map(size_t size)
     if (size && size < PAGES_UNIT && !is_forked)
         return heap_block_new(size);
 #endif
+    void *spare = take_spare(size);
+    if (spare)
+        return spare;
     int access = PROT_READ | PROT_WRITE;
     void *pages = mmap(NULL, size, size < MIB ? access : PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS | (size < MIB ? 0 : MAP_NORESERVE), -1, 0);
@@ -39,7 +107,7 @@ void pages_unmap(void *pages, size_t size)
         return;
     }
 #endif
-    if (pages)
+    if (pages && !keep_spare(pages, size))
         munmap(pages, size);
 }
 

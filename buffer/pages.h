@@ -21,7 +21,12 @@ static inline size_t pages_round(size_t size)
 
 /* Zeroed memory that costs nothing until it is touched, or null. */
 void *pages_map(size_t size);
+
+/* Only for what pages_map() gave. */
 void pages_unmap(void *pages, size_t size);
+
+/* For the command, whose threads would otherwise queue in the kernel for each small vector. */
+void pages_reuse_small(void);
 
 /*
  * A growing array of bytes. Zeroed is empty. Growth may move it. To shrink it, lower `size`: the

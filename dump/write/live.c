@@ -212,7 +212,8 @@ int live_view_switches(struct live_view *view, const struct folder *live, uint64
 
 void live_view_close(struct live_view *view)
 {
-    pages_unmap(view->memory, view->size);
+    if (view->memory)
+        munmap(view->memory, view->size);
     *view = (struct live_view){0};
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "buffer/pages.h"
 #include "tools/cli/help.h"
 
 static const struct command *const commands[] = {&command_run,     &command_report, &command_export,
@@ -44,6 +45,7 @@ static _Noreturn void refuse_command(const char *word)
 
 int main(int count, char **arguments)
 {
+    pages_reuse_small();
     if (count < 2)
         return print_help(stderr, EXIT_USAGE);
     const char *name = arguments[1];

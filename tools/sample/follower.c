@@ -167,7 +167,8 @@ void follower_write(struct follower *follower, const struct gauge *gauges, uint6
 void follower_close(struct follower *follower, struct gauge **gauges)
 {
     sheet_close(&follower->sheet);
-    pages_unmap(follower->lock, 1);
+    if (follower->lock)
+        munmap(follower->lock, 1);
     live_view_close(&follower->control);
     VECTOR_EACH (struct tap, tap, follower->taps)
         gauge_release(gauges, tap->gauge);
