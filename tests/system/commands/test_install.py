@@ -23,8 +23,8 @@ MAY_INCLUDE = {
 SUBFOLDERS = {
     "dump": "base format write read results",
     "preload": "options base loader session stacks intercept annotate call",
-    "tools": "base input cli symbols sample ranks stream replay findings views summary compare export "
-    "html monitor run commands demo",
+    "tools": "base input cli symbols sample ranks stream replay findings views summary compare "
+    "export html monitor run commands demo",
 }
 OWN_EXPORTS = set("dlsym dlvsym dlclose getenv _exit _Exit __cxa_finalize __gmon_start__".split())
 
