@@ -20,7 +20,8 @@ def program(request, tmp_path_factory):
         subprocess.run([toolchain.compile("no_runtime.c", "-fsanitize=address")], check=True)
     except subprocess.CalledProcessError:
         pytest.skip(f"the AddressSanitizer of {request.param} does not run here")
-    return toolchain.compile("planted_overruns.c", "-fsanitize=address", ROOT / "buffer/pages.c")
+    sources = [ROOT / "buffer/pages.c", ROOT / "buffer/lock.c"]
+    return toolchain.compile("planted_overruns.c", "-fsanitize=address", *sources)
 
 
 @pytest.mark.parametrize("size", SIZES)
