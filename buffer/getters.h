@@ -9,6 +9,7 @@
 #define GETTER_SLOTS 128
 #define GETTER_SIZE 32
 #define GETTER_ROWS_AT 16
+#define GETTER_UNWANTED_AT 20
 
 /* So many of a thread's calls of each are recorded like any other, since they may carry start-up.
  */
@@ -20,7 +21,8 @@
 struct getter {
     uint64_t calls;    /* that were only counted */
     uint64_t errors;   /* among those */
-    uint64_t rows;     /* of the present owner, up to GETTER_ROWS */
+    uint32_t rows;     /* of the present owner, up to GETTER_ROWS */
+    uint8_t unwanted;  /* the owner's calls while none are recorded, modulo 256 */
     uint64_t function; /* set before anything is counted */
 };
 #endif

@@ -210,8 +210,10 @@ void ring_adopt(struct ring_writer *writer, uint32_t tid, bool is_first_ring)
     struct ring *ring = writer->ring;
     ring_give_up(writer, true);
     SHARED_STORE(ring->has_getters, true);
-    for (size_t i = 0; i < GETTER_SLOTS; i++)
+    for (size_t i = 0; i < GETTER_SLOTS; i++) {
         SHARED_STORE(ring->getters[i].rows, 0);
+        SHARED_STORE(ring->getters[i].unwanted, 0);
+    }
     SHARED_STORE(ring->tid, tid);
     SHARED_STORE(ring->threads, ring->threads + is_first_ring);
     mark_thread(ring);

@@ -93,13 +93,9 @@ end trampoline
 /*
  * w10 is the site's slot. A thread's first calls take the general way, and so does every 256th,
  * which looks at the clock. The exclusive store fails if a signal handler comes between.
+ * While none is recorded, as few of them still go that way, since they tell the thread's device.
  */
 function count_getter
-    adrp x16, switches_page
-    ldrh w16, [x16, SWITCHES_ATTENTION_AT]
-    ldrh w9, [x17, SITE_ATTENTION_AT]
-    tst w16, w9
-    b.ne record_call
     adrp x9, :gottprel:thread_recorder
     ldr x9, [x9, :gottprel_lo12:thread_recorder]
     mrs x16, tpidr_el0
@@ -109,8 +105,13 @@ function count_getter
     cbz x9, record_call
     mov w11, GETTER_SIZE
     umaddl x9, w10, w11, x9
-    ldr x10, [x9, GETTER_ROWS_AT]
-    cmp x10, GETTER_ROWS
+    adrp x16, switches_page
+    ldrh w10, [x16, SWITCHES_ATTENTION_AT]
+    ldrh w11, [x17, SITE_ATTENTION_AT]
+    tst w10, w11
+    b.ne 3f
+    ldr w10, [x9, GETTER_ROWS_AT]
+    cmp w10, GETTER_ROWS
     b.lo record_call
 1:  ldxr x10, [x9]
     add x10, x10, 1
@@ -130,6 +131,16 @@ function count_getter
     ldr x0, [sp, 8]
 2:  leave_frame
     ret
+3:  ldrh w10, [x16]
+    tst w10, SKIP_OTHER
+    b.eq record_call
+    ldrb w10, [x9, GETTER_UNWANTED_AT]
+    add w11, w10, 1
+    strb w11, [x9, GETTER_UNWANTED_AT]
+    cmp w10, GETTER_ROWS
+    b.lo record_call
+    ldr x16, [x17, SITE_REAL_AT]
+    br x16
 end count_getter
 
 function dlsym

@@ -2,12 +2,14 @@
 #include "preload/call/getters.h"
 
 _Static_assert(sizeof(struct getter) == GETTER_SIZE &&
-                   offsetof(struct getter, rows) == GETTER_ROWS_AT,
+                   offsetof(struct getter, rows) == GETTER_ROWS_AT &&
+                   offsetof(struct getter, unwanted) == GETTER_UNWANTED_AT,
                "see buffer/getters.h");
 _Static_assert(offsetof(struct recorder, getters) == RECORDER_GETTERS_AT &&
                    offsetof(struct site, attention) == SITE_ATTENTION_AT &&
                    offsetof(struct switches, attention) == SWITCHES_ATTENTION_AT &&
-                   offsetof(struct site, getter) == SITE_GETTER_AT,
+                   offsetof(struct site, getter) == SITE_GETTER_AT &&
+                   1U << CATEGORY_OTHER == SKIP_OTHER,
                "see site_layout.h");
 
 /* One that marks steps, or that finds every slot taken, is recorded. The first slot means none. */

@@ -86,11 +86,9 @@ end trampoline
 /*
  * A getter is not variadic, so rax is free. A thread's first calls take the general way, and so does
  * every 256th, which looks at the clock. One instruction adds, so no signal handler comes between.
+ * While none is recorded, as few of them still go that way, since they tell the thread's device.
  */
 function count_getter
-    movzwl switches_page + SWITCHES_ATTENTION_AT(%rip), %eax
-    test %ax, SITE_ATTENTION_AT(%r11)
-    jnz record_call
     mov thread_recorder@gottpoff(%rip), %rax
     mov %fs:(%rax), %rax
     test %rax, %rax
@@ -101,7 +99,10 @@ function count_getter
     movzbl SITE_GETTER_AT(%r11), %eax
     imul $GETTER_SIZE, %eax
     add %rax, %r10
-    cmpq $GETTER_ROWS, GETTER_ROWS_AT(%r10)
+    movzwl switches_page + SWITCHES_ATTENTION_AT(%rip), %eax
+    test %ax, SITE_ATTENTION_AT(%r11)
+    jnz 2f
+    cmpl $GETTER_ROWS, GETTER_ROWS_AT(%r10)
     jb record_call
     cmpb $255, (%r10)
     je record_call
@@ -122,6 +123,12 @@ function count_getter
 1:  add $24, %rsp
     .cfi_adjust_cfa_offset -24
     ret
+2:  testb $SKIP_OTHER, switches_page(%rip)
+    jz record_call
+    incb GETTER_UNWANTED_AT(%r10)
+    cmpb $GETTER_ROWS, GETTER_UNWANTED_AT(%r10)
+    jbe record_call
+    jmp *SITE_REAL_AT(%r11)
 end count_getter
 
 function dlsym

@@ -9,6 +9,7 @@
 #define STUB_SIZE 16
 
 #define SWITCHES_ATTENTION_AT 2
+#define SKIP_OTHER 1
 #define RECORDER_GETTERS_AT 8
 
 /* The room that a trampoline makes for a struct frame. */
