@@ -44,12 +44,6 @@ ALWAYS_INLINE uint32_t record_present(const uint64_t *record)
     return record[1] & RECORD_FIELDS ? (record[1] >> 16) & FIELDS_KNOWN : 0;
 }
 
-/* The usual record at the level of stacks: its fixed words, its duration and its stack. */
-ALWAYS_INLINE bool record_has_only_stack(const uint64_t *record)
-{
-    return record[1] & RECORD_FIELDS && record[1] >> 16 == 1U << FIELD_STACK;
-}
-
 /* A loop, because few bits are set, and its branch lets the processor start on the next record. */
 ALWAYS_INLINE uint32_t bits_set(uint32_t bits)
 {

@@ -89,9 +89,12 @@ struct packing {
     uint64_t earliest;
 };
 
-/* `form` is a constant at each call, so that the common forms get loops of their own. */
-ALWAYS_INLINE void pack_record(struct packing *packing, struct history *history,
-                               const uint64_t *record, unsigned form)
+/*
+ * `form`, and the mask of the `only` field or 0, are constants at most calls, so that the common
+ * records get code of their own. Returns the next record.
+ */
+ALWAYS_INLINE const uint64_t *pack_record(struct packing *packing, struct history *history,
+                                          const uint64_t *record, unsigned form, unsigned only)
 {
     uint64_t start = record[0];
     uint64_t duration = form & RECORD_FIELDS ? record_duration(record) : record[1] >> 16;
@@ -113,34 +116,38 @@ ALWAYS_INLINE void pack_record(struct packing *packing, struct history *history,
             pack_work(pack_times(packing->at, head | HEAD_NEW_WORK, function, gap, duration),
                       record + 2, last_work);
     uint64_t *last = history->fields[function % HISTORY_SLOTS];
-    if (form & FORM_ONLY_STACK)
-        packing->at = pack_present(packing->at, record, 1U << FIELD_STACK, last);
+    if (only)
+        packing->at = pack_present(packing->at, record, only, last);
     else if (form & RECORD_FIELDS)
         packing->at = pack_fields(packing->at, record, last);
+    size_t fixed = form & RECORD_WORK ? 2 + WORK_WORDS : 2;
+    return record + (only ? fixed + 2 : form & RECORD_FIELDS ? record_words(record) : fixed);
 }
 
 struct packed codec_pack(struct records records, uint8_t *bytes)
 {
+    enum { BOTH = RECORD_WORK | RECORD_FIELDS };
+    enum { STACK = 1 << FIELD_STACK, NESTED = 1 << FIELD_NESTED, DEPTH = 1 << FIELD_DEPTH };
     struct history history = {0};
     struct packing packing = {.at = bytes, .earliest = UINT64_MAX};
     const uint64_t *end = records.words + records.count;
     for (const uint64_t *record = records.words; record < end;) {
-        unsigned form = record[1] & (RECORD_WORK | RECORD_FIELDS);
+        unsigned form = record[1] & BOTH;
+        uint64_t present = record[1] >> 16;
         if (LIKELY(form == 0)) {
-            pack_record(&packing, &history, record, 0);
-            record += 2;
+            record = pack_record(&packing, &history, record, 0, 0);
         } else if (LIKELY(form == RECORD_WORK)) {
-            pack_record(&packing, &history, record, RECORD_WORK);
-            record += 2 + WORK_WORDS;
-        } else if (form == RECORD_FIELDS && record_has_only_stack(record)) {
-            pack_record(&packing, &history, record, RECORD_FIELDS | FORM_ONLY_STACK);
-            record += 4;
-        } else if (record_has_only_stack(record)) {
-            pack_record(&packing, &history, record, RECORD_WORK | RECORD_FIELDS | FORM_ONLY_STACK);
-            record += 4 + WORK_WORDS;
+            record = pack_record(&packing, &history, record, RECORD_WORK, 0);
+        } else if (form == RECORD_FIELDS && present == STACK) {
+            record = pack_record(&packing, &history, record, RECORD_FIELDS, STACK);
+        } else if (form != RECORD_FIELDS && present == STACK) {
+            record = pack_record(&packing, &history, record, BOTH, STACK);
+        } else if (form != RECORD_FIELDS && present == NESTED) {
+            record = pack_record(&packing, &history, record, BOTH, NESTED);
+        } else if (form != RECORD_FIELDS && present == DEPTH) {
+            record = pack_record(&packing, &history, record, BOTH, DEPTH);
         } else {
-            pack_record(&packing, &history, record, form);
-            record += record_words(record);
+            record = pack_record(&packing, &history, record, form, 0);
         }
     }
     return (struct packed){(size_t)(packing.at - bytes), packing.calls, packing.earliest};

@@ -11,7 +11,6 @@ enum {
     HEAD_HAS_FIELDS = 1 << 7,
     HISTORY_SLOTS = 32,
     FORMAT_FIELDS = 32,
-    FORM_ONLY_STACK = 4, /* beside RECORD_WORK and RECORD_FIELDS */
 };
 
 /* The last call of each function, or of another that shares its slot. */
