@@ -78,7 +78,7 @@ enum field {
 #define FIELDS_OF_NESTING (1U << FIELD_NESTED | 1U << FIELD_DEPTH)
 
 /* Those that the recorder's quick ways in and out can carry. */
-#define FIELDS_QUICK (FIELDS_OF_NESTING | 1U << FIELD_HANDLE)
+#define FIELDS_QUICK (FIELDS_OF_NESTING | 1U << FIELD_STACK | 1U << FIELD_HANDLE)
 
 /* What any call has for the code that made it. Most have no other fields. */
 #define FIELDS_OF_ORIGIN (1U << FIELD_STACK | 1U << FIELD_MODEL)

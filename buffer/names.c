@@ -37,9 +37,9 @@ ALWAYS_INLINE const struct name *find(enum name_kind kind, unsigned category, co
     return needs_mark ? NULL : name_index_find(&key);
 }
 
-const struct name *names_find_label(const char *text)
+const struct name *names_find(enum name_kind kind, const char *text)
 {
-    return find(NAME_LABEL, CATEGORY_OTHER, text);
+    return find(kind, CATEGORY_OTHER, text);
 }
 
 /* Templates often differ only near their end, so a string that is cut ends with its whole hash. */

@@ -67,8 +67,8 @@ uint32_t names_add(enum name_kind kind, unsigned category, const char *text);
 /* The same, but gives the name itself, or null. It keeps errno. */
 const struct name *names_keep(enum name_kind kind, unsigned category, const char *text);
 
-/* The label with this text, if it has been added. It takes no lock. */
-const struct name *names_find_label(const char *text);
+/* The name with this text and no category, if it has been added. It takes no lock. */
+const struct name *names_find(enum name_kind kind, const char *text);
 
 /* Whether the address lies within the list's memory. */
 bool names_hold(const void *address);

@@ -187,6 +187,8 @@ ALWAYS_INLINE uint32_t ring_close_nested(struct ring *ring, const struct open_ca
         SHARED_STORE(record[words++], call->field[FIELD_DEPTH]);
         call_increase(&ring->open[open->parent].call, FIELD_NESTED, duration);
     }
+    if (present >> FIELD_STACK & 1)
+        SHARED_STORE(record[words++], call->field[FIELD_STACK]);
     if (present >> FIELD_HANDLE & 1)
         SHARED_STORE(record[words++], call->field[FIELD_HANDLE]);
     ring_publish(ring, state + words - STATE_ONE_OPEN);

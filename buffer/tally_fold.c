@@ -12,7 +12,7 @@ ALWAYS_INLINE void add_duration(struct tally *tally, uint32_t function, uint64_t
     word_add(cell_words(tally, function, 1 + bucket / CELL_WORDS) + bucket % CELL_WORDS, calls);
 }
 
-/* For a record with only FIELD_NESTED or FIELD_DEPTH, as when a runtime calls its driver. */
+/* For a record with FIELD_NESTED or FIELD_DEPTH and at most a stack, as a driver's call makes. */
 ALWAYS_INLINE const uint64_t *fold_layered(struct tally *tally, struct lookahead *ahead,
                                            const uint64_t *record, bool is_inner)
 {
@@ -27,9 +27,10 @@ ALWAYS_INLINE const uint64_t *fold_layered(struct tally *tally, struct lookahead
         word_add(&sums[SUM_SIZED], 1);
     }
     add_duration(tally, record_function(record), sums, ticks, 1);
-    fold_share(tally, ahead, record, fields + 2, is_inner ? fields[1] : 0,
+    const uint64_t *next = fields + 2 + (record[1] >> (16 + FIELD_STACK) & 1);
+    fold_share(tally, ahead, record, next, is_inner ? fields[1] : 0,
                (uint64_t[]){1, ticks, placed});
-    return fields + 2;
+    return next;
 }
 
 static NEVER_INLINE void fold_fixed(struct tally *tally, uint32_t function, const uint64_t *record)
@@ -174,10 +175,10 @@ static uint64_t fold_batch(struct tally *tally, const uint64_t **at, const uint6
             fold_fixed(tally, tag >> 2, record);
             calls++;
             record += record_fixed_words(record);
-        } else if (word >> 16 == 1U << FIELD_DEPTH && tag >> 2) {
+        } else if ((word >> 16 & ~(1U << FIELD_STACK)) == 1U << FIELD_DEPTH && tag >> 2) {
             record = fold_layered(tally, ahead, record, true);
             calls++;
-        } else if (word >> 16 == 1U << FIELD_NESTED && tag >> 2) {
+        } else if ((word >> 16 & ~(1U << FIELD_STACK)) == 1U << FIELD_NESTED && tag >> 2) {
             record = fold_layered(tally, ahead, record, false);
             calls++;
         } else if ((word >> 16 == 1U << FIELD_STACK || word >> 16 == 1U << FIELD_HANDLE) &&

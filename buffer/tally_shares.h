@@ -45,8 +45,8 @@ struct lookahead {
 struct outer outer_of(const struct tally *tally, struct lookahead *ahead, const uint64_t *record,
                       const uint64_t *next, uint64_t depth);
 
-/* The record of an outermost call whose only field is its nested time. */
-#define OUTERMOST_MASK (~(uint64_t)0xffff | RECORD_FIELDS)
+/* The record of an outermost call whose only fields are its nested time and perhaps a stack. */
+#define OUTERMOST_MASK (~(0xffff | (uint64_t)1 << FIELD_STACK << 16) | RECORD_FIELDS)
 #define OUTERMOST ((uint64_t)1 << FIELD_NESTED << 16 | RECORD_FIELDS)
 
 ALWAYS_INLINE void fold_share(struct tally *tally, struct lookahead *ahead, const uint64_t *record,

@@ -34,6 +34,7 @@ static void begin_process(void)
     tables_lock_reset();
     timing_forget();
     steps_forget();
+    interpreter_inherit();
     session_begin();
 }
 

@@ -12,6 +12,7 @@
 #include "preload/loader/libc.h"
 #include "preload/loader/next.h"
 #include "preload/session/config.h"
+#include "preload/stacks/interpreter.h"
 
 /* Code lies before the dynamic section. */
 static bool is_own_code(uintptr_t address)
@@ -32,8 +33,10 @@ void note_load(void)
     /* After our own _init comes our constructor, which knows whether others have run before it. */
     if (!lifecycle_has_started() && (!environ || is_own_code(address)))
         return;
-    if (lifecycle_enter())
-        binding_note_load(address);
+    if (!lifecycle_enter())
+        return;
+    binding_note_load(address);
+    interpreter_note_load();
 }
 
 struct departure {
@@ -88,6 +91,7 @@ void finalize(void *object)
     if (!lifecycle_has_started() || !lifecycle_enter())
         return;
     modules_note_leaving((uintptr_t)object);
+    interpreter_note_leaving((uintptr_t)object);
     if (closing_is_own())
         note_unload((uintptr_t)object);
 }

@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS
   sample/*.c stream/*.c summary/*.c symbols/*.c views/*.c)
 acceltap_part(analysis ${sources})
 target_include_directories(analysis SYSTEM PRIVATE ${DW_INCLUDE})
-target_link_libraries(analysis PUBLIC options dump ${DW_LIBRARY} ${ELF_LIBRARY} ${CMAKE_DL_LIBS}
+target_link_libraries(analysis PUBLIC options python dump ${DW_LIBRARY} ${ELF_LIBRARY} ${CMAKE_DL_LIBS}
   m pthread)
 include(compare/known_functions.cmake)
 include(html/embed.cmake)

@@ -12,7 +12,8 @@
 
 #include "dump/read/trace.h"
 
-#define STACK_DEPTH 128
+#define NATIVE_DEPTH 128
+#define STACK_DEPTH 384 /* with the frames of scripts */
 
 /* A frame is one number, by which the frames of a module sort together. */
 #define FRAME_OFFSET_BITS 48
@@ -63,13 +64,23 @@ static inline enum frame_kind module_frame_kind(const char *module)
     return strncmp(module, SCRIPT_PREFIX, strlen(SCRIPT_PREFIX)) == 0 ? FRAME_SCRIPT : FRAME_NATIVE;
 }
 
+static inline const char *script_function(struct out *function, const char *module)
+{
+    module += strlen(SCRIPT_PREFIX);
+    out_bytes(function, module, strcspn(module, " "));
+    return out_string(function);
+}
+
+/* Adds each frame of the trace once, in order, as the key of a struct pair. */
+int frames_list(struct vector *list, const struct trace *trace);
+
 /* A descriptor for the file if it is still the one that ran. -ESTALE if it is another. */
 int module_open(const char *module);
 
 /* The same for its separate debug file. `fd` is what module_open() returned. */
 int module_open_debug(const char *module, int fd);
 
-/* The function of each frame of a trace, from the symbol tables of its modules. */
+/* The function of each native frame of a trace, from the symbol tables of its modules. */
 struct frame_names {
     struct vector frames; /* struct pair: {frame, offset in `text`}, sorted */
     struct vector text;

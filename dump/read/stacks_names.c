@@ -102,15 +102,7 @@ static int read_module(struct frame_names *names, const struct trace *trace, uin
     return error;
 }
 
-static int name_script_frames(struct frame_names *names, const char *module, uint64_t frame)
-{
-    OUT_STRING(name, NAME_MAX_LENGTH + 1);
-    module += strlen(SCRIPT_PREFIX);
-    out_bytes(&name, module, strcspn(module, " "));
-    return name_frames(names, frame, frame_offset(~frame) + 1, out_string(&name));
-}
-
-static int list_frames(struct vector *list, const struct trace *trace)
+int frames_list(struct vector *list, const struct trace *trace)
 {
     int error = 0;
     for (size_t stack = 1; stack < VECTOR_COUNT(trace->stacks, uint32_t) && !error; stack++) {
@@ -132,13 +124,12 @@ int frame_names_load(struct frame_names *names, const struct trace *trace)
 {
     *names = (struct frame_names){0};
     int error = vector_append(&names->text, "", 1);
-    error = error ? error : list_frames(&names->frames, trace);
+    error = error ? error : frames_list(&names->frames, trace);
     uint64_t module = 0;
     VECTOR_EACH (struct pair, frame, names->frames) {
-        if (!error && frame_module(frame->key) != module)
-            error = module_frame_kind(module_of(trace, frame->key)) == FRAME_SCRIPT
-                        ? name_script_frames(names, module_of(trace, frame->key), frame->key)
-                        : read_module(names, trace, frame->key);
+        if (!error && frame_module(frame->key) != module &&
+            module_frame_kind(module_of(trace, frame->key)) == FRAME_NATIVE)
+            error = read_module(names, trace, frame->key);
         module = frame_module(frame->key);
     }
     return error;

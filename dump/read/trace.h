@@ -204,6 +204,12 @@ static inline uint64_t trace_dropped(const struct trace *trace)
     return trace->process.level >= LEVEL_CALLS ? trace_missing_rows(trace) : 0;
 }
 
+/* Below the level of stacks, they are those of Python. */
+static inline uint64_t trace_keeps_stacks(const struct trace *trace)
+{
+    return trace->process.level == LEVEL_STACKS || trace->stacks.size;
+}
+
 /* Kernels, copies and fills whose device time was wanted and never came. */
 static inline uint64_t trace_uncollected(const struct trace *trace)
 {

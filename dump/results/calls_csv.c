@@ -140,7 +140,7 @@ int calls_write_csv(struct out *out, const struct selection *selection)
     bool has_stacks = false;
     bool has_ranks = false;
     for (size_t i = 0; i < count; i++) {
-        has_stacks |= selection->traces[i].process.level == LEVEL_STACKS;
+        has_stacks |= trace_keeps_stacks(&selection->traces[i]);
         has_ranks |= count > 1 && selection->traces[i].process.rank != NOT_KNOWN;
     }
     out_format(out, COLUMNS "%s%s%s\n", has_stacks ? ",stack" : "", has_ranks ? ",rank" : "",

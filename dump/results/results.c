@@ -57,6 +57,11 @@ static bool has_device_time(const struct trace *trace)
     return trace->process.device_time;
 }
 
+static bool has_stacks(const struct trace *trace)
+{
+    return trace_keeps_stacks(trace);
+}
+
 static bool has_ranges(const struct trace *trace)
 {
     struct annotation_counts counts = annotations_count(trace);
@@ -77,7 +82,7 @@ static const struct file {
     {TOTALS_FILE, write_totals, LEVEL_OFF, NULL},
     {CALLS_FILE, write_calls, LEVEL_CALLS, NULL},
     {DEVICE_FILE, write_device, LEVEL_CALLS, has_device_time},
-    {STACKS_FILE, stacks_write_csv, LEVEL_STACKS, NULL},
+    {STACKS_FILE, stacks_write_csv, LEVEL_CALLS, has_stacks},
     {RANGES_FILE, ranges_write_csv, LEVEL_CALLS, has_ranges},
     {OPERATORS_FILE, operators_write_csv, LEVEL_CALLS, has_operators},
     {PROFILE_FILE, write_profile, LEVEL_OFF, NULL},
@@ -234,6 +239,14 @@ int results_write_totals(const struct trace *trace)
 {
     struct selection selection = selection_of_all(trace, 1, NULL);
     return write_file(&files[0], &selection);
+}
+
+int results_write_stacks(const struct trace *trace, frame_locator *locate)
+{
+    struct selection selection = selection_of_all(trace, 1, NULL);
+    selection.locate = locate;
+    return write_file(&(struct file){.name = STACKS_FILE, stacks_write_csv, LEVEL_CALLS},
+                      &selection);
 }
 
 void results_remove(const struct folder *folder)

@@ -3,6 +3,7 @@
 
 #include "dump/base/json.h"
 #include "dump/read/calls.h"
+#include "dump/read/stacks.h"
 #include "dump/read/totals.h"
 
 #define CALLS_FILE "calls.csv"
@@ -15,6 +16,16 @@
 
 #define NO_DEADLINE UINT64_MAX
 
+struct frame_place {
+    const struct frame_names *names; /* of its trace */
+    const char *symbol;
+    const char *file;
+    uint64_t line;
+};
+
+/* Adds what only the command can find of a native frame. */
+typedef void frame_locator(const struct trace *trace, uint64_t frame, struct frame_place *place);
+
 /* The records to write. Times count from the earliest origin among the traces. */
 struct selection {
     const struct trace *traces;
@@ -26,6 +37,7 @@ struct selection {
     uint64_t deadline_ns;  /* if not 0, a CSV file stops then, or at a pending SIGTERM or SIGINT */
     bool is_by_calls;      /* it takes the calls that start in it, and their work whenever it ran */
     const char *step_mark; /* for a timeline, or null */
+    frame_locator *locate; /* for stacks, or null */
 };
 
 static inline struct selection selection_of_all(const struct trace *traces, size_t count,
@@ -127,6 +139,9 @@ int results_write_until(const struct trace *trace, progress_function *progress,
 
 /* TOTALS_FILE alone, for which the rows need not be known. */
 int results_write_totals(const struct trace *trace);
+
+/* STACKS_FILE alone. */
+int results_write_stacks(const struct trace *trace, frame_locator *locate);
 
 /* Removes them all, and their drafts. */
 void results_remove(const struct folder *folder);

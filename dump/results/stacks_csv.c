@@ -2,7 +2,31 @@
 #include "dump/read/stacks.h"
 #include "dump/results/results.h"
 
-#define COLUMNS "stack,frame,module,offset,symbol"
+#define COLUMNS "stack,frame,module,offset,symbol,file,line"
+
+static void write_frame(struct out *out, const struct selection *selection,
+                        const struct trace *trace, const struct frame_names *names, uint64_t frame)
+{
+    const char *module = module_of(trace, frame);
+    struct frame_place place = {names, frame_name(names, frame), "", 0};
+    OUT_STRING(function, NAME_MAX_LENGTH + 1);
+    if (module_frame_kind(module) == FRAME_SCRIPT) {
+        out_text(out, ",,");
+        place = (struct frame_place){names, script_function(&function, module), module_path(module),
+                                     frame_offset(frame)};
+    } else {
+        out_csv(out, module_path(module));
+        out_format(out, ",0x%lx,", frame_offset(frame));
+        if (selection->locate && trace->process.level == LEVEL_STACKS)
+            selection->locate(trace, frame, &place);
+    }
+    out_csv(out, place.symbol);
+    out_text(out, ",");
+    out_csv(out, place.file);
+    out_text(out, ",");
+    if (place.line)
+        out_format(out, "%lu", place.line);
+}
 
 static int write_trace(struct out *out, const struct selection *selection,
                        const struct trace *trace)
@@ -17,9 +41,7 @@ static int write_trace(struct out *out, const struct selection *selection,
         size_t count = stack_read(trace, stack, frames);
         for (size_t i = 0; i < count; i++) {
             out_format(out, "%zu,%zu,", stack, i);
-            out_csv(out, module_path(module_of(trace, frames[i])));
-            out_format(out, ",0x%lx,", frame_offset(frames[i]));
-            out_csv(out, frame_name(&names, frames[i]));
+            write_frame(out, selection, trace, &names, frames[i]);
             if (names_trace) {
                 out_text(out, ",");
                 out_csv(out, trace->name);

@@ -27,7 +27,7 @@ static void learn_on_slow_path(void *argument)
 
 label label_find_by_text(const char *text, label _Atomic *recent)
 {
-    struct lesson lesson = {text, names_find_label(text)};
+    struct lesson lesson = {text, names_find(NAME_LABEL, text)};
     if (UNLIKELY(!lesson.name) && !annotation_is_off())
         slow_path_run(learn_on_slow_path, &lesson);
     atomic_store_explicit(recent, lesson.name, memory_order_release);

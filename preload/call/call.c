@@ -56,6 +56,13 @@ ALWAYS_INLINE void decode(struct frame *frame, const struct site *site, struct o
         decode_before(&frame->invocation, site->function);
 }
 
+ALWAYS_INLINE void add_lines(struct frame *frame, const struct site *site, struct open_call *open)
+{
+    if (interpreter_is_present() && site->lines)
+        stacks_capture_script(frame->invocation.stack, frame->recorder->writer.ring, open,
+                              site->lines == LINES_AND_CALLER);
+}
+
 ALWAYS_INLINE uint64_t begin(struct frame *frame, struct recorder *recorder, struct open_call *open,
                              uint64_t now)
 {
@@ -100,6 +107,8 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
         getters_count(frame, &open->call);
     if (UNLIKELY(config.options.level == LEVEL_STACKS) && !call_is(&open->call, FLAG_HIDDEN))
         stacks_capture(frame->invocation.stack, &open->call);
+    else if (!call_is(&open->call, FLAG_HIDDEN))
+        add_lines(frame, site, open);
     uintptr_t real = call_is_timed(site, &open->call) ? timing_before(frame) : site->real;
     if (LIKELY(!is_in_gap)) {
         begin(frame, recorder, open, clock_now());
@@ -116,6 +125,7 @@ static NEVER_INLINE uintptr_t enter_decoded(struct frame *frame, const struct si
                                             struct open_call *open)
 {
     decode(frame, site, open);
+    add_lines(frame, site, open);
     frame->state = begin(frame, frame->recorder, open, clock_counter());
     return frame->site->real;
 }
@@ -127,6 +137,7 @@ static NEVER_INLINE uintptr_t enter_nested(struct frame *frame, const struct sit
     if (UNLIKELY(!open))
         return enter_fully(frame);
     decode(frame, site, open);
+    add_lines(frame, site, open);
     frame->state = 0;
     begin(frame, frame->recorder, open, clock_counter());
     return frame->site->real;

@@ -22,7 +22,7 @@ static uint8_t entry_for(const struct site *site)
         return ENTRY_TIMED;
     if (!clock_uses_counter || config.options.level == LEVEL_STACKS)
         return ENTRY_GENERAL;
-    return site->stack_words || site->has_work ? ENTRY_DECODED : ENTRY_PLAIN;
+    return site->stack_words || site->has_work || site->lines ? ENTRY_DECODED : ENTRY_PLAIN;
 }
 
 static void prepare_on_slow_path(void *argument)

@@ -9,6 +9,8 @@
 #include "preload/loader/search.h"
 #include "preload/loader/slots.h"
 #include "preload/session/config.h"
+#include "preload/stacks/autograd.h"
+#include "preload/stacks/interpreter.h"
 
 struct import {
     struct module *module;
@@ -74,6 +76,7 @@ static uintptr_t for_target(struct modules *modules, const struct import *import
     uintptr_t stub =
         targets_wrap(modules, import->module, ASKER_IMPORT, import->query.name, import->value);
     if (stub != import->value && import->patching != PATCH_UNUSED &&
+        !autograd_row(import->query.name) &&
         (owner != import->module || import->patching == PATCH_IN_USE))
         note_early_calls(import);
     return stub;
@@ -129,6 +132,7 @@ void imports_patch(struct modules *modules, struct module *module, enum patching
     module->is_patched = true;
     if (module == modules->self)
         return;
+    interpreter_look_in(module);
     if (!module_is_startup(modules, module))
         patching = learn_from_start_files(modules, module, patching);
     if (!catalog_is_indexed() && module->order == GLOBAL_FIRST)

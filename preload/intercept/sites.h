@@ -13,6 +13,9 @@
 /* When a call needs no decoding after it has returned. */
 enum { QUICK_NEVER, QUICK_IF_ZERO, QUICK_ALWAYS };
 
+/* What its calls get in a Python process, below the level of stacks. */
+enum { LINES_NONE, LINES_SCRIPT, LINES_AND_CALLER };
+
 /* The way in that its calls take. It is chosen at the first one. */
 enum { ENTRY_GENERAL, ENTRY_TIMED, ENTRY_PLAIN, ENTRY_DECODED };
 
@@ -23,6 +26,7 @@ struct site {
     uint16_t attention;
     uint8_t filter;
     uint8_t getter; /* its slot among a ring's getters, or 0 if its calls are recorded */
+    uint8_t lines;
     uintptr_t real;
     const struct function *function;
     _Atomic uint16_t id;          /* in the trace; set at the first call */

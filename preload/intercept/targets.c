@@ -5,10 +5,12 @@
 #include "dump/base/out.h"
 #include "preload/intercept/catalog_index.h"
 #include "preload/intercept/user_hooks.h"
+#include "preload/stacks/autograd.h"
 
 bool targets_may_include(const char *name)
 {
-    return catalog_is_indexed() && (catalog_covers(name) || user_hooks_may_match(name));
+    return catalog_is_indexed() &&
+           (catalog_covers(name) || user_hooks_may_match(name) || autograd_row(name));
 }
 
 /* Null if the library has a version that we do not know, of a function that has changed before. */
@@ -71,6 +73,8 @@ uintptr_t targets_wrap(const struct modules *modules, const struct module *calle
         runtime = NULL;
         row = NULL;
     }
+    if (!is_hooked && autograd_row(name))
+        return sites_wrap(autograd_row(name), NULL, real);
     if (!runtime || !runtime->api)
         return is_hooked ? wrap_labelled(row, module_stem(library).text, name, real) : real;
 

@@ -88,6 +88,8 @@ static uintptr_t match(const struct symbols *symbols, size_t index,
     if (version && (query->version ? !text_equals(version, query->version)
                                    : symbols->versions[index] & VERSION_HIDDEN))
         return 0;
+    if (query->size)
+        *query->size = symbol->st_size;
     uintptr_t address = symbols->base + symbol->st_value;
     return type == STT_GNU_IFUNC ? ((uintptr_t(*)(uint64_t))address)(getauxval(AT_HWCAP)) : address;
 }

@@ -23,6 +23,7 @@ struct symbol_query {
     const char *version; /* null for the default one */
     bool is_exact;       /* as for dlvsym(): a definition without a version does not do */
     bool is_variable;    /* in place of a function */
+    size_t *size;        /* gets that of the definition, or is null */
 };
 
 static inline struct symbol_query symbol_query_for(const char *name)

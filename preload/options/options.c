@@ -60,6 +60,11 @@ static bool parse_device_time(struct options *options, struct value value)
     return parse_switch(&options->device_time, value);
 }
 
+static bool parse_python(struct options *options, struct value value)
+{
+    return parse_switch(&options->python, value);
+}
+
 static bool parse_getters(struct options *options, struct value value)
 {
     static const char *const words[] = {"count", "record", NULL};
@@ -161,6 +166,10 @@ const struct option_row option_rows[] = {
     {"DEVICE_TIME", "device-time", 0, NULL, "on or off (also 1/0, yes/no, true/false)",
      "Also times kernels, copies and fills on the device, by runtime calls of its own.",
      parse_device_time},
+    {"PYTHON", "python", 0, NULL, "on or off (also 1/0, yes/no, true/false)",
+     "Whether launches, copies, waits, allocations and builds get their lines of Python. It is on "
+     "by default.",
+     parse_python},
     {"START", "start", 0, "WHEN", "now or paused",
      "Whether recording begins now (the default), or is paused until the program or 'acceltap "
      "start' starts it.",
@@ -204,7 +213,8 @@ const struct option_row *option_named(const char *variable)
 
 void options_init(struct options *options)
 {
-    *options = (struct options){.level = LEVEL_CALLS, .log = LOG_WARN, .csv = CSV_AUTO};
+    *options =
+        (struct options){.level = LEVEL_CALLS, .log = LOG_WARN, .csv = CSV_AUTO, .python = true};
 }
 
 /* Enough of what was typed to recognise it, and safe on a terminal. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "dump/read/stacks.h"
+#include "preload/session/config.h"
 
 #define RULE_LIMIT (1U << 18)
 #define RULES_PER_BLOCK 1024
@@ -107,7 +108,8 @@ bool unwind_cache_learn(struct modules *modules, uintptr_t pc, bool is_startup_o
     entry->frame = module == modules->self  ? 0
                    : module && module->name ? frame_at(module->name, pc - 1 - module->symbols.base)
                                             : frame_at(0, pc - 1);
-    entry->step = module ? unwinder_step(module, pc) : (struct unwind_step){0};
+    entry->step = module && config.options.level == LEVEL_STACKS ? unwinder_step(module, pc)
+                                                                 : (struct unwind_step){0};
     entry->may_be_unloaded = may_be_unloaded;
     atomic_store(&entry->caller, entry);
     /* Release: the entry is whole. Pairs with unwind_entry_is_for(). */

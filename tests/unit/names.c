@@ -67,8 +67,8 @@ static void a_list_can_be_taken_up_anywhere_and_copied_into_one_piece(void **sta
         assert_int_equal(name_list_next(&rest)->id, id);
         assert_int_equal(rest.size, 0);
     }
-    assert_ptr_equal(names_find_label("early"), early);
-    assert_true(names_hold(early) && names_hold(names_find_label("name 49999")));
+    assert_ptr_equal(names_find(NAME_LABEL, "early"), early);
+    assert_true(names_hold(early) && names_hold(names_find(NAME_LABEL, "name 49999")));
 
     struct name_list list = names_list();
     char *bytes = test_malloc(list.size);

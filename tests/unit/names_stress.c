@@ -18,7 +18,7 @@ static uint32_t id_of(unsigned number, bool may_add)
     char text[32];
     (void)snprintf(text, sizeof(text), "name %u", number);
     const struct name *name =
-        may_add ? names_keep(NAME_LABEL, CATEGORY_OTHER, text) : names_find_label(text);
+        may_add ? names_keep(NAME_LABEL, CATEGORY_OTHER, text) : names_find(NAME_LABEL, text);
     return name ? name->id : 0;
 }
 

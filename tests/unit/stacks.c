@@ -24,18 +24,28 @@ static void describe(const char *module, const char *stack)
                  vector_append(&trace.stacks, offsets + 2, 2 * sizeof(*offsets)));
 }
 
-static void the_deepest_stack_fits_a_name_and_comes_back(void **state)
+static void the_deepest_native_stack_fits_a_name_and_comes_back(void **state)
+{
+    uint64_t frames[STACK_DEPTH];
+    OUT_STRING(text, NAME_MAX_LENGTH + 1);
+    for (uint64_t i = 0; i < NATIVE_DEPTH; i++)
+        stack_write_frame(&text, UINT64_MAX - i);
+    assert_int_equal(text.error, 0);
+    describe("", out_string(&text));
+    assert_int_equal(stack_read(&trace, 1, frames), NATIVE_DEPTH);
+    for (uint64_t i = 0; i < NATIVE_DEPTH; i++)
+        assert_int_equal(frames[i], UINT64_MAX - i);
+    assert_int_equal(stack_read(&trace, 2, frames), 0);
+}
+
+static void a_stack_is_read_up_to_the_depth(void **state)
 {
     uint64_t frames[STACK_DEPTH];
     OUT_STRING(text, NAME_MAX_LENGTH + 1);
     for (uint64_t i = 0; i < STACK_DEPTH + 1; i++)
-        stack_write_frame(&text, UINT64_MAX - i);
-    assert_int_equal(text.error, 0);
+        stack_write_frame(&text, frame_at(1, i));
     describe("", out_string(&text));
     assert_int_equal(stack_read(&trace, 1, frames), STACK_DEPTH);
-    for (uint64_t i = 0; i < STACK_DEPTH; i++)
-        assert_int_equal(frames[i], UINT64_MAX - i);
-    assert_int_equal(stack_read(&trace, 2, frames), 0);
 }
 
 static void a_stack_is_read_up_to_its_damage(void **state)
@@ -161,7 +171,8 @@ static void a_stack_is_packed_with_its_call_and_changes_no_total(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_deepest_stack_fits_a_name_and_comes_back),
+        cmocka_unit_test(the_deepest_native_stack_fits_a_name_and_comes_back),
+        cmocka_unit_test(a_stack_is_read_up_to_the_depth),
         cmocka_unit_test(a_stack_is_read_up_to_its_damage),
         cmocka_unit_test(a_build_id_is_found_among_notes_unless_it_is_cut),
         cmocka_unit_test(only_frames_inside_a_function_get_its_name_however_the_file_is_damaged),

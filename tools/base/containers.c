@@ -105,3 +105,10 @@ const char *text_keep(const char *text)
     pthread_mutex_unlock(&lock);
     return kept;
 }
+
+const char *text_keep_object(const msgpack_object *object)
+{
+    char text[NAME_MAX_LENGTH + 1];
+    object_copy_text(object, text, sizeof(text));
+    return text_keep(text);
+}

@@ -76,3 +76,6 @@ void set_free(struct set *set);
 
 /* The one copy of a text that stays until exit, made valid UTF-8. Any thread may call it. */
 const char *text_keep(const char *text);
+
+struct msgpack_object;
+const char *text_keep_object(const struct msgpack_object *object);

@@ -69,7 +69,7 @@ static void write_data(struct out *out, const struct vector *budgets, enum check
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(budget->name),
             cell_text(budget->selector),
-            cell_text(metric_words[budget->metric]),
+            cell_text(budget->is_peak ? "peak" : metric_words[budget->metric]),
             {.text = budget->range},
             cell_if(!budget->problem, budget->measured),
             cell_number(budget->limit),
@@ -107,7 +107,7 @@ static int check_main(const struct command *command, int count, char **arguments
          "SELECTOR.METRIC[@RANGE]=LIMIT, as in 'sync.calls@decode=0' or 'memcpy.bytes=2G'. A "
          "selector is a function glob or a category: launch, memcpy, memset, memory, sync, "
          "collective, build or other. A metric is calls, bytes, errors, time or device_time. "
-         "'wall=2s' limits the whole run's time.",
+         "'wall=2s' limits the whole run's time, and 'memory.peak=8G' each device's memory.",
          &max},
         {"partial", 0, NULL,
          "Judges what was recorded, although the run was paused, filtered or killed, or had "

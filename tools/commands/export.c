@@ -11,6 +11,7 @@
 #include "tools/input/recorded.h"
 #include "tools/input/recovery.h"
 #include "tools/stream/window.h"
+#include "tools/symbols/stored_lines.h"
 
 static void require_rows(const struct inputs *inputs)
 {
@@ -50,9 +51,9 @@ enum { RECORDS_CALLS, RECORDS_DEVICE, RECORDS_STACKS, RECORDS_RANGES, RECORDS_OP
 static void require_recorded(const struct inputs *inputs, int records)
 {
     for (size_t i = 0; i < inputs->count; i++) {
-        const struct process *process = &inputs->traces[i].process;
-        if (records == RECORDS_DEVICE ? process->device_time
-                                      : records != RECORDS_STACKS || process->level == LEVEL_STACKS)
+        const struct trace *trace = &inputs->traces[i];
+        if (records == RECORDS_DEVICE ? trace->process.device_time
+                                      : records != RECORDS_STACKS || trace_keeps_stacks(trace))
             return;
     }
     die("cannot export %s: it has no %s; record it with 'acceltap run %s'",
@@ -67,6 +68,7 @@ static int write_files(char **paths, bool all_runs)
         inputs_find(&inputs, *paths, all_runs);
     require_rows(&inputs);
     int status = recovery_finish_all(&inputs, true);
+    stored_lines_keep(&inputs);
     inputs_free(&inputs);
     return status;
 }
@@ -117,6 +119,7 @@ static int export_main(const struct command *command, int count, char **argument
     struct selection selection = {
         .is_by_calls = window.steps,
         .step_mark = window.step_mark,
+        .locate = locate_frame,
         .min_duration_ns = command_duration("min-duration", given.min_duration, 0),
     };
     if (given.records && format != FORMAT_CSV)

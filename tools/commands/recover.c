@@ -1,6 +1,7 @@
 /* acceltap recover */
 #include "tools/cli/command.h"
 #include "tools/input/recovery.h"
+#include "tools/symbols/stored_lines.h"
 
 static int recover_main(const struct command *command, int count, char **arguments)
 {
@@ -12,6 +13,7 @@ static int recover_main(const struct command *command, int count, char **argumen
          *path; path++)
         inputs_find(&inputs, *path, true);
     int status = recovery_finish_all(&inputs, false);
+    stored_lines_keep(&inputs);
     inputs_free(&inputs);
     return status;
 }

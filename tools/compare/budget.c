@@ -63,14 +63,31 @@ static void parse_selection(struct budget *budget, const char *text)
     budget->category = value_word(selector, category_words);
 }
 
+static void parse_peak(struct budget *budget, const char *dot, const char *text)
+{
+    budget->selector = copy_trimmed(budget->name, (size_t)(dot - budget->name));
+    budget->category = word_index(category_words, budget->selector, strlen(budget->selector));
+    budget->metric = METRIC_BYTES;
+    if (budget->category != CATEGORY_MEMORY || strchr(dot, '@'))
+        die("%.200s: write memory.peak=LIMIT, which is about whole devices; --from, --to and "
+            "--steps narrow it",
+            text);
+}
+
 void budget_parse(struct budget *budget, const char *text)
 {
     static const char *const wall_words[] = {"wall", "wall.time", "run.wall", NULL};
+    static const char *const peak_words[] = {"peak", "peak_bytes", NULL};
     const char *equals = strrchr(text, '=');
     *budget = (struct budget){.name = copy_trimmed(text, equals ? (size_t)(equals - text) : 0)};
     budget->is_wall = word_index(wall_words, budget->name, strlen(budget->name)) >= 0;
+    const char *dot = strchrnul(budget->name, '.');
+    budget->is_peak =
+        *dot && value_word(value_trimmed(dot + 1, strcspn(dot + 1, "@")), peak_words) >= 0;
     if (budget->is_wall)
         budget->selector = must_have(strdup(wall_words[0]));
+    else if (budget->is_peak)
+        parse_peak(budget, dot, text);
     else
         parse_selection(budget, text);
     parse_limit(budget, strrchr(text, '=') + 1, text);

@@ -10,6 +10,7 @@ struct budget {
     char *selector;
     int category; /* or -1 if the selector is a glob */
     bool is_wall; /* the run's own time, and no call's */
+    bool is_peak; /* the memory of the fullest device at its peak */
     enum metric metric;
     const char *range; /* or null */
     uint64_t limit;

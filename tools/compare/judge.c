@@ -6,7 +6,7 @@
 #include "tools/compare/budget.h"
 #include "tools/compare/gaps.h"
 #include "tools/input/recorded.h"
-#include "tools/stream/operation.h"
+#include "tools/views/memory.h"
 
 /* After these, what was recorded is whole in itself, and may be what the user means. */
 #define GAPS_OF_PARTS                                                                              \
@@ -208,6 +208,26 @@ static void judge_wall(struct budget *budget, const struct grounds *grounds)
     budget_refuse(budget, &problem);
 }
 
+static int judge_peak(struct budget *budget, const struct grounds *grounds)
+{
+    OUT_STRING(problem, MESSAGE_SIZE);
+    budget->needs_rows = budget->was_called = true;
+    doubt_gaps(&problem, budget, grounds);
+    budget->needs_rows = false;
+    struct analysis analysis;
+    analysis_open(&analysis, grounds->inputs);
+    analysis_want(&analysis, &memory_analyzer, NULL);
+    int error = problem.size ? 0 : analysis_run(&analysis);
+    const struct memory_result *result = analysis_result(&analysis, &memory_analyzer);
+    SET_EACH (const struct device_memory, memory, result->devices)
+        budget->measured = GREATER(budget->measured, memory->peak_bytes);
+    analysis_close(&analysis);
+    if (!problem.size && !budget->measured && select_totals(budget, &grounds->totals).sized)
+        out_text(&problem, "none of the run's allocations is known to be a device's memory");
+    budget_refuse(budget, &problem);
+    return error;
+}
+
 /* Nothing but the trace can vouch for a range's name, so one that never occurred is a mistake. */
 static void doubt_range(struct budget *budget, const struct inputs *inputs)
 {
@@ -240,10 +260,14 @@ int budgets_judge(struct budget *budgets, size_t count, const struct inputs *inp
 {
     struct grounds grounds = {inputs, .gaps = gaps_find(inputs), .accepts_part = accepts_part};
     must(totals_merge(&grounds.totals, inputs_whole(inputs)->traces, inputs->count));
-    for (size_t i = 0; i < count; i++)
-        (budgets[i].is_wall ? judge_wall : judge_by_totals)(&budgets[i], &grounds);
+    int error = 0;
+    for (size_t i = 0; i < count && !error; i++)
+        if (budgets[i].is_peak)
+            error = judge_peak(&budgets[i], &grounds);
+        else
+            (budgets[i].is_wall ? judge_wall : judge_by_totals)(&budgets[i], &grounds);
     totals_free(&grounds.totals);
-    int error = budgets_sweep(budgets, count, inputs);
+    error = error ? error : budgets_sweep(budgets, count, inputs);
     for (struct budget *budget = budgets; budget < budgets + count; budget++) {
         if (!budget->problem && budget->range && !budget->has_range)
             doubt_range(budget, inputs);

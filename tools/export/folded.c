@@ -35,9 +35,18 @@ static COLD struct folded_line *line_for(struct folding *folding, const struct o
     const struct vector *stack = sources_of_stack(sources, call->stack);
     struct vector *text = &folding->text;
     text->size = 0;
+    bool has_script = false;
+    VECTOR_EACH (const struct source, source, *stack)
+        has_script |= source->is_script;
     for (size_t i = VECTOR_COUNT(*stack, struct source); i--;) {
         const struct source *source = VECTOR_ITEMS(*stack, struct source) + i;
-        add_frame(text, source->function, ';');
+        OUT_STRING(name, NAME_MAX_LENGTH + 1);
+        out_text(&name, source->function);
+        if (source->is_script)
+            out_format(&name, " (%s:%u)", basename(source->file), source->line);
+        /* The script's frames stand for those of the interpreter that runs them. */
+        if (!has_script || !source_is_interpreter(source))
+            add_frame(text, out_string(&name), ';');
     }
     add_frame(text, call->function->name, 0);
 

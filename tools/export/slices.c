@@ -10,7 +10,7 @@ const char *const key_words[KEY_COUNT] = {
     [KEY_BLOCK] = "block",     [KEY_NOTE] = "note",       [KEY_MODEL] = "model",
     [KEY_PHASE] = "phase",     [KEY_DOMAIN] = "domain",   [KEY_STEP] = "step",
     [KEY_CALLS] = "calls",     [KEY_TYPE] = "type",       [KEY_INPUTS] = "inputs",
-    [KEY_OUTPUTS] = "outputs", [KEY_OMITTED] = "omitted",
+    [KEY_OUTPUTS] = "outputs", [KEY_OMITTED] = "omitted", [KEY_LINE] = "line",
 };
 
 ALWAYS_INLINE void add_field(struct slice *slice, enum key key, const struct call *call,

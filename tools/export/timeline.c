@@ -10,6 +10,7 @@
 #include "tools/export/lanes.h"
 #include "tools/export/slices.h"
 #include "tools/export/viewer_load.h"
+#include "tools/symbols/sources.h"
 
 /* With more work than this queued at once, some may take a lane that it would not need. */
 #define WAITING_LIMIT 16384
@@ -18,6 +19,7 @@ struct execution {
     struct row row;
     uint64_t id;
     uint64_t end_ns;
+    struct text line;
     bool has_arrow;
     struct execution *next_free;
 };
@@ -41,9 +43,33 @@ struct walk {
     struct slice slice;
 
     struct vector threads; /* their tracks, or null */
+    struct vector sources; /* by process */
+    struct map lines;      /* by process and stack: a text, which may be empty */
     struct steps steps;
     bool has_steps;
 };
+
+static struct text line_of(struct walk *walk, const struct operation *call)
+{
+    uint64_t *line = map_at(&walk->lines, (uintptr_t)call->thread->process, call->stack);
+    if (UNLIKELY(!*line)) {
+        struct sources *sources =
+            VECTOR_AT(walk->sources, struct sources, call->thread->process->number);
+        sources->trace = operation_trace(call);
+        struct source caller = sources_caller(sources, call->stack);
+        OUT_STRING(text, NAME_MAX_LENGTH + 1);
+        if (caller.line)
+            out_format(&text, "%s:%u", caller.file, caller.line);
+        *line = (uintptr_t)text_keep(out_string(&text));
+    }
+    return (struct text){TEXT_LINES + call->stack % STACK_LIMIT, (const char *)*line};
+}
+
+ALWAYS_INLINE void add_line(struct slice *slice, struct text line)
+{
+    if (line.text && *line.text)
+        slice_add(slice, KEY_LINE, FORM_TEXT)->text = line;
+}
 
 static void put_first_execution(struct walk *walk)
 {
@@ -55,6 +81,7 @@ static void put_first_execution(struct walk *walk)
     slice->arrow = execution->has_arrow ? ARROW_IN : ARROW_NONE;
     slice->arrow_id = execution->id;
     slice_describe_execution(slice, &execution->row, execution->id);
+    add_line(slice, execution->line);
     lanes_put(&walk->tracks, tracks_stream(&walk->tracks, &execution->row), slice);
     viewer_load_note(&walk->load, walk->tracks.encoder->out, slice, execution->row.start_ns);
 
@@ -63,7 +90,7 @@ static void put_first_execution(struct walk *walk)
     waiting->free = execution;
 }
 
-static void add_execution(struct walk *walk, const struct row *row, uint64_t id,
+static void add_execution(struct walk *walk, const struct row *row, const struct operation *call,
                           const struct device_span *span, bool has_arrow)
 {
     struct waiting *waiting = walk->waiting;
@@ -81,7 +108,8 @@ static void add_execution(struct walk *walk, const struct row *row, uint64_t id,
     uint64_t end_ns = LESSER(span->start_ns + span->duration_ns, TIME_LIMIT_NS);
     execution->row = *row;
     row_take_work(&execution->row, span->work);
-    execution->id = id;
+    execution->id = call->id;
+    execution->line = call->stack ? line_of(walk, call) : (struct text){0};
     execution->end_ns = GREATER(end_ns, start_ns);
     execution->has_arrow = has_arrow;
     heap_push(waiting->heap, waiting->count++, (struct pair){start_ns, (uintptr_t)execution}, NULL);
@@ -113,6 +141,8 @@ ALWAYS_INLINE void put_call(struct walk *walk, const struct operation *call, con
     slice->arrow = has_arrow ? ARROW_OUT : ARROW_NONE;
     slice->arrow_id = call->id;
     slice_describe_call(slice, row, call->id);
+    if (call->stack)
+        add_line(slice, line_of(walk, call));
     lanes_put(&walk->tracks, thread_of(walk, call->thread), slice);
     viewer_load_note(&walk->load, walk->tracks.encoder->out, slice, slice->start_ns);
 }
@@ -132,7 +162,7 @@ ALWAYS_INLINE void put_operation(struct walk *walk, const struct operation *call
             continue;
         if (owes_call)
             put_call(walk, call, &row, true);
-        add_execution(walk, &row, call->id, &call->spans[i], owes_call);
+        add_execution(walk, &row, call, &call->spans[i], owes_call);
         owes_call = false;
     }
     if (owes_call)
@@ -271,6 +301,10 @@ static void end(const struct task *task, void *unused)
     tracks_close(&walk->tracks);
     pages_unmap(walk->waiting, sizeof(struct waiting));
     vector_free(&walk->threads);
+    VECTOR_EACH (struct sources, sources, walk->sources)
+        sources_free(sources);
+    vector_free(&walk->sources);
+    map_free(&walk->lines);
     *((const struct timeline_options *)task->options)->load = walk->load;
 }
 

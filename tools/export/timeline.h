@@ -55,6 +55,7 @@ enum key {
     KEY_INPUTS,
     KEY_OUTPUTS,
     KEY_OMITTED,
+    KEY_LINE,
     KEY_COUNT
 };
 

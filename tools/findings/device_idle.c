@@ -36,11 +36,14 @@ static void see_gap(const struct event *event, struct idle_gaps *gaps, uint64_t 
     uint64_t calls_ns = LESSER(idle_ns, less_or_zero(lull->calls_ns, lull->removed_ns));
     fix_removes(event, DEVICE_IDLE, gap_ns);
     amounts_add(&gaps->held, (struct amounts){1, 0, idle_ns, gap_ns, calls_ns});
+    struct spot place = spot_of(event->call);
+    place.during = lull->range_ns >= gap_ns / 2 ? lull->range : 0;
+    if (event->process->samples.samples.size && calls_ns <= idle_ns / 2)
+        sighting_sample(event, sighting_at(event, DEVICE_IDLE, 0, place),
+                        (struct period){event->start_ns - idle_ns, event->start_ns, 0});
     if (idle_ns < gaps->longest_ns)
         return;
     gaps->longest_ns = idle_ns;
-    struct spot place = spot_of(event->call);
-    place.during = lull->range_ns >= gap_ns / 2 ? lull->range : 0;
     struct sighting *sighting = gaps->sighting = sighting_at(event, DEVICE_IDLE, 0, place);
     sighting->values[1] |= !event->process->is_timed;
     if ((int64_t)lull->longest_ns > sighting->values[0]) {
@@ -80,20 +83,27 @@ static void see(const struct event *event, void *of_lane, void *of_process)
 
 static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)
 {
-    out_format(out, "the device %s work for %s in %s gap%s, while the host is ",
+    out_format(out, "the device %s work for %s in %s gap%s, while ",
                largest->values[1] ? "gets no new" : "has no", readable_time(sum->involved_ns).text,
                readable_count(sum->count).text, plural(sum->count));
     if (sum->other > sum->involved_ns / 2 && largest->note) {
-        out_text(out, "in calls such as ");
+        out_text(out, "the host is in calls such as ");
         out_symbol(out, largest->note, EVIDENCE_NAME_WIDTH);
+    } else if (sighting_line(largest)) {
+        const struct verdict *line = sighting_line(largest);
+        out_host_place(out, &line->place);
+        out_text(out, " ");
+        out_activity(out, &line->place, line->waits);
+        if (line->share < 80)
+            out_format(out, " (%u%% of the samples)", line->share);
     } else {
-        out_text(out, "outside the runtime");
+        out_text(out, "the host is outside the runtime");
     }
 }
 
 const struct rule rule_device_idle = {
     .name = "device-idle",
-    .advice = "Shorten the host's work before this call, or do it while the device is busy.",
+    .advice = "Shorten the host's work here, or do it while the device is busy.",
     .goes_by = GOES_BY_ALL_WORK | GOES_BY(BUILD) | GOES_BY(SYNC),
     .roles = ROLES_OF_WORK | ROLE(WAIT),
     .process_size = PHASES * sizeof(struct idle_gaps),

@@ -79,6 +79,7 @@ void halt_update(const struct event *event, uint64_t drained)
         halt->is_inferred = event->role != event->call->function->role;
         halt->is_hidden = event->role != ROLE_WAIT || lane->has_uploaded;
         halt->place = spot_of(event->call);
+        halt->time = (struct period){event->start_ns, event->end_ns, 0};
         lane->keeps_halting = lane->has_uploaded;
     }
     halt->launches += drained;

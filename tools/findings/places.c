@@ -10,9 +10,14 @@
 #define PLACES_NAMED 2
 #define NAME_WIDTH 60
 
-static const char *place_name(const struct spot *place, struct sources *sources)
+static const char *place_name(const struct sighting *sighting, struct sources *sources)
 {
+    const struct spot *place = &sighting->place;
     OUT_STRING(name, 1024);
+    if (sighting_line(sighting)) {
+        out_host_place(&name, &sighting_line(sighting)->place);
+        return text_keep(out_string(&name));
+    }
     struct source caller = sources_caller(sources, place->stack);
     const struct trace *trace = sources->trace;
     if (place->during) {
@@ -60,7 +65,7 @@ static void gather_places(struct set *places, struct sightings sightings)
             sources_free(&sources);
             sources = (struct sources){.trace = sighting->trace};
         }
-        const char *name = place_name(&sighting->place, &sources);
+        const char *name = place_name(sighting, &sources);
         struct named_place *place = set_at(places, &name, sizeof(name), sizeof(*place));
         place->size += size_of(sighting);
         place->largest = !place->largest || size_of(sighting) > size_of(place->largest)

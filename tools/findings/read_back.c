@@ -20,6 +20,13 @@ static void see(const struct event *event, void *of_lane, void *of_process)
     amounts_add(&sighting->amounts,
                 (struct amounts){1, halt->read_bytes, halt->blocked_ns, halt->blocked_ns, 0});
     sighting->may_save_nothing |= halt->is_inferred && !event->process->is_timed;
+    /* A pool's thread has no line. The one that asked for the value has it as its wait ends. */
+    if (halt->is_inferred && !place.stack) {
+        struct period end = halt->time;
+        end.start_ns += (end.end_ns - end.start_ns) / 4 * 3;
+        sighting_sample(event, sighting, end);
+        sighting->is_library_wait = true;
+    }
 }
 
 static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)

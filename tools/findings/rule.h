@@ -52,10 +52,32 @@ struct sighting {
     bool may_save_nothing;
     const char *note; /* the rule's own, as are these */
     int64_t values[2];
+    const char *advice;      /* in place of the rule's, or null */
+    struct verdict *sampled; /* where the host was meanwhile, or null; it owns this */
+    bool is_library_wait;    /* so that a line which does anything else is not its place */
 
     uint64_t savings_ns[EXTREMES]; /* when its process has ended */
     struct sighting *next;         /* of that process */
 };
+
+/* Null unless one line has a good part of its samples. */
+static inline const struct verdict *sighting_line(const struct sighting *sighting)
+{
+    const struct verdict *line = sighting->sampled;
+    return line && line->share >= 25 &&
+                   (!sighting->is_library_wait || (line->waits && *line->place.callee))
+               ? line
+               : NULL;
+}
+
+/* Gives it the samples that the event's thread has in this time. */
+static inline void sighting_sample(const struct event *event, struct sighting *sighting,
+                                   struct period time)
+{
+    struct process_state *process = event->process;
+    host_samples_vote(&process->samples, &process->votes, sighting, time, event->call->thread->tid,
+                      (uint32_t)process->trace->process.pid);
+}
 
 struct rule {
     const char *name;

@@ -81,14 +81,15 @@ static void judge(struct findings_result *result, struct sightings sightings)
     OUT_STRING(where, 1024);
     OUT_STRING(evidence, 1024);
     out_text(&evidence, is_outside ? "outside the steady state, " : "");
-    rule->describe(&evidence, &weight.sum, sightings_locate(&where, sightings));
+    const struct sighting *largest = sightings_locate(&where, sightings);
+    rule->describe(&evidence, &weight.sum, largest);
     *VECTOR_ADD(result->findings, struct finding) =
         (struct finding){rule->name,
                          most_ns,
                          least_ns,
                          text_keep(out_string(&where)),
                          text_keep(out_string(&evidence)),
-                         rule->advice,
+                         largest->advice ? largest->advice : rule->advice,
                          is_outside};
 }
 
@@ -154,6 +155,8 @@ static void finish(const struct analysis *analysis, void *whole)
             next++;
         judge(result, (struct sightings){sightings + first, next - first});
     }
+    for (size_t i = 0; i < count; i++)
+        free(sightings[i]->sampled);
     set_free(&result->book.sightings);
     vector_free(&result->periods);
     drop_explained_idling(&result->findings);

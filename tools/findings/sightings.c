@@ -1,4 +1,6 @@
 /* Keeps the rules' sightings, in bounded memory. */
+#include <stdlib.h>
+
 #include "tools/findings/rule.h"
 
 /*
@@ -132,6 +134,12 @@ void sightings_merge(struct sighting_book *whole, struct sighting_book *part)
         if (own->amounts.count > sighting->amounts.count || !sighting->amounts.count) {
             sighting->note = own->note;
             memcpy(sighting->values, own->values, sizeof(own->values));
+            sighting->advice = own->advice;
+            free(sighting->sampled);
+            sighting->sampled = own->sampled;
+            sighting->is_library_wait = own->is_library_wait;
+        } else {
+            free(own->sampled);
         }
         sighting->first_ns = LESSER(sighting->first_ns, own->first_ns);
         sighting->last_ns = GREATER(sighting->last_ns, own->last_ns);

@@ -43,6 +43,17 @@ static void finish(struct sweep *sweep, struct process_state *process, void *of_
                          (struct amounts){1, 0, ns, 0, before_ns}, 0);
     sighting->values[0] = (int64_t)start_up->build_ns;
     sighting->values[1] = (int64_t)start_up->copy_ns;
+    uint32_t pid = (uint32_t)process->trace->process.pid;
+    /* Samples are taken only outside calls, which may be the lesser part. */
+    struct set votes = {0};
+    struct period time = {traced->offset_ns, traced->steady_start_ns, 0};
+    host_samples_vote(&process->samples, &votes, NULL, time, pid, pid);
+    struct verdict line = votes_decide(&votes, NULL);
+    line.weight_ns = LESSER(line.weight_ns, ns);
+    line.share = (unsigned)share_of(100, line.weight_ns, ns);
+    if (line.share && !sighting->sampled)
+        *(sighting->sampled = state_new(sizeof(line))) = line;
+    set_free(&votes);
 }
 
 static void describe(struct out *out, const struct amounts *sum, const struct sighting *largest)
@@ -51,6 +62,14 @@ static void describe(struct out *out, const struct amounts *sum, const struct si
     out_format(out, "the steady state begins after %s, and the first launch after %s",
                readable_time(ns).text,
                readable_time(largest->amounts.other / largest->amounts.count).text);
+    if (sighting_line(largest)) {
+        const struct verdict *line = sighting_line(largest);
+        out_text(out, "; ");
+        out_host_place(out, &line->place);
+        out_text(out, " ");
+        out_activity(out, &line->place, line->waits);
+        out_format(out, " for about %s", readable_time(line->weight_ns).text);
+    }
     static const char *const kinds[] = {"builds and loads", "copies"};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if ((uint64_t)largest->values[i] >= ns / 20)

@@ -45,6 +45,7 @@ static void start_process(struct process_state *process, const struct inputs *in
     uint64_t step_ns = steps ? (run.steady_end_ns - run.steady_start_ns) / steps : 0;
     process->steady_start_ns = steps ? run.steady_start_ns : 0;
     process->steady_end_ns = steps ? LESSER(run.steady_end_ns + step_ns, traced->end_ns) : NEVER;
+    host_samples_load(&process->samples, traced->trace, traced->offset_ns);
     /* A processor has to wake threads. */
     replay_open(&process->replay, (process->has_cpu_device ? 25 : 10) * MICROSECOND, step_ns);
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
@@ -89,6 +90,15 @@ static void end_process(struct sweep *sweep, struct process_state *process)
         free(process->of_rule[rule]);
     }
     totals_free(&totals);
+    SET_EACH (const struct vote, vote, process->votes) {
+        struct sighting *sighting = (struct sighting *)(uintptr_t)vote->key;
+        if (!sighting->sampled) {
+            sighting->sampled = must_have(malloc(sizeof(*sighting->sampled)));
+            *sighting->sampled = votes_decide(&process->votes, sighting);
+        }
+    }
+    set_free(&process->votes);
+    host_samples_free(&process->samples);
     must(process->launched.error);
     map_free(&process->launched);
     replay_restart(&process->replay);

@@ -3,6 +3,7 @@
 
 #include "dump/read/totals.h"
 #include "tools/replay/replay.h"
+#include "tools/sample/host_samples.h"
 #include "tools/stream/analysis.h"
 
 #define NEVER UINT64_MAX
@@ -75,6 +76,7 @@ struct halt {
     bool is_inferred; /* no call shows it */
     bool is_hidden;   /* it waited for the sake of an upload or a free */
     struct spot place;
+    struct period time; /* of its first wait */
 };
 
 /* The time since a lane last gave a device work or waited for one. */
@@ -145,6 +147,8 @@ struct process_state {
 
     uint64_t removed_ns[RULE_COUNT][PHASES];
     struct sighting *sightings;
+    struct host_samples samples;
+    struct set votes; /* of those, with sightings as their keys */
     void *of_rule[RULE_COUNT];
     struct replay replay;
 };

@@ -163,6 +163,10 @@ function layOut(run) {
   addTable('range', 'Ranges', ['total_ns'], elsewhere(tables.range));
   addTable('model', 'Models', ['total_ns'], elsewhere(tables.model));
   addTable('caller', 'Callers', ['total_ns']);
+  addTable('operator', 'Operators', ['device_ns', 'host_ns']);
+  addTable('idle', 'Idle time', ['idle_ns'], !run.has_device_time &&
+    note('Without device times, the device may have been at work in these gaps.'));
+  addTable('memory', 'Memory at the peak', ['peak_bytes']);
   addTable('device', 'Devices', ['busy_ns']);
   addTable('thread', 'Threads', ['total_ns']);
   inPage('main').append(html('footer', {}, `Made by acceltap ${run.version}`));

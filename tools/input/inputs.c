@@ -179,11 +179,6 @@ uint64_t trace_keeps_calls(const struct trace *trace)
     return trace->process.level >= LEVEL_CALLS;
 }
 
-uint64_t trace_keeps_stacks(const struct trace *trace)
-{
-    return trace->process.level == LEVEL_STACKS;
-}
-
 uint64_t trace_range_count(const struct trace *trace)
 {
     return annotations_count(trace).ranges;

@@ -50,7 +50,6 @@ static inline const struct inputs *inputs_whole(const struct inputs *inputs)
 /* Adds up a figure of each trace, such as one of these. */
 uint64_t inputs_sum(const struct inputs *inputs, uint64_t (*figure)(const struct trace *trace));
 uint64_t trace_keeps_calls(const struct trace *trace);
-uint64_t trace_keeps_stacks(const struct trace *trace);
 uint64_t trace_range_count(const struct trace *trace);
 uint64_t trace_step_count(const struct trace *trace);
 

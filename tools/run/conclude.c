@@ -7,6 +7,7 @@
 #include "tools/base/units.h"
 #include "tools/run/summing_up.h"
 #include "tools/run/worker.h"
+#include "tools/symbols/stored_lines.h"
 
 /* Since the command's end. A scheduler that has ended it will soon kill us. */
 #define SEALING_ENDS_NS 3000000000U
@@ -34,6 +35,31 @@ static void write_files(void *context)
             finishing->outcomes[i] = recovery_write(
                 &watch->inputs.traces[i], finishing->child->end_monotonic_ns + RECORDS_END_NS,
                 watch->setup->options.log == LOG_QUIET);
+}
+
+static void store_lines(void *inputs)
+{
+    for (size_t i = 0; i < ((const struct inputs *)inputs)->count; i++)
+        stored_lines_write(&((const struct inputs *)inputs)->traces[i]);
+}
+
+static void complete_stacks(void *inputs)
+{
+    for (size_t i = 0; i < ((const struct inputs *)inputs)->count; i++)
+        stored_lines_complete_csv(&((const struct inputs *)inputs)->traces[i]);
+}
+
+/* stacks.csv gets its lines when both it and they have been written. */
+static void finish_lines(struct watch *watch, pid_t storer, uint64_t deadline_ns)
+{
+    if (worker_await(storer, deadline_ns) && clock_monotonic_ns() < deadline_ns &&
+        worker_await(worker_start(complete_stacks, &watch->inputs), deadline_ns))
+        return;
+    OUT_STRING(path, MESSAGE_SIZE);
+    shell_write_path(&path, watch->setup->base);
+    say("stopped before the lines of source were stored; before you rebuild, run: acceltap recover "
+        "%s",
+        out_string(&path));
 }
 
 static void say_what_is_left(const struct finishing *finishing)
@@ -94,10 +120,14 @@ void conclude(struct watch *watch, const struct child *child, const char *comman
         inputs->traces[i].ending = ENDING_UNKNOWN;
 
     pid_t writer = worker_start(write_files, &finishing);
+    bool has_lines = inputs->count && watch->setup->options.level == LEVEL_STACKS;
+    pid_t storer = has_lines ? worker_start(store_lines, inputs) : 0;
     if (has_summary)
         summing_up_start(&summing_up);
     worker_await(writer, is_forced ? NO_DEADLINE : end_ns + ALL_ENDS_NS);
     say_what_is_left(&finishing);
+    if (has_lines)
+        finish_lines(watch, storer, is_forced ? NO_DEADLINE : end_ns + ALL_ENDS_NS);
     if (has_summary)
         summing_up_print(&summing_up, end_ns + ALL_ENDS_NS);
     inputs_free(inputs);

@@ -12,6 +12,7 @@
 #include "dump/results/leftovers.h"
 #include "tools/base/timing.h"
 #include "tools/run/checkpoints.h"
+#include "tools/sample/host_sampler.h"
 
 /* A wrapper script dies of a signal to the group sooner than the large program under it. */
 #define DYING_PATIENCE_NS 2000000000
@@ -99,9 +100,15 @@ void watch_look(void *context)
     struct watch *watch = context;
     if (!watch->setup->is_recording || watch->setup->options.level == LEVEL_OFF)
         return;
+    const struct options *options = &watch->setup->options;
+    if (!watch->has_looked && options->python && options->level >= LEVEL_CALLS)
+        host_sampler_start();
+    watch->has_looked = true;
     find_own_traces(&watch->inputs, watch->setup);
-    while (watch->is_sampled.size < watch->inputs.count)
+    while (watch->is_sampled.size < watch->inputs.count) {
+        host_sampler_follow(&watch->inputs.traces[watch->is_sampled.size]);
         must(vector_append(&watch->is_sampled, &(bool){false}, sizeof(bool)));
+    }
     bool *is_sampled = VECTOR_ITEMS(watch->is_sampled, bool);
     uint64_t now_ns = clock_monotonic_ns();
     bool touches = now_ns >= watch->touch_ns;
@@ -149,7 +156,10 @@ void watch_stop(struct watch *watch)
 {
     sampler_stop(&watch->sampler, watch->setup->options.log != LOG_QUIET);
     watch_forget_deleted(&watch->inputs);
+    watch->has_looked = true;
+    watch->is_sampled.size = LESSER(watch->is_sampled.size, watch->inputs.count);
     watch_look(watch);
+    host_sampler_stop();
     vector_free(&watch->is_sampled);
 }
 

@@ -11,7 +11,8 @@ struct watch {
     struct inputs inputs; /* each trace's `ending.wall_ns` is when it was last seen alive */
     struct sampler sampler;
     struct vector is_sampled; /* bool, for each trace */
-    uint64_t touch_ns;        /* when the traces are next touched */
+    bool has_looked;
+    uint64_t touch_ns; /* when the traces are next touched */
     uint64_t touch_gap_ns;
 };
 

@@ -46,7 +46,7 @@ struct analyzer {
     void (*release)(void *result);
 };
 
-#define ANALYZER_LIMIT 16
+#define ANALYZER_LIMIT 24
 
 struct analysis {
     const struct inputs *inputs;

@@ -38,10 +38,29 @@ struct first_use {
     size_t trace;
 };
 
-/* The totals of a trace's spans tell which devices it has used. */
+static void join_by_device(size_t *leaders, struct first_use own, struct vector *uses)
+{
+    VECTOR_EACH (const struct first_use, use, *uses)
+        if (host_device_is_same(&use->device, &own.device)) {
+            join(leaders, use->trace, own.trace);
+            return;
+        }
+    *VECTOR_ADD(*uses, struct first_use) = own;
+}
+
+static bool allocates(const struct trace *trace)
+{
+    VECTOR_EACH (const struct trace_function, function, trace->functions)
+        if (function->role == ROLE_ALLOCATE)
+            return true;
+    return false;
+}
+
+/* Ranks compete for the time of the devices that have their spans, and for the memory of any. */
 static void join_by_devices(size_t *leaders, const struct trace *trace, size_t number,
                             struct vector *uses)
 {
+    struct first_use own = {{.host = trace->process.host}, number};
     const struct tally_cells *cells = trace->span_totals.cells;
     for (const struct tally_cell *cell = cells->cell + 1; cell <= cells->cell + cells->last;
          cell++) {
@@ -49,16 +68,11 @@ static void join_by_devices(size_t *leaders, const struct trace *trace, size_t n
         if (cell_part(cell) < SHARE_PART || !device)
             continue;
         const char *api = trace_text(trace, trace_function(trace, cell_function(cell)).api);
-        struct first_use own = {{trace->process.host, trace_device(trace, api, device - 1)},
-                                number};
-        const struct first_use *first = NULL;
-        VECTOR_EACH (struct first_use, use, *uses)
-            first = first || !host_device_is_same(&use->device, &own.device) ? first : use;
-        if (first)
-            join(leaders, first->trace, number);
-        else
-            *VECTOR_ADD(*uses, struct first_use) = own;
+        own.device.device = trace_device(trace, api, device - 1);
+        join_by_device(leaders, own, uses);
     }
+    for (size_t at = 0; trace_next_device(trace, &at, &own.device.device) && allocates(trace);)
+        join_by_device(leaders, own, uses);
 }
 
 static size_t *find_leaders(const struct inputs *inputs, enum grouping grouping)

@@ -18,6 +18,7 @@ void evidence_want(struct analysis *analysis)
     analysis_want(analysis, &work_analyzer, NULL);
     analysis_want(analysis, &busy_analyzer, NULL);
     analysis_want(analysis, &step_analyzer, NULL);
+    analysis_want(analysis, &memory_analyzer, NULL);
 }
 
 static void take_results(struct evidence *evidence, const struct analysis *analysis)
@@ -33,6 +34,7 @@ static void take_results(struct evidence *evidence, const struct analysis *analy
     evidence->wall = wall->mean;
     evidence->work = *(struct work_result *)analysis_result(analysis, &work_analyzer);
     evidence->devices = *(struct vector *)analysis_result(analysis, &busy_analyzer);
+    evidence->memory = analysis_result(analysis, &memory_analyzer);
     evidence->steps = steps ? *steps : (struct step_result){0};
 }
 

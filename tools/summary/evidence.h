@@ -5,19 +5,21 @@
 #include "tools/summary/wall.h"
 #include "tools/views/busy.h"
 #include "tools/views/by_step.h"
+#include "tools/views/memory.h"
 #include "tools/views/work.h"
 
 struct evidence {
     const struct inputs *inputs;
     struct totals totals;
-    /* Copies of the analysis's results. The next four are empty unless every call has its row. */
+    /* Copies of the analysis's results. The next five are empty unless every call has its row. */
     struct vector findings; /* struct finding */
     struct wall_time wall;
     struct work_result work;
     struct vector devices; /* struct device_use */
     struct step_result steps;
-    bool has_activity; /* it has */
-    bool has_findings; /* they were looked for */
+    const struct memory_result *memory; /* or null */
+    bool has_activity;                  /* it has */
+    bool has_findings;                  /* they were looked for */
 
     bool has_pauses;
     bool knows_wall;  /* or else only a time that it has reached */

@@ -130,7 +130,7 @@ static void unseen_kernels(struct out *out, const struct evidence *evidence)
 
 static void unknown_lines(struct out *out, const struct evidence *evidence)
 {
-    if (evidence->findings.size && evidence->inputs->traces[0].process.level < LEVEL_STACKS)
+    if (evidence->findings.size && !inputs_sum(evidence->inputs, trace_keeps_stacks))
         out_text(out, "'acceltap run --level stacks' gives each finding its line of source");
 }
 

@@ -7,6 +7,7 @@
 #include "tools/findings/text.h"
 #include "tools/input/paused.h"
 #include "tools/ranks/ranks.h"
+#include "tools/summary/no_call.h"
 #include "tools/summary/open_calls.h"
 #include "tools/summary/remarks.h"
 #include "tools/summary/summary_annotations.h"
@@ -86,7 +87,7 @@ static void write_next(struct out *out, const struct evidence *evidence,
     const struct inputs *inputs = evidence->inputs;
     const char *view = VECTOR_COUNT(evidence->findings, struct finding) > FINDINGS_SHOWN ? "finding"
                        : ranks_are_several(inputs)                                       ? "rank"
-                       : inputs->traces[0].process.level == LEVEL_STACKS                 ? "caller"
+                       : trace_keeps_stacks(&inputs->traces[0])                          ? "caller"
                        : evidence->steps.durations.count                                 ? "step"
                        : annotations_count(&inputs->traces[0]).ranges                    ? "range"
                        : evidence->work.has_spans                                        ? "kernel"
@@ -134,6 +135,7 @@ void summary_write_evidence(struct out *out, const struct evidence *evidence,
     lines += summary_write_annotations(out, evidence);
     lines += ranks_write(out, inputs);
     lines += open_calls_write(out, inputs);
+    lines += no_call_write(out, inputs);
     lines += write_unseen(out, inputs);
     lines += write_failures(out, evidence);
     size_t taken = lines + summary_tables_least_lines(evidence);

@@ -86,6 +86,33 @@ static size_t write_device_sums(struct out *out, const struct totals *totals)
     return separator[0] == ' ';
 }
 
+/* Of the device that had a failure, or else of the fullest. */
+static size_t write_memory(struct out *out, const struct memory_result *result)
+{
+    const struct device_memory *shown = NULL;
+    SET_EACH (const struct device_memory, memory, result->devices)
+        if (memory->peak_bytes && (!shown || (memory->failed_function && !shown->failed_function)))
+            shown = memory;
+    if (!shown)
+        return 0;
+    out_format(out, "memory   peak %s", readable_bytes(shown->peak_bytes).text);
+    if (set_count(&result->devices) > 1)
+        out_format(out, " on device %lu, %s of %zu", shown->identity.device.ordinal,
+                   shown->failed_function ? "one" : "the fullest", set_count(&result->devices));
+    const struct memory_holder *largest = shown->largest;
+    if (largest && largest->line) {
+        out_format(out, ", %s of it from ",
+                   readable_share(largest->at[AT_PEAK].bytes, shown->peak_bytes).text);
+        out_source(out, &(struct source){.file = largest->file, .line = (uint32_t)largest->line});
+    }
+    if (shown->failed_function) {
+        out_text(out, "; ");
+        memory_write_failure(out, shown);
+    }
+    out_text(out, "\n");
+    return 1;
+}
+
 size_t summary_write_devices(struct out *out, const struct evidence *evidence)
 {
     size_t lines = evidence->has_activity ? write_busy(out, evidence)
@@ -97,7 +124,7 @@ size_t summary_write_devices(struct out *out, const struct evidence *evidence)
     if (uncollected)
         out_format(out, "device   the time of %s of %s operation%s was never collected\n",
                    readable_count(uncollected).text, readable_count(asked).text, plural(asked));
-    return lines + (uncollected > 0);
+    return lines + (uncollected > 0) + (evidence->memory ? write_memory(out, evidence->memory) : 0);
 }
 
 static void write_table(struct out *out, struct table *table)

@@ -1,8 +1,7 @@
 /* Tells the user's own code from what stands between it and a runtime. */
-#include <fnmatch.h>
 #include <unistd.h>
 
-#include "tools/symbols/sources.h"
+#include "tools/symbols/scripts.h"
 
 /* In the names of the functions that nvcc and clang write for a launch. */
 #define STUB "__device_stub_"
@@ -82,13 +81,6 @@ static const char *const dispatchers[] = {
     NULL,
 };
 
-static bool is_among(const char *const *patterns, const char *text)
-{
-    while (*patterns && fnmatch(*patterns, text, 0) != 0)
-        patterns++;
-    return *patterns;
-}
-
 /* An environment can lie anywhere. */
 static bool is_in_conda(const char *module)
 {
@@ -102,10 +94,31 @@ static bool is_in_conda(const char *module)
     return false;
 }
 
+bool source_is_interpreter(const struct source *source)
+{
+    return !source->is_script && is_among(interpreters, basename(source->module));
+}
+
+const char *stack_library(const struct trace *trace, uint64_t stack)
+{
+    static const char *const runtimes[] = {
+        "libcuda[.-]*", "libcudart*", "libOpenCL*", "libamdhip*", "libze_*", "libascendcl*", NULL};
+    uint64_t frames[STACK_DEPTH];
+    size_t count = stack_read(trace, stack, frames);
+    for (size_t i = 0; i < count; i++) {
+        const char *module = module_of(trace, frames[i]);
+        if (module_frame_kind(module) == FRAME_NATIVE &&
+            !is_among(runtimes, basename(module_path(module))))
+            return basename(module_path(module));
+    }
+    return "";
+}
+
 enum owner source_owner(const struct source *source)
 {
-    if (is_among(platforms, basename(source->module)) ||
-        is_among(interpreters, basename(source->module)))
+    if (source->is_script)
+        return script_owner(source->file, source->function);
+    if (is_among(platforms, basename(source->module)) || source_is_interpreter(source))
         return OWNER_PLATFORM;
     if (!*source->module || is_among(library_folders, source->module) ||
         is_among(libraries, basename(source->module)))
@@ -155,6 +168,8 @@ struct source sources_caller(struct sources *sources, uint64_t stack)
     const char *stub = NULL;
     VECTOR_EACH (const struct source, source, *all) {
         stub = stub ? stub : strstr(source->function, STUB "_Z");
+        if (source->is_script && script_starts_worker(source->file, source->function))
+            break;
         if (source->owner != OWNER_USER)
             continue;
         bool is_kernel = stub && is_kernel_of(source, stub);
@@ -165,11 +180,14 @@ struct source sources_caller(struct sources *sources, uint64_t stack)
             return *source;
         best = best ? best : source;
     }
+    VECTOR_EACH (const struct source, source, *all)
+        if (source->is_script)
+            return *source;
     if (best)
         return with_callee(VECTOR_ITEMS(*all, const struct source), best);
     /* As under an interpreter: the way into the libraries says the most. */
     VECTOR_EACH (const struct source, source, *all) {
-        if (best && is_among(interpreters, basename(source->module)))
+        if (best && source_is_interpreter(source))
             break;
         if (!best || (source->is_named && source->owner != OWNER_PLATFORM &&
                       !is_among(dispatchers, source->function)))

@@ -173,8 +173,7 @@ static int make_table(const struct view_request *request, struct table *table)
     }
     if (all_ns && !has_line)
         table->footnote =
-            "No caller has a source line: build with -g, or install the debug symbols.\n"
-            "A script's own lines are never recorded: name its parts with ranges.";
+            "No caller has a source line: build with -g, or install the debug symbols.";
     set_sort_largest_first(callers, offsetof(struct caller, total_ns));
     SET_EACH (const struct caller, caller, *callers) {
         struct cell cells[COUNT_OF(columns)] = {

@@ -17,7 +17,7 @@ int view_want(const struct view *view, const struct view_request *request)
     return error;
 }
 
-static int check_rows(const struct view_request *request, const char *view)
+int view_check_rows(const struct view_request *request, const char *view)
 {
     const struct inputs *inputs = request->analysis->inputs;
     if (!inputs_sum(inputs, trace_keeps_calls)) {
@@ -45,7 +45,7 @@ static uint64_t has_device_time(const struct trace *trace)
 
 int view_check_device_rows(const struct view_request *request, const char *view)
 {
-    int error = check_rows(request, view);
+    int error = view_check_rows(request, view);
     if (!error && !inputs_sum(request->analysis->inputs, has_device_time))
         say("only host times were recorded; 'acceltap run --device-time' adds the device's");
     return error;
@@ -58,7 +58,7 @@ static uint64_t annotations_without_row(const struct trace *trace)
 
 int view_check_annotation_rows(const struct view_request *request, const char *view)
 {
-    int error = check_rows(request, view);
+    int error = view_check_rows(request, view);
     uint64_t without_row = inputs_sum(request->analysis->inputs, annotations_without_row);
     if (!error && without_row)
         say("warning: this leaves out %s annotation%s without a row",

@@ -9,7 +9,10 @@
     ROW(function)                                                                                  \
     ROW(thread)                                                                                    \
     ROW(kernel)                                                                                    \
-    ROW(copy) ROW(device) ROW(caller) ROW(range) ROW(step) ROW(model) ROW(rank) ROW(finding)
+    ROW(copy)                                                                                      \
+    ROW(device)                                                                                    \
+    ROW(caller)                                                                                    \
+    ROW(operator) ROW(idle) ROW(memory) ROW(range) ROW(step) ROW(model) ROW(rank) ROW(finding)
 
 /* What a view is asked for. */
 struct view_request {
@@ -47,5 +50,6 @@ extern const char *const view_words[VIEW_COUNT + 1];
 int view_want(const struct view *view, const struct view_request *request);
 
 /* The checks of views that are made from rows. */
+int view_check_rows(const struct view_request *request, const char *view);
 int view_check_device_rows(const struct view_request *request, const char *view);
 int view_check_annotation_rows(const struct view_request *request, const char *view);
