@@ -43,6 +43,8 @@ stage_aarch64() {
     [ ${#full[@]} = 0 ] || chosen=
     system_tests aarch64 --emulator "${emulator[*]}" --cc aarch64-linux-gnu-gcc \
         --cxx aarch64-linux-gnu-g++ -k "$chosen"
+    [ ${#full[@]} = 0 ] || pytest_on aarch64 tests/system/python --full --emulator "${emulator[*]}" \
+        --cc aarch64-linux-gnu-gcc
 }
 
 # Builds against glibc 2.28, and runs the command and the mock's hosts on that release's own loader.

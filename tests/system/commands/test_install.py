@@ -17,12 +17,12 @@ MAY_INCLUDE = {
     "hooks": "(buffer|hooks)/.*",
     "dump": "(buffer|dump)/.*",
     "preload": "(buffer|hooks|dump|preload)/.*",
-    "tools": "(buffer|dump|tools)/.*|preload/options/.*",
+    "tools": "(buffer|dump|tools)/.*|preload/(options|python)/.*",
 }
 # A subfolder may use those before it.
 SUBFOLDERS = {
     "dump": "base format write read results",
-    "preload": "options base loader session stacks intercept annotate call",
+    "preload": "options python base loader session stacks intercept annotate call",
     "tools": "base input cli symbols sample ranks stream replay findings views summary compare "
     "export html monitor run commands demo",
 }

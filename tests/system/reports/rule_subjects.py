@@ -42,6 +42,12 @@ def findings(tap, path=".", **options):
     return [row | {key: int(row[key]) for key in ("saving_ns", "least_saving_ns")} for row in rows]
 
 
+def view_rows(tap, by):
+    result = tap.acceltap("report", "--by", by, "--format", "json", ".")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
 def savings(tap, path="."):
     return {row["rule"]: row["saving_ns"] for row in findings(tap, path)}
 

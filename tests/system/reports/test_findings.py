@@ -230,8 +230,11 @@ def test_failures_have_their_names(tap, api, code, text):
 
 @pytest.mark.parametrize(
     "ending",
-    [lambda p: [p.free(MIB) for _ in range(20)], lambda p: [p.launch(MS) for _ in range(20)]],
+    [
+        lambda p: ([p.free(MIB) for _ in range(20)], p.launch(MS)),
+        lambda p: [p.launch(MS) for _ in range(20)],
+    ],
     ids=["freed", "levels off"],
 )
-def test_memory_that_is_freed_or_levels_off_is_no_leak(tap, ending):
+def test_memory_that_is_freed_before_the_work_ends_or_levels_off_is_no_leak(tap, ending):
     assert saved(tap, leak, ending) == {}

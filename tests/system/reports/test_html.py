@@ -71,8 +71,8 @@ def test_findings_are_those_of_their_view(tap):
     "level, views",
     [
         ("totals", {"range"}),
-        ("calls", {"range", "step", "model"}),
-        ("stacks", {"range", "step", "model"}),
+        ("calls", {"range", "step", "model", "operator"}),
+        ("stacks", {"range", "step", "model", "operator"}),
     ],
 )
 def test_annotations_at_each_level(tap, toolchain, level, views):

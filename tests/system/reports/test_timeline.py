@@ -210,3 +210,13 @@ def test_a_selection_holds_the_calls_that_the_csv_does(tap, toolchain, form):
     cut = read_csv(tap.folder / "cut.csv")
     assert 2000 < len(cut) < len(rows)
     assert_calls_are(READERS[form]((tap.folder / "timeline").read_bytes()), cut)
+
+
+def test_a_call_and_its_work_have_their_line(export):
+    made = MadeUp({"launch": "launch"})
+    frames = [("script:linear /lib/python3.13/site-packages/torch/nn.py", 5)]
+    made.call("launch", 0, 10, (20, 30), stack=made.stack(*frames, ("script:main /train.py", 42)))
+    made.call("launch", 40, 50, (60, 70))
+    timeline = export(of=made)
+    for slices in (timeline.calls, timeline.executions):
+        assert [each.args.get("line") for each in slices] == ["/train.py:42", None]

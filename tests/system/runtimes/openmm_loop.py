@@ -39,7 +39,7 @@ def main(atoms, steps, reading):
     for step in range(1, steps + 1):
         integrator.step(1)
         if reading == "each" or step == steps:
-            state = context.getState(positions=True)
+            state = context.getState(positions=True)  # line: read-back
     end = time.monotonic_ns()
     result = hashlib.sha256(state.getPositions(asNumpy=True)._value.tobytes()).hexdigest()
     truth = {"steps": steps, "warm_up_steps": WARM_UP_STEPS, "result": result}

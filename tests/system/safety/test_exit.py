@@ -43,7 +43,7 @@ def test_run_finishes_and_times_a_job_that_is_killed_behind_a_script(tap, host):
         time.sleep(1)  # for `run` to look at it a few times
         os.killpg(run.pid, signal.SIGTERM)
         summary = run.communicate()[1]
-    assert re.search(r"wall \d.*\n.*\nin call .*clFinish for at least ", summary)
+    assert re.search(r"wall \d.*\n(.*\n){1,2}in call .*clFinish for at least ", summary)
     assert [call["function"] for call in tap.trace().profile["in_flight"]] == ["clFinish"]
 
 

@@ -1,5 +1,6 @@
 """Each call has its true stack, and the host does not notice that it was taken."""
 
+import csv
 import platform
 import resource
 import signal
@@ -27,7 +28,7 @@ def test_each_distinct_stack_is_stored_once_and_has_none_of_our_frames(tap, shap
     for stack in stacks_of(trace, "clFinish"):
         assert (stack[:2], stack[-1]) == (["finish", "plain"], "_start") and "main" in stack
     frames = read_csv(trace.path / "stacks.csv")
-    assert list(frames[0]) == ["stack", "frame", "module", "offset", "symbol"]
+    assert list(frames[0]) == ["stack", "frame", "module", "offset", "symbol", "file", "line"]
     assert {row["stack"] for row in frames} == {row["stack"] for row in trace.calls}
     assert {row["module"] for row in frames if row["frame"] == "0"} == {str(shapes)}
     assert (trace.profile["level"], trace.profile["unseen"]) == ("stacks", [])
@@ -94,13 +95,15 @@ def test_a_killed_call_has_its_stack_and_the_report_names_its_line(tap, shapes):
     assert (row["file"], row["line"], row["calls"], row["total_ns"]) == (*line, "1", "")
 
 
-def test_the_file_is_the_same_from_the_host_and_from_the_command(tap, shapes):
+def test_the_command_s_file_is_the_host_s_with_lines(tap, shapes):
     record(tap, shapes, "plain")
-    from_host = (tap.trace().path / "stacks.csv").read_text()
-    assert tap.acceltap("export", ".", "--records", "stacks").stdout == from_host
+    from_host = read_csv(tap.trace().path / "stacks.csv")
+    exported = tap.acceltap("export", ".", "--records", "stacks").stdout
+    rows = csv.DictReader(exported.splitlines())
+    assert [row | {"file": "", "line": ""} for row in rows] == from_host
     if not tap.emulator:
         tap.acceltap("run", "--level", "stacks", "-o", "run", shapes, "plain")
-        assert (tap.trace("run").path / "stacks.csv").read_text() == from_host
+        assert (tap.trace("run").path / "stacks.csv").read_text() == exported
 
 
 def test_a_handler_s_stack_ends_at_the_signal_whatever_it_interrupted(tap, shapes):

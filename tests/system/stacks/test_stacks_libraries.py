@@ -23,5 +23,5 @@ def test_a_library_is_named_by_its_outermost_function(tap, toolchain, folder, ca
         (tap.folder / each).mkdir(parents=True)
     library = shutil.copy(built, tap.folder / folder)
     script = f"import ctypes; ctypes.CDLL({library!r})._ZN8pybind1110dispatcherEv()"
-    record(tap, sys.executable, "-c", script)
+    record(tap, sys.executable, "-c", script, env={"ACCELTAP_PYTHON": "off"})
     assert [row["caller"] for row in by_caller(tap, "clFinish")] == [caller]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Toolchain
+from harness import Toolchain, read_csv
 from stacks import by_caller, line_of, places, record, stacks_of
 
 native = pytest.mark.native
@@ -174,6 +174,33 @@ def test_a_binary_that_is_no_longer_the_one_that_ran_is_not_used(tap, toolchain,
     assert (row["file"], row["line"]) == ("", "") and row["caller"].startswith("stacks_shapes+0x")
     exported = tap.acceltap("export", ".", "--records", "stacks").stdout.splitlines()
     assert {line.split(",")[-1] for line in exported if str(host) in line} == {""}
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("stored_by", ["run", "recover"])
+@pytest.mark.parametrize("fate", ["rebuilt", "deleted"])
+def test_stored_lines_outlive_the_binary(tap, toolchain, stored_by, fate):
+    host = Path(shutil.copy(toolchain.host("stacks_shapes.c"), tap.folder))
+    if stored_by == "run":
+        assert tap.acceltap("run", "--level", "stacks", host, "plain").returncode == 0
+    else:
+        record(tap, host, "plain")
+    outputs = ["report . --by caller", "export . --format folded", "export . --records stacks"]
+    expected = [tap.acceltap(*words.split()).stdout for words in outputs]
+    if stored_by == "recover":
+        assert tap.acceltap("recover", ".").returncode == 0
+    host.unlink()
+    if fate == "rebuilt":
+        shutil.copy(toolchain.host("stacks_shapes.c", "-O0"), host)
+    assert tap.acceltap("recover", ".").returncode == 0
+    assert [tap.acceltap(*words.split()).stdout for words in outputs] == expected
+    callers = set(places(by_caller(tap, "clFinish")))
+    frames = {(row["file"], row["line"]) for row in read_csv(tap.trace().path / "stacks.csv")}
+    assert ("", "") not in callers and callers & frames
+
+    stored = tap.trace().path / "lines.msgpack"
+    stored.write_bytes(stored.read_bytes()[:40])
+    assert "no names or lines for" in tap.acceltap("report", ".", "--by", "caller").stderr
 
 
 @pytest.mark.parametrize("words", ["report . --by caller", "export . --format folded"])

@@ -26,9 +26,29 @@ def test_a_script_s_frame_is_its_file_and_line(tap):
         ("main", "/src/my job/train.py", "30", "1"),
     ]
     assert sorted(tap.acceltap("export", ".", "--format", "folded").stdout.splitlines()) == [
-        "main;libcudart.so.12+0x10;wait 5",
-        "main;step;libcudart.so.12+0x10;launch 30",
+        "main (train.py:30);libcudart.so.12+0x10;wait 5",
+        "main (train.py:30);step (model.py:12);libcudart.so.12+0x10;launch 20",
+        "main (train.py:30);step (model.py:171);libcudart.so.12+0x10;launch 10",
     ]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "linear /env/lib/python3.13/site-packages/torch/nn/linear.py",
+        "get /usr/lib/python3.11/queue.py",
+        "launcher <string>",
+        f"call /cache/5c/c5c{'a2' * 24}z.py",
+        "<module> /usr/local/bin/vllm",
+    ],
+)
+def test_a_library_s_frame_is_the_caller_only_where_the_user_has_none(tap, frame):
+    made, inner = MadeUp(FUNCTIONS), (f"script:{frame}", 5)
+    made.call("launch", 0, 20, stack=made.stack(inner, MAIN))
+    worker = ("script:BaseProcess._bootstrap /usr/lib/python3.11/multiprocessing/process.py", 9)
+    made.call("launch", 30, 40, stack=made.stack(inner, worker, MAIN))
+    made.write(tap.folder / "a", 1000)
+    assert [row["line"] for row in by_caller(tap)] == ["30", "5"]
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")

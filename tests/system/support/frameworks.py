@@ -3,6 +3,7 @@
 Each function returns a Python and the variables with which that runs the framework.
 """
 
+import contextlib
 import functools
 import os
 import sys
@@ -68,11 +69,13 @@ def jax():
     libraries += ["cuda-nvcc-tools"]
     prefix = with_cuda(*libraries)
     packages = with_cuda("jaxlib=0.10.2=cuda129_py312*", "jax=0.10.2", with_dependencies=False)
+    with contextlib.suppress(FileExistsError):  # so that its files are not taken for the user's
+        (packages / "site-packages").symlink_to(".")
     # Tuning compares what kernels compute, and only cuBLAS's products have a realistic length.
     flags = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
     variables = variables_for(
         prefix,
-        PYTHONPATH=f"{packages}/lib/python3.12/site-packages:{packages}",
+        PYTHONPATH=f"{packages}/lib/python3.12/site-packages:{packages}/site-packages",
         JAX_SKIP_CUDA_CONSTRAINTS_CHECK=1,
         XLA_FLAGS=f"{flags} --xla_gpu_cuda_data_dir={prefix}",
     )

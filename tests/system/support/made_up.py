@@ -20,7 +20,7 @@ FIELDS = {
     "stack": 17,
     "fingerprint": 20,
 }
-FIELDS |= {"model": 18, "allocated": 19, "own_inside": 22, "own_around": 23}
+FIELDS |= {"model": 18, "allocated": 19, "handle": 21, "own_inside": 22, "own_around": 23}
 PLACES = {"bytes": (0, 0), "kernel": (1, 0), "direction": (1, 21), "stream": (1, 24)}
 PLACES["device"] = (1, 54)
 DIRECTIONS = {"h2d": 1, "d2h": 2, "d2d": 3, "h2h": 4}
@@ -45,13 +45,16 @@ def varint(value):
 
 def pack_records(records):
     """Each is (function, start, duration, four work words, fields by name), at full width."""
-    packed, last_end, last_words = b"", 0, {}
+    packed, last_end, last_words, last_handles = b"", 0, {}, {}
     for function, start, duration, words, fields in records:
         gap, last_end = start - last_end, start + duration
         packed += struct.pack("<BHQQ", 0xFF, function, gap << 1 ^ gap >> 63, duration)
         before = last_words.get(function % 32, [0] * 4)
         packed += struct.pack("<B4Q", 0xFF, *(a ^ b for a, b in zip(words, before)))
         last_words[function % 32] = words
+        if "handle" in fields:
+            change = fields["handle"] ^ last_handles.get(function % 32, 0)
+            last_handles[function % 32], fields = fields["handle"], fields | {"handle": change}
         numbered = sorted((FIELDS[name], value) for name, value in fields.items())
         mask = sum(1 << number for number, _ in numbered)
         packed += b"".join(map(varint, [mask | 1, mask, *(value for _, value in numbered)]))
