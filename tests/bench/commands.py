@@ -21,6 +21,7 @@ MEASURABLE_SECONDS = 0.05
 
 LEVELS = {f"record-{level}": level for level in ("off", "totals", "calls", "stacks")}
 VIEWS = "function thread kernel copy device caller range step model rank finding".split()
+VIEWS += ["operator", "idle", "memory"]
 COMMANDS = {
     "summary": "report .",
     **{f"by-{view}": f"report . --by {view}" for view in VIEWS},

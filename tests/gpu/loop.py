@@ -3,14 +3,16 @@
 import argparse
 import contextlib
 import ctypes
+import functools
 import json
 import statistics
 import time
 
 from workloads import WORKLOADS, require, torch_on_gpu
 
+PROFILERS = ("acceltap", "torch", "torch-stacks")
 MARK = "cuDeviceComputeCapability"  # harmless and long deprecated: it brackets the counted steps
-BLOCKS = 15
+BLOCKS = 100
 
 
 def mark():
@@ -47,19 +49,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=WORKLOADS)
     parser.add_argument("--profile", metavar="FILE", help="also writes torch.profiler's trace")
-    parser.add_argument("--cost", choices=["acceltap", "torch"], help="prints what that adds")
+    parser.add_argument("--cost", choices=PROFILERS, help="prints what that adds")
     options = parser.parse_args()
     make, steps = WORKLOADS[options.name]
     try:
-        torch = torch_on_gpu() if options.profile or options.cost == "torch" else None
+        torch = torch_on_gpu() if options.profile or options.cost in PROFILERS[1:] else None
         step, finish = make()
     except ModuleNotFoundError as error:
         require(False, error)
     time_steps(step, finish, min(steps, 10))
 
     if options.cost:
-        profiler = torch.profiler.profile if torch else recording
-        outcome = alternate(step, finish, max(steps // 5, 1), profiler)
+        stacks = {"with_stack": options.cost == "torch-stacks"}
+        profiler = functools.partial(torch.profiler.profile, **stacks) if torch else recording
+        outcome = alternate(step, finish, max(steps // 20, 1), profiler)
     else:
         with torch.profiler.profile() if torch else contextlib.nullcontext() as profiler:
             mark()
