@@ -132,7 +132,8 @@ uint64_t host_samples_vote(const struct host_samples *samples, struct set *votes
     for (; end < count && all[end].time_ns < time.end_ns; end++)
         has_own |= all[end].tid == tid;
     uint64_t sum_ns = 0;
-    for (const struct host_sample *sample = all + first; sample < all + end; sample++) {
+    for (size_t i = first; i < end; i++) {
+        const struct host_sample *sample = &all[i];
         if (sample->tid != (has_own ? tid : main_tid))
             continue;
         struct vote wanted = {.key = key, host_sample_place(samples, sample), sample->state != 'R'};
