@@ -29,6 +29,9 @@ def check_files(trace, has_rows):
     # Its size does not follow the calls, so it may fit where theirs do not.
     if profile["level"] == "stacks" and (has_rows or "stacks.csv" in trace.files):
         files += ["stacks.csv"]
+    # The command adds it when it finishes a trace; the library does not.
+    if profile["level"] == "stacks" and "lines.msgpack" in trace.files:
+        files += ["lines.msgpack"]
     assert trace.files == sorted(files)
 
 
