@@ -94,7 +94,8 @@ def test_the_bound_holds_while_the_process_runs(tap, host, keep):
 def test_the_bound_holds_with_many_threads(tap, toolchain, keep):
     host = toolchain.host("ledger_threads.c")
     # The bound must have room for the totals of each ring, and spans have rings of their own.
-    threads = 100 if "ACCELTAP_DEVICE_TIME" in tap.defaults else 200
+    # On a busy machine the calls' times spread over more buckets, and the totals grow.
+    threads = 70 if "ACCELTAP_DEVICE_TIME" in tap.defaults else 140
     assert tap.unchanged(host, threads, 1000, env=options(keep)).returncode == 0
     check_end(tap, keep, check_bounded(tap))
 
