@@ -59,7 +59,9 @@ def test_a_rule_fires_on_the_wasteful_twin_only(tap, wasteful, rule):
     assert set(found["fixed"]) <= {left.get(rule)}
     if rule == "device-idle":
         assert found["wasteful"][rule]["least_saving_ns"] > 0
-        assert found["fixed"][rule]["least_saving_ns"] < found["fixed"][rule]["saving_ns"] / 2
+        # On a busy machine the kernel outlasts the sleep, and nothing is left to find.
+        rest = found["fixed"].get(rule)
+        assert not rest or rest["least_saving_ns"] < rest["saving_ns"] / 2
 
 
 @pytest.mark.parametrize(
