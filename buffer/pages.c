@@ -142,12 +142,28 @@ void *vector_grow(struct vector *vector, size_t size)
     return vector->data + start;
 }
 #else
+static void *pages_enlarge(void *pages, size_t size, size_t new_size)
+{
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
+    /* It does not see mremap(), and would take the addresses' last user for a rival. */
+    void *moved = pages_map(new_size);
+    if (moved) {
+        memcpy(moved, pages, size);
+        pages_unmap(pages, size);
+    }
+    return moved;
+#endif
+#endif
+    return mremap(pages, size, new_size, MREMAP_MAYMOVE);
+}
+
 static COLD bool vector_reserve(struct vector *vector, size_t size)
 {
     /* Most vectors stay tiny, and the command holds a dozen for each trace. */
     size_t capacity = vector->data ? pages_round(GREATER(size + 1, 2 * vector->capacity))
                                    : (size | (4 * KIB - 1)) + 1;
-    void *data = vector->data ? mremap(vector->data, vector->capacity, capacity, MREMAP_MAYMOVE)
+    void *data = vector->data ? pages_enlarge(vector->data, vector->capacity, capacity)
                               : pages_map(capacity);
     if (!data || data == MAP_FAILED)
         return false;
