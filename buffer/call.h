@@ -69,6 +69,8 @@ enum field {
     /* Ticks that acceltap spent on device times. No call's duration has them. */
     FIELD_OWN_INSIDE, /* between its start and its end, around the calls inside it */
     FIELD_OWN_AROUND, /* just before its start and just after its end */
+
+    FIELD_LIST, /* the id of the list that it executes: see work_list.h */
     FIELD_END
 };
 

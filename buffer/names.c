@@ -12,7 +12,8 @@
 /* Kept free of strings and stacks, for functions and for the notes that say what did not fit. */
 #define RESERVE MIB
 
-/* Kept free of labels, so that a program that names everything anew leaves room for kernels. */
+/* Kept free of labels and lists, so that a program that names everything anew leaves room for
+ * kernels. */
 #define RESERVE_FROM_LABELS (16 * MIB)
 
 /* Once only that room is left, strings are cut to this length, so that 100,000 more fit. */
@@ -28,7 +29,7 @@ static uint32_t last_id[NAME_KIND_COUNT];
 
 static const uint32_t id_limit[NAME_KIND_COUNT] = {FUNCTION_LIMIT, STRING_LIMIT, UNSEEN_LIMIT,
                                                    DEVICE_LIMIT,   MODULE_LIMIT, STACK_LIMIT,
-                                                   LABEL_LIMIT};
+                                                   LABEL_LIMIT,    LIST_LIMIT,   UNSEEN_LIMIT};
 
 ALWAYS_INLINE const struct name *find(enum name_kind kind, unsigned category, const char *text)
 {
@@ -93,7 +94,7 @@ static const struct name *add_at(uint32_t place, enum name_kind kind, unsigned c
     if (known)
         return known;
     size_t room = NAMES_MAX_SIZE - (kind == NAME_STRING || kind == NAME_STACK ? RESERVE
-                                    : kind == NAME_LABEL                      ? RESERVE_FROM_LABELS
+                                    : kind == NAME_LABEL || kind == NAME_LIST ? RESERVE_FROM_LABELS
                                                                               : 0);
     if (last_id[kind] + 1 >= id_limit[kind] || size + name_size(key.length) > room)
         return NULL;
@@ -128,6 +129,8 @@ const struct name *names_keep(enum name_kind kind, unsigned category, const char
     else if (!name && kind == NAME_LABEL)
         note("the names of some ranges or operators: there are more distinct ones than fit in "
              "48 MiB");
+    else if (!name && kind == NAME_LIST)
+        note("the contents of some graphs or command lists: there are too many distinct ones");
     errno = saved_errno;
     tables_unlock();
     return name;

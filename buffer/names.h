@@ -18,6 +18,7 @@
 #define MODULE_LIMIT 65536
 #define STACK_LIMIT (1U << 21)
 #define LABEL_LIMIT (1U << 21)
+#define LIST_LIMIT (1U << 19)
 
 enum name_kind {
     NAME_FUNCTION, /* "api function", and if that is demangled a newline and its symbol */
@@ -26,7 +27,9 @@ enum name_kind {
     NAME_DEVICE,
     NAME_MODULE, /* a file that stacks lead through */
     NAME_STACK,
-    NAME_LABEL, /* the program's own text: see annotation.h */
+    NAME_LABEL,  /* the program's own text: see annotation.h */
+    NAME_LIST,   /* see work_list.h */
+    NAME_TIMING, /* a sentence on why device times do not come from the best source */
     NAME_KIND_COUNT
 };
 

@@ -14,9 +14,13 @@ struct span {
     uint32_t tid;
     uint64_t start; /* never before `call_start` */
     uint64_t duration;
+    uint32_t source; /* SPAN_TRACED or 0, plus the id of the list's item that ran, if one did */
 };
 
-/* A span has no grid or block, so their words hold these. */
+/* A vendor's tracer gave the times, so they hold no events. */
+#define SPAN_TRACED (1U << 31)
+
+/* A span has no grid or block, so their words hold these. The source lies above the thread. */
 enum { SPAN_WORD_DELAY = 2, SPAN_WORD_THREAD = 3 };
 
 ALWAYS_INLINE void span_to_call(const struct span *span, struct call *call)
@@ -25,6 +29,6 @@ ALWAYS_INLINE void span_to_call(const struct span *span, struct call *call)
     call->function = span->function;
     call->present = 0;
     call->duration = span->duration;
-    call->work =
-        (struct work){{span->work[0], span->work[1], span->start - span->call_start, span->tid}};
+    call->work = (struct work){{span->work[0], span->work[1], span->start - span->call_start,
+                                (uint64_t)span->source << 32 | span->tid}};
 }

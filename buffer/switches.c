@@ -146,6 +146,12 @@ static void note_window(struct switches *switches, bool is_on, uint64_t now_ns)
     switches->is_on = is_on;
 }
 
+static void set_skip(struct switches *switches)
+{
+    switches->skip = (uint16_t)(SWITCH_ALWAYS | (switches->unwanted &
+                                                 ~(switches->keeps_work ? WORK_CATEGORIES : 0)));
+}
+
 static void sum_up(struct switches *switches, uint64_t now_ns)
 {
     unsigned everywhere = ALL_CATEGORIES;
@@ -173,15 +179,28 @@ static void sum_up(struct switches *switches, uint64_t now_ns)
     switches->anywhere = (uint16_t)anywhere;
     switches->attention = (uint16_t)(SWITCH_ALWAYS | (is_special ? SWITCH_SPECIAL : 0) |
                                      (~everywhere & ALL_CATEGORIES));
-    switches->skip =
-        (uint16_t)(SWITCH_ALWAYS | (may_want_more ? 0 : ~(anywhere | awaited) & ALL_CATEGORIES));
+    switches->unwanted = may_want_more ? 0 : ~(anywhere | awaited) & ALL_CATEGORIES;
+    set_skip(switches);
+}
+
+static void take_lock(struct switches *switches)
+{
+    for (unsigned attempt = 0; atomic_exchange(&switches->lock, 1) && attempt < PATIENCE; attempt++)
+        wait_briefly(attempt);
+}
+
+void switches_keep_work(struct switches *switches, const _Atomic uint64_t *captures)
+{
+    take_lock(switches);
+    switches->keeps_work = atomic_load(captures) != 0;
+    set_skip(switches);
+    switches->lock = 0;
 }
 
 /* A timer takes effect at its own time, however late someone comes to look. */
 void switches_lock(struct switches *switches, uint64_t now_ns)
 {
-    for (unsigned attempt = 0; atomic_exchange(&switches->lock, 1) && attempt < PATIENCE; attempt++)
-        wait_briefly(attempt);
+    take_lock(switches);
     for (int timer = 0; timer < 3; timer++) {
         bool starts = switches->start_at_ns &&
                       (!switches->stop_at_ns || switches->start_at_ns <= switches->stop_at_ns);

@@ -67,6 +67,8 @@ struct switches {
     uint64_t trace_id;
     uint8_t has_model_scopes;        /* the program has named a model of its own */
     _Atomic uint8_t has_missed_work; /* it gave a device work before any start */
+    uint16_t unwanted;               /* `skip`, but for `keeps_work` */
+    uint8_t keeps_work;              /* a graph is being captured, so no work may be skipped */
     struct interest configured;
     uint8_t is_configured_on;
     uint64_t duration_ns; /* of each window, or 0 */
@@ -111,6 +113,9 @@ int switches_start(struct switches *switches, const struct interest *interest);
  * one had none. What it does not give is all: one that gives nothing ends all subscriptions too.
  */
 int switches_stop(struct switches *switches, const struct interest *interest);
+
+/* Takes the lock by itself, and counts as no change. `captures` is read under the lock. */
+void switches_keep_work(struct switches *switches, const _Atomic uint64_t *captures);
 
 /* Starts or stops the configured interest, which is never subscribed twice. */
 void switches_turn(struct switches *switches, bool is_on);

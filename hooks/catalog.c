@@ -74,6 +74,7 @@ unsigned function_traits(const struct function *function)
 }
 
 _Atomic uint64_t hook_contexts;
+_Atomic uint64_t hook_captures;
 
 uint64_t hook_new_stream(uint64_t device)
 {

@@ -7,6 +7,7 @@
 
 struct annotator;
 struct function;
+struct invocation;
 struct span_sink;
 struct timer;
 
@@ -26,8 +27,11 @@ struct runtime {
     const char *landmarks[4];
     int32_t not_initialized;   /* the status of a call before the runtime has been set up */
     const char *deferred_word; /* a call with FLAG_DEFERRED is counted as "function (word)" */
-    int32_t not_ready;         /* a status that is no error, or 0 */
-    bool abi_follows_version;  /* one name has other arguments under another symbol version */
+    /* Follows `after` for such a call, recorded or not, to put its work into a list. Or null. */
+    void (*defer)(struct invocation *invocation, const struct function *function);
+    bool defers_without_capture; /* so its work is decoded even while recording is off */
+    int32_t not_ready;           /* a status that is no error, or 0 */
+    bool abi_follows_version;    /* one name has other arguments under another symbol version */
     bool has_drivers; /* its library is a loader, which opens vendors' drivers and asks them for
                          names */
     bool calls_itself_for_host; /* its references to its own exports are the host's way in */
@@ -57,6 +61,8 @@ struct linker {
     void (*while_loaded)(uintptr_t real, const char *name, void (*work)(void *), void *argument);
     /* The number of the string that holds this kernel's name, demangled; or 0. */
     uint32_t (*name_kernel)(const char *name);
+    /* After hook_captures has risen: captured work is decoded even while recording is off. */
+    void (*note_captures)(void);
     const struct annotator *annotator;
 };
 
@@ -121,6 +127,7 @@ struct function {
     } handle;           /* for FIELD_HANDLE */
     uint8_t blocking;   /* the argument that says whether the call waits for its work */
     bool has_model;     /* a decoder sets FIELD_MODEL, and with it FLAG_LOADS or FLAG_EXECUTES */
+    bool adds_node;     /* it adds work to a graph without FLAG_DEFERRED, and so needs a stack */
     bool is_per_thread; /* stream 0 is the thread's own default stream */
     bool decodes_alone; /* `before` does it all, stream and handle too: for hot launches */
     bool is_unrecorded; /* only `before` runs, with a linker but no call, and no trace begins */
@@ -183,3 +190,6 @@ uint64_t hook_new_stream(uint64_t device);
 
 /* The runtime contexts that this process has created. */
 extern _Atomic uint64_t hook_contexts;
+
+/* The captures that are under way, in any runtime. */
+extern _Atomic uint64_t hook_captures;

@@ -148,6 +148,8 @@ int format_write_names(struct vector *bytes, struct name_list names)
         put_names(&builder, "modules", NAME_MODULE, batch);
         put_names(&builder, "stacks", NAME_STACK, batch);
         put_names(&builder, "labels", NAME_LABEL, batch);
+        put_names(&builder, "lists", NAME_LIST, batch);
+        put_names(&builder, "timing", NAME_TIMING, batch);
         int error = object_end(&builder);
         if (error)
             return error;

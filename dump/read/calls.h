@@ -14,6 +14,8 @@ struct device_span {
     uint64_t delay_ns; /* since its call's start */
     uint32_t name;     /* these two are 0, and left to the stream of operations */
     uint32_t device;
+    const struct work_item *item; /* of the list that its call executed; or null */
+    bool is_traced;               /* see SPAN_TRACED */
 };
 
 struct timed_row {
@@ -62,6 +64,18 @@ ALWAYS_INLINE bool span_belongs_to(const struct stored_row *span, const struct s
            (uint32_t)span_words(span)[SPAN_WORD_THREAD] == call->tid;
 }
 
+/* The span's record has the stream and the device, and its item has the rest. */
+ALWAYS_INLINE void span_take_item(struct device_span *span, const struct work_item *item)
+{
+    if (item->category == CATEGORY_OTHER)
+        return;
+    span->item = item;
+    span->work[0] = item->bytes_plus_one;
+    span->work[1] &= UINT64_MAX << work_places[FIELD_STREAM].shift;
+    span->work[1] |= (item->kernel ? place_bits(FIELD_KERNEL, item->kernel) : 0) |
+                     (item->direction ? place_bits(FIELD_DIRECTION, item->direction) : 0);
+}
+
 /* Both ends are converted as instants, so that rounding keeps spans that touch apart. */
 ALWAYS_INLINE void timed_rows_add(struct timed_rows *rows, const struct stored_row *span,
                                   const struct stored_row *call)
@@ -80,15 +94,18 @@ ALWAYS_INLINE void timed_rows_add(struct timed_rows *rows, const struct stored_r
     }
     uint64_t delay_ns = start_ns - LESSER(call_ns, start_ns);
     struct device_span *added = vector_push(&rows->work, sizeof(*added));
-    if (LIKELY(added))
-        *added = (struct device_span){span->start_ns + delay_ns,
-                                      end_ns - LESSER(start_ns, end_ns),
-                                      {words[0], words[1]},
-                                      delay_ns,
-                                      0,
-                                      0};
-    else
+    if (UNLIKELY(!added)) {
         rows->error = -ENOMEM;
+        return;
+    }
+    uint64_t source = words[SPAN_WORD_THREAD] >> 32;
+    *added = (struct device_span){span->start_ns + delay_ns,
+                                  end_ns - LESSER(start_ns, end_ns),
+                                  {words[0], words[1]},
+                                  delay_ns,
+                                  .is_traced = source & SPAN_TRACED};
+    if (source & ~SPAN_TRACED)
+        span_take_item(added, &trace_list(trace, source & ~SPAN_TRACED)->item);
 }
 
 ALWAYS_INLINE void timed_rows_next_span(struct timed_rows *rows)
@@ -121,9 +138,13 @@ ALWAYS_INLINE bool timed_rows_next(struct timed_rows *rows, struct timed_row *ro
     return has_row;
 }
 
-/* Makes a call's row describe one of its spans. */
-static inline void row_take_work(struct row *row, const uint64_t work[2])
+/* Makes a call's row describe one of its spans. Returns the category of that work. */
+static inline enum category row_take_work(struct row *row, const struct device_span *span)
 {
-    row->call.work.words[0] = work[0];
-    row->call.work.words[1] = work[1];
+    row->call.work.words[0] = span->work[0];
+    row->call.work.words[1] = span->work[1];
+    if (!span->item)
+        return trace_function(row->trace, row->call.function).category;
+    row->call.function = span->item->function;
+    return span->item->category;
 }

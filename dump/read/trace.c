@@ -229,10 +229,10 @@ void trace_free(struct trace *trace)
     tally_free(&trace->span_totals);
     tally_free(&trace->annotation_totals);
     struct vector *vectors[] = {
-        &trace->functions, &trace->strings, &trace->unseen,    &trace->devices,
-        &trace->modules,   &trace->stacks,  &trace->labels,    &trace->open_scopes,
-        &trace->windows,   &trace->text,    &trace->chunks,    &trace->rings,
-        &trace->open,      &trace->recent,  &trace->in_memory, &trace->buckets};
+        &trace->functions, &trace->strings, &trace->unseen,      &trace->devices, &trace->modules,
+        &trace->stacks,    &trace->labels,  &trace->open_scopes, &trace->windows, &trace->text,
+        &trace->chunks,    &trace->rings,   &trace->open,        &trace->recent,  &trace->in_memory,
+        &trace->buckets,   &trace->lists,   &trace->timing};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         if (vectors[i]->capacity) /* or else it is borrowed from another trace */
             vector_free(vectors[i]);

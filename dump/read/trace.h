@@ -2,6 +2,7 @@
 #pragma once
 
 #include "buffer/role.h"
+#include "buffer/work_list.h"
 #include "dump/format/segments.h"
 #include "dump/write/checkpoint_file.h"
 
@@ -20,6 +21,13 @@ struct trace_function {
     uint16_t flags; /* that all its calls have */
     uint8_t role;
     uint8_t traits;
+};
+
+/* An item, or else a pair. */
+struct trace_list {
+    struct work_item item;
+    uint32_t parts[2]; /* the ids of earlier lists */
+    bool is_known;
 };
 
 struct trace_chunk {
@@ -102,6 +110,8 @@ struct trace {
     struct vector modules;          /* the same */
     struct vector stacks;           /* the same */
     struct vector labels;           /* the same */
+    struct vector timing;           /* the same */
+    struct vector lists;            /* struct trace_list, by id */
     struct vector text;
     struct vector chunks; /* struct trace_chunk: those that hold rows of any kind, none twice */
     struct vector rings;  /* struct trace_ring, by number */
@@ -153,6 +163,14 @@ static inline struct trace_function trace_function(const struct trace *trace, ui
     return id < VECTOR_COUNT(trace->functions, struct trace_function)
                ? VECTOR_ITEMS(trace->functions, struct trace_function)[id]
                : (struct trace_function){0};
+}
+
+static inline const struct trace_list *trace_list(const struct trace *trace, uint64_t id)
+{
+    static const struct trace_list unknown;
+    return id < VECTOR_COUNT(trace->lists, struct trace_list)
+               ? VECTOR_ITEMS(trace->lists, struct trace_list) + id
+               : &unknown;
 }
 
 /* The text with this id in one of the trace's lists, or the empty one. */

@@ -38,6 +38,33 @@ static int read_texts(struct trace *trace, struct vector *table, const msgpack_o
     return 0;
 }
 
+/* What makes no sense counts as not known. */
+static int read_lists(struct trace *trace, const msgpack_object *entries)
+{
+    for (size_t i = 0; i < object_length(entries); i++) {
+        const msgpack_object *entry = object_item(entries, i);
+        struct trace_list *slot = slot_for(&trace->lists, entry, sizeof(*slot), LIST_LIMIT);
+        if (!slot)
+            return -EOVERFLOW;
+        if (slot->is_known)
+            continue;
+        char text[WORK_ITEM_NUMBERS * 17];
+        object_copy_text(object_item(entry, 1), text, sizeof(text));
+        union work_list list;
+        size_t numbers = work_list_parse(text, &list);
+        uint64_t id = (uint64_t)(slot - VECTOR_ITEMS(trace->lists, struct trace_list));
+        const struct work_item *item = &list.item;
+        if (numbers == WORK_PAIR_NUMBERS && GREATER(list.numbers[0], list.numbers[1]) < id)
+            *slot = (struct trace_list){
+                .parts = {(uint32_t)list.numbers[0], (uint32_t)list.numbers[1]}, .is_known = true};
+        else if (numbers == WORK_ITEM_NUMBERS && item->category <= CATEGORY_MEMSET &&
+                 item->function < FUNCTION_LIMIT && item->stack < STACK_LIMIT &&
+                 item->direction < DIRECTION_COUNT)
+            *slot = (struct trace_list){.item = *item, .is_known = true};
+    }
+    return 0;
+}
+
 static void read_role(const struct trace *trace, const msgpack_object *entry,
                       struct trace_function *function)
 {
@@ -82,8 +109,10 @@ int trace_read_names(struct trace *trace, const msgpack_object *map)
         {"strings", &trace->strings, STRING_LIMIT}, {"unseen", &trace->unseen, UNSEEN_LIMIT},
         {"devices", &trace->devices, DEVICE_LIMIT}, {"modules", &trace->modules, MODULE_LIMIT},
         {"stacks", &trace->stacks, STACK_LIMIT},    {"labels", &trace->labels, LABEL_LIMIT},
+        {"timing", &trace->timing, UNSEEN_LIMIT},
     };
     int error = read_functions(trace, object_get(map, "functions"));
+    error = error ? error : read_lists(trace, object_get(map, "lists"));
     for (size_t i = 0; i < COUNT_OF(lists) && !error; i++)
         error = read_texts(trace, lists[i].table, object_get(map, lists[i].key), lists[i].limit);
     return error;

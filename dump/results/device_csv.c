@@ -12,12 +12,12 @@ static void write_row(struct out *out, const struct timed_row *timed,
 {
     struct row row;
     row_unpack(&row, &timed->stored);
-    row_take_work(&row, work->work);
+    enum category category = row_take_work(&row, work);
     const struct call *call = &row.call;
     char *at = out_reserve(out, ROW_ROOM);
     at = put_comma(timed->id ? put_number(at, timed->id) : at);
     at = put_field(put_field(at, call, FIELD_DEVICE), call, FIELD_STREAM);
-    at = stpcpy(at, category_words[trace_function(row.trace, call->function).category]);
+    at = stpcpy(at, category_words[category]);
     out_advance(out, put_comma(at));
     out_csv(out, trace_work_name(row.trace, call->function, call_get(call, FIELD_KERNEL, 0)));
     at = put_comma(put_number(put_comma(out_reserve(out, ROW_ROOM)), work->start_ns));

@@ -39,12 +39,17 @@ DECODER(cuda_driver_copy_2d)
                  copy->width * copy->height);
 }
 
+void cuda_driver_describe_copy_3d(struct call *call, const struct function *function,
+                                  const struct cuda_copy_3d *copy)
+{
+    if (copy)
+        describe(call, function, &copy->destination.memory, &copy->source.memory,
+                 copy->width * copy->height * copy->depth);
+}
+
 DECODER(cuda_driver_copy_3d)
 {
-    const struct cuda_copy_3d *copy = argument_pointer(invocation, 1);
-    if (copy)
-        describe(invocation->call, function, &copy->destination.memory, &copy->source.memory,
-                 copy->width * copy->height * copy->depth);
+    cuda_driver_describe_copy_3d(invocation->call, function, argument_pointer(invocation, 1));
 }
 
 DECODER(cuda_driver_size_32)

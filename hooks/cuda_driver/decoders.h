@@ -33,11 +33,17 @@ DECODER(cuda_driver_launch_grid);        /* before; at[1]: the grid's width and 
 DECODER(cuda_driver_launched);           /* after; at: kernel */
 DECODER(cuda_driver_launched_list);      /* after */
 
+/* After a call that has shown the kernel's handle to be valid. */
+void cuda_driver_name_launched(struct invocation *invocation, const struct function *function,
+                               uint64_t kernel);
+
 /* After a context has gone, and its modules with it. */
 void cuda_driver_forget_functions(const struct invocation *invocation,
                                   const struct function *function);
 
 /* copies.c */
+void cuda_driver_describe_copy_3d(struct call *call, const struct function *function,
+                                  const struct cuda_copy_3d *copy);
 DECODER(cuda_driver_copy_2d); /* before; the first argument is a struct cuda_copy_2d */
 DECODER(cuda_driver_copy_3d); /* before; the first argument is a struct cuda_copy_3d */
 DECODER(cuda_driver_size_32); /* before; `at` as for gpu_fill, but the sizes have 32 bits */

@@ -52,10 +52,9 @@ DECODER(cuda_driver_launch_grid)
     gpu_describe_launch(invocation->call, function, argument(invocation, 1), grid, NULL);
 }
 
-/* The launch has shown that the handle is valid, but not whether it is a CUfunction or a CUkernel.
- */
-static void name_launched(struct invocation *invocation, const struct function *function,
-                          uint64_t kernel)
+/* It may be a CUfunction or a CUkernel. */
+void cuda_driver_name_launched(struct invocation *invocation, const struct function *function,
+                               uint64_t kernel)
 {
     if (gpu_name_launched(invocation, function, kernel))
         return;
@@ -67,7 +66,7 @@ static void name_launched(struct invocation *invocation, const struct function *
 
 DECODER(cuda_driver_launched)
 {
-    name_launched(invocation, function, argument(invocation, function->at[0]));
+    cuda_driver_name_launched(invocation, function, argument(invocation, function->at[0]));
 }
 
 /* Every device runs the same kernel in the same shape, so the first stands for all. */
@@ -79,5 +78,5 @@ DECODER(cuda_driver_launched_list)
     gpu_set_stream(invocation->call, function, first->config.stream);
     gpu_describe_launch(invocation->call, function, first->kernel, first->config.grid,
                         first->config.block);
-    name_launched(invocation, function, first->kernel);
+    cuda_driver_name_launched(invocation, function, first->kernel);
 }

@@ -15,6 +15,7 @@ const struct runtime cuda_driver_runtime = {
     .patterns = (const char *const[]){"cu[A-Z]*", NULL},
     .not_initialized = CUDA_NOT_INITIALIZED,
     .deferred_word = "captured",
+    .defer = gpu_node_captured,
     .not_ready = CUDA_NOT_READY,
     .timer = &gpu_timer,
     .times_by_events = true,

@@ -80,6 +80,65 @@ struct cuda_listed_launch {
     struct cuda_launch_config config;
 };
 
+/* CUgraphNodeType, and two that only HIP has */
+enum {
+    CUDA_NODE_KERNEL,
+    CUDA_NODE_COPY,
+    CUDA_NODE_FILL,
+    CUDA_NODE_GRAPH = 4,
+    CUDA_NODE_CONDITIONAL = 13,
+    HIP_NODE_FROM_SYMBOL = 12,
+    HIP_NODE_TO_SYMBOL = 13,
+};
+
+/* CUDA_KERNEL_NODE_PARAMS. Its first form ends before `kernel`. */
+struct cuda_kernel_node {
+    uint64_t function;
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t shared_bytes;
+    uint64_t arguments[2];
+    uint64_t kernel;
+};
+
+/* The start of hipKernelNodeParams */
+struct hip_kernel_node {
+    uint32_t block[3];
+    uint64_t extra;
+    uint64_t function;
+    uint32_t grid[3];
+};
+
+/* CUDA_MEMSET_NODE_PARAMS */
+struct cuda_fill_node {
+    uint64_t address;
+    uint64_t pitch;
+    uint32_t value;
+    uint32_t element_size;
+    uint64_t width;
+    uint64_t height;
+};
+
+/* hipMemsetParams */
+struct hip_fill_node {
+    uint64_t address;
+    uint32_t element_size;
+    uint64_t height;
+    uint64_t pitch;
+    uint32_t value;
+    uint64_t width;
+};
+
+/* The start of CUgraphNodeParams */
+struct cuda_any_node {
+    uint32_t type;
+    uint32_t reserved[3];
+    uint64_t words[1];
+};
+
+/* Where CUDA_MEMCPY_NODE_PARAMS and hipMemcpyNodeParams have their copy. */
+#define CUDA_COPY_IN_NODE 16
+
 /* CUmemLocationType */
 enum {
     CUDA_LOCATION_DEVICE = 1,

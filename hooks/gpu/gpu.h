@@ -21,6 +21,8 @@ struct vendor {
     struct family_map captured;   /* a stream's key or an event: {the capture that it has joined} */
     struct handle_map captures;   /* those under way */
     struct family_map models;     /* {the id of its name, its serial number} */
+    struct family_map nodes;      /* of graphs: {its list, the graph that it ends with} */
+    struct handle_map executables; /* see graph_executables.c */
     _Atomic uint64_t capture_count;
     _Atomic uint64_t counted[4];   /* a bit for each device whose primary context is counted */
     _Atomic uint64_t retained[4];  /* and for each where we have seen that context's handle */
@@ -77,9 +79,11 @@ enum { HANDLE_LEGACY = 1, HANDLE_PER_THREAD = 2 };
 /* For runtime->locate. */
 uint64_t gpu_locate(struct call *call, const struct function *function, uint64_t handle);
 
-/* For a decoder that finds the stream inside a structure. The handle is kept for the timer. */
+/* For a decoder that finds the stream inside a structure. */
 void gpu_set_stream(struct call *call, const struct function *function, uint64_t handle);
-extern HIDDEN THREAD_LOCAL uint64_t gpu_stream_inside;
+
+/* A decoded call's stream, as the runtime's plain functions take it. */
+uint64_t gpu_stream_handle(const struct invocation *invocation, const struct function *function);
 
 /* Whether a stream's number is that of the legacy stream, or of the thread's own. */
 bool gpu_is_default_stream(uint8_t vendor, uint64_t number);

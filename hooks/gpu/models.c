@@ -5,7 +5,7 @@
 
 #include "buffer/names.h"
 #include "hooks/digits.h"
-#include "hooks/gpu/gpu.h"
+#include "hooks/gpu/graphs.h"
 
 /* A program that instantiates graphs without end must not use up the room for kernels' names. */
 #define GRAPH_LIMIT 100000
@@ -80,6 +80,8 @@ DECODER(gpu_graph_instantiated)
         gpu_model_keep(function, graph, name, 0);
     }
     gpu_set_model(invocation->call, name, FLAG_LOADS);
+    if (graph && !function->runtime->is_timed_below)
+        gpu_executable_fill(invocation, function, graph);
 }
 
 static uint64_t graph_of(const struct invocation *invocation, const struct function *function)
@@ -95,6 +97,7 @@ DECODER(gpu_graph_upload)
 DECODER(gpu_graph_launch)
 {
     gpu_set_model(invocation->call, graph_of(invocation, function), FLAG_EXECUTES);
+    work_list_execute(invocation->call, gpu_executable_list(function, argument(invocation, 1)));
 }
 
 DECODER(gpu_graph_use)
@@ -105,4 +108,5 @@ DECODER(gpu_graph_use)
 DECODER(gpu_graph_destroy)
 {
     gpu_model_ends(invocation->call, function, argument(invocation, 1));
+    gpu_executable_forget(function, argument(invocation, 1));
 }

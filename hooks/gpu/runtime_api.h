@@ -5,7 +5,7 @@
 #pragma once
 
 #include "hooks/gpu/cuda_structures.h"
-#include "hooks/gpu/gpu.h"
+#include "hooks/gpu/graphs.h"
 #include "hooks/gpu/lists.h"
 
 /* cudaPitchedPtr */
@@ -41,6 +41,8 @@ DECODER(gpu_fill_volume);        /* before; cudaMemset3D; the Async form's row h
 
 /* runtime_copies.c */
 
+void gpu_describe_volume_copy(struct call *call, const struct function *function,
+                              const void *parameters);
 DECODER(gpu_copy_volume);      /* before; cudaMemcpy3D */
 DECODER(gpu_copy_peer_volume); /* before; cudaMemcpy3DPeer */
 DECODER(gpu_copy_volume_list); /* after; at: the operations, their number or 0 for one */

@@ -42,9 +42,10 @@ static uint64_t address_of(const struct volume_end *end)
     return end->array ? ON_DEVICE : end->memory.address;
 }
 
-DECODER(gpu_copy_volume)
+void gpu_describe_volume_copy(struct call *call, const struct function *function,
+                              const void *parameters)
 {
-    const struct volume_copy *copy = argument_pointer(invocation, 1);
+    const struct volume_copy *copy = parameters;
     if (!copy)
         return;
     struct list_sum sum = {0};
@@ -55,7 +56,12 @@ DECODER(gpu_copy_volume)
     sum.is_pageable =
         allocations_is_pageable(direction, copy->kind != KIND_DEFAULT,
                                 address_of(&copy->destination), address_of(&copy->source));
-    sum_describe(invocation->call, function, sum);
+    sum_describe(call, function, sum);
+}
+
+DECODER(gpu_copy_volume)
+{
+    gpu_describe_volume_copy(invocation->call, function, argument_pointer(invocation, 1));
 }
 
 DECODER(gpu_copy_peer_volume)

@@ -2,7 +2,7 @@
 #include "hooks/decode.h"
 #include "hooks/gpu/gpu.h"
 
-THREAD_LOCAL uint64_t gpu_stream_inside;
+static THREAD_LOCAL uint64_t stream_inside; /* the handle that gpu_set_stream() got last */
 
 /* Its number only: it follows the thread from device to device. */
 static THREAD_LOCAL uint64_t own_streams[VENDOR_COUNT];
@@ -73,8 +73,19 @@ uint64_t gpu_locate(struct call *call, const struct function *function, uint64_t
 
 void gpu_set_stream(struct call *call, const struct function *function, uint64_t handle)
 {
-    gpu_stream_inside = handle;
+    stream_inside = handle;
     decode_set_stream(call, gpu_locate(call, function, handle));
+}
+
+/* Some releases of HIP crash on HANDLE_LEGACY. */
+uint64_t gpu_stream_handle(const struct invocation *invocation, const struct function *function)
+{
+    uint64_t handle = !function->stream                   ? stream_inside
+                      : function->stream < STREAM_DEFAULT ? argument(invocation, function->stream)
+                                                          : 0;
+    if (!handle)
+        return function->is_per_thread ? HANDLE_PER_THREAD : 0;
+    return handle == HANDLE_LEGACY ? 0 : handle;
 }
 
 bool gpu_is_default_stream(uint8_t vendor, uint64_t number)
@@ -121,6 +132,8 @@ DECODER(gpu_capture_begun)
     handle_map_create(&vendor->captures, capture, (struct handle_value){capture, 0});
     join(vendor, key, capture);
     atomic_fetch_add(&vendor->capture_count, 1);
+    atomic_fetch_add(&hook_captures, 1);
+    invocation->linker->note_captures();
 }
 
 /* Every stream and event that has joined leaves with it. */
@@ -133,6 +146,7 @@ DECODER(gpu_capture_end)
         return;
     family_map_end(&vendor->captured, capture);
     atomic_fetch_sub(&vendor->capture_count, 1);
+    atomic_fetch_sub(&hook_captures, 1);
 }
 
 DECODER(gpu_event_recorded)

@@ -40,17 +40,6 @@ static bool end_operation(struct invocation *invocation, const struct function *
     return has_run;
 }
 
-/* As the plain form of EVENT_RECORD takes it. Some releases of HIP crash on HANDLE_LEGACY. */
-static uint64_t stream_of(const struct invocation *invocation, const struct function *function)
-{
-    uint64_t handle = !function->stream                   ? gpu_stream_inside
-                      : function->stream < STREAM_DEFAULT ? argument(invocation, function->stream)
-                                                          : 0;
-    if (!handle)
-        return function->is_per_thread ? HANDLE_PER_THREAD : 0;
-    return handle == HANDLE_LEGACY ? 0 : handle;
-}
-
 static struct context *context_of(struct visit *visit, uint64_t stream, uint64_t device)
 {
     const struct library *library = visit->library;
@@ -86,7 +75,7 @@ static DECODER(work_begin)
         function->status != STATUS_RETURNED ||
         !visit_begin(&visit, timer_library(invocation, function), invocation->sink, true))
         return;
-    uint64_t stream = stream_of(invocation, function);
+    uint64_t stream = gpu_stream_handle(invocation, function);
     struct context *context =
         context_of(&visit, stream, call_get(invocation->call, FIELD_DEVICE, NO_DEVICE));
     uint64_t generation = context ? atomic_load(&context->generation) : 0;

@@ -15,6 +15,8 @@ DECODER(hip_launch_work_items);   /* before */
 DECODER(hip_launch_by_reference); /* before */
 
 /* memory.c */
+void hip_describe_copy_3d(struct invocation *invocation, const struct function *function,
+                          const void *copy);
 DECODER(hip_physical_created); /* after */
 DECODER(hip_copied_2d);        /* after */
 DECODER(hip_copied_3d);        /* after */

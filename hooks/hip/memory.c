@@ -71,10 +71,11 @@ DECODER(hip_copied_2d)
                  &copy->destination.memory, &copy->source.memory, copy->width * copy->height);
 }
 
-DECODER(hip_copied_3d)
+void hip_describe_copy_3d(struct invocation *invocation, const struct function *function,
+                          const void *copy)
 {
-    const narrow_copy_3d *narrow = argument_pointer(invocation, 1);
-    const wide_copy_3d *wide = argument_pointer(invocation, 1);
+    const narrow_copy_3d *narrow = copy;
+    const wide_copy_3d *wide = copy;
     if (!wide)
         return;
     if (release_of(invocation, function) == ROCM_5)
@@ -84,6 +85,11 @@ DECODER(hip_copied_3d)
     else
         describe(invocation->call, function, ROCM_6_OR_LATER, &wide->destination.memory,
                  &wide->source.memory, wide->extent[0] * wide->extent[1] * wide->extent[2]);
+}
+
+DECODER(hip_copied_3d)
+{
+    hip_describe_copy_3d(invocation, function, argument_pointer(invocation, 1));
 }
 
 /* hipMemAllocationProp has had its location in this place since ROCm 6. */

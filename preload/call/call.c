@@ -105,9 +105,11 @@ static NEVER_INLINE uintptr_t enter_fully(struct frame *frame)
     frame->is_only_counted = false;
     if (UNLIKELY(site->getter) && !call_is(&open->call, FLAG_HIDDEN))
         getters_count(frame, &open->call);
-    if (UNLIKELY(config.options.level == LEVEL_STACKS) && !call_is(&open->call, FLAG_HIDDEN))
+    bool needs_stack = !call_is(&open->call, FLAG_HIDDEN) || call_is(&open->call, FLAG_DEFERRED) ||
+                       site->function->adds_node;
+    if (UNLIKELY(config.options.level == LEVEL_STACKS) && needs_stack)
         stacks_capture(frame->invocation.stack, &open->call);
-    else if (!call_is(&open->call, FLAG_HIDDEN))
+    else if (needs_stack)
         add_lines(frame, site, open);
     uintptr_t real = call_is_timed(site, &open->call) ? timing_before(frame) : site->real;
     if (LIKELY(!is_in_gap)) {
@@ -175,6 +177,15 @@ uintptr_t call_enter(struct frame *frame, struct site *site, const uint64_t *sta
     return site->real;
 }
 
+ALWAYS_INLINE void run_decoder(struct frame *frame, DECODER((*decoder)))
+{
+    int saved_errno = errno;
+    frame->invocation.real = frame->site->real;
+    frame->invocation.linker = &binding_linker;
+    decoder(&frame->invocation, frame->site->function);
+    errno = saved_errno;
+}
+
 /* Returns whether something was learnt that must be made durable. */
 bool call_decode_after(struct frame *frame)
 {
@@ -184,20 +195,19 @@ bool call_decode_after(struct frame *frame)
         decode_handle_after(invocation, function);
     else if (!function->after_any)
         return false;
-    if (UNLIKELY(call_is(invocation->call, FLAG_DEFERRED)))
+    if (function->after)
+        run_decoder(frame, function->after);
+    bool is_deferred = call_is(invocation->call, FLAG_DEFERRED);
+    if (UNLIKELY(is_deferred) && function->runtime->defer &&
+        !call_has(invocation->call, FIELD_STATUS))
+        run_decoder(frame, function->runtime->defer);
+    if (UNLIKELY(is_deferred))
         call_count_as_deferred(frame);
-    if (function->after) {
-        int saved_errno = errno;
-        invocation->real = frame->site->real;
-        invocation->linker = &binding_linker;
-        function->after(invocation, function);
-        errno = saved_errno;
-    }
     if (call_is(invocation->call, FLAG_ALLOCATES | FLAG_FREES))
         allocated_note(function->runtime, invocation->call);
     if (UNLIKELY(function->has_model))
         filter_decide_again(frame->site, invocation->call);
-    return (function->after || function->has_model) && session_is_behind();
+    return (function->after || function->has_model || is_deferred) && session_is_behind();
 }
 
 ALWAYS_INLINE void finish(struct recorder *recorder, bool needs_service)

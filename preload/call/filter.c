@@ -36,8 +36,10 @@ void filter_prepare(struct site *site, const char *symbol)
     else if (*options->step_mark && function->category == CATEGORY_LAUNCH)
         filter |= FILTER_MAY_LAUNCH_STEP_MARK;
 
-    /* The decoders of launches, copies and fills only describe their call. */
+    /* The decoders of launches, copies and fills only describe their call, unless it is deferred.
+     */
     bool teaches = function->has_model || filter & ~FILTER_EXCLUDED ||
+                   (function->runtime->defers_without_capture && timing_is_wanted(function)) ||
                    (!timing_is_wanted(function) &&
                     (function->before || function->after || site->entry == ENTRY_TIMED));
     unsigned category = 1U << function->category;
@@ -59,6 +61,10 @@ bool filter_skips(const struct site *site, struct ring *ring)
 {
     control_run_timers();
     control_note_call((enum category)site->function->category);
+    if (SWITCHES->keeps_work && !atomic_load(&hook_captures))
+        control_note_captures();
+    if (SWITCHES->keeps_work && WORK_CATEGORIES >> site->function->category & 1)
+        return false;
     bool may_have_model = thread_model.model || state_open(ring_state(ring));
     return site->skip &
            (SWITCH_ALWAYS |

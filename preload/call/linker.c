@@ -6,6 +6,7 @@
 #include "preload/intercept/binding.h"
 #include "preload/intercept/catalog_index.h"
 #include "preload/intercept/targets.h"
+#include "preload/session/control.h"
 
 struct linker_request {
     void (*work)(struct modules *modules, void *request);
@@ -84,4 +85,5 @@ const struct linker binding_linker = {.wrap = wrap,
                                       .sibling = sibling,
                                       .while_loaded = while_loaded,
                                       .name_kernel = demangle_and_add,
+                                      .note_captures = control_note_captures,
                                       .annotator = &annotator};

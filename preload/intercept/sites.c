@@ -51,9 +51,9 @@ static void site_bind(struct site *site, const struct function *function, uintpt
     site->stack_words = function->arguments == ARGUMENTS_UNKNOWN
                             ? ABI_STACK_WORDS
                             : (uint8_t)GREATER(function->arguments - ABI_ARGUMENT_REGISTERS, 0);
-    site->lines = function_role(function) == ROLE_ALLOCATE ? LINES_AND_CALLER
-                  : function->category != CATEGORY_OTHER   ? LINES_SCRIPT
-                                                           : LINES_NONE;
+    site->lines = function_role(function) == ROLE_ALLOCATE                      ? LINES_AND_CALLER
+                  : function->category != CATEGORY_OTHER || function->adds_node ? LINES_SCRIPT
+                                                                                : LINES_NONE;
     site->has_work = decode_is_needed_before(function);
 }
 

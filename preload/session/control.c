@@ -199,6 +199,16 @@ void control_note_call(enum category category)
                       &(struct switch_change){note_missed_work, true, NULL, 0});
 }
 
+static void note_captures_on_slow_path(void *unused)
+{
+    switches_keep_work(SWITCHES, &hook_captures);
+}
+
+void control_note_captures(void)
+{
+    slow_path_run(note_captures_on_slow_path, NULL);
+}
+
 void control_look_at_timers(void)
 {
     slow_path_run(change_on_slow_path, &(struct switch_change){NULL, false, NULL, 0});

@@ -26,6 +26,7 @@ void control_turn_devices(const uint32_t *devices, size_t count, bool is_on);
 void control_subscribe(const char *pattern, bool is_on);
 void control_note_model_scopes(void);
 void control_look_at_timers(void);
+void control_note_captures(void); /* hook_captures has changed */
 
 /* For each call that is looked at. The first work before any start is remembered. */
 void control_note_call(enum category category);

@@ -100,9 +100,11 @@ void slice_describe_call(struct slice *slice, const struct row *row, uint64_t id
         slice_add(slice, KEY_NOTE, FORM_TEXT)->text = (struct text){TEXT_FAILED, "failed"};
 }
 
-void slice_describe_execution(struct slice *slice, const struct row *row, uint64_t id)
+void slice_describe_execution(struct slice *slice, const struct row *row, uint64_t id,
+                              enum category category)
 {
     start_slice(slice, row, id);
+    slice->category = category;
     struct text kernel = kernel_of(row);
     if (*kernel.text)
         slice->name = kernel;

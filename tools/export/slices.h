@@ -39,4 +39,5 @@ ALWAYS_INLINE struct argument *slice_add(struct slice *slice, enum key key, enum
 void slice_describe_call(struct slice *slice, const struct row *row, uint64_t id);
 
 /* The slice's times are set. An `id` of 0 is left out. */
-void slice_describe_execution(struct slice *slice, const struct row *row, uint64_t id);
+void slice_describe_execution(struct slice *slice, const struct row *row, uint64_t id,
+                              enum category category);

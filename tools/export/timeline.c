@@ -20,6 +20,7 @@ struct execution {
     uint64_t id;
     uint64_t end_ns;
     struct text line;
+    enum category category;
     bool has_arrow;
     struct execution *next_free;
 };
@@ -49,20 +50,20 @@ struct walk {
     bool has_steps;
 };
 
-static struct text line_of(struct walk *walk, const struct operation *call)
+static struct text line_of(struct walk *walk, const struct operation *call, uint64_t stack)
 {
-    uint64_t *line = map_at(&walk->lines, (uintptr_t)call->thread->process, call->stack);
+    uint64_t *line = map_at(&walk->lines, (uintptr_t)call->thread->process, stack);
     if (UNLIKELY(!*line)) {
         struct sources *sources =
             VECTOR_AT(walk->sources, struct sources, call->thread->process->number);
         sources->trace = operation_trace(call);
-        struct source caller = sources_caller(sources, call->stack);
+        struct source caller = sources_caller(sources, stack);
         OUT_STRING(text, NAME_MAX_LENGTH + 1);
         if (caller.line)
             out_format(&text, "%s:%u", caller.file, caller.line);
         *line = (uintptr_t)text_keep(out_string(&text));
     }
-    return (struct text){TEXT_LINES + call->stack % STACK_LIMIT, (const char *)*line};
+    return (struct text){TEXT_LINES + stack % STACK_LIMIT, (const char *)*line};
 }
 
 ALWAYS_INLINE void add_line(struct slice *slice, struct text line)
@@ -80,7 +81,7 @@ static void put_first_execution(struct walk *walk)
     slice->end_ns = execution->end_ns;
     slice->arrow = execution->has_arrow ? ARROW_IN : ARROW_NONE;
     slice->arrow_id = execution->id;
-    slice_describe_execution(slice, &execution->row, execution->id);
+    slice_describe_execution(slice, &execution->row, execution->id, execution->category);
     add_line(slice, execution->line);
     lanes_put(&walk->tracks, tracks_stream(&walk->tracks, &execution->row), slice);
     viewer_load_note(&walk->load, walk->tracks.encoder->out, slice, execution->row.start_ns);
@@ -107,9 +108,10 @@ static void add_execution(struct walk *walk, const struct row *row, const struct
     uint64_t start_ns = GREATER(LESSER(span->start_ns, TIME_LIMIT_NS), call_ns + has_arrow);
     uint64_t end_ns = LESSER(span->start_ns + span->duration_ns, TIME_LIMIT_NS);
     execution->row = *row;
-    row_take_work(&execution->row, span->work);
+    execution->category = row_take_work(&execution->row, span);
     execution->id = call->id;
-    execution->line = call->stack ? line_of(walk, call) : (struct text){0};
+    uint64_t stack = span->item ? span->item->stack : call->stack;
+    execution->line = stack ? line_of(walk, call, stack) : (struct text){0};
     execution->end_ns = GREATER(end_ns, start_ns);
     execution->has_arrow = has_arrow;
     heap_push(waiting->heap, waiting->count++, (struct pair){start_ns, (uintptr_t)execution}, NULL);
@@ -142,7 +144,7 @@ ALWAYS_INLINE void put_call(struct walk *walk, const struct operation *call, con
     slice->arrow_id = call->id;
     slice_describe_call(slice, row, call->id);
     if (call->stack)
-        add_line(slice, line_of(walk, call));
+        add_line(slice, line_of(walk, call, call->stack));
     lanes_put(&walk->tracks, thread_of(walk, call->thread), slice);
     viewer_load_note(&walk->load, walk->tracks.encoder->out, slice, slice->start_ns);
 }

@@ -95,7 +95,8 @@ ALWAYS_INLINE void note_work(const struct event *event)
         (event->role != ROLE_COPY || call->bytes > SMALL_COPY_BYTES)) {
         lane->device = call->spans->device;
         uint64_t *end_ns = VECTOR_AT(event->sweep->device_ends_ns, uint64_t, lane->device);
-        *end_ns = GREATER(*end_ns, call->spans->start_ns + call->device_ns);
+        struct device_span span = operation_extent(call);
+        *end_ns = GREATER(*end_ns, span.start_ns + span.duration_ns);
     }
 }
 

@@ -7,10 +7,10 @@
 
 static void borrow(struct trace *trace)
 {
-    struct vector *borrowed[] = {&trace->functions, &trace->strings,    &trace->unseen,
-                                 &trace->devices,   &trace->modules,    &trace->stacks,
-                                 &trace->labels,    &trace->text,       &trace->recent,
-                                 &trace->in_memory, &trace->open_scopes};
+    struct vector *borrowed[] = {
+        &trace->functions,   &trace->strings, &trace->unseen, &trace->devices, &trace->modules,
+        &trace->stacks,      &trace->labels,  &trace->text,   &trace->recent,  &trace->in_memory,
+        &trace->open_scopes, &trace->lists,   &trace->timing};
     for (size_t i = 0; i < COUNT_OF(borrowed); i++)
         borrowed[i]->capacity = 0;
     trace->buckets = trace->rings = trace->chunks = trace->open = trace->windows =

@@ -142,9 +142,10 @@ static bool run_untimed_copy(struct replay *replay, const struct operation *call
 static struct timed_work work_of(const struct replay *replay, const struct operation *call,
                                  bool blocks)
 {
+    struct device_span span = operation_extent(call);
     struct timed_work work = {LESSER((double)call->duration_ns, replay->round_trip_ns),
-                              (double)call->spans->start_ns, (double)call->device_ns, 0};
-    if (!(call->function->traits & TRAIT_TIMED_BY_EVENTS))
+                              (double)span.start_ns, (double)span.duration_ns, 0};
+    if (!operation_has_events(call))
         return work;
     double spare_ns = GREATER(work.length_ns - SHORTEST_WORK_NS, 0.0);
     double early_ns = (double)operation_end_ns(call) + EVENTS_NS - work.start_ns;

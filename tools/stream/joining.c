@@ -63,10 +63,13 @@ static void take_spans(struct joined_call *outer, const struct operation *from)
 {
     if (!from->span_count)
         return;
-    if (!outer->operation.span_count)
-        outer->span = *from->spans;
+    struct device_span more = operation_extent(from);
+    if (outer->operation.span_count)
+        outer->span.duration_ns += more.duration_ns;
+    else
+        outer->span = more;
     outer->operation.span_count = 1;
-    outer->span.duration_ns = outer->operation.device_ns += from->device_ns;
+    outer->operation.device_ns += from->device_ns;
 }
 
 static COLD void take_field(struct joined_call *outer, const struct operation *inner,

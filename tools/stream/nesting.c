@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "tools/stream/replays.h"
 #include "tools/stream/stages.h"
 
 struct enclosing_call {
@@ -26,14 +27,13 @@ struct nested_thread {
 struct known_work {
     uint32_t *by_kernel;
     uint32_t *by_function; /* and direction */
+    uint32_t *by_item;
     size_t kernel_count;
 };
 
-static NEVER_INLINE uint32_t number_work(struct part *part, const struct operation *operation,
+static NEVER_INLINE uint32_t number_name(struct part *part, const char *name,
                                          enum category category, enum direction direction)
 {
-    const char *name =
-        trace_work_name(operation_trace(operation), operation->function->id, operation->kernel);
     struct work_name *work =
         set_named(&part->work_names, name, category * DIRECTION_COUNT + direction, sizeof(*work));
     if (!work->number)
@@ -45,19 +45,27 @@ static NEVER_INLINE uint32_t number_work(struct part *part, const struct operati
 static COLD void know_process(struct known_work *known, const struct traced_process *process)
 {
     known->kernel_count = VECTOR_COUNT(process->trace->strings, uint32_t);
-    known->by_kernel = must_have(
-        calloc(known->kernel_count + process->function_count * DIRECTION_COUNT, sizeof(uint32_t)));
+    size_t functions = process->function_count * DIRECTION_COUNT;
+    size_t items = VECTOR_COUNT(process->trace->lists, struct trace_list);
+    known->by_kernel = must_have(calloc(known->kernel_count + functions + items, sizeof(uint32_t)));
     known->by_function = known->by_kernel + known->kernel_count;
+    known->by_item = known->by_function + functions;
+}
+
+ALWAYS_INLINE struct known_work *known_of(struct nesting *nesting,
+                                          const struct traced_process *process)
+{
+    struct known_work *known =
+        VECTOR_ITEMS(nesting->processes, struct known_work) + process->number;
+    if (UNLIKELY(!known->by_kernel))
+        know_process(known, process);
+    return known;
 }
 
 ALWAYS_INLINE uint32_t work_of(struct nesting *nesting, const struct operation *operation,
                                enum category category)
 {
-    const struct traced_process *process = operation->thread->process;
-    struct known_work *known =
-        VECTOR_ITEMS(nesting->processes, struct known_work) + process->number;
-    if (UNLIKELY(!known->by_kernel))
-        know_process(known, process);
+    struct known_work *known = known_of(nesting, operation->thread->process);
     bool is_launch = category == CATEGORY_LAUNCH;
     enum direction direction = is_launch ? DIRECTION_NONE : operation->direction;
     bool is_named = is_launch && operation->kernel && operation->kernel < known->kernel_count;
@@ -65,7 +73,10 @@ ALWAYS_INLINE uint32_t work_of(struct nesting *nesting, const struct operation *
         is_named ? &known->by_kernel[operation->kernel]
                  : &known->by_function[operation->function->id * DIRECTION_COUNT + direction];
     if (UNLIKELY(!*number))
-        *number = number_work(nesting->part, operation, category, direction);
+        *number = number_name(
+            nesting->part,
+            trace_work_name(operation_trace(operation), operation->function->id, operation->kernel),
+            category, direction);
     return *number;
 }
 
@@ -81,13 +92,26 @@ ALWAYS_INLINE enum category category_of_work(const struct operation *operation)
     return category <= CATEGORY_MEMORY ? category : CATEGORY_OTHER;
 }
 
-/* A call with several spans, such as a graph's launch, may have run other kernels than it names. */
-static NEVER_INLINE void name_own_kernels(struct nesting *nesting, struct operation operation)
+static uint32_t work_of_item(struct nesting *nesting, const struct traced_process *process,
+                             const struct work_item *item)
+{
+    const struct trace_list *list = (const struct trace_list *)item;
+    uint32_t *number = known_of(nesting, process)->by_item + (list - trace_list(process->trace, 0));
+    if (UNLIKELY(!*number))
+        *number = number_name(nesting->part, replayed_name(process->trace, item), item->category,
+                              item->direction);
+    return *number;
+}
+
+/* A graph's launch runs other work than it names. */
+static NEVER_INLINE void name_own_work(struct nesting *nesting, struct operation operation)
 {
     for (struct device_span *span = operation.spans; operation.span_count--; span++) {
         uint64_t kernel = work_place(&(struct work){{span->work[0], span->work[1]}}, FIELD_KERNEL);
         operation.kernel = (uint32_t)kernel - 1;
-        if (kernel > 1)
+        if (span->item)
+            span->name = work_of_item(nesting, operation.thread->process, span->item);
+        else if (kernel > 1)
             span->name = work_of(nesting, &operation, CATEGORY_LAUNCH);
     }
 }
@@ -109,8 +133,9 @@ ALWAYS_INLINE bool count_work(struct nesting *nesting, struct operation *operati
         operation->spans[i].name = operation->work;
         operation->spans[i].delay_ns += outer->work ? operation->start_ns - outer->start_ns : 0;
     }
-    if (UNLIKELY(operation->span_count > 1) && category == CATEGORY_LAUNCH)
-        name_own_kernels(nesting, *operation);
+    if (UNLIKELY(operation->span_count > 1 || (operation->span_count && operation->spans->item)) &&
+        category == CATEGORY_LAUNCH)
+        name_own_work(nesting, *operation);
     return operation->marks & MARK_COUNTS;
 }
 

@@ -79,6 +79,7 @@ struct operation {
     uint32_t stack;
     uint32_t shape; /* equal for launches with the same grid and block */
     uint32_t kernel;
+    uint32_t list;   /* that it executes, if its contents are known: see replays.h */
     uint32_t device; /* the runtime's ordinal, or NO_ORDINAL */
     uint32_t stream; /* the same */
     uint16_t flags;  /* enum call_flag */
@@ -113,6 +114,26 @@ ALWAYS_INLINE uint64_t operation_end_ns(const struct operation *operation)
     return UNLIKELY(flags_say_running(operation->flags))
                ? operation->thread->process->end_ns
                : operation->start_ns + operation->duration_ns + operation->own_inside_ns;
+}
+
+/* From the first start among its spans to the last end. It must have one. */
+ALWAYS_INLINE struct device_span operation_extent(const struct operation *operation)
+{
+    struct device_span whole = operation->spans[0];
+    uint64_t end_ns = whole.start_ns + whole.duration_ns;
+    for (uint32_t i = 1; i < operation->span_count; i++) {
+        whole.start_ns = LESSER(whole.start_ns, operation->spans[i].start_ns);
+        end_ns = GREATER(end_ns, operation->spans[i].start_ns + operation->spans[i].duration_ns);
+    }
+    whole.duration_ns = end_ns - whole.start_ns;
+    return whole;
+}
+
+/* Whether a pair of events measured the span, and added to it. */
+ALWAYS_INLINE bool operation_has_events(const struct operation *operation)
+{
+    return operation->span_count && operation->function->traits & TRAIT_TIMED_BY_EVENTS &&
+           !operation->spans->is_traced;
 }
 
 /* For a copy: whether it may return only when it is done. Old traces do not tell. */
@@ -203,7 +224,7 @@ struct batch {
     /*
      * NEEDS_OUTER_CALLS: pointers to the calls as the program made them. One with a role stands for
      * all those beneath it, comes after the last of them, and has what only they told. Its work
-     * starts with the first span and takes `device_ns`. FLAG_BLOCKS and FLAG_PAGEABLE are complete.
+     * is its operation_extent(). FLAG_BLOCKS and FLAG_PAGEABLE are complete.
      */
     struct vector outer_calls;
     struct vector joined; /* where such calls lie */

@@ -162,6 +162,10 @@ ALWAYS_INLINE uint64_t *add_call(struct batch_source *source, struct operation *
         read_own_time(operation, record, thread->scale);
     if (!(present & ~(FIELDS_OF_ORIGIN | FIELDS_OF_TIMING)) && !source->keeps_records)
         return words;
+    if (present >> FIELD_LIST & 1) {
+        uint64_t list = record_get(record, FIELD_LIST, 0);
+        operation->list = trace_list(row->stored.trace, list)->is_known ? (uint32_t)list : 0;
+    }
     record_copy(words, record);
     operation->record = words;
     return words + record_words(record);

@@ -11,6 +11,9 @@
 #define FEWEST_FUNCTIONS 3
 #define MOST_FUNCTIONS 8
 
+/* On average. Below this, a pair of events adds a tenth or more: see docs/real-gpu.md. */
+#define SHORTEST_KERNEL_FOR_EVENTS_NS 33000
+
 const char *const summary_labels[] = {"other",  "launches", "copies",      "fills",
                                       "memory", "waiting",  "collectives", "builds"};
 
@@ -113,10 +116,42 @@ static size_t write_memory(struct out *out, const struct memory_result *result)
     return 1;
 }
 
+static const char *why_not_traced(const struct inputs *inputs)
+{
+    const char *why = "";
+    for (size_t i = 0; i < inputs->count && !*why; i++)
+        why = trace_listed(&inputs->traces[i], &inputs->traces[i].timing, 1);
+    return why;
+}
+
+/* A runtime's own timestamps, as OpenCL has them, need no remark. */
+static size_t write_source(struct out *out, const struct evidence *evidence)
+{
+    const struct span_sources *sources = &evidence->work.sources;
+    if (!sources->traced && !sources->by_events)
+        return 0;
+    out_format(out, "device   times from %s%s%s", sources->traced ? "CUPTI" : "",
+               sources->traced && sources->by_events ? " and " : "",
+               sources->by_events ? "pairs of events" : "");
+    const char *why = sources->by_events ? why_not_traced(evidence->inputs) : "";
+    if (*why) {
+        out_text(out, " (");
+        out_name(out, why, 2 * SUMMARY_NAME_WIDTH);
+        out_text(out, ")");
+    }
+    uint64_t mean_ns = sources->kernels_by_events_ns / GREATER(sources->kernels_by_events, 1);
+    if (sources->kernels_by_events && mean_ns < SHORTEST_KERNEL_FOR_EVENTS_NS)
+        out_format(out, "; kernels of %s are too short for events, which add 3 to 7 us to each",
+                   readable_time(mean_ns).text);
+    out_text(out, "\n");
+    return 1;
+}
+
 size_t summary_write_devices(struct out *out, const struct evidence *evidence)
 {
     size_t lines = evidence->has_activity ? write_busy(out, evidence)
                                           : write_device_sums(out, &evidence->totals);
+    lines += write_source(out, evidence);
     uint64_t asked = 0;
     for (size_t i = 0; i < evidence->inputs->count; i++)
         asked += evidence->inputs->traces[i].spans_asked;
@@ -185,8 +220,9 @@ static void list_kernels(struct table *table, const struct work_result *work)
         must(table_add(table, (struct cell[]){
                                   cell_symbol(group->name),
                                   cell_number(group->calls),
-                                  work->has_spans ? cell_if(group->spans.count, group->spans.sum)
-                                                  : cell_number(group->host_ns),
+                                  work->has_spans
+                                      ? cell_if(group->spans.count, group->spans.sum)
+                                      : cell_if(group->calls > group->replayed, group->host_ns),
                                   distribution_percentile(&group->spans, 50),
                                   distribution_percentile(&group->spans, 99),
                                   distribution_percentile(&group->delays, 50),
@@ -215,14 +251,16 @@ static void write_copies(struct out *out, const struct work_result *work)
         if (!sum->calls)
             continue;
         struct cell rate = cell_rate(sum->timed_bytes, sum->spans.sum);
-        out_format(out, "%s%s %s in %s call%s, %s", separator,
+        out_format(out, "%s%s %s in %s call%s", separator,
                    direction ? direction_words[direction] : "other",
                    readable_bytes(sum->bytes).text, readable_count(sum->calls).text,
-                   plural(sum->calls),
-                   readable_time(rate.is_known ? sum->spans.sum : sum->host_ns).text);
+                   plural(sum->calls));
+        if (rate.is_known || sum->host_ns)
+            out_format(out, ", %s",
+                       readable_time(rate.is_known ? sum->spans.sum : sum->host_ns).text);
         if (rate.is_known)
             out_format(out, " at %s", readable_cell(&rate, UNIT_RATE).text);
-        else if (work->has_spans)
+        else if (work->has_spans && sum->host_ns)
             out_text(out, " on the host");
         separator = " | ";
     }

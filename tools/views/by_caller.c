@@ -1,5 +1,6 @@
 /* Each function's calls by the line of the user's own code that led to them. */
 #include "tools/base/units.h"
+#include "tools/stream/replays.h"
 #include "tools/symbols/sources.h"
 #include "tools/views/views.h"
 
@@ -22,14 +23,16 @@ struct caller {
     uint64_t bytes;
     uint64_t spans;
     uint64_t device_ns;
+    uint64_t weight_ns; /* for the order: replayed work has no time on the host */
 };
 
 struct caller_state {
     struct set callers;
-    struct map known; /* by function and stack */
+    struct map known; /* by function and stack, or by item */
     struct map
         outer; /* by thread and level: the caller of the latest call that has others inside it */
     struct vector sources; /* by process */
+    struct replays replays;
 };
 
 static struct caller *caller_in(struct set *callers, const struct caller *wanted)
@@ -41,17 +44,51 @@ static struct caller *caller_in(struct set *callers, const struct caller *wanted
     return caller;
 }
 
-static COLD struct caller *add_caller(struct caller_state *state, const struct operation *call)
+static COLD struct caller *add_caller(struct caller_state *state,
+                                      const struct traced_process *process, const char *function,
+                                      uint64_t stack)
 {
-    struct sources *sources =
-        VECTOR_AT(state->sources, struct sources, call->thread->process->number);
-    sources->trace = operation_trace(call);
-    struct caller wanted = {.function = text_keep(call->function->name),
-                            .source = sources_caller(sources, call->stack)};
+    struct sources *sources = VECTOR_AT(state->sources, struct sources, process->number);
+    sources->trace = process->trace;
+    struct caller wanted = {.function = function, .source = sources_caller(sources, stack)};
     const struct source *source = &wanted.source;
     wanted.site =
         (struct source_line){source->file, source->line, source->line ? NULL : source->function};
     return caller_in(&state->callers, &wanted);
+}
+
+static struct caller *caller_of_item(struct caller_state *state,
+                                     const struct traced_process *process,
+                                     const struct work_item *item)
+{
+    uint64_t *known = map_at(&state->known, (uintptr_t)item, 0);
+    if (UNLIKELY(!*known))
+        *known = (uintptr_t)add_caller(state, process, replayed_function(process->trace, item),
+                                       item->stack);
+    return (struct caller *)*known;
+}
+
+static void count_replayed(void *state, const struct replayed *replayed)
+{
+    struct caller *caller = caller_of_item(state, replayed->process, replayed->item);
+    uint64_t bytes_plus_one = replayed->item->bytes_plus_one;
+    caller->calls += replayed->runs;
+    caller->sized += bytes_plus_one ? replayed->runs : 0;
+    caller->bytes += bytes_plus_one ? replayed->runs * (bytes_plus_one - 1) : 0;
+}
+
+/* The time of a graph's node belongs to the line that added it. */
+ALWAYS_INLINE void count_spans(struct caller_state *state, const struct operation *call,
+                               struct caller *caller)
+{
+    for (uint32_t i = 0; i < call->span_count; i++) {
+        const struct device_span *span = &call->spans[i];
+        struct caller *owner =
+            span->item ? caller_of_item(state, call->thread->process, span->item) : caller;
+        owner->spans++;
+        owner->device_ns += span->duration_ns;
+        owner->weight_ns += span->item ? span->duration_ns : 0;
+    }
 }
 
 /*
@@ -62,7 +99,8 @@ ALWAYS_INLINE void count_call(struct caller_state *state, const struct operation
 {
     uint64_t *known = map_at(&state->known, (uintptr_t)call->function, call->stack);
     if (UNLIKELY(!*known))
-        *known = (uintptr_t)add_caller(state, call);
+        *known = (uintptr_t)add_caller(state, call->thread->process,
+                                       text_keep(call->function->name), call->stack);
     struct caller *caller = (struct caller *)*known;
     struct caller *around =
         call->level && !(call->flags & FLAG_ABANDONED)
@@ -81,8 +119,8 @@ ALWAYS_INLINE void count_call(struct caller_state *state, const struct operation
         caller->sized += is_sized;
         caller->bytes += is_sized * call->bytes;
     }
-    caller->spans += call->span_count;
-    caller->device_ns += call->device_ns;
+    count_spans(state, call, caller);
+    replays_see(&state->replays, call);
     if (call->marks & MARK_HAS_INNER || UNLIKELY(call->flags & FLAG_UNFINISHED))
         *map_at(&state->outer, (uintptr_t)call->thread, call->level) =
             call->flags & FLAG_UNFINISHED ? 0 : (uintptr_t)caller;
@@ -101,6 +139,8 @@ static bool see(const struct task *task, const struct batch *batch)
 static void merge(const struct task *task, void *callers)
 {
     struct caller_state *state = task->state;
+    replays_finish(&state->replays, task->part, count_replayed, state);
+    must(state->known.error);
     SET_EACH (const struct caller, own, state->callers) {
         struct caller *caller = caller_in(callers, own);
         caller->calls += own->calls;
@@ -110,6 +150,7 @@ static void merge(const struct task *task, void *callers)
         caller->bytes += own->bytes;
         caller->spans += own->spans;
         caller->device_ns += own->device_ns;
+        caller->weight_ns += own->total_ns + own->weight_ns;
     }
     VECTOR_EACH (struct sources, sources, state->sources)
         sources_free(sources);
@@ -174,7 +215,7 @@ static int make_table(const struct view_request *request, struct table *table)
     if (all_ns && !has_line)
         table->footnote =
             "No caller has a source line: build with -g, or install the debug symbols.";
-    set_sort_largest_first(callers, offsetof(struct caller, total_ns));
+    set_sort_largest_first(callers, offsetof(struct caller, weight_ns));
     SET_EACH (const struct caller, caller, *callers) {
         struct cell cells[COUNT_OF(columns)] = {
             cell_symbol(caller->function),
@@ -187,7 +228,7 @@ static int make_table(const struct view_request *request, struct table *table)
             cell_if(caller->sized, caller->bytes),
             caller->source.label ? cell_symbol(caller->source.label) : (struct cell){0},
         };
-        if (caller->calls)
+        if (caller->calls || caller->weight_ns)
             must(table_add(table, cells));
     }
     return 0;

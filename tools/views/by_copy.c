@@ -16,8 +16,9 @@ static int make_table(const struct view_request *request, struct table *table)
     int error = 0;
     SET_EACH (struct work_group, group, work->groups) {
         const struct distribution *spans = &group->spans;
-        bool is_split = spans->count || group->waiting_ns ||
-                        (work->has_spans && group->category == CATEGORY_MEMORY);
+        bool is_split =
+            !group->replayed && (spans->count || group->waiting_ns ||
+                                 (work->has_spans && group->category == CATEGORY_MEMORY));
         struct cell cells[COUNT_OF(columns)] = {
             cell_text(group->name),
             group->direction ? cell_text(direction_words[group->direction]) : (struct cell){0},
@@ -28,14 +29,14 @@ static int make_table(const struct view_request *request, struct table *table)
             cell_rate(group->timed_bytes, spans->sum),
             distribution_percentile(spans, 50),
             distribution_percentile(spans, 99),
-            cell_number(group->host_ns),
+            cell_if(!group->replayed, group->host_ns),
             cell_if(is_split, group->waiting_ns),
             cell_if(is_split, group->host_ns - LESSER(group->waiting_ns, group->host_ns)),
             group->waited_for ? cell_symbol(group->waited_for->work->name) : (struct cell){0},
         };
         /* An allocation or a release is of interest here only if it blocks. */
         bool is_copy = group->category == CATEGORY_MEMORY ? group->direction || group->waiting_ns
-                                                          : group->category != CATEGORY_LAUNCH;
+                                                          : group->category > CATEGORY_LAUNCH;
         if (!error && is_copy)
             error = table_add(table, cells);
     }

@@ -13,6 +13,13 @@ static int make_table(const struct view_request *request, struct table *table)
     };
     *table = (struct table){.columns = columns, .column_count = COUNT_OF(columns)};
     const struct work_result *work = analysis_result(request->analysis, &work_analyzer);
+    if (work->unknown_executions)
+        table->footnote = "What some graphs or models contain is not known, so each of their "
+                          "executions counts as one launch.";
+    else if (work->has_whole_lists)
+        table->footnote =
+            "A graph or a list was timed as a whole. Its kernels are counted in their "
+            "own rows, without their times.";
     int error = 0;
     uint64_t all_ns = 0;
     SET_EACH (struct work_group, group, work->groups)
@@ -33,7 +40,7 @@ static int make_table(const struct view_request *request, struct table *table)
             cell_if(spans->count, spans->max),
             distribution_percentile(&group->delays, 50),
             distribution_percentile(&group->delays, 99),
-            cell_number(group->host_ns),
+            cell_if(group->calls > group->replayed, group->host_ns),
         };
         if (!error && group->category == CATEGORY_LAUNCH)
             error = table_add(table, cells);

@@ -1,6 +1,7 @@
 /* The calls and device time inside each operator: PyTorch's by native frames, others by name. */
 #include <stdlib.h>
 
+#include "tools/stream/replays.h"
 #include "tools/symbols/sources.h"
 #include "tools/views/views.h"
 
@@ -39,6 +40,7 @@ struct operator_state {
     struct set lists;      /* by process and stack */
     struct vector sources; /* by process */
     struct vector open;    /* struct open_operators, by thread */
+    struct replays replays;
 };
 
 static struct operator_sums *sums_named(struct set *operators, const char *name)
@@ -72,24 +74,54 @@ static bool name_operator(struct out *name, const char *function)
     return false;
 }
 
-static COLD void make_list(struct operator_state *state, const struct operation *call,
-                           struct operator_list *list)
+/* An operator inside itself is listed once. */
+static COLD void make_list(struct operator_state *state, const struct traced_process *process,
+                           uint64_t stack, struct operator_list *list)
 {
-    struct sources *sources =
-        VECTOR_AT(state->sources, struct sources, call->thread->process->number);
-    sources->trace = operation_trace(call);
-    const struct vector *stack = sources_of_stack(sources, call->stack);
-    VECTOR_EACH (const struct source, source, *stack) {
+    struct sources *sources = VECTOR_AT(state->sources, struct sources, process->number);
+    sources->trace = process->trace;
+    const struct vector *frames = sources_of_stack(sources, stack);
+    VECTOR_EACH (const struct source, source, *frames) {
         OUT_STRING(name, NAME_MAX_LENGTH);
-        if (name_operator(&name, source->function))
-            *(struct operator_sums **)array_grow(&list->items, &list->count, sizeof(void *)) =
-                sums_named(&state->operators, out_string(&name));
+        if (!name_operator(&name, source->function))
+            continue;
+        struct operator_sums *sums = sums_named(&state->operators, out_string(&name));
+        size_t place = 0;
+        while (place < list->count && list->items[place] != sums)
+            place++;
+        if (place == list->count)
+            *(struct operator_sums **)array_grow(&list->items, &list->count, sizeof(void *)) = sums;
     }
     list->is_made = true;
 }
 
+ALWAYS_INLINE const struct operator_list *
+list_of(struct operator_state *state, const struct traced_process *process, uint64_t stack)
+{
+    struct operator_list *list =
+        set_numbered(&state->lists, (uintptr_t)process, stack, sizeof(*list));
+    if (UNLIKELY(!list->is_made))
+        make_list(state, process, stack, list);
+    return list;
+}
+
+/* Device time that is still to be given to operators. */
+struct unclaimed {
+    uint64_t spans;
+    uint64_t device_ns;
+    uint64_t self_device_ns; /* the innermost takes it all */
+};
+
+ALWAYS_INLINE void add_device_time(struct operator_sums *sums, struct unclaimed *time)
+{
+    sums->spans += time->spans;
+    sums->device_ns += time->device_ns;
+    sums->self_device_ns += time->self_device_ns;
+    time->self_device_ns = 0;
+}
+
 ALWAYS_INLINE void add_call(struct operator_sums *sums, const struct operation *call,
-                            bool *is_innermost)
+                            struct unclaimed *time)
 {
     if (sums->last == call && sums->last_id == call->id)
         return;
@@ -98,10 +130,30 @@ ALWAYS_INLINE void add_call(struct operator_sums *sums, const struct operation *
     bool counts = call->id && !call->level && call->function->category != CATEGORY_OTHER;
     sums->calls += counts;
     sums->host_ns += counts ? call->duration_ns : 0;
-    sums->spans += call->span_count;
-    sums->device_ns += call->device_ns;
-    sums->self_device_ns += *is_innermost ? call->device_ns : 0;
-    *is_innermost = false;
+    add_device_time(sums, time);
+}
+
+/* The time of a graph's node belongs first to the operators that added it. */
+static void add_items(struct operator_state *state, const struct operation *call,
+                      struct unclaimed *whole)
+{
+    for (const struct device_span *span = call->spans; span < call->spans + call->span_count;
+         span++) {
+        if (!span->item)
+            continue;
+        const struct operator_list *list = list_of(state, call->thread->process, span->item->stack);
+        struct unclaimed time = {1, span->duration_ns, span->duration_ns};
+        for (size_t i = 0; i < list->count; i++)
+            add_device_time(list->items[i], &time);
+        whole->self_device_ns -= span->duration_ns - time.self_device_ns;
+    }
+}
+
+static void count_replayed(void *state, const struct replayed *replayed)
+{
+    const struct operator_list *list = list_of(state, replayed->process, replayed->item->stack);
+    for (size_t i = 0; i < list->count; i++)
+        list->items[i]->calls += replayed->runs;
 }
 
 static struct open_operators *open_at(struct operator_state *state, uint32_t thread, uint64_t ns)
@@ -115,21 +167,21 @@ static struct open_operators *open_at(struct operator_state *state, uint32_t thr
 ALWAYS_INLINE bool see_call(void *context, const struct operation *call)
 {
     struct operator_state *state = context;
-    bool is_innermost = true;
+    struct unclaimed time = {call->span_count, call->device_ns, call->device_ns};
+    replays_see(&state->replays, call);
+    if (call->span_count)
+        add_items(state, call, &time);
     if (call->stack) {
-        struct operator_list *list = set_numbered(&state->lists, (uintptr_t)call->thread->process,
-                                                  call->stack, sizeof(*list));
-        if (UNLIKELY(!list->is_made))
-            make_list(state, call, list);
+        const struct operator_list *list = list_of(state, call->thread->process, call->stack);
         for (size_t i = 0; i < list->count; i++)
-            add_call(list->items[i], call, &is_innermost);
+            add_call(list->items[i], call, &time);
     }
     if (!state->open.size)
         return true;
     const struct open_operators *open = open_at(state, call->thread->number, call->start_ns);
     open = open->count ? open : open_at(state, call->lane, call->start_ns);
     for (size_t i = open->count; i--;)
-        add_call(open->items[i].sums, call, &is_innermost);
+        add_call(open->items[i].sums, call, &time);
     return true;
 }
 
@@ -157,6 +209,7 @@ static bool see(const struct task *task, const struct batch *batch)
 static void merge(const struct task *task, void *operators)
 {
     struct operator_state *state = task->state;
+    replays_finish(&state->replays, task->part, count_replayed, state);
     SET_EACH (const struct operator_sums, own, state->operators) {
         struct operator_sums *sums = sums_named(operators, own->name);
         sums->calls += own->calls;

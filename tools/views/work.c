@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "tools/stream/replays.h"
+
 struct numbered_cause {
     uint32_t waiter;
     uint32_t work; /* or 0 */
@@ -13,6 +15,7 @@ struct numbered_cause {
 
 struct call_sums {
     uint64_t calls;
+    uint64_t executions;
     uint64_t host_ns;
     uint64_t bytes;
     uint64_t waiting_ns;
@@ -29,6 +32,9 @@ struct work_state {
     struct vector calls;
     struct vector spans;
     struct set causes;
+    struct replays replays;
+    uint64_t unknown_executions;
+    struct span_sources sources;
 };
 
 static void add_cause(struct work_state *state, struct numbered_cause cause)
@@ -52,6 +58,16 @@ static void add_waiting(struct work_state *state, const struct operation *call)
                                              call->waiting_ns});
 }
 
+ALWAYS_INLINE void count_sources(struct span_sources *sources, const struct operation *call)
+{
+    bool has_events = operation_has_events(call);
+    bool is_kernel = has_events && call->function->category == CATEGORY_LAUNCH;
+    sources->traced += call->spans->is_traced ? call->span_count : 0;
+    sources->by_events += has_events;
+    sources->kernels_by_events += is_kernel;
+    sources->kernels_by_events_ns += is_kernel ? call->device_ns : 0;
+}
+
 static bool see(const struct task *task, const struct batch *batch)
 {
     struct work_state *state = task->state;
@@ -61,7 +77,12 @@ static bool see(const struct task *task, const struct batch *batch)
             sums->calls++;
             sums->host_ns += call->duration_ns;
             sums->bytes += call->bytes;
+            sums->executions += call->list != 0;
+            state->unknown_executions += call->flags & FLAG_EXECUTES && !call->list;
+            replays_see(&state->replays, call);
         }
+        if (call->span_count)
+            count_sources(&state->sources, call);
         if (call->waiting_ns && call->work)
             add_waiting(state, call);
     }
@@ -74,10 +95,8 @@ static bool see(const struct task *task, const struct batch *batch)
     return true;
 }
 
-static struct work_group *group_for(struct work_result *result, const struct part *part,
-                                    uint32_t number)
+static struct work_group *group_named(struct work_result *result, const struct work_name *name)
 {
-    const struct work_name *name = part_work_name(part, number);
     struct work_group *group =
         set_named(&result->groups, name->name, name->category * DIRECTION_COUNT + name->direction,
                   sizeof(*group));
@@ -86,14 +105,43 @@ static struct work_group *group_for(struct work_result *result, const struct par
     return group;
 }
 
+static struct work_group *group_for(struct work_result *result, const struct part *part,
+                                    uint32_t number)
+{
+    return group_named(result, part_work_name(part, number));
+}
+
+static void add_replayed(void *result, const struct replayed *replayed)
+{
+    const struct work_item *item = replayed->item;
+    struct work_group *group =
+        group_named(result, &(struct work_name){replayed_name(replayed->process->trace, item),
+                                                item->category, item->direction, 0});
+    group->calls += replayed->runs;
+    group->replayed += replayed->runs;
+    group->bytes += replayed->runs * (item->bytes_plus_one - (item->bytes_plus_one != 0));
+}
+
+static void merge_sources(struct span_sources *sum, const struct span_sources *more)
+{
+    sum->traced += more->traced;
+    sum->by_events += more->by_events;
+    sum->kernels_by_events += more->kernels_by_events;
+    sum->kernels_by_events_ns += more->kernels_by_events_ns;
+}
+
 static void merge(const struct task *task, void *whole)
 {
     struct work_state *state = task->state;
     struct work_result *result = whole;
+    replays_finish(&state->replays, task->part, add_replayed, result);
+    result->unknown_executions += state->unknown_executions;
+    merge_sources(&result->sources, &state->sources);
     for (uint32_t number = 1; number < VECTOR_COUNT(state->calls, struct call_sums); number++) {
         const struct call_sums *own = VECTOR_ITEMS(state->calls, struct call_sums) + number;
         struct work_group *group = group_for(result, task->part, number);
         group->calls += own->calls;
+        group->executions += own->executions;
         group->host_ns += own->host_ns;
         group->bytes += own->bytes;
         group->waiting_ns += own->waiting_ns;
@@ -151,7 +199,15 @@ static int by_rank(const void *one, const void *other)
 
 static void finish(const struct analysis *analysis, void *whole)
 {
-    struct set *groups = &((struct work_result *)whole)->groups;
+    struct work_result *result = whole;
+    struct set *groups = &result->groups;
+    SET_EACH (struct work_group, group, *groups) {
+        result->has_whole_lists |= group->executions && group->spans.count;
+        if (!group->executions || group->spans.count)
+            continue;
+        group->calls -= group->executions;
+        group->category = group->calls ? group->category : CATEGORY_OTHER;
+    }
     if (set_count(groups))
         qsort(groups->items.data, set_count(groups), sizeof(void *), by_rank);
 }

@@ -6,9 +6,11 @@
 
 struct work_group {
     const char *name;
-    enum category category;
+    enum category category; /* CATEGORY_OTHER if nothing is left of it but such executions */
     enum direction direction;
     uint64_t calls;
+    uint64_t replayed;   /* of those: runs inside a graph or a list, which cost the host nothing */
+    uint64_t executions; /* of those: of a graph or a list whose contents count in its place */
     uint64_t host_ns;
     uint64_t bytes;
     uint64_t waiting_ns;        /* of `host_ns`, for earlier work on the device */
@@ -35,6 +37,14 @@ struct work_result {
     struct set groups;
     struct set causes;
     bool has_spans;
+    bool has_whole_lists;        /* one time stands for all that is in an execution */
+    uint64_t unknown_executions; /* of graphs and models whose contents are not known */
+    struct span_sources {
+        uint64_t traced;
+        uint64_t by_events;
+        uint64_t kernels_by_events; /* of those; and their time */
+        uint64_t kernels_by_events_ns;
+    } sources;
 };
 
 extern const struct analyzer work_analyzer;

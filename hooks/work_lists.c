@@ -1,0 +1,69 @@
+/* Keeps lists among the names. */
+#include "hooks/work_lists.h"
+
+#include "buffer/names.h"
+#include "hooks/digits.h"
+#include "hooks/handle_map.h"
+
+static struct handle_map lists; /* by id: {its name, its size} */
+
+static uint32_t keep(union work_list list, size_t numbers, uint64_t size)
+{
+    char text[WORK_ITEM_NUMBERS * (DIGITS_LIMIT + 1)];
+    char *at = text;
+    for (size_t i = 0; i < numbers; i++) {
+        at = digits_put(at, list.numbers[i], 16, 1);
+        *at++ = i + 1 < numbers ? ' ' : '\0';
+    }
+    const struct name *name = names_keep(NAME_LIST, CATEGORY_OTHER, text);
+    if (name && !handle_map_first(&lists, name->id))
+        handle_map_create(&lists, name->id, (struct handle_value){(uintptr_t)name, size});
+    return name ? name->id : 0;
+}
+
+uint32_t work_list_of_item(struct work_item item)
+{
+    return keep((union work_list){item}, WORK_ITEM_NUMBERS, item.category != CATEGORY_OTHER);
+}
+
+uint32_t work_list_empty(void)
+{
+    return work_list_of_item((struct work_item){0});
+}
+
+uint32_t work_list_join(uint64_t first, uint64_t second)
+{
+    if (!first || !second)
+        return 0;
+    return keep((union work_list){.numbers = {first, second}}, WORK_PAIR_NUMBERS,
+                work_list_size(first) + work_list_size(second));
+}
+
+struct work_item work_item_of_call(const struct call *call, enum category category)
+{
+    return (struct work_item){category,
+                              call->function,
+                              call_get(call, FIELD_STACK, 0),
+                              call_get(call, FIELD_KERNEL, 0),
+                              call_get(call, FIELD_DIRECTION, DIRECTION_NONE),
+                              call_get(call, FIELD_BYTES, UINT64_MAX) + 1};
+}
+
+struct work_item work_item_unknown(const struct call *call, const char *what)
+{
+    return (struct work_item){CATEGORY_LAUNCH, call->function, call_get(call, FIELD_STACK, 0),
+                              .kernel = names_add(NAME_STRING, CATEGORY_OTHER, what)};
+}
+
+size_t work_list_read(uint64_t id, union work_list *list)
+{
+    const struct name *name = (const struct name *)handle_map_first(&lists, id);
+    *list = (union work_list){0};
+    return name ? work_list_parse(name->text, list) : 0;
+}
+
+uint64_t work_list_size(uint64_t id)
+{
+    struct handle_value known;
+    return handle_map_get(&lists, id, &known) ? known.second : 0;
+}
