@@ -8,6 +8,9 @@
 /* A float of milliseconds is right to a nanosecond up to here. */
 #define ANCHOR_REACH_NS 16000000
 
+/* What it may be off by after a kernel of seconds. */
+#define FLOAT_ERROR_NS 1000
+
 /* Leaves room for what was queued before the first anchor. */
 #define FIRST_ANCHOR_NS ((uint64_t)1 << 60)
 
@@ -71,7 +74,7 @@ static void fit_to_wait(struct collection *collection, const struct pending *old
 
 /*
  * On an idle stream the first event precedes the call, and the second follows a blocking one. So
- * the clock learns only what holds for the events, and a copy of it keeps the span to its call.
+ * the clock learns only what holds for the events, and the span is kept to its call.
  */
 static struct span place(struct collection *collection, const struct pending *pending,
                          uint64_t start_ns, uint64_t end_ns)
@@ -86,13 +89,10 @@ static struct span place(struct collection *collection, const struct pending *pe
     uint64_t deadline = is_awaited ? wait.end : clock_now();
     if (is_awaited && end_ns > clock->ceiling.device_ns)
         device_clock_waited(clock, end_ns, deadline);
-    device_clock_place(clock, &(struct span){.call_start = pending->span.start}, start_ns, end_ns,
-                       deadline, &(struct bound){0});
-
-    struct device_clock copy = *clock;
     struct span span = pending->span;
     struct bound *last = &collection->lane->last;
-    device_clock_place(&copy, &span, start_ns, end_ns, deadline, last);
+    device_clock_place_around(clock, &span, start_in_order(last, start_ns, end_ns), end_ns,
+                              deadline, last);
     uint64_t returned = GREATER(pending->span.duration - ROUNDING_TICKS, span.call_start);
     if (pending->span.duration && span.start + span.duration > returned) {
         span.start = LESSER(span.start, returned);
@@ -112,9 +112,13 @@ static enum backlog_verdict collect(const struct pending *pending, void *argumen
         (context->anchor && !measure(collection, context->anchor, first, &offset)))
         return VERDICT_STOP;
     uint64_t start_ns = context->anchor ? context->anchor_ns + (uint64_t)offset : FIRST_ANCHOR_NS;
-    struct span span =
-        place(collection, pending, start_ns, start_ns + (uint64_t)GREATER(duration, 0));
-    collection->visit->sink->add(collection->visit->sink, &span);
+    uint64_t end_ns = start_ns + (uint64_t)GREATER(duration, 0);
+    /* Where another thread's later work on the stream was listed first, its place may be taken. */
+    uint64_t last_ns = collection->lane->last.device_ns;
+    if (end_ns + FLOAT_ERROR_NS >= last_ns) {
+        struct span span = place(collection, pending, start_ns, GREATER(end_ns, last_ns));
+        collection->visit->sink->add(collection->visit->sink, &span);
+    }
 
     if (!context->anchor || offset > ANCHOR_REACH_NS) {
         first = context->anchor;
@@ -140,6 +144,9 @@ static void collect_lane(struct context *context, struct visit *visit, struct ti
     bool is_wanted = wants_awaited == (lane->waits[0].end != 0);
     if (is_wanted)
         lane->waits[0] = lane->waits[1] = (struct wait){0};
+    if (lane->last_stream != atomic_load(&lane->stream))
+        lane->last = (struct bound){0};
+    lane->last_stream = atomic_load(&lane->stream);
     lock_give(&context->pool);
     if (is_wanted)
         backlog_collect(&lane->backlog, clock_now(), collect, &collection);

@@ -40,6 +40,7 @@ struct timed_stream {
     uint64_t newest_queued;
     struct wait waits[2]; /* the first and the last since it was collected */
     struct bound last;    /* the collector's */
+    uint64_t last_stream; /* whose end that is */
 };
 
 struct context {
@@ -50,7 +51,8 @@ struct context {
     _Atomic uint64_t handle;
     _Atomic uint64_t device;
     _Atomic uint64_t generation;
-    atomic_bool is_broken; /* by a fatal error: no call is made until it has ended */
+    atomic_bool is_broken;      /* by a fatal error: no call is made until it has ended */
+    atomic_bool refuses_wishes; /* see `wished_flags` */
 
     struct lock pool;
     size_t made;

@@ -26,8 +26,16 @@ ALWAYS_INLINE uint64_t instant(const struct timed_queue *queue, uint64_t event, 
 static void add_spans(struct queue_collection *collection)
 {
     struct timed_queue *queue = collection->queue;
-    uint64_t now = collection->count ? clock_now() : 0;
-    for (struct finished *each = queue->batch; each < queue->batch + collection->count; each++) {
+    if (!collection->count)
+        return;
+    uint64_t now = clock_now();
+    /* Fitted to the newest first, the clock need not squeeze it in. */
+    const struct finished *newest = &queue->batch[collection->count - 1];
+    device_clock_after(&queue->clock, queue->batch->start_ns, queue->batch->span.call_start);
+    device_clock_before(&queue->clock, newest->end_ns, LESSER(newest->deadline, now));
+    for (struct finished *each = queue->batch; each <= newest; each++) {
+        if (queue->is_in_order)
+            each->start_ns = start_in_order(&queue->last, each->start_ns, each->end_ns);
         device_clock_place(&queue->clock, &each->span, each->start_ns, each->end_ns,
                            LESSER(each->deadline, now), &queue->last);
         collection->sink->add(collection->sink, &each->span);

@@ -25,6 +25,7 @@ struct litter {
     uintptr_t get_times;
     struct device_clock clock;
     struct bound last;
+    bool is_in_order;
     _Atomic size_t awaited;
     size_t count;
     struct orphan orphans[];
@@ -101,6 +102,7 @@ void orphans_adopt(struct timed_queue *queue, const struct invocation *invocatio
                                   .get_times = (uintptr_t)queue->get_times,
                                   .clock = queue->clock,
                                   .last = queue->last,
+                                  .is_in_order = queue->is_in_order,
                                   .awaited = 1};
     backlog_collect(&queue->backlog, 0, adopt, &adoption);
     if (!litter || !lock_take(&lock))
@@ -118,6 +120,8 @@ static void add_spans(struct litter *litter, struct span_sink *sink)
         if (!seen || !each->start_ns || each->start_ns > each->end_ns)
             continue;
         timed_queue_tie(&litter->clock, &each->pending, each->queued_ns, each->start_ns);
+        if (litter->is_in_order)
+            each->start_ns = start_in_order(&litter->last, each->start_ns, each->end_ns);
         device_clock_place(&litter->clock, &each->pending.span, each->start_ns, each->end_ns, seen,
                            &litter->last);
         sink->add(sink, &each->pending.span);

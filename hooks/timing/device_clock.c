@@ -88,10 +88,25 @@ void device_clock_waited(struct device_clock *clock, uint64_t device_ns, uint64_
     clock->ceiling = (struct bound){device_ns, ticks};
 }
 
+/* How far above the line an instant may lie. Drift may yet make up for some, before a later bound.
+ */
+ALWAYS_INLINE int64_t room_above(const struct device_clock *clock, uint64_t device_ns)
+{
+    int64_t room = height(clock, clock->upper);
+    int64_t ahead_ns = (int64_t)(clock->upper.device_ns - device_ns);
+    return ahead_ns > 0 ? room + ticks_in(clock, ahead_ns / LARGEST_DRIFT) : GREATER(room, 0);
+}
+
 void device_clock_place(struct device_clock *clock, struct span *span, uint64_t start_ns,
                         uint64_t end_ns, uint64_t deadline, struct bound *last)
 {
     device_clock_after(clock, start_ns, span->call_start);
+    device_clock_place_around(clock, span, start_ns, end_ns, deadline, last);
+}
+
+void device_clock_place_around(struct device_clock *clock, struct span *span, uint64_t start_ns,
+                               uint64_t end_ns, uint64_t deadline, struct bound *last)
+{
     if (end_ns <= clock->ceiling.device_ns && span->call_start <= clock->ceiling.ticks)
         deadline = LESSER(deadline, clock->ceiling.ticks);
     /* A reader rounds a wait's start and its duration apart, which can end it a nanosecond early.
@@ -99,13 +114,22 @@ void device_clock_place(struct device_clock *clock, struct span *span, uint64_t 
     uint64_t margin = (uint64_t)GREATER(ticks_in(clock, 2), 1);
     deadline = GREATER(deadline - margin, span->call_start);
     uint64_t duration = (uint64_t)ticks_in(clock, (int64_t)(end_ns - LESSER(start_ns, end_ns)));
-    span->duration = LESSER(duration, deadline - span->call_start);
-    uint64_t slack = deadline - span->call_start - span->duration;
+    uint64_t latest_start = deadline - LESSER(duration, deadline - span->call_start);
+    uint64_t slack = latest_start - span->call_start;
     device_clock_before(clock, end_ns,
                         deadline - LESSER(slack / 2, (uint64_t)ticks_in(clock, HEADROOM_NS)));
-    uint64_t start = (uint64_t)-height(clock, (struct bound){start_ns, 0});
-    start = GREATER(start, start_ns >= last->device_ns ? last->ticks : 0);
-    span->start = GREATER(LESSER(start, deadline - span->duration), span->call_start);
+
+    /* What starts later than the line says ends later too, as far as the bounds leave room. */
+    int64_t on_line = -height(clock, (struct bound){start_ns, 0});
+    uint64_t earliest = GREATER(span->call_start, start_ns >= last->device_ns ? last->ticks : 0);
+    uint64_t start = LESSER((uint64_t)GREATER(on_line, 0), latest_start);
+    span->start = LESSER(GREATER(start, earliest), deadline);
+    int64_t cut = (int64_t)span->start - on_line - room_above(clock, end_ns);
+    /* The headroom is for those that the last span has pushed. */
+    if (cut > 0 && earliest > span->call_start)
+        cut -= ticks_in(clock, HEADROOM_NS);
+    duration -= LESSER((uint64_t)GREATER(cut, 0), duration);
+    span->duration = LESSER(duration, deadline - span->start);
     if (end_ns >= last->device_ns)
         *last = (struct bound){end_ns, span->start + span->duration};
 }

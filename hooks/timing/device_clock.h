@@ -34,8 +34,21 @@ void device_clock_waited(struct device_clock *clock, uint64_t device_ns, uint64_
 /*
  * Gives a span its start and duration. Whatever the clock says, it starts no earlier than its call
  * and ends no later than `deadline`, by which it is known to have ended. `last` is the end of the
- * stream's last span, and is updated: what did not overlap on the device does not on the host,
- * unless the deadline leaves no room, as it may before the drift is known.
+ * stream's last span, and is updated: what did not overlap on the device does not on the host.
+ * Where all that leaves too little room, as it may before the drift is known, the span is
+ * shortened.
  */
 void device_clock_place(struct device_clock *clock, struct span *span, uint64_t start_ns,
                         uint64_t end_ns, uint64_t deadline, struct bound *last);
+
+/* The same for an interval around the work, which may begin before the call. The clock must have a
+ * lower bound. */
+void device_clock_place_around(struct device_clock *clock, struct span *span, uint64_t start_ns,
+                               uint64_t end_ns, uint64_t deadline, struct bound *last);
+
+/* On an in-order stream, work that ends after the last has waited for it, whatever its start says.
+ */
+static inline uint64_t start_in_order(const struct bound *last, uint64_t start_ns, uint64_t end_ns)
+{
+    return end_ns >= last->device_ns ? GREATER(start_ns, last->device_ns) : start_ns;
+}

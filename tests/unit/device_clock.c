@@ -46,6 +46,8 @@ static void play_round(struct world *world, uint64_t longest_ns, bool tells_queu
             work[i].start + 1000 + random_below(&world->seed, longest_ns);
     }
     world->now = GREATER(world->now + 2000, world->device_free) + 4000;
+    device_clock_after(&world->clock, on_device(world, work[0].start), work[0].call);
+    device_clock_before(&world->clock, on_device(world, world->device_free), world->now);
     for (size_t i = 0; i < count; i++) {
         if (tells_queueing) {
             device_clock_after(&world->clock, on_device(world, work[i].call + 500), work[i].call);
@@ -74,7 +76,7 @@ static void drift_is_followed_in_either_direction(void **state)
         uint64_t longest_ns = i & 1 ? 50000000 : 100000;
         for (int round = 0; round < 2000; round++) {
             if (round == 200)
-                world.worst_error = world.overlaps = 0;
+                world.worst_error = 0;
             play_round(&world, longest_ns, i & 2);
         }
         /* Uncorrected, 50 parts in a million would be 20 us after a single long round. */
@@ -110,12 +112,41 @@ static void what_ended_before_a_waited_event_ends_before_that_wait(void **state)
     assert_in_range(span.start, world.now, world.now + 2000);
 }
 
+static void a_span_that_a_deadline_leaves_no_room_is_shortened(void **state)
+{
+    struct world world = world_create(0);
+    struct span first = {.call_start = world.now};
+    struct span second = first;
+    device_clock_place(&world.clock, &first, 10000, 60000, world.now + 90000, &world.last);
+    device_clock_place(&world.clock, &second, start_in_order(&world.last, 59000, 110000), 110000,
+                       world.now + 90000, &world.last);
+    assert_int_equal(second.start, first.start + first.duration);
+    assert_near(second.duration, 40000, 1000);
+}
+
+/* The host was held up for 300 us between the first event and its call. */
+static void time_before_a_call_is_not_taken_from_the_next_span(void **state)
+{
+    struct world world = world_create(0);
+    struct span first = {.call_start = world.now + 300000};
+    struct span second = first;
+    device_clock_after(&world.clock, 0, world.now);
+    device_clock_before(&world.clock, 400000, world.now + 405000);
+    device_clock_place_around(&world.clock, &first, 0, 350000, world.now + 405000, &world.last);
+    device_clock_place_around(&world.clock, &second, 350000, 400000, world.now + 405000,
+                              &world.last);
+    assert_near(first.duration, 55000, 1000);
+    assert_near(second.duration, 50000, 200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(drift_is_followed_in_either_direction),
         cmocka_unit_test(a_clock_that_jumps_or_lies_keeps_spans_within_their_bounds),
         cmocka_unit_test(what_ended_before_a_waited_event_ends_before_that_wait),
+        cmocka_unit_test(a_span_that_a_deadline_leaves_no_room_is_shortened),
+        cmocka_unit_test(time_before_a_call_is_not_taken_from_the_next_span),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
