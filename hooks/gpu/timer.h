@@ -34,6 +34,7 @@ struct event_api {
     const char *names[EVENT_CALL_COUNT];
     const struct timed_function *functions; /* ends with a null name */
     uint32_t event_flags;
+    uint32_t wished_flags; /* added to those, until the runtime has refused them */
     bool contexts_are_devices;
     bool needs_context;    /* a thread that has chosen no device can make no call */
     bool uploads_may_lag;  /* a synchronous copy to the device may return before it is done */
@@ -48,10 +49,13 @@ extern const struct timer gpu_timer;
 extern const struct timing timing_of_work;
 extern const struct timing timing_of_synchronous_copy; /* for one that names its stream */
 extern const struct timing timing_of_blocking_work;    /* begins with its call and ends with it */
+extern const struct timing timing_of_group_start;      /* its collectives are queued at its end */
+extern const struct timing timing_of_group_end;
 
 /* timer_waits.c. A query that says "done" is a wait. The event is the first argument. */
 extern const struct timing timing_of_stream_wait;
 extern const struct timing timing_of_context_wait; /* its argument, if it has one, or the current */
+extern const struct timing timing_of_current_context_wait;
 extern const struct timing timing_of_event_wait;
 extern const struct timing timing_of_event_record;
 extern const struct timing timing_of_event_destroy;

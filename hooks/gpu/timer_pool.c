@@ -1,6 +1,8 @@
 /* Keeps each context's events: the spare ones, and those of the work that is pending. */
 #include "hooks/gpu/timer_state.h"
 
+enum { INVALID_VALUE = 1 };
+
 static struct context *_Atomic contexts[CONTEXT_LIMIT];
 
 struct context *context_next(const struct context *context)
@@ -45,6 +47,7 @@ static struct context *add(const struct library *library, uint64_t handle, uint6
         atomic_store(&context->library, library);
         atomic_store(&context->handle, handle);
         atomic_store(&context->device, device);
+        atomic_store(&context->refuses_wishes, false);
         atomic_store(&context->generation, ++generations);
         atomic_store(&contexts[i], context);
         return context;
@@ -63,6 +66,18 @@ struct context *context_for(const struct library *library, uint64_t handle, uint
     return context;
 }
 
+static bool create_event(struct context *context, struct visit *visit, uint64_t *event)
+{
+    const struct event_api *api = visit->library->api;
+    uint32_t wished = atomic_load(&context->refuses_wishes) ? 0 : api->wished_flags;
+    int32_t status =
+        visit_call(visit, EVENT_CREATE, (uintptr_t)event, api->event_flags | wished, 0);
+    if (!wished || status != INVALID_VALUE)
+        return !status;
+    atomic_store(&context->refuses_wishes, true);
+    return !visit_call(visit, EVENT_CREATE, (uintptr_t)event, api->event_flags, 0);
+}
+
 uint64_t context_take_event(struct context *context, struct visit *visit)
 {
     if (!lock_take(&context->pool))
@@ -73,8 +88,7 @@ uint64_t context_take_event(struct context *context, struct visit *visit)
     lock_give(&context->pool);
     if (!may_make)
         return event;
-    if (visit_enter(visit, atomic_load(&context->handle)) &&
-        !visit_call(visit, EVENT_CREATE, (uintptr_t)&event, visit->library->api->event_flags, 0) &&
+    if (visit_enter(visit, atomic_load(&context->handle)) && create_event(context, visit, &event) &&
         event)
         return event;
     if (lock_take(&context->pool)) {

@@ -4,6 +4,9 @@
  */
 #include "hooks/gpu/timer.h"
 
+/* Without it, each event writes the caches back and empties them. Old releases refuse it. */
+#define EVENT_DISABLE_SYSTEM_FENCE 0x20000000
+
 static const struct timed_function functions[] = {
     {"hipMemcpyWithStream", &timing_of_synchronous_copy},
     {"hipStreamSynchronize", &timing_of_stream_wait},
@@ -30,5 +33,6 @@ const struct event_api hip_events = {
               [ERROR_CLEAR] = "hipGetLastError",
               [ERROR_PERSISTS] = "hipLaunchKernelExC"}, /* new in ROCm 7 */
     .functions = functions,
+    .wished_flags = EVENT_DISABLE_SYSTEM_FENCE,
     .contexts_are_devices = true,
 };

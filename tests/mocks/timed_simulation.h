@@ -192,10 +192,21 @@ static struct event *alive(struct event *event)
     return event;
 }
 
+#define DISABLE_SYSTEM_FENCE 0x20000000
+
 static int create_event(struct event **event, word flags)
 {
     require(event_count < EVENTS, "too many events");
-    require(is_hosts || (uint32_t)flags == PICK(0, 0, 8), "an event without a time");
+#if defined(HIP) && HIP == 5
+    if (flags & DISABLE_SYSTEM_FENCE) {
+        static int refusals;
+        require(++refusals <= DEVICES * 8, "a refused flag, again and again");
+        return INVALID_VALUE;
+    }
+    flags |= DISABLE_SYSTEM_FENCE;
+#endif
+    require(is_hosts || (uint32_t)flags == PICK(0, DISABLE_SYSTEM_FENCE, 8),
+            "an event without a time, or with a fence");
     if (check(current))
         return ILLEGAL_ADDRESS;
     if (getenv("MOCK_NO_EVENTS"))
