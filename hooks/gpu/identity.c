@@ -1,14 +1,15 @@
 /* Asks CUDA and HIP, whose queries have the same arguments, which hardware a device is. */
 #include <stdlib.h>
 
-#include "hooks/describe.h"
 #include "hooks/gpu/gpu.h"
+#include "hooks/pci.h"
 
-enum { QUERY_BUS, QUERY_UUID, QUERY_NAME };
+enum { QUERY_BUS, QUERY_UUID, QUERY_NAME, QUERY_OLD_UUID, QUERY_COUNT };
 
-/* The first form of cuDeviceGetUuid names the whole GPU, also for a part of it. */
-static const char *const queries[VENDOR_COUNT][3] = {
-    [VENDOR_NVIDIA] = {"cuDeviceGetPCIBusId", "cuDeviceGetUuid", "cuDeviceGetName"},
+/* The first form of cuDeviceGetUuid names the whole GPU, also for a MIG instance. */
+static const char *const queries[VENDOR_COUNT][QUERY_COUNT] = {
+    [VENDOR_NVIDIA] = {"cuDeviceGetPCIBusId", "cuDeviceGetUuid_v2", "cuDeviceGetName",
+                       "cuDeviceGetUuid"},
     [VENDOR_AMD] = {"hipDeviceGetPCIBusId", "hipDeviceGetUuid", "hipDeviceGetName"},
 };
 
@@ -17,22 +18,6 @@ bool gpu_ask(const struct invocation *invocation, const char *query, void *answe
 {
     uintptr_t real = query ? invocation->linker->sibling(invocation->real, query) : 0;
     return real && ((int (*)(void *, uint64_t, uint64_t))real)(answer, second, third) == 0;
-}
-
-/* Reads hexadecimal digits, and then `end`. */
-static bool read_part(const char **text, uint32_t *value, char end)
-{
-    const char *at = *text;
-    for (;; at++) {
-        uint32_t letter = (uint32_t)(*at | 0x20) - 'a';
-        uint32_t digit = letter < 6 ? letter + 10 : (uint32_t)(*at - '0');
-        if (letter >= 6 && digit >= 10)
-            break;
-        *value = *value * 16 + digit;
-    }
-    bool is_whole = at > *text && *at == end;
-    *text = at + 1;
-    return is_whole;
 }
 
 /* Ascend takes the ids up to the first other character, and only in ascending order. */
@@ -70,11 +55,11 @@ void gpu_identify(const struct invocation *invocation, const struct function *fu
     char bus[32] = "";
     char name[256] = "";
     uint64_t uuid[2] = {0};
-    const char *at = bus;
     facts.has_bus = gpu_ask(invocation, query[QUERY_BUS], bus, sizeof(bus) - 1, device) &&
-                    read_part(&at, &facts.domain, ':') && read_part(&at, &facts.bus, ':') &&
-                    read_part(&at, &facts.slot, '.') && read_part(&at, &facts.function, '\0');
-    if (gpu_ask(invocation, query[QUERY_UUID], uuid, device, 0) && uuid[0] | uuid[1])
+                    pci_read_address(bus, &facts);
+    if ((gpu_ask(invocation, query[QUERY_UUID], uuid, device, 0) ||
+         gpu_ask(invocation, query[QUERY_OLD_UUID], uuid, device, 0)) &&
+        uuid[0] | uuid[1])
         facts.uuid = (const uint8_t *)uuid;
     if (gpu_ask(invocation, query[QUERY_NAME], name, sizeof(name) - 1, device))
         facts.name = name;

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "hooks/decode.h"
-#include "hooks/describe.h"
 #include "hooks/opencl/decoders.h"
 #include "hooks/opencl/query.h"
+#include "hooks/pci.h"
 
 enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, MAX_PARTITION_DEPTH = 8 };
 
@@ -61,6 +61,34 @@ static uint64_t root_ordinal(const struct invocation *invocation, uint64_t devic
     return NO_DEVICE;
 }
 
+/* AMD's driver has only a query of its own, which leaves out the domain. */
+static bool read_bus(info_function *get, uint64_t device, const char *extensions,
+                     struct device_facts *facts)
+{
+    enum { TOPOLOGY_AMD = 0x4037, TOPOLOGY_TYPE_PCIE = 1 };
+    uint32_t bus[4] = {0};
+    if (strstr(extensions, "cl_khr_pci_bus_info") &&
+        get(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof(bus), bus, NULL) == 0) {
+        facts->domain = bus[0];
+        facts->bus = bus[1];
+        facts->slot = bus[2];
+        facts->function = bus[3];
+        return true;
+    }
+    struct {
+        uint32_t type;
+        uint8_t unused[17], bus, slot, function;
+    } topology = {0};
+    if (!strstr(extensions, "cl_amd_device_attribute_query") ||
+        get(device, TOPOLOGY_AMD, sizeof(topology), &topology, NULL) != 0 ||
+        topology.type != TOPOLOGY_TYPE_PCIE)
+        return false;
+    facts->bus = topology.bus;
+    facts->slot = topology.slot;
+    facts->function = topology.function;
+    return pci_find_domain("/sys/bus/pci/drivers/amdgpu", facts);
+}
+
 /* Only what the device lists is asked for: a runtime may complain aloud of anything else. */
 static void describe(const struct invocation *invocation, uint64_t device, uint64_t ordinal)
 {
@@ -73,16 +101,14 @@ static void describe(const struct invocation *invocation, uint64_t device, uint6
     size_t list_size = 0;
     char *name = opencl_text(get, device, CL_DEVICE_NAME, &name_size);
     char *list = opencl_text(get, device, CL_DEVICE_EXTENSIONS, &list_size);
-    uint32_t bus[4] = {0};
+    struct device_facts facts = {.ordinal = ordinal, .name = name};
     uint8_t uuid[UUID_SIZE];
-    bool has_bus = list && strstr(list, "cl_khr_pci_bus_info") &&
-                   get(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof(bus), bus, NULL) == 0;
-    bool has_uuid = list && strstr(list, "cl_khr_device_uuid") &&
-                    get(device, CL_DEVICE_UUID_KHR, sizeof(uuid), uuid, NULL) == 0;
-    bool is_cpu = opencl_info((uintptr_t)get, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
-    hook_describe_device(&opencl_runtime,
-                         &(struct device_facts){ordinal, is_cpu, has_bus, bus[0], bus[1], bus[2],
-                                                bus[3], has_uuid ? uuid : NULL, .name = name});
+    facts.has_bus = list && read_bus(get, device, list, &facts);
+    if (list && strstr(list, "cl_khr_device_uuid") &&
+        get(device, CL_DEVICE_UUID_KHR, sizeof(uuid), uuid, NULL) == 0)
+        facts.uuid = uuid;
+    facts.is_cpu = opencl_info((uintptr_t)get, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+    hook_describe_device(&opencl_runtime, &facts);
     opencl_text_free(name, name_size);
     opencl_text_free(list, list_size);
 }

@@ -1,6 +1,7 @@
 /*
  * Enough of OpenCL to make a queue on devices that are what the host says: "cpu", a bus id such as
- * "0000:3b:00.0", or else 16 characters, which are the UUID of a device by NVIDIA.
+ * "0000:3b:00.0", one by AMD such as "AMD c1:02.3", or else 16 characters, which are the UUID of a
+ * device by NVIDIA.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +50,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
         return give(&type, sizeof(type), size, value, needed);
     case CL_DEVICE_EXTENSIONS:
         text = has_uuid ? "cl_khr_device_uuid" : strchr(identity, ':') ? "cl_khr_pci_bus_info" : "";
+        text = identity[0] == 'A' ? "cl_amd_device_attribute_query" : text;
         /* fall through */
     case CL_DEVICE_NAME:
         return give(text, strlen(text) + 1, size, value, needed);
@@ -58,6 +60,13 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
         for (size_t i = 0; i < 4; i++, identity++)
             bus[i] = (cl_uint)strtoul(identity, &identity, 16);
         return give(bus, sizeof(bus), size, value, needed);
+    case CL_DEVICE_TOPOLOGY_AMD: {
+        cl_device_topology_amd topology = {.pcie.type = CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD};
+        topology.pcie.bus = (cl_char)strtoul(identity + 4, &identity, 16);
+        topology.pcie.device = (cl_char)strtoul(identity + 1, &identity, 16);
+        topology.pcie.function = (cl_char)strtoul(identity + 1, NULL, 16);
+        return give(&topology, sizeof(topology), size, value, needed);
+    }
     default:
         return CL_INVALID_VALUE;
     }

@@ -54,7 +54,7 @@ MOCK(EITHER(cuMemcpyHtoDAsync_v2, hipMemcpyHtoDAsync), (word to, word from, word
 MOCK(EITHER(cuMemcpyDtoH_v2, hipMemcpyDtoH), (word to, word from, word bytes), copy_and_wait(0, bytes))
 MOCK(EITHER(cuMemsetD8Async, hipMemsetD8Async), (word to, word value, word bytes, word stream), work(stream, bytes))
 MOCK(EITHER(cuDeviceGetPCIBusId, hipDeviceGetPCIBusId), (char *text, int size, int device), snprintf(text, size, "000%d:C1:0a.3", device) < 0)
-MOCK(EITHER(cuDeviceGetUuid, hipDeviceGetUuid), (char *uuid, int device), !memset(uuid, 0xa0 + device, 16))
+MOCK(EITHER(cuDeviceGetUuid_v2, hipDeviceGetUuid), (char *uuid, int device), getenv("MOCK_OLD_UUID") || !memset(uuid, 0xa0 + device, 16))
 MOCK(EITHER(cuDeviceGetName, hipDeviceGetName), (char *text, int size, int device), snprintf(text, size, "Mock %d", device) < 0)
 #endif
 
@@ -75,6 +75,7 @@ MOCK(PICK(cuCtxDestroy_v2, , aclrtDestroyContext), (struct context *context), cu
 
 #ifdef CUDA
 MOCK(cuDeviceGetCount, (int *count), *count = DEVICES, 0)
+MOCK(cuDeviceGetUuid, (char *of_whole_gpu), !memset(of_whole_gpu, 0xee, 16))
 MOCK(cuInit, (void), is_started = true, 0)
 MOCK(cuCtxCreate_v2, (struct context **context, word flags, word device), *context = new_context(device), 0)
 MOCK(cuStreamGetCtx, (word stream, struct context **context), *context = stream_at(stream)->context, 0)
@@ -84,6 +85,10 @@ MOCK(cuDevicePrimaryCtxRelease_v2, (int device), --references ? 0 : end_context(
 
 #ifdef ASCEND
 MOCK(aclInit, (void), 0)
+MOCK(aclrtSynchronizeDeviceWithTimeout, (void), wait_for_all(current))
+MOCK(aclrtResetDeviceResLimit, (void), 0)
+MOCK(aclmdlRICaptureTaskUpdateBegin, (word stream), begin_capture(stream_at(stream)))
+MOCK(aclmdlRICaptureTaskUpdateEnd, (word stream), end_capture(stream_at(stream)))
 MOCK(aclFinalize, (void), end_context(&contexts[0]) | end_context(&contexts[1]))
 MOCK(aclrtSetDevice, (int device), device < DEVICES ? (current = &contexts[device], 0) : INVALID_VALUE)
 MOCK(aclrtCreateContext, (struct context **context, word device), *context = new_context(device), 0)

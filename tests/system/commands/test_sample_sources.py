@@ -132,6 +132,11 @@ def test_amdgpu(machine):
     }
 
 
+def test_amds_opencl_gives_the_bus_by_a_query_of_its_own(machine):
+    machine.set({"freq1_input": 2100000000}, f"{DRIVERS}/amdgpu/0000:c1:02.3/hwmon/hwmon3")
+    assert machine.read("AMD c1:02.3") == {"0 - frequency_mhz": [2100]}
+
+
 @pytest.mark.parametrize("text", ["", "N/A", "12abc", "-5000000", "9" * 40, "4294967295000000"])
 def test_what_is_no_reading_gives_no_row(machine, text):
     machine.set({"freq1_input": text}, f"{DRIVERS}/amdgpu/{BUS}/hwmon/hwmon3")
