@@ -79,12 +79,13 @@ DECODER(timer_event_waited)
                        LESSER(event.second, invocation->call->start));
 }
 
-static DECODER(context_waited)
+/* `handle` is 0 for the thread's context. */
+static void collect_context(struct invocation *invocation, const struct function *function,
+                            uint64_t handle)
 {
     const struct library *library = timer_library(invocation, function);
     if (!timer_succeeded(invocation) || !library)
         return;
-    uint64_t handle = function->arguments == 1 ? argument(invocation, 1) : 0;
     if (library->api->contexts_are_devices) {
         handle = gpu_device(function->runtime);
     } else if (!handle) {
@@ -97,6 +98,16 @@ static DECODER(context_waited)
     for (struct context *context = NULL; (context = context_next(context));)
         if (atomic_load(&context->library) == library && atomic_load(&context->handle) == handle)
             collect(invocation, library, context, ANY_STREAM, invocation->call->start);
+}
+
+static DECODER(context_waited)
+{
+    collect_context(invocation, function, function->arguments == 1 ? argument(invocation, 1) : 0);
+}
+
+static DECODER(current_context_waited)
+{
+    collect_context(invocation, function, 0);
 }
 
 static DECODER(event_recorded)
@@ -114,6 +125,7 @@ static DECODER(event_destroy)
 
 const struct timing timing_of_stream_wait = {NULL, timer_stream_waited};
 const struct timing timing_of_context_wait = {NULL, context_waited};
+const struct timing timing_of_current_context_wait = {NULL, current_context_waited};
 const struct timing timing_of_event_wait = {NULL, timer_event_waited};
 const struct timing timing_of_event_record = {NULL, event_recorded};
 const struct timing timing_of_event_destroy = {event_destroy, NULL};

@@ -13,6 +13,9 @@ static THREAD_LOCAL struct timed_operation {
     uint64_t stream;
 } outermost;
 
+/* Events around a collective inside a group would have nothing between them. */
+static THREAD_LOCAL unsigned open_groups;
+
 /* In `kept`. The last is 0 for an operation that is not ours to time. */
 enum { KEPT_FIRST, KEPT_SECOND, KEPT_TICK };
 
@@ -84,6 +87,7 @@ static DECODER(work_begin)
     struct visit visit;
     if (!begin_operation(invocation) || !call_has(invocation->call, FIELD_STREAM) ||
         function->status != STATUS_RETURNED ||
+        (function->category == CATEGORY_COLLECTIVE && open_groups) ||
         !visit_begin(&visit, timer_library(invocation, function), invocation->sink, true))
         return;
     uint64_t stream = stream_of(invocation, function);
@@ -179,3 +183,16 @@ static DECODER(blocking_work_end)
 }
 
 const struct timing timing_of_blocking_work = {blocking_work_begin, blocking_work_end};
+
+static DECODER(group_started)
+{
+    open_groups += timer_succeeded(invocation);
+}
+
+static DECODER(group_ended)
+{
+    open_groups -= open_groups != 0;
+}
+
+const struct timing timing_of_group_start = {NULL, group_started};
+const struct timing timing_of_group_end = {NULL, group_ended};

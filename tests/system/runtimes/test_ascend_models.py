@@ -282,7 +282,7 @@ def test_operators_have_their_tensors_and_hidden_ones_are_not_read(tap, running)
         "Add Add input 0 float16 NCHW 8x3x-1x224",
         "Add Add input 1 - - -",
         "Add Add input 2 int64 ND -",
-        "Add Add output 0 35 50 7",
+        "Add Add output 0 float8_e5m2 50 7",
         "Relu Relu input 0 bfloat16 - '-1",
         "Cast Cast input 0 float16 NCHW 8x3x-1x224",
         "Cast Cast output 0 int64 ND -",
