@@ -7,6 +7,7 @@
 
 struct annotator;
 struct function;
+struct operator_rows;
 struct span_sink;
 struct timer;
 
@@ -20,6 +21,7 @@ struct runtime {
      * that match are timed even without a row.
      */
     const char *const *patterns;
+    const struct operator_rows *operators; /* for those among them that launch, or null */
     /* Globs for the sonames of its libraries, ending with null. */
     const char *const *libraries;
     /* A library of another name that defines all of these is a copy. The rest are null. */
@@ -134,6 +136,19 @@ struct function {
     bool after_is_rare; /* it is needed only after decode_request_after() */
     uint8_t at[5];      /* further arguments, as the function's decoders define them */
     uint16_t since; /* the release that brought this form, for a resolver that goes by version */
+};
+
+/*
+ * Operators that are too many for a table, and that any library may add to. Each is two functions
+ * of one library: NAME launches it, and NAME with the suffix plans it. The rows have no names.
+ */
+struct operator_rows {
+    const char *pattern;
+    const char *suffix;
+    struct function launch;
+    struct function plan;
+    /* Before a launch's first call: the id that its calls will have, and that of its name. */
+    void (*named)(uint16_t function, uint32_t kernel);
 };
 
 enum role function_role(const struct function *function);

@@ -5,12 +5,14 @@
 /* In the second word of a context's entry. */
 #define IS_DEFAULT 1
 
-static const char *const patterns[] = {"aclrt*", "aclmdl*", "aclop*", "Hccl*", NULL};
+static const char *const patterns[] = {"aclrt*", "aclmdl*", "aclop*", "aclnn*", "Hccl*", NULL};
 
 /* Not libacl.so, which is for the permissions of files. */
 static const char *const libraries[] = {
-    "libascendcl[-.]*",     "libacl_*", "libhccl[-._]*", "libhcomm[-.]*", "libmsprofiler[-.]*",
-    "libms_tools_ext[-.]*", NULL};
+    "libascendcl[-.]*", "libacl_*",           "libhccl[-._]*",
+    "libhcomm[-.]*",    "libmsprofiler[-.]*", "libms_tools_ext[-.]*",
+    "libopapi[-._]*",   "libcust_opapi[-.]*", "libaclnn_*",
+    "libnnopbase[-.]*", "liblcal[-.]*",       NULL};
 
 const struct runtime ascend_runtime = {.api = "ascend",
                                        .libraries = libraries,
@@ -19,6 +21,7 @@ const struct runtime ascend_runtime = {.api = "ascend",
                                        .deferred_word = "captured",
                                        .locate = gpu_locate,
                                        .patterns = patterns,
+                                       .operators = &aclnn_operators,
                                        .timer = &gpu_timer,
                                        .times_by_events = true,
                                        .vendor = VENDOR_HUAWEI};

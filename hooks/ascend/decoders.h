@@ -6,6 +6,7 @@
 #include "hooks/gpu/lists.h"
 
 extern const struct runtime ascend_runtime;
+extern const struct operator_rows aclnn_operators;
 
 /* contexts.c */
 

@@ -103,7 +103,9 @@ bool sites_are_in(const struct module *module, const struct runtime *runtime)
         if (site->real < module->start || site->real >= module->end ||
             site->function->runtime != runtime)
             continue;
-        struct symbol_query query = catalog_query(site->function);
+        struct symbol_query query = site->function->name
+                                        ? catalog_query(site->function)
+                                        : symbol_query_for(site_function_name(site));
         if (symbols_find(&module->symbols, &query) == site->real)
             return true;
     }
@@ -143,5 +145,9 @@ uint16_t site_name(const struct site *site, bool is_deferred)
         category |= NAME_FACTS(ROLE_OTHER, 0);
     else if (function != &unknown_function)
         category |= NAME_FACTS(function_role(function), function_traits(function));
-    return (uint16_t)names_add(NAME_FUNCTION, category, text.data);
+    uint16_t id = (uint16_t)names_add(NAME_FUNCTION, category, text.data);
+    const struct operator_rows *operators = function->runtime->operators;
+    if (operators && function == &operators->launch)
+        operators->named(id, names_add(NAME_STRING, CATEGORY_OTHER, symbol));
+    return id;
 }

@@ -5,6 +5,7 @@
 #include "dump/base/out.h"
 #include "preload/intercept/catalog_index.h"
 #include "preload/intercept/user_hooks.h"
+#include "preload/options/glob.h"
 #include "preload/stacks/autograd.h"
 
 bool targets_may_include(const char *name)
@@ -39,6 +40,24 @@ static bool is_function(const struct module *library, const char *name)
     return symbols_find(&library->symbols, &query);
 }
 
+/* Null unless the library defines both halves of the operator, which no name alone would show. */
+static const struct function *operator_row(const struct runtime *runtime,
+                                           const struct module *library, const char *name)
+{
+    const struct operator_rows *operators = runtime ? runtime->operators : NULL;
+    if (!operators || !glob_matches(operators->pattern, name))
+        return NULL;
+    size_t length = strlen(name);
+    size_t stem = length - LESSER(length, strlen(operators->suffix));
+    bool plans = text_equals(name + stem, operators->suffix);
+    OUT_STRING(other, NAME_MAX_LENGTH);
+    out_bytes(&other, name, plans ? stem : length);
+    out_text(&other, plans ? "" : operators->suffix);
+    if (!is_function(library, out_string(&other)))
+        return NULL;
+    return plans ? &operators->plan : &operators->launch;
+}
+
 static uintptr_t wrap_labelled(const struct function *row, const char *api, const char *name,
                                uintptr_t real)
 {
@@ -50,7 +69,8 @@ static uintptr_t wrap_labelled(const struct function *row, const char *api, cons
 uintptr_t targets_wrap_as(const struct function *row, const struct runtime *runtime,
                           const char *name, uintptr_t real)
 {
-    return row ? sites_wrap(row, NULL, real) : wrap_labelled(NULL, runtime->api, name, real);
+    return row && row->name ? sites_wrap(row, NULL, real)
+                            : wrap_labelled(row, runtime->api, name, real);
 }
 
 /* A definition in the program itself forwards to a library's, and that is where we count it. */
@@ -69,7 +89,11 @@ uintptr_t targets_wrap(const struct modules *modules, const struct module *calle
 
     /* Another library's function of the same name may take other arguments. */
     const struct runtime *runtime = first ? first->runtime : catalog_runtime_by_pattern(name);
-    if (runtime && runtime->api && !(catalog_runtimes_of(library) & catalog_runtime_bit(runtime))) {
+    const struct function *half = first ? NULL : operator_row(runtime, library, name);
+    if (half) {
+        row = half;
+    } else if (runtime && runtime->api &&
+               !(catalog_runtimes_of(library) & catalog_runtime_bit(runtime))) {
         runtime = NULL;
         row = NULL;
     }

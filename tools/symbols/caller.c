@@ -17,15 +17,18 @@ static const char *const platforms[] = {
 
 /* Runtimes and the libraries over them, wherever they are installed. */
 static const char *const libraries[] = {
-    "libOpenCL*",   "libpocl*",       "libigdrcl*",      "libamdocl*",   "libnvidia-*",
-    "libclblast*",  "libclBLAS*",     "libclFFT*",       "libopencv_*",  "libcuda[.-]*",
-    "libcudart*",   "libcublas*",     "libcudnn*",       "libcufft*",    "libcurand*",
-    "libcusolver*", "libcusparse*",   "libcutensor*",    "libnpp*",      "libnvinfer*",
-    "libnvjpeg*",   "lib[nrh]ccl*",   "libamdhip*",      "libhsa-*",     "libhipblas*",
-    "libhipfft*",   "librocblas*",    "librocfft*",      "libMIOpen*",   "libze_*",
-    "libsycl*",     "libur_*",        "libigfxcmrt*",    "libascendcl*", "libtorch*",
-    "libc10*",      "libtensorflow*", "libonnxruntime*", "libopenblas*", "libmkl_*",
-    "libmpi.*",     "libggml*",       "libllama*",       "libOpenMM*",   NULL,
+    "libOpenCL*",     "libpocl*",        "libigdrcl*",   "libamdocl*",
+    "libnvidia-*",    "libclblast*",     "libclBLAS*",   "libclFFT*",
+    "libopencv_*",    "libcuda[.-]*",    "libcudart*",   "libcublas*",
+    "libcudnn*",      "libcufft*",       "libcurand*",   "libcusolver*",
+    "libcusparse*",   "libcutensor*",    "libnpp*",      "libnvinfer*",
+    "libnvjpeg*",     "lib[nrh]ccl*",    "libamdhip*",   "libhsa-*",
+    "libhipblas*",    "libhipfft*",      "librocblas*",  "librocfft*",
+    "libMIOpen*",     "libze_*",         "libsycl*",     "libur_*",
+    "libigfxcmrt*",   "libascendcl*",    "libtorch*",    "libc10*",
+    "libtensorflow*", "libonnxruntime*", "libopenblas*", "libmkl_*",
+    "libmpi.*",       "libggml*",        "libllama*",    "libOpenMM*",
+    "lib*opapi*",     "libaclnn_*",      "libnnopbase*", NULL,
 };
 
 static const char *const library_folders[] = {
