@@ -307,3 +307,24 @@ int aclmdlRIExecuteAsync(void *graph, void *stream)
 {
     return LOG(graph, stream);
 }
+
+int aclmdlRICaptureTaskUpdateBegin(void *stream, void *tasks)
+{
+    return LOG(stream, tasks);
+}
+
+int aclmdlRICaptureTaskUpdateEnd(void *stream)
+{
+    return LOG(stream);
+}
+
+int aclrtMemcpyAsyncWithCondition(void *to, size_t room, const void *from, size_t size, int kind,
+                                  void *stream)
+{
+    return LOG(to, room, from, size, kind, stream);
+}
+
+int aclrtSynchronizeDeviceWithTimeout(int32_t timeout)
+{
+    return LOG(timeout);
+}

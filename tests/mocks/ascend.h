@@ -72,6 +72,11 @@ int aclmdlExecute(uint32_t model, void *in, void *out);
 int aclmdlExecuteAsync(uint32_t model, void *in, void *out, void *stream);
 int aclmdlRICaptureBegin(void *stream, int mode);
 int aclmdlRICaptureEnd(void *stream, void **graph);
+int aclmdlRICaptureTaskUpdateBegin(void *stream, void *tasks);
+int aclmdlRICaptureTaskUpdateEnd(void *stream);
+int aclrtMemcpyAsyncWithCondition(void *to, size_t room, const void *from, size_t size, int kind,
+                                  void *stream);
+int aclrtSynchronizeDeviceWithTimeout(int32_t timeout);
 int aclmdlRIExecuteAsync(void *graph, void *stream);
 int aclopExecuteV2(const char *type, OPERANDS, void *stream);
 int aclopCompileAndExecute(const char *type, OPERANDS, int engine, int flag, const char *path,
@@ -98,6 +103,10 @@ int HcclAlltoAll(void *in, uint64_t in_count, int in_type, void *out, uint64_t o
 int HcclAlltoAllV(void *in, void *in_counts, void *in_offsets, int in_type, void *out,
                   void *out_counts, void *out_offsets, int out_type, void *comm, void *stream);
 int HcclBatchSendRecv(struct hccl_item *items, uint32_t count, void *comm, void *stream);
+int HcclAllGatherV(void *in, uint64_t count, void *out, void *counts, void *offsets, int type,
+                   void *comm, void *stream);
+int HcclReduceScatterV(void *in, void *counts, void *offsets, void *out, uint64_t count, int type,
+                       int op, void *comm, void *stream);
 int HcclBarrier(void *comm, void *stream);
 
 /* Newer than any table. */

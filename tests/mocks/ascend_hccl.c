@@ -75,3 +75,15 @@ int HcclFromTheFuture(long a)
 {
     return LOG(a);
 }
+
+int HcclAllGatherV(void *in, uint64_t count, void *out, void *counts, void *offsets, int type,
+                   void *comm, void *stream)
+{
+    return LOG(in, count, out, counts, offsets, type, comm, stream);
+}
+
+int HcclReduceScatterV(void *in, void *counts, void *offsets, void *out, uint64_t count, int type,
+                       int op, void *comm, void *stream)
+{
+    return LOG(in, counts, offsets, out, count, type, op, comm, stream);
+}

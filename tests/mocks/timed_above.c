@@ -23,6 +23,28 @@ int HcclBroadcast(word buffer, word count, word type, word root, word communicat
     return hand_on("aclrtMemcpyAsync", 0, count, 0, count / 2, 3, stream) |
            hand_on("aclrtLaunchKernel", 0, count / 2, 0, 0, stream, 0);
 }
+
+int HcclGroupStart(void)
+{
+    return 0;
+}
+
+int HcclGroupEnd(void)
+{
+    return 0;
+}
+
+int aclnnAddGetWorkspaceSize(void)
+{
+    return 0;
+}
+
+/* Two kernels. */
+int aclnnAdd(word workspace, word size, word plan, word stream)
+{
+    return hand_on("aclrtLaunchKernel", 0, size / 2, 0, 0, stream, 0) |
+           hand_on("aclrtLaunchKernel", 0, size / 2, 0, 0, stream, 0);
+}
 #else
 int cudaGraphLaunch(word graph, word stream)
 {

@@ -1,6 +1,8 @@
 /* Calls the mock Ascend runtime in the way that its argument names, with a stream on device 2. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/mocks/ascend.h"
@@ -93,11 +95,13 @@ static void collectives(void)
     HcclBatchSendRecv(items, 2, comm, stream);
     HcclBatchSendRecv(AT(1), 2, NULL, stream);
     HcclBarrier(comm, stream);
+    HcclAllGatherV(AT(1), 110, AT(2), AT(3), AT(4), FP32, comm, stream);
+    HcclReduceScatterV(AT(1), AT(2), AT(3), AT(4), 111, FP32, 0, comm, stream);
 }
 
 static void types(void)
 {
-    for (int type = -1; type < 14; type++)
+    for (int type = -1; type < 19; type++)
         HcclSend(AT(1), 1, type, 5, AT(7), stream);
 }
 
@@ -143,6 +147,34 @@ static void capture(void)
     aclrtLaunchKernel(AT(1), 8, NULL, 0, stream);
 }
 
+/* As PyTorch finds them. */
+static void aclnn(void)
+{
+    void *library = dlopen(getenv("OPERATORS"), RTLD_LAZY);
+    int (*init)(const char *) = dlsym(library, "aclnnInit");
+    int (*plan)(long, long, long, long, long, long, long, double, long) =
+        dlsym(library, "aclnnAddGetWorkspaceSize");
+    int (*add)(void *, uint64_t, void *, void *) = dlsym(library, "aclnnAdd");
+    int (*add_v2)(void *, uint64_t, void *, void *) = dlsym(library, "aclnnAddV2");
+    printf("%d\n", add == dlsym(library, "aclnnAdd") && !dlsym(library, "aclnnAbsent"));
+    init(NULL);
+    plan(1, 2, 3, 4, 5, 6, 7, 8.0, 9);
+    plan(0, 2, 3, 4, 5, 6, 7, 8.0, 9);
+    add(AT(1), 64, NULL, stream);
+    add(AT(1), 64, AT(2), stream);
+    add_v2(AT(1), 64, AT(2), NULL);
+    aclmdlRICaptureTaskUpdateBegin(stream, AT(3));
+    add(AT(1), 64, AT(2), stream);
+    aclmdlRICaptureTaskUpdateEnd(stream);
+    add(AT(1), 64, AT(2), stream);
+}
+
+static void newer(void)
+{
+    aclrtMemcpyAsyncWithCondition(AT(1), 999, AT(2), 30, 2, stream);
+    aclrtSynchronizeDeviceWithTimeout(-1);
+}
+
 static void others(void)
 {
     puts(aclrtGetSocName());
@@ -152,10 +184,10 @@ static void others(void)
 
 int main(int count, char **arguments)
 {
-    const char *names[] = {"memory", "kernels", "operators", "collectives",
-                           "types",  "places",  "capture",   "others"};
-    void (*const parts[])(void) = {memory, kernels, operators, collectives,
-                                   types,  places,  capture,   others};
+    const char *names[] = {"memory", "kernels", "operators", "collectives", "types",
+                           "places", "capture", "others",    "aclnn",       "newer"};
+    void (*const parts[])(void) = {memory, kernels, operators, collectives, types,
+                                   places, capture, others,    aclnn,       newer};
     aclInit(NULL);
     aclrtSetDevice(2);
     aclrtCreateStream(&stream);

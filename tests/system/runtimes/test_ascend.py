@@ -11,10 +11,11 @@ SONAMES = ["libascendcl.so", "libacl_rt.so"]
 def rows(tap, toolchain):
     """Runs a part of ascend_calls.c, and gives these columns of its own calls."""
 
-    def run(part, *names, soname=SONAMES[0]):
+    def run(part, *names, soname=SONAMES[0], **env):
         acl = toolchain.library(MOCKS / "ascend.c", name=soname)
         hccl = toolchain.library(MOCKS / "ascend_hccl.c", name="libhccl.so")
-        assert tap.unchanged(toolchain.compile("ascend_calls.c", acl, hccl), part).returncode == 0
+        host = toolchain.compile("ascend_calls.c", acl, hccl)
+        assert tap.unchanged(host, part, env=env).returncode == 0
         calls = tap.trace().calls
         assert {(row["api"], row["depth"]) for row in calls} == {("ascend", "0")}
         return [" ".join(row[name] or "-" for name in names) for row in calls[3:-1]]
@@ -88,6 +89,31 @@ def test_models_and_operators(rows):
     ]
 
 
+@pytest.mark.parametrize("soname", ["libopapi_math.so", "libmine.so"])
+def test_an_aclnn_function_with_a_planner_is_a_launch_in_any_library(rows, toolchain, soname):
+    library = toolchain.library(MOCKS / "ascend_aclnn.c", name=soname)
+    names = "function", "category", "kernel", "device", "stream", "status"
+    assert rows("aclnn", *names, OPERATORS=library) == [
+        *["aclnnInit other - - - -"] * (soname != "libmine.so"),
+        "aclnnAddGetWorkspaceSize other - - - 0",
+        "aclnnAddGetWorkspaceSize other - - - 161001",
+        "aclnnAdd launch aclnnAdd 2 1 561103",
+        "aclnnAdd launch aclnnAdd 2 1 0",
+        "aclnnAddV2 launch aclnnAddV2 2 0 0",
+        "aclmdlRICaptureTaskUpdateBegin other - 2 1 0",
+        "aclnnAdd (captured) other aclnnAdd 2 1 0",
+        "aclmdlRICaptureTaskUpdateEnd other - 2 1 0",
+        "aclnnAdd launch aclnnAdd 2 1 0",
+    ]
+
+
+def test_the_copy_and_the_wait_that_pytorch_prefers(rows):
+    assert rows("newer", "function", "category", "bytes", "direction", "device", "stream") == [
+        "aclrtMemcpyAsyncWithCondition memcpy 30 d2h 2 1",
+        "aclrtSynchronizeDeviceWithTimeout sync - - 2 -",
+    ]
+
+
 def test_collectives(rows):
     assert rows("collectives", "function", "bytes", "status", "category", "device", "stream") == [
         f"Hccl{start} collective 2 1"
@@ -105,12 +131,14 @@ def test_collectives(rows):
             "BatchSendRecv 460 0",
             "BatchSendRecv - 2",
             "Barrier - 0",
+            "AllGatherV 440 0",
+            "ReduceScatterV 444 0",
         ]
     ]
 
 
 def test_each_type_has_its_size_and_an_unknown_one_has_none(rows):
-    assert rows("types", "bytes") == "- 1 2 4 2 4 8 8 1 2 4 8 2 16 -".split()
+    assert rows("types", "bytes") == "- 1 2 4 2 4 8 8 1 2 4 8 2 16 - 1 1 1 1 -".split()
 
 
 def test_devices_contexts_and_streams(tap, rows):

@@ -69,6 +69,11 @@ def assert_times(trace, microseconds, uncollected=0, start=0):
     assert lost(trace) == uncollected
 
 
+def assert_in_turn(found):
+    times = sorted((span["start"], span["end"]) for span in found)
+    assert [(a, b) for a, b in zip(times, times[1:]) if a[1] > b[0]] == []
+
+
 def assert_ended_by_waits(trace):
     waits = [call for call in trace.calls if call["category"] == "sync"]
     for span in spans(trace):
@@ -108,7 +113,17 @@ def test_drift_neither_breaks_a_bound_nor_squeezes_short_work(run, drift):
         queued = found[first : first + 51]
         durations = [span["end"] - span["start"] for span in queued]
         assert durations == pytest.approx([30e6] + [2000] * 50, rel=0.004, abs=10)
-        assert all(a["end"] <= b["start"] + 2 for a, b in zip(queued, queued[1:]))
+    assert_in_turn(found)
+
+
+@only("cuda")
+@pytest.mark.parametrize("part", ["back_to_back", "shared_stream"])
+def test_the_work_of_one_stream_never_overlaps(run, part):
+    trace = run(part, MOCK_YIELDS=1) if part == "shared_stream" else run(part)
+    found = spans(trace)
+    assert_in_turn(found)
+    assert len(found) + lost(trace) == 2000
+    assert lost(trace) <= (200 if part == "shared_stream" else 0)
 
 
 @each_vendor
@@ -248,6 +263,16 @@ def test_nested_calls_give_one_span(run, api):
     assert trace.profile["unseen"] == []
 
 
+@only("ascend")
+def test_an_aclnn_operator_has_one_time_and_a_collective_in_a_group_has_none(run, tap):
+    trace = run("pytorch", above=True)
+    assert_times(trace, [600, 700], uncollected=1)
+    assert [span["call"]["function"] for span in spans(trace)] == ["aclnnAdd", "HcclBroadcast"]
+    kernels = tap.acceltap("report", "--by", "kernel", "--format", "csv", ".").stdout
+    assert "\naclnnAdd,1,1," in kernels
+    assert "\naclrtLaunchKernel,1,0," in kernels, "only that of the collective without a time"
+
+
 @only("cuda")
 def test_the_timers_events_are_in_no_calls_time(run):
     """Each takes 20 ms here, and two lie inside the runtime's call."""
@@ -291,6 +316,11 @@ def test_by_default_each_used_device_is_described_and_nothing_else_is_asked(run,
     facts = [f"000{n}:c1:0a.3\t{f'a{n}' * 16}\tMock {n}" for n in (0, 1)]
     facts = [f"\t\t\t{n}" for n in (0, 1)] if api == "ascend" else facts
     assert described(trace) == [f"{name}\t{n}\t\t{facts[n]}" for n in (0, 1)]
+
+
+@only("cuda")
+def test_a_driver_that_knows_no_mig_instances_gives_the_gpus_uuid(run):
+    assert all("ee" * 16 in device for device in described(run("devices", MOCK_OLD_UUID=1)))
 
 
 @every

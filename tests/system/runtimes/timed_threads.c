@@ -13,6 +13,21 @@ static void in_threads(int count, void *(*run)(void *))
         pthread_join(threads[i], NULL);
 }
 
+static void *launch_on_shared(void *unused)
+{
+    is_quiet = true;
+    choose(0);
+    for (int i = 0; i < 1000; i++)
+        launch(stream, 5);
+    return NULL;
+}
+
+PART(shared_stream)
+{
+    in_threads(2, launch_on_shared);
+    CALL(STREAM_WAIT, stream);
+}
+
 static void *meddle(void *unused)
 {
     choose(0);

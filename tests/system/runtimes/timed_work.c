@@ -65,6 +65,17 @@ PART(drifting)
     }
 }
 
+/* The first of each round finds the stream idle, so its first event precedes its call. */
+PART(back_to_back)
+{
+    is_quiet = true;
+    for (int i = 1; i <= 2000; i++) {
+        launch(stream, 50);
+        if (i % 100 == 0)
+            CALL(STREAM_WAIT, stream);
+    }
+}
+
 /* Long enough for the drift to carry an end past its wait, with the clock fitted just before. */
 static void long_launch(void)
 {
@@ -184,5 +195,24 @@ PART(nested)
     launch(stream, 700);
     device->release();
     CALL(STREAM_WAIT, stream);
+}
+#endif
+
+#ifdef ASCEND
+PART(pytorch)
+{
+    device->hold();
+    CALL_IN(above, aclnnAdd, 0, 600, 0, stream);
+    CALL(aclmdlRICaptureTaskUpdateBegin, other);
+    CALL_IN(above, aclnnAdd, 0, 50, 0, other);
+    CALL(aclmdlRICaptureTaskUpdateEnd, other);
+    CALL(aclrtResetDeviceResLimit, 0);
+    CALL_IN(above, HcclGroupStart, 0);
+    CALL_IN(above, HcclBroadcast, 0, 60, 0, 0, 0, stream);
+    CALL_IN(above, HcclGroupEnd, 0);
+    CALL_IN(above, HcclBroadcast, 0, 700, 0, 0, 0, stream);
+    device->release();
+    CALL(aclrtSynchronizeDeviceWithTimeout, (word)-1);
+    leave_at_once();
 }
 #endif
