@@ -5,8 +5,9 @@
 #include "hooks/timing/timing.h"
 
 const struct runtime *const runtimes[] = {
-    &opencl_runtime, &cuda_driver_runtime, &cuda_runtime, &hip_runtime,   &level_zero_runtime,
-    &ascend_runtime, &cm_runtime,          &nccl_runtime, &roctx_runtime, NULL};
+    &opencl_runtime,     &cuda_driver_runtime, &cuda_runtime, &hip_runtime,
+    &level_zero_runtime, &ascend_runtime,      &cm_runtime,   &nccl_runtime,
+    &roctx_runtime,      &cupti_runtime,       NULL};
 
 #define FUNCTION(symbol, count, status_from, stream_at, ...)                                       \
     case __COUNTER__:                                                                              \

@@ -65,6 +65,11 @@ struct linker {
     uint32_t (*name_kernel)(const char *name);
     /* After hook_captures has risen: captured work is decoded even while recording is off. */
     void (*note_captures)(void);
+    /* For a timer: see cupti_search_open(); whether nothing is being recorded; and to be drained
+     * before the exit handlers of what it has just loaded. */
+    uintptr_t (*open_cupti)(unsigned major);
+    bool (*is_paused)(void);
+    void (*drain_first)(void);
     const struct annotator *annotator;
 };
 

@@ -1,6 +1,7 @@
 /* The event timer on CUDA. The driver's functions leave the runtime's last error alone. */
 #include "hooks/gpu/timer.h"
 #include "hooks/cuda_driver/decoders.h"
+#include "hooks/cupti/cupti.h"
 
 /* A driver that was unloaded and loaded again may give out the same handles. */
 static DECODER(init)
@@ -56,5 +57,6 @@ const struct event_api cuda_driver_events = {
               [CONTEXT_SET] = "cuCtxSetCurrent",
               [CONTEXT_OF_STREAM] = "cuStreamGetCtx"},
     .functions = functions,
+    .tracer = &cupti_tracer,
     .uploads_may_lag = true,
 };

@@ -62,7 +62,7 @@ static NEVER_INLINE uint32_t make_list(const struct executable *executable)
     for (size_t i = 0; i < executable->count; i++) {
         const struct graph_node *node = &executable->nodes[i];
         list = work_list_join(list, node->is_disabled ? empty : node->list);
-        is_numbered &= !node->is_child;
+        is_numbered &= !node->is_compound;
     }
     return is_numbered ? list : work_list_join(empty, list);
 }

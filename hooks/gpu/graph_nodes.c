@@ -69,7 +69,7 @@ static bool walk_node(const struct walk *walk, uint64_t handle, unsigned depth)
     bool is_child = type == CUDA_NODE_GRAPH;
     bool is_whole = is_child && entry & WHOLE_GRAPH;
     struct graph_node node = {handle, is_whole ? (uint32_t)entry : list_of_node(walk, entry, type),
-                              .is_child = is_child};
+                              .is_compound = is_child || type == CUDA_NODE_CONDITIONAL};
     size_t place = VECTOR_COUNT(*walk->nodes, struct graph_node);
     if (vector_append(walk->nodes, &node, sizeof(node)))
         return false;

@@ -29,8 +29,8 @@ enum node_form {
 struct graph_node {
     uint64_t handle;
     uint32_t list;
-    uint32_t inner : 30; /* how many of the nodes after it lie inside it */
-    uint32_t is_child : 1;
+    uint32_t inner : 30;      /* how many of the nodes after it lie inside it */
+    uint32_t is_compound : 1; /* it is a graph, or a conditional node */
     uint32_t is_disabled : 1;
 };
 

@@ -37,6 +37,8 @@ const struct timing timing_of_stream_destroy = {stream_destroy, stream_destroyed
 static void close_contexts(struct invocation *invocation, const struct function *function,
                            uint64_t device, uint64_t handle)
 {
+    if (invocation && tracer_of(function))
+        tracer_of(function)->context_ends(invocation, function);
     for (struct context *context = NULL; (context = context_next(context));) {
         const struct library *library = atomic_load(&context->library);
         if (!library || library->runtime->vendor != function->runtime->vendor ||
@@ -98,12 +100,18 @@ static const struct timing *timing_for(const struct function *function)
         if (matches(name, listed->name))
             return listed->timing;
     bool is_work = timing_is_wanted(function) || function->category == CATEGORY_COLLECTIVE;
-    return is_work && !function->runtime->is_timed_below ? &timing_of_work : NULL;
+    if (!is_work || function->runtime->is_timed_below)
+        return NULL;
+    const struct tracer *tracer = tracer_of(function);
+    return tracer && name && tracer->traces(name) ? tracer->timing : &timing_of_work;
 }
 
 /* The events stay: other threads may still be at work. */
 static void drain(struct span_sink *sink, const struct linker *linker)
 {
+    for (size_t i = 0; i < VENDOR_COUNT; i++)
+        if (event_apis[i]->tracer)
+            event_apis[i]->tracer->drain(sink, linker);
     for (struct context *context = NULL; (context = context_next(context));) {
         const struct library *library = atomic_load(&context->library);
         struct visit visit;
@@ -119,6 +127,9 @@ static void forget(void)
 {
     timer_forget_contexts();
     timer_forget_captures();
+    for (size_t i = 0; i < VENDOR_COUNT; i++)
+        if (event_apis[i]->tracer)
+            event_apis[i]->tracer->forget();
 }
 
 /* The same library may come back at the same addresses, and would not know our events. */

@@ -30,9 +30,22 @@ struct timed_function {
     const struct timing *timing;
 };
 
+/* A vendor's library that times work better than events do, whenever it can be had. */
+struct tracer {
+    bool (*traces)(const char *symbol);
+    const struct timing *timing; /* for those functions. It falls back on timing_of_work. */
+    DECODER((*waited));          /* after any wait that succeeded */
+    DECODER((*context_ends));    /* before a call that may end a context */
+    void (*drain)(struct span_sink *sink, const struct linker *linker);
+    void (*forget)(void);
+};
+
+#define PATIENCE_AT_WAITS 1000
+
 struct event_api {
     const char *names[EVENT_CALL_COUNT];
     const struct timed_function *functions; /* ends with a null name */
+    const struct tracer *tracer;            /* or null */
     uint32_t event_flags;
     uint32_t wished_flags; /* added to those, until the runtime has refused them */
     bool contexts_are_devices;

@@ -96,6 +96,11 @@ static inline bool library_lies_in(const struct library *library, uintptr_t star
 
 void timer_forget_libraries(uintptr_t start, uintptr_t end);
 
+static inline const struct tracer *tracer_of(const struct function *function)
+{
+    return event_apis[function->runtime->vendor]->tracer;
+}
+
 /* timer_visit.c */
 
 /* False if the runtime must be left alone. `precedes_call`: the host's own call comes next. */
@@ -146,7 +151,6 @@ void timer_forget_contexts(void);
 /* Reads all that has passed. It waits `patience` for another thread that does; see lock_try(). */
 void context_collect(struct context *context, struct visit *visit, uint32_t patience);
 
-#define PATIENCE_AT_WAITS 1000
 #define PATIENCE_WITHOUT_ROOM 10000 /* to give up then loses a time for good */
 
 /* timer_waits.c */

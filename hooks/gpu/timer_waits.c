@@ -64,9 +64,17 @@ static void collect_stream(struct invocation *invocation, const struct function 
             collect(invocation, library, context, stream, queued_before);
 }
 
+/* Returns whether the wait succeeded. */
+static bool tell_tracer(struct invocation *invocation, const struct function *function)
+{
+    if (timer_succeeded(invocation) && tracer_of(function))
+        tracer_of(function)->waited(invocation, function);
+    return timer_succeeded(invocation);
+}
+
 DECODER(timer_stream_waited)
 {
-    if (timer_succeeded(invocation))
+    if (tell_tracer(invocation, function))
         collect_stream(invocation, function, timer_stream_key(invocation->call, function),
                        invocation->call->start);
 }
@@ -74,7 +82,8 @@ DECODER(timer_stream_waited)
 DECODER(timer_event_waited)
 {
     struct handle_value event;
-    if (timer_succeeded(invocation) && handle_map_get(&recorded, argument(invocation, 1), &event))
+    if (tell_tracer(invocation, function) &&
+        handle_map_get(&recorded, argument(invocation, 1), &event))
         collect_stream(invocation, function, event.first,
                        LESSER(event.second, invocation->call->start));
 }
@@ -84,7 +93,7 @@ static void collect_context(struct invocation *invocation, const struct function
                             uint64_t handle)
 {
     const struct library *library = timer_library(invocation, function);
-    if (!timer_succeeded(invocation) || !library)
+    if (!tell_tracer(invocation, function) || !library)
         return;
     if (library->api->contexts_are_devices) {
         handle = gpu_device(function->runtime);

@@ -39,7 +39,7 @@ static bool end_operation(struct invocation *invocation, const struct function *
         outermost.invocation = NULL;
     bool has_run = function->status != STATUS_RETURNED || timer_succeeded(invocation);
     if (has_run)
-        invocation->sink->ask(invocation->sink);
+        invocation->sink->ask(invocation->sink, 1);
     return has_run;
 }
 

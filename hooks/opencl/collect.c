@@ -175,7 +175,7 @@ static DECODER(keep_event)
             queue->release_event(kept[KEPT_EVENT]);
         return;
     }
-    invocation->sink->ask(invocation->sink);
+    invocation->sink->ask(invocation->sink, 1);
     uint64_t event = queue ? *(const uint64_t *)kept[KEPT_EVENT_AT] : 0;
     if (UNLIKELY(!event) || (!kept[KEPT_EVENT] && queue->retain_event(event) != 0))
         return;

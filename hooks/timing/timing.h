@@ -8,8 +8,8 @@
  */
 struct span_sink {
     uint32_t tid;
-    /* Counts an operation whose time is wanted. Those that never get a span are "uncollected". */
-    void (*ask)(struct span_sink *sink);
+    /* Counts operations whose time is wanted. Those that never get a span are "uncollected". */
+    void (*ask)(struct span_sink *sink, uint64_t count);
     void (*add)(struct span_sink *sink, const struct span *span);
 };
 

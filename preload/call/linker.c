@@ -3,9 +3,11 @@
 #include "preload/base/closing.h"
 #include "preload/base/demangle.h"
 #include "preload/base/slow_path.h"
+#include "preload/call/timing.h"
 #include "preload/intercept/binding.h"
 #include "preload/intercept/catalog_index.h"
 #include "preload/intercept/targets.h"
+#include "preload/loader/cupti_search.h"
 #include "preload/session/control.h"
 
 struct linker_request {
@@ -80,10 +82,18 @@ static void while_loaded(uintptr_t real, const char *name, void (*work)(void *),
     closing_allow();
 }
 
+static bool is_paused(void)
+{
+    return !SWITCHES->is_on;
+}
+
 const struct linker binding_linker = {.wrap = wrap,
                                       .wrap_as = wrap_as,
                                       .sibling = sibling,
                                       .while_loaded = while_loaded,
                                       .name_kernel = demangle_and_add,
                                       .note_captures = control_note_captures,
+                                      .open_cupti = cupti_search_open,
+                                      .is_paused = is_paused,
+                                      .drain_first = timing_drain_first,
                                       .annotator = &annotator};

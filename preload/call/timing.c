@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "hooks/cupti/cupti.h"
 #include "preload/base/slow_path.h"
 #include "preload/intercept/binding.h"
+#include "preload/session/config.h"
 #include "preload/session/session.h"
 
 #define TIMER_LIMIT 8
@@ -14,6 +16,11 @@ static const struct timing *timings[SITE_LIMIT];
 static const struct timer *_Atomic timers[TIMER_LIMIT]; /* those in use */
 
 static void drain(void);
+
+void timing_drain_first(void)
+{
+    (void)atexit(drain);
+}
 
 /* Exit handlers run last to first, and by its first work a runtime has registered its own. */
 static void note_timer(const struct timer *timer, bool has_work)
@@ -24,7 +31,7 @@ static void note_timer(const struct timer *timer, bool has_work)
         if (!atomic_compare_exchange_strong(&timers[i], &found, timer) && found != timer)
             continue;
         if (has_work && !atomic_exchange(&is_drained[i], true))
-            (void)atexit(drain);
+            timing_drain_first();
         return;
     }
 }
@@ -40,6 +47,8 @@ bool timing_prepare(const struct site *site)
     }
     if (!runtime->timer)
         return false;
+    if (!config.options.times_by_events)
+        cupti_allow();
     note_timer(runtime->timer, timing_is_wanted(function));
     SHARED_STORE(timings[site - sites], runtime->timer->timing_for(function));
     return SHARED_LOAD(timings[site - sites]);
@@ -91,11 +100,12 @@ ALWAYS_INLINE struct recorder *span_recorder(struct span_sink *sink)
     return LIKELY(recorder->for_spans) ? recorder->for_spans : make_span_ring(recorder);
 }
 
-static void ask(struct span_sink *sink)
+static void ask(struct span_sink *sink, uint64_t count)
 {
     struct recorder *recorder = span_recorder(sink);
     if (LIKELY(recorder))
-        SHARED_STORE(recorder->writer.ring->spans_asked, recorder->writer.ring->spans_asked + 1);
+        SHARED_STORE(recorder->writer.ring->spans_asked,
+                     recorder->writer.ring->spans_asked + count);
 }
 
 static void spill_on_slow_path(void *recorder)

@@ -19,6 +19,9 @@ uintptr_t timing_before(struct frame *frame);
 /* For a call that has returned and is decoded. `recorder` is the one that takes its record. */
 void timing_after(struct frame *frame, struct recorder *recorder, uint64_t duration);
 
+/* Has the timers drained before all exit handlers that are registered so far. */
+void timing_drain_first(void);
+
 /* A runtime's library at these addresses is about to be unmapped. */
 void timing_note_unload(uintptr_t start, uintptr_t end);
 

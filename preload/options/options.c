@@ -57,7 +57,10 @@ static bool parse_csv(struct options *options, struct value value)
 
 static bool parse_device_time(struct options *options, struct value value)
 {
-    return parse_switch(&options->device_time, value);
+    static const char *const events[] = {"events", NULL};
+    options->times_by_events = value_word(value, events) >= 0;
+    options->device_time |= options->times_by_events;
+    return options->times_by_events || parse_switch(&options->device_time, value);
 }
 
 static bool parse_python(struct options *options, struct value value)
@@ -163,8 +166,9 @@ const struct option_row option_rows[] = {
      "up to 64 LIBRARY:FUNCTION globs, 4,000 bytes in all, such as libblas*:cblas_*,libmpi*:MPI_*",
      "Also times these functions of any library, as in 'libblas*:cblas_*,libmpi*:MPI_*'.",
      parse_hook},
-    {"DEVICE_TIME", "device-time", 0, NULL, "on or off (also 1/0, yes/no, true/false)",
-     "Also times kernels, copies and fills on the device, by runtime calls of its own.",
+    {"DEVICE_TIME", "device-time", 0, NULL, "on, off (also 1/0, yes/no, true/false) or events",
+     "Also times kernels, copies and fills on the device. On CUDA that takes CUPTI where it can; "
+     "the value events keeps to pairs of events.",
      parse_device_time},
     {"PYTHON", "python", 0, NULL, "on or off (also 1/0, yes/no, true/false)",
      "Whether launches, copies, waits, allocations and builds get their lines of Python. It is on "

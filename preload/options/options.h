@@ -26,6 +26,7 @@ struct options {
     enum log_level log;
     enum csv csv;
     bool device_time;
+    bool times_by_events; /* and not by CUPTI */
     bool python;
     bool records_getters; /* as any other call, where by default they are only counted */
     uint64_t max_size;    /* 0 for no bound */
