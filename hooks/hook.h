@@ -34,6 +34,8 @@ struct runtime {
 
     const struct timer *timer; /* for device times, or null; see timing/timing.h */
     bool is_timed_below;       /* it hands its work on to a runtime that has a timer */
+    /* Work that is paused or left out has steps too, since it may reuse a timed call's event. */
+    bool timer_sees_hidden_work;
 
     /* For the runtimes that use hooks/gpu/. */
     uint8_t vendor;

@@ -4,6 +4,9 @@
 #include "hooks/gpu/gpu.h"
 
 extern const struct runtime level_zero_runtime;
+extern const struct timer level_zero_timer;
+
+enum { RESULT_NOT_READY = 1 };
 
 /* The place in `at` that is set if the function adds a command to its list. */
 #define AT_APPENDS 4

@@ -1,18 +1,8 @@
 /* Asks Level Zero which hardware a device is. */
-#include "hooks/describe.h"
 #include "hooks/level_zero/decoders.h"
+#include "hooks/level_zero/properties.h"
 
-enum { TYPE_DEVICE_PROPERTIES = 3, TYPE_PCI_PROPERTIES = 0x10008, DEVICE_CPU = 2 };
-
-/* ze_device_properties_t */
-struct properties {
-    uint32_t type;
-    void *next;
-    uint32_t device_type;
-    uint32_t others[19];
-    uint8_t uuid[UUID_SIZE];
-    char name[256];
-};
+enum { TYPE_PCI_PROPERTIES = 0x10008, DEVICE_CPU = 2 };
 
 /* ze_pci_ext_properties_t */
 struct pci_properties {
@@ -33,7 +23,7 @@ void level_zero_identify(const struct invocation *invocation, uint64_t ordinal, 
     static _Atomic uint64_t described[4];
     if (!gpu_set_add(described, ordinal))
         return;
-    struct properties properties = {.type = TYPE_DEVICE_PROPERTIES};
+    struct level_zero_properties properties = {.type = TYPE_DEVICE_PROPERTIES};
     struct pci_properties pci = {.type = TYPE_PCI_PROPERTIES};
     bool has_bus = ask(invocation, "zeDevicePciGetPropertiesExt", device, &pci);
     bool is_told = ask(invocation, "zeDeviceGetProperties", device, &properties);

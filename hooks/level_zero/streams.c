@@ -2,7 +2,7 @@
 #include "hooks/decode.h"
 #include "hooks/level_zero/decoders.h"
 
-enum { RESULT_NOT_READY = 1, MAX_DEVICES = 256 };
+enum { MAX_DEVICES = 256 };
 
 /* Beside the bits from hook_new_stream(): what is appended does not run yet. */
 #define RECORDS ((uint64_t)1)
@@ -35,6 +35,8 @@ const struct runtime level_zero_runtime = {
     .locate = locate,
     .patterns = patterns,
     .deferred_word = "appended",
+    .timer = &level_zero_timer,
+    .timer_sees_hidden_work = true,
     .not_ready = RESULT_NOT_READY};
 
 static struct handle_value place_of(uint64_t handle)

@@ -6,17 +6,9 @@
 /* Words in a list of properties, with its end. A longer list is left alone. */
 #define LIST_LIMIT 32
 
-enum { KEPT_REAL, KEPT_PROPERTIES, KEPT_CHANGE };
+enum { KEPT_REAL = TIMING_KEPT_REAL, KEPT_PROPERTIES, KEPT_CHANGE };
 
 static atomic_bool is_any_changed;
-
-/* A stand-in takes the invocation as a sixth argument, which none of these functions has. */
-static void stand_in(struct invocation *invocation, uintptr_t function)
-{
-    invocation->kept[KEPT_REAL] = invocation->real;
-    invocation->real = function;
-    argument_replace(invocation, 6, (uintptr_t)invocation);
-}
 
 /* `changed` and `asked` are bits or lists, as the real function takes them. */
 static uint64_t create_either(struct invocation *invocation, uint64_t changed, uint64_t asked,
@@ -69,12 +61,12 @@ static uint64_t create_with_list(uint64_t context, uint64_t device, const uint64
 
 static DECODER(queue_create)
 {
-    stand_in(invocation, (uintptr_t)create_with_bits);
+    timing_stand_in(invocation, (uintptr_t)create_with_bits);
 }
 
 static DECODER(listed_queue_create)
 {
-    stand_in(invocation, (uintptr_t)create_with_list);
+    timing_stand_in(invocation, (uintptr_t)create_with_list);
 }
 
 static DECODER(queue_created)
@@ -121,7 +113,7 @@ static DECODER(queue_info)
     uint32_t name = (uint32_t)argument(invocation, 2);
     invocation->kept[KEPT_CHANGE] = queue ? queue->change : CHANGE_NONE;
     if (name == CL_QUEUE_PROPERTIES_ARRAY && invocation->kept[KEPT_CHANGE] > CHANGE_BIT)
-        stand_in(invocation, (uintptr_t)give_original_list);
+        timing_stand_in(invocation, (uintptr_t)give_original_list);
     /* In some runtimes each event has a reference to its queue. */
     if (name == CL_QUEUE_REFERENCE_COUNT)
         timed_queue_collect(queue, invocation->sink);

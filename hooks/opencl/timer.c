@@ -1,6 +1,4 @@
 /* Keeps the timed queues, and says which of OpenCL's functions take part in timing. */
-#include <string.h>
-
 #include "hooks/opencl/decoders.h"
 #include "hooks/opencl/timed_queue.h"
 
@@ -72,10 +70,7 @@ void timed_queue_create(const struct invocation *invocation, uint64_t handle, ui
 
 static const struct timing *timing_for(const struct function *function)
 {
-    static const struct {
-        const char *name;
-        const struct timing *timing;
-    } named[] = {
+    static const struct named_timing named[] = {
         {"clCreateCommandQueue", &opencl_queue_timing},
         {"clCreateCommandQueueWithProperties", &opencl_listed_queue_timing},
         {"clCreateCommandQueueWithPropertiesKHR", &opencl_listed_queue_timing},
@@ -87,10 +82,10 @@ static const struct timing *timing_for(const struct function *function)
         {"clGetEventInfo", &opencl_event_info_timing},
         {"clWaitForEvents", &opencl_events_wait_timing},
         {"clFinish", &opencl_wait_timing},
-    };
-    for (size_t i = 0; function->name && i < COUNT_OF(named); i++)
-        if (strcmp(function->name, named[i].name) == 0)
-            return named[i].timing;
+        {0}};
+    const struct timing *timing = timing_named(named, function);
+    if (timing)
+        return timing;
     return timing_is_wanted(function) ? &opencl_command_timing
            : function->blocking       ? &opencl_wait_timing
                                       : NULL;

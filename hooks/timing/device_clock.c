@@ -14,8 +14,6 @@
 /* A line that touched the deadlines would leave the last span before each no room. */
 #define HEADROOM_NS 1000
 
-__extension__ typedef __int128 int128;
-
 ALWAYS_INLINE int64_t ticks_in(const struct device_clock *clock, int64_t ns)
 {
     int128 half = (int128)1 << (RATE_BITS - 1);

@@ -1,6 +1,8 @@
 /* What a runtime does around a call to learn device times, when the DEVICE_TIME option is on. */
 #pragma once
 
+#include <string.h>
+
 #include "buffer/span.h"
 #include "hooks/hook.h"
 
@@ -39,6 +41,30 @@ struct timer {
     void (*unload)(uintptr_t start, uintptr_t end);
 };
 
+struct named_timing {
+    const char *name;
+    const struct timing *timing;
+};
+
+/* The table ends with zeroes. */
+static inline const struct timing *timing_named(const struct named_timing *table,
+                                                const struct function *function)
+{
+    while (table->name && !(function->name && strcmp(function->name, table->name) == 0))
+        table++;
+    return table->timing;
+}
+
+enum { TIMING_KEPT_REAL };
+
+/* In `before`, for a function of at most five arguments. The invocation becomes the sixth. */
+static inline void timing_stand_in(struct invocation *invocation, uintptr_t function)
+{
+    invocation->kept[TIMING_KEPT_REAL] = invocation->real;
+    invocation->real = function;
+    argument_replace(invocation, 6, (uintptr_t)invocation);
+}
+
 ALWAYS_INLINE bool timing_succeeded(const struct invocation *invocation)
 {
     return !call_has(invocation->call, FIELD_STATUS) && !call_is(invocation->call, FLAG_FAILED);
@@ -64,4 +90,9 @@ static inline bool timing_is_wanted(const struct function *function)
 {
     return function->category == CATEGORY_LAUNCH || function->category == CATEGORY_MEMCPY ||
            function->category == CATEGORY_MEMSET;
+}
+
+static inline bool timing_skips_hidden(const struct function *function)
+{
+    return timing_is_wanted(function) && !function->runtime->timer_sees_hidden_work;
 }

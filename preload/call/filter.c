@@ -38,8 +38,8 @@ void filter_prepare(struct site *site, const char *symbol)
 
     /* The decoders of launches, copies and fills only describe their call. */
     bool teaches = function->has_model || filter & ~FILTER_EXCLUDED ||
-                   (!timing_is_wanted(function) &&
-                    (function->before || function->after || site->entry == ENTRY_TIMED));
+                   (!timing_is_wanted(function) && (function->before || function->after)) ||
+                   (site->entry == ENTRY_TIMED && !timing_skips_hidden(function));
     unsigned category = 1U << function->category;
     bool depends_on_category = teaches || site->has_work;
     SHARED_STORE(site->filter, (uint8_t)filter);

@@ -10,7 +10,7 @@ bool timing_prepare(const struct site *site);
 ALWAYS_INLINE bool call_is_timed(const struct site *site, const struct call *call)
 {
     return site->entry == ENTRY_TIMED &&
-           !(call_is(call, FLAG_HIDDEN) && timing_is_wanted(site->function));
+           !(call_is(call, FLAG_HIDDEN) && timing_skips_hidden(site->function));
 }
 
 /* For a call that is decoded but has not begun. Returns the function to call. */

@@ -1,13 +1,11 @@
-/*
- * A Level Zero driver for the real loader. It prints what each call gets, and follows no address.
- * The build makes every getter that is not defined here an alias of mock_empty_table().
+/* A Level Zero driver for the real loader. It prints what each call gets, and follows no address.
  */
 /* lint: -I/usr/include/level_zero */
-#include <level_zero/ze_ddi.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "tests/mocks/level_zero.h"
+#include "tests/mocks/level_zero_tables.h"
 
 #define W(value) ((uint64_t)(uintptr_t)(value))
 #define LOG(...)                                                                                   \
@@ -133,26 +131,9 @@ MOCK(extension, (ze_driver_handle_t driver, const char *name, void **found),
      return *found ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT)
 /* clang-format on */
 
-ze_result_t mock_empty_table(ze_api_version_t version, void *table)
-{
-    return ZE_RESULT_SUCCESS;
-}
-
 #if !defined(ZE_COMMAND_LIST_CLONE_EXP_NAME)
 typedef void ze_command_list_exp_dditable_t;
 #endif
-
-/* `later` sets fields that the installed headers may not have. */
-#define TABLE(name, type, later, ...)                                                              \
-    ze_result_t zeGet##name##ProcAddrTable(ze_api_version_t version, ze_##type##_dditable_t *t)    \
-    {                                                                                              \
-        __VA_ARGS__;                                                                               \
-        later;                                                                                     \
-        return ZE_RESULT_SUCCESS;                                                                  \
-    }
-#define SINCE(minor, index, function)                                                              \
-    if (version >= ZE_MAKE_VERSION(1, minor))                                                      \
-    ((void **)t)[index] = (void *)function
 
 TABLE(Global, global, SINCE(10, 1, init_drivers), t->pfnInit = init)
 TABLE(Driver, driver, , t->pfnGet = drivers, t->pfnGetProperties = properties,

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-import sdk
 from device_facts import allocated, described
-from function_tables import assert_covered, assert_reproduced, exports
-from harness import MOCKS, ROOT
+from function_tables import assert_covered, assert_reproduced
+from harness import ROOT
+from level_zero_loaders import LOADERS, environment, find_headers, find_loader
 from puppet import OUT, puppet
 
 pytestmark = pytest.mark.native
@@ -16,35 +16,24 @@ FOLDER = ROOT / "hooks/level_zero"
 COLUMNS = "function category status device stream bytes direction kernel grid block".split()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def headers():
-    return sdk.installed("/usr/include/level_zero/ze_ddi.h", "libze-dev").parent
+    return find_headers()
 
 
-@pytest.fixture(scope="module")
-def debian(headers):
-    return sdk.installed("/usr/lib/x86_64-linux-gnu/libze_loader.so.1", "libze-dev")
+@pytest.fixture
+def debian():
+    return find_loader("debian")
 
 
-@pytest.fixture(scope="module")
-def newer(headers):
-    return sdk.conda("level-zero=1.33", "libstdcxx", "libgcc") / "lib/libze_loader.so.1"
+@pytest.fixture
+def newer():
+    return find_loader("newer")
 
 
-@pytest.fixture(params=["debian", pytest.param("newer", marks=pytest.mark.full)])
+@pytest.fixture(params=LOADERS)
 def loader(request):
-    return request.getfixturevalue(request.param)
-
-
-def environment(toolchain, loader):
-    """The driver exports the same getters as the loader, which insists on most of them."""
-    source = MOCKS / "level_zero.c"
-    defined = re.findall(r"^TABLE\((\w+)", source.read_text(), re.M)
-    getters = {name for name, _ in exports(loader, ".*ProcAddrTable$")}
-    getters -= {f"zeGet{table}ProcAddrTable" for table in defined}
-    aliases = [f"-Wl,--defsym,{name}=mock_empty_table" for name in sorted(getters)]
-    driver = toolchain.library(source, *aliases, name="libze_mock.so.1")
-    return {"ZE_ENABLE_ALT_DRIVERS": driver, "LD_LIBRARY_PATH": loader.parent}
+    return find_loader(request.param)
 
 
 def rows(trace):
@@ -131,12 +120,12 @@ def test_each_row_says_what_its_call_did(tap, toolchain, loader, layer):
     assert (trace.profile["contexts"], trace.profile["unseen"]) == (2, [])
 
 
-def test_devices_are_described_and_have_memory_but_no_times(tap, toolchain, loader):
+def test_devices_are_described_and_have_memory_but_this_driver_has_no_times(tap, toolchain, loader):
     host = toolchain.compile("level_zero_meaning.c", loader)
     tap.unchanged(host, env={**environment(toolchain, loader), "ACCELTAP_DEVICE_TIME": "on"})
     trace = tap.trace()
-    assert trace.profile["unseen"] == ["device times for level_zero, which has host times only"]
-    assert (trace.device, trace.profile["device_uncollected"]) == ([], 0)
+    work = [row for row in MEANING if re.match(r"\w+ (launch|memcpy|memset) 0", row)]
+    assert (trace.device, trace.profile["device_uncollected"]) == ([], len(work))
     assert described(trace) == [
         f"level_zero\t{n}\t\t0001:0{n}:02.3\t{f'0{n}' * 16}\tMock" for n in (0, 1)
     ]
