@@ -65,7 +65,8 @@ static void require(bool condition, const char *fault)
 
 static int64_t setting(const char *name, int64_t otherwise)
 {
-    return getenv(name) ? strtol(getenv(name), NULL, 10) : otherwise;
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : otherwise;
 }
 
 static int64_t now(void)
@@ -263,6 +264,7 @@ MOCK(new_queue, (CONTEXT, DEVICE, const ze_command_queue_desc_t *d, ze_command_q
      *made = NEW(struct _ze_command_list_handle_t, device), 0)
 MOCK(execute, (ze_command_queue_handle_t queue, uint32_t count, ze_command_list_handle_t *lists, ze_fence_handle_t fence),
      append((void *)queue, KERNEL, 777, lists[0]->recorded, 0, NULL))
+MOCK(await_queue, (ze_command_queue_handle_t queue, uint64_t timeout), 0)
 MOCK(new_module, (CONTEXT, DEVICE, const ze_module_desc_t *d, ze_module_handle_t *made, ze_module_build_log_handle_t *log),
      *made = (void *)devices, 0)
 MOCK(new_kernel, (ze_module_handle_t module, const ze_kernel_desc_t *d, ze_kernel_handle_t *made), *made = (void *)module, 0)
@@ -286,6 +288,7 @@ MOCK(new_counter, (CONTEXT, DEVICE, const ze_event_pool_desc_t *d, ze_event_hand
                       ZE_EVENT_POOL_FLAG_HOST_VISIBLE | (d->flags & COUNTER_TIMES ? ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP : 0), true), made))
 MOCK(end_event, (EVENT), idle(event)->is_dead = true, event->pool->events--, 0)
 MOCK(reset, (EVENT), idle(event)->signalled_at = NEVER, event->spins = false, 0)
+MOCK(signal_now, (EVENT), alive(event)->signalled_at = event->start = event->end = now(), 0)
 MOCK(query, (EVENT), status(event, true))
 MOCK(await, (EVENT, uint64_t timeout), await_event(event, timeout))
 MOCK(times, (EVENT, ze_kernel_timestamp_result_t *told), tell_times(event, told))
@@ -301,13 +304,15 @@ TABLE(Driver, driver, , t->pfnGet = drivers, t->pfnGetProperties = properties,
 TABLE(Device, device, , t->pfnGet = roots, t->pfnGetSubDevices = parts,
       t->pfnGetProperties = describe, t->pfnGetGlobalTimestamps = read_clocks)
 TABLE(Context, context, , t->pfnCreate = new_context, t->pfnDestroy = end_context)
-TABLE(CommandQueue, command_queue, , t->pfnCreate = new_queue, t->pfnExecuteCommandLists = execute)
+TABLE(CommandQueue, command_queue, , t->pfnCreate = new_queue, t->pfnExecuteCommandLists = execute,
+      t->pfnSynchronize = await_queue)
 TABLE(Module, module, , t->pfnCreate = new_module)
 TABLE(Kernel, kernel, , t->pfnCreate = new_kernel)
 TABLE(EventPool, event_pool, SINCE(9, 7, pool_flags), t->pfnCreate = new_pool,
       t->pfnDestroy = end_pool)
 TABLE(Event, event, , t->pfnCreate = new_event, t->pfnDestroy = end_event, t->pfnHostReset = reset,
-      t->pfnQueryStatus = query, t->pfnHostSynchronize = await, t->pfnQueryKernelTimestamp = times)
+      t->pfnHostSignal = signal_now, t->pfnQueryStatus = query, t->pfnHostSynchronize = await,
+      t->pfnQueryKernelTimestamp = times)
 TABLE(CommandList, command_list, SINCE(6, 28, await_list), t->pfnCreate = new_list,
       t->pfnCreateImmediate = new_immediate, t->pfnDestroy = end_list,
       t->pfnAppendLaunchKernel = launch, t->pfnAppendMemoryCopy = copy,

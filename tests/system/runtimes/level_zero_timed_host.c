@@ -201,6 +201,23 @@ static void reset_on_device(void)
     run(unordered, 200, event);
 }
 
+static void signalled_by_host(void)
+{
+    event_t event = pooled(VISIBLE, NULL);
+    launch(unordered, ENDLESS, event);
+    TELL(zeEventHostSignal(event));
+}
+
+static void other_wait(void)
+{
+    ze_command_queue_handle_t queue;
+    TELL(zeCommandQueueCreate(context, device, &(ze_command_queue_desc_t){0}, &queue));
+    launch(unordered, 100, NULL);
+    usleep(1000);
+    TELL(zeCommandQueueSynchronize(queue, UINT64_MAX));
+    die();
+}
+
 static void counters(void)
 {
     ze_base_desc_t counting = {(ze_structure_type_t)TYPE_COUNTER_POOL, NULL};
@@ -401,6 +418,8 @@ int main(int count, char **arguments)
                  PART(behind_many),
                  PART(not_reset),
                  PART(reset_on_device),
+                 PART(signalled_by_host),
+                 PART(other_wait),
                  PART(counters),
                  PART(counter_refused),
                  PART(unknown_event),

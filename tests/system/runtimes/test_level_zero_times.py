@@ -86,6 +86,8 @@ def test_drift_neither_breaks_a_bound_nor_squeezes_short_work(run, drift):
         ("behind_many", [100], 100, ""),
         ("not_reset", [100], 2, ""),
         ("reset_on_device", [], 2, ""),
+        ("signalled_by_host", [], 1, ""),
+        ("other_wait", [100], 0, ""),
         ("counters", [3000, 200] * 2, 0, "78000004"),
         ("unknown_event", [], 1, "1"),
         ("hosts_times", [1000, 1000], 0, "192,192"),
