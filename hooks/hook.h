@@ -36,6 +36,9 @@ struct runtime {
     bool is_timed_below;       /* it hands its work on to a runtime that has a timer */
     /* Work that is paused or left out has steps too, since it may reuse a timed call's event. */
     bool timer_sees_hidden_work;
+    /* The steps around its work cost less than measuring them, so they measure only their
+     * collecting. */
+    bool timer_measures_itself;
 
     /* For the runtimes that use hooks/gpu/. */
     uint8_t vendor;

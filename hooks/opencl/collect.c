@@ -180,6 +180,10 @@ static DECODER(keep_event)
         waited(invocation, function);
     else if (backlog_is_due(&queue->backlog, pending.call_end))
         collect(&(struct queue_collection){.queue = queue, .sink = invocation->sink}, 0, NULL);
+    else
+        return;
+    uint64_t now = clock_now();
+    call_increase(invocation->call, FIELD_OWN_AROUND, now - LESSER(now, pending.call_end));
 }
 
 /* Events of one queue that follow one another in the list are dealt with together. */

@@ -31,6 +31,7 @@ const struct runtime opencl_runtime = {
     .landmarks = {"clGetPlatformIDs", "clCreateBuffer", "clFinish"},
     .locate = locate,
     .has_drivers = true,
+    .timer_measures_itself = true,
     .timer = &opencl_timer};
 
 typedef int32_t platform_list(uint32_t size, uint64_t *platforms, uint32_t *count);

@@ -131,9 +131,12 @@ ALWAYS_INLINE void take_step(struct frame *frame, struct recorder *recorder,
     int saved_errno = errno;
     invocation->linker = &binding_linker;
     invocation->sink = sink_of(recorder);
-    uint64_t start = clock_now();
-    step(invocation, frame->site->function);
-    call_increase(invocation->call, FIELD_OWN_AROUND, ticks_between(start, clock_now()));
+    const struct function *function = frame->site->function;
+    bool is_measured = !(function->runtime->timer_measures_itself && timing_is_wanted(function));
+    uint64_t start = is_measured ? clock_now() : 0;
+    step(invocation, function);
+    if (is_measured)
+        call_increase(invocation->call, FIELD_OWN_AROUND, ticks_between(start, clock_now()));
     errno = saved_errno;
 }
 

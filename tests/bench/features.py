@@ -88,8 +88,8 @@ class Features(Bench):
             print(f"| {' of '.join(key)} | {self.median(*key):.3f} | {size:.0f} |")
 
     def targets(self, large):
-        events = self.added("events", "PoCL")
-        yield "Device times, ns", self.added("timed", "PoCL"), 1.3 * events, "1.3x events alone"
+        beyond = self.added("timed", "PoCL") - self.added("events", "PoCL")
+        yield "Device times, ns", beyond, 180, "beyond what events alone add"
         for shape in DEEP_SHAPES:
             unwind, call = self.added("unwind", shape), self.added("calls", shape)
             reason = f"1.3x unw_backtrace's {unwind:.0f}, plus {call:.0f} at calls"

@@ -15,7 +15,7 @@ ROLES = "other launch copy work wait query allocate free build unload hold let_g
 BLOCKING_COPY, ASYNC, AWAITS_RANKS, CALLS_BACK, DRAINS = 1, 2, 4, 16, 32
 CAN_BE_TIMED, TIMED_BY_EVENTS = 8, 8 | 64
 BLOCKS, PAGEABLE = 1024, 2048
-FIELD_FLAGS, FIELD_HANDLE = 4, 21
+FIELD_FLAGS, FIELD_HANDLE, FIELD_OWN_AROUND = 4, 21, 23
 SONAMES = {
     "cuda": "libcudart.so.13",
     "cuda_driver": "libcuda.so.1",
@@ -301,6 +301,15 @@ def test_handles_and_blocking_on_pocl(tap, toolchain, device_time):
         ("clGetEventInfo", "query", 0, 0, marked),
         ("clReleaseMemObject", "free", 0, 0, buffer),
     ]
+
+
+def test_an_opencl_command_has_our_own_time_only_where_it_collects(tap, toolchain):
+    host = toolchain.host(ROOT / "tests/bench/device_loop.c", "-DON_MOCK")
+    result = tap.preloaded(host, "stream", 256, 1, env={"ACCELTAP_DEVICE_TIME": "on"})
+    assert result.returncode == 0
+    chunks = [item for item in objects(tap.trace()) if item["kind"] == "chunk"]
+    found = [fields for chunk in chunks for _, fields in records(chunk["records"])]
+    assert 256 // 32 <= sum(FIELD_OWN_AROUND in fields for fields in found) < 256
 
 
 @pytest.fixture(params=[[], ["-static-libgcc", "-static-libstdc++"]], ids=["shared", "static"])
