@@ -350,8 +350,10 @@ static void leaves(void)
     launch(ordered, 1000, NULL);
     launch(ordered, ENDLESS, NULL);
     usleep(3000);
-    if (fork() == 0)
+    if (fork() == 0) {
+        acceltap_mark("so that the child has a trace");
         exit(0);
+    }
     int status = -1;
     wait(&status);
     printf("%d\n", status);

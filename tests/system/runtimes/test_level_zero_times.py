@@ -28,7 +28,7 @@ def run(tap, toolchain):
         assert ",".join(line.split(": ")[-1] for line in result.stdout.splitlines()) == output
         if result.returncode:
             assert tap.acceltap("recover", ".").returncode == 0
-        return tap.trace()
+        return max(tap.traces(), key=lambda trace: len(trace.calls))
 
     return run
 
