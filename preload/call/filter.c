@@ -36,12 +36,11 @@ void filter_prepare(struct site *site, const char *symbol)
     else if (*options->step_mark && function->category == CATEGORY_LAUNCH)
         filter |= FILTER_MAY_LAUNCH_STEP_MARK;
 
-    /* The decoders of launches, copies and fills only describe their call, unless it is deferred.
-     */
+    /* The decoders of launches, copies and fills only describe their call, unless deferred. */
     bool teaches = function->has_model || filter & ~FILTER_EXCLUDED ||
                    (function->runtime->defers_without_capture && timing_is_wanted(function)) ||
-                   (!timing_is_wanted(function) &&
-                    (function->before || function->after || site->entry == ENTRY_TIMED));
+                   (!timing_is_wanted(function) && (function->before || function->after)) ||
+                   (site->entry == ENTRY_TIMED && !timing_skips_hidden(function));
     unsigned category = 1U << function->category;
     bool depends_on_category = teaches || site->has_work;
     SHARED_STORE(site->filter, (uint8_t)filter);
