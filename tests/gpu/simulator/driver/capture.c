@@ -1,6 +1,6 @@
 /* Stream capture, and the calls that it forbids. */
 /* lint: -I$CUDA/include */
-#include "tests/gpu/simulator/driver/driver.h"
+#include "tests/gpu/simulator/driver/graph.h"
 
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
@@ -8,6 +8,46 @@ CUresult capture_invalidate(CUgraph graph, CUresult error)
 {
     graph->is_invalidated = true;
     return error;
+}
+
+uint64_t capture_id_of(CUstream stream)
+{
+    return stream->capture ? stream->capture->capture_id : 0;
+}
+
+void frontier_add(struct frontier *frontier, const CUgraphNode *nodes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t at = 0;
+        while (at < frontier->count && frontier->nodes[at] != nodes[i])
+            at++;
+        if (at == frontier->count)
+            frontier->nodes = reallocarray(frontier->nodes, ++frontier->count, sizeof(CUgraphNode));
+        frontier->nodes[at] = nodes[i];
+    }
+}
+
+void capture_add(CUstream stream, const struct work *work)
+{
+    static const CUgraphNodeType types[] = {[KERNEL] = CU_GRAPH_NODE_TYPE_KERNEL,
+                                            [COPY] = CU_GRAPH_NODE_TYPE_MEMCPY,
+                                            [FILL] = CU_GRAPH_NODE_TYPE_MEMSET,
+                                            [HOST_FUNCTION] = CU_GRAPH_NODE_TYPE_HOST};
+    struct CUgraphNode_st contents = {.type = types[work->kind], .work = *work};
+    CUgraphNode node = graph_add(stream->capture, &contents);
+    stream->frontier.count = 0;
+    frontier_add(&stream->frontier, &node, 1);
+}
+
+void capture_join(CUstream stream, uint64_t id, const struct frontier *frontier)
+{
+    for (CUstream other = streams; other; other = other->next) {
+        if (capture_id_of(other) == id) {
+            stream->capture = other->capture;
+            frontier_add(&stream->frontier, frontier->nodes, frontier->count);
+            return;
+        }
+    }
 }
 
 /* The rule is in the documentation of cuThreadExchangeStreamCaptureMode. */
@@ -46,8 +86,12 @@ CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph graph,
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     if (stream->capture)
         return CUDA_ERROR_ILLEGAL_STATE;
-    *graph = (struct CUgraph_st){graph->nodes, graph->count, stream, pthread_self(),
-                                 ++captures,   mode,         false};
+    graph->origin = stream;
+    graph->thread = pthread_self();
+    graph->capture_id = ++captures;
+    graph->mode = mode;
+    graph->is_invalidated = false;
+    frontier_add(&stream->frontier, dependencies, count);
     stream->capture = graph;
     return CUDA_SUCCESS;
 }
@@ -71,9 +115,12 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *result)
         return CUDA_ERROR_ILLEGAL_STATE;
     if (graph->origin != stream)
         return CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
-    for (CUstream other = streams; other; other = other->next)
-        if (other->capture == graph)
+    for (CUstream other = streams; other; other = other->next) {
+        if (other->capture == graph) {
             other->capture = NULL;
+            other->frontier.count = 0;
+        }
+    }
     *result = graph->is_invalidated ? NULL : graph;
     return *result ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
 }
@@ -92,8 +139,32 @@ CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus *statu
         *id = graph->capture_id;
     if (result)
         *result = graph;
+    if (dependencies)
+        *dependencies = graph ? stream->frontier.nodes : NULL;
+    if (edges)
+        *edges = NULL;
     if (count)
-        *count = 0;
+        *count = graph ? stream->frontier.count : 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                   CUgraph *graph, const CUgraphNode **dependencies, size_t *count)
+{
+    return cuStreamGetCaptureInfo_v3(stream, status, id, graph, dependencies, NULL, count);
+}
+
+CUresult cuStreamUpdateCaptureDependencies_v2(CUstream handle, CUgraphNode *nodes,
+                                              const CUgraphEdgeData *edges, size_t count,
+                                              unsigned flags)
+{
+    LOCKED;
+    CUstream stream = stream_of(handle);
+    if (!stream || !stream->capture)
+        return CUDA_ERROR_ILLEGAL_STATE;
+    if (flags == CU_STREAM_SET_CAPTURE_DEPENDENCIES)
+        stream->frontier.count = 0;
+    frontier_add(&stream->frontier, nodes, count);
     return CUDA_SUCCESS;
 }
 

@@ -36,9 +36,16 @@ struct work copy_work(void *to, const void *from, size_t bytes)
     return work;
 }
 
+struct work fill_work(void *to, uint32_t pattern, size_t bytes)
+{
+    return (struct work){FILL, "fill", COPY_NS + bytes / DEVICE_RATE, to, NULL, bytes, pattern};
+}
+
 static CUresult copy(uintptr_t to, uintptr_t from, size_t bytes, CUstream handle, bool is_async)
 {
     LOCKED;
+    if (!bytes)
+        return CUDA_SUCCESS;
     CUstream stream = stream_of(handle);
     enum place target = place_of((void *)to), source = place_of((void *)from);
     bool is_staged = target == DEVICE && source == PAGEABLE && bytes <= STAGED_BYTES;
@@ -73,9 +80,10 @@ COPIES(cuMemcpyDtoD, cuMemcpyDtoDAsync, CUdeviceptr, CUdeviceptr)
 static CUresult fill(CUdeviceptr to, uint32_t pattern, size_t bytes, CUstream handle, bool is_async)
 {
     LOCKED;
+    if (!bytes)
+        return CUDA_SUCCESS;
     CUstream stream = stream_of(handle);
-    struct work work = {FILL,  "fill", COPY_NS + bytes / DEVICE_RATE, (void *)to, NULL,
-                        bytes, pattern};
+    struct work work = fill_work((void *)to, pattern, bytes);
     CUresult status = stream_submit(stream, &work, entered + COPY_CALL_NS);
     return status || is_async || place_of(work.to) != PINNED ? status : stream_wait(stream);
 }

@@ -23,7 +23,11 @@
 
 enum kind { KERNEL, COPY, FILL, EVENT, DEPENDENCY, HOST_FUNCTION };
 
-/* What a call asks for. A graph is a list of these. */
+struct shape {
+    unsigned grid[3], block[3];
+};
+
+/* What a call or a graph's node asks for. */
 struct work {
     enum kind kind;
     const char *name;
@@ -33,6 +37,7 @@ struct work {
     size_t bytes;
     uint32_t pattern;
     CUhostFn function;
+    struct shape shape;
 };
 
 /* One execution of work. Its times are 0 while a host function before it has yet to return. */
@@ -42,6 +47,13 @@ struct operation {
     struct operation *next, *after;
     uint64_t submitted, gap, start, end;
     uint64_t graph_launch; /* counted from 1, or 0 outside graphs */
+    uint64_t node_id;      /* the executable graph's id above the node's number */
+};
+
+/* The nodes that a capture's next node follows. */
+struct frontier {
+    size_t count;
+    CUgraphNode *nodes;
 };
 
 struct CUstream_st {
@@ -50,6 +62,7 @@ struct CUstream_st {
     unsigned number, flags;
     int priority;
     CUgraph capture;
+    struct frontier frontier;
     struct operation *last, *first_unplaced;
     uint64_t placed_until;
     struct operation *queue[QUEUE_DEPTH];
@@ -61,16 +74,6 @@ struct CUctx_st {
     CUdevice device;
     unsigned references;
     CUstream legacy_stream;
-};
-
-struct CUgraph_st {
-    struct work *nodes;
-    size_t count;
-    CUstream origin; /* this and the rest are about its capture */
-    pthread_t thread;
-    uint64_t capture_id;
-    CUstreamCaptureMode mode;
-    bool is_invalidated;
 };
 
 static inline uint64_t later(uint64_t first, uint64_t second)
@@ -113,12 +116,13 @@ CUresult context_wait(CUcontext context);
 /* capture.c */
 CUresult capture_invalidate(CUgraph graph, CUresult error);
 CUresult capture_check_unsafe_call(void);
-
-/* graphs.c */
-void graph_add(CUgraph graph, const struct work *work);
+uint64_t capture_id_of(CUstream stream);
+void capture_add(CUstream stream, const struct work *work);
+void capture_join(CUstream stream, uint64_t id, const struct frontier *frontier);
+void frontier_add(struct frontier *frontier, const CUgraphNode *nodes, size_t count);
 
 /* kernels.c */
-struct work kernel_work(CUfunction kernel, uint64_t threads, void **arguments);
+CUresult kernel_work(struct work *work, CUfunction kernel, struct shape shape, void **arguments);
 
 /* memory.c */
 enum place { PAGEABLE, PINNED, DEVICE };
@@ -126,6 +130,7 @@ enum place place_of(const void *address);
 
 /* copies.c */
 struct work copy_work(void *to, const void *from, size_t bytes);
+struct work fill_work(void *to, uint32_t pattern, size_t bytes);
 void work_move_data(const struct work *work);
 
 /* Made from NVIDIA's cudaTypedefs.h when the driver is built. Oldest first; a null name ends it. */

@@ -7,6 +7,7 @@ struct CUevent_st {
     bool is_timed;
     struct operation *record;
     uint64_t capture_id;
+    struct frontier frontier;
 };
 
 CUresult cuEventCreate(CUevent *event, unsigned flags)
@@ -14,12 +15,14 @@ CUresult cuEventCreate(CUevent *event, unsigned flags)
     if (!context_current())
         return CUDA_ERROR_INVALID_CONTEXT;
     *event = malloc(sizeof(**event));
-    **event = (struct CUevent_st){context_current(), !(flags & CU_EVENT_DISABLE_TIMING), NULL, 0};
+    **event = (struct CUevent_st){context_current(), !(flags & CU_EVENT_DISABLE_TIMING)};
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventDestroy(CUevent event)
 {
+    if (event)
+        free(event->frontier.nodes);
     free(event);
     return CUDA_SUCCESS;
 }
@@ -30,7 +33,9 @@ CUresult cuEventRecord(CUevent event, CUstream handle)
     CUstream stream = stream_of(handle);
     if (!stream || stream->context != event->context)
         return CUDA_ERROR_INVALID_HANDLE;
-    event->capture_id = stream->capture ? stream->capture->capture_id : 0;
+    event->capture_id = capture_id_of(stream);
+    event->frontier.count = 0;
+    frontier_add(&event->frontier, stream->frontier.nodes, stream->frontier.count);
     if (stream->capture)
         return CUDA_SUCCESS;
     uint64_t timed =
@@ -95,9 +100,8 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
     CUstream stream = stream_of(handle);
     if (!stream)
         return CUDA_ERROR_INVALID_CONTEXT;
-    for (CUstream other = streams; other && event->capture_id; other = other->next)
-        if (other->capture && other->capture->capture_id == event->capture_id)
-            stream->capture = other->capture;
+    if (event->capture_id)
+        capture_join(stream, event->capture_id, &event->frontier);
     if (!stream->capture)
         schedule_after(stream, event->record);
     return CUDA_SUCCESS;

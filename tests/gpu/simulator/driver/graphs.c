@@ -1,179 +1,165 @@
-/* Graphs. Their nodes run one after another, in the order in which they were added. */
+/* Makes, copies, lists and destroys graphs. */
 /* lint: -I$CUDA/include */
-#include "tests/gpu/simulator/driver/driver.h"
+#include <string.h>
 
-struct CUgraphExec_st {
-    struct CUgraph_st graph;
-};
+#include "tests/gpu/simulator/driver/graph.h"
 
-void graph_add(CUgraph graph, const struct work *work)
+CUgraph graph_create(void)
 {
-    graph->nodes = reallocarray(graph->nodes, graph->count + 1, sizeof(*work));
-    graph->nodes[graph->count++] = *work;
+    static uint32_t graphs;
+    CUgraph graph = calloc(1, sizeof(*graph));
+    graph->id = ++graphs;
+    return graph;
 }
 
-static void add_all(CUgraph graph, CUgraph other)
+CUgraphNode graph_add(CUgraph graph, const struct CUgraphNode_st *contents)
 {
-    for (size_t i = 0; i < other->count; i++)
-        graph_add(graph, &other->nodes[i]);
+    static uint64_t serials;
+    CUgraphNode node = malloc(sizeof(*node));
+    *node = *contents;
+    node->graph = graph;
+    node->number = graph->created++;
+    node->origin = contents->serial;
+    node->serial = ++serials;
+    graph->nodes = reallocarray(graph->nodes, graph->count + 1, sizeof(CUgraphNode));
+    return graph->nodes[graph->count++] = node;
 }
 
-/* A node's handle is its number, counted from 1, above a byte with its type. */
-static CUgraphNode node_of(CUgraph graph, size_t number)
+CUgraph graph_clone(CUgraph graph)
 {
-    static const CUgraphNodeType types[] = {[KERNEL] = CU_GRAPH_NODE_TYPE_KERNEL,
-                                            [COPY] = CU_GRAPH_NODE_TYPE_MEMCPY,
-                                            [FILL] = CU_GRAPH_NODE_TYPE_MEMSET,
-                                            [HOST_FUNCTION] = CU_GRAPH_NODE_TYPE_HOST};
-    return (CUgraphNode)(number << 8 | types[graph->nodes[number - 1].kind]);
+    CUgraph clone = graph_create();
+    for (size_t i = 0; i < graph->count; i++) {
+        CUgraphNode node = graph_add(clone, graph->nodes[i]);
+        node->number = graph->nodes[i]->number;
+        for (int j = 0; j < 2 && node->inner[j]; j++)
+            node->inner[j] = graph_clone(node->inner[j]);
+    }
+    clone->created = graph->created;
+    return clone;
 }
 
-static CUresult add_node(CUgraphNode *node, CUgraph graph, struct work work)
+static void node_free(CUgraphNode node)
 {
-    graph_add(graph, &work);
-    *node = node_of(graph, graph->count);
+    for (int j = 0; j < 2 && node->inner[j]; j++)
+        graph_free(node->inner[j]);
+    free(node);
+}
+
+void graph_free(CUgraph graph)
+{
+    for (size_t i = 0; i < graph->count; i++)
+        node_free(graph->nodes[i]);
+    free(graph->nodes);
+    free(graph);
+}
+
+CUgraphNode graph_find_copy(CUgraph graph, CUgraphNode original)
+{
+    CUgraphNode found = NULL;
+    for (size_t i = 0; i < graph->count && !found; i++) {
+        CUgraphNode node = graph->nodes[i];
+        found = node->origin == original->serial ? node : NULL;
+        for (int j = 0; j < 2 && node->inner[j] && !found; j++)
+            found = graph_find_copy(node->inner[j], original);
+    }
+    return found;
+}
+
+bool graph_has_conditions(CUgraph graph)
+{
+    for (size_t i = 0; i < graph->count; i++)
+        if (graph->nodes[i]->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+            return true;
+    return false;
+}
+
+static size_t index_of(CUgraphNode node)
+{
+    size_t index = 0;
+    while (node->graph->nodes[index] != node)
+        index++;
+    return index;
+}
+
+CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
+{
+    LOCKED;
+    *graph = graph_create();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphClone(CUgraph *clone, CUgraph graph)
+{
+    LOCKED;
+    if (graph_has_conditions(graph))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    *clone = graph_clone(graph);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeFindInClone(CUgraphNode *node, CUgraphNode original, CUgraph clone)
+{
+    *node = graph_find_copy(clone, original);
+    return *node ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGraphDestroy(CUgraph graph)
+{
+    if (!graph)
+        return CUDA_ERROR_INVALID_VALUE;
+    graph_free(graph);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroyNode(CUgraphNode node)
+{
+    CUgraph graph = node->graph;
+    size_t index = index_of(node);
+    graph->count--;
+    memmove(&graph->nodes[index], &graph->nodes[index + 1],
+            (graph->count - index) * sizeof(CUgraphNode));
+    node_free(node);
     return CUDA_SUCCESS;
 }
 
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
 {
-    *type = (uint8_t)(uintptr_t)node;
+    *type = node->type;
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *child)
 {
-    *graph = calloc(1, sizeof(**graph));
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphDestroy(CUgraph graph)
-{
-    free(graph->nodes);
-    free(graph);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
-                              size_t count, const CUDA_KERNEL_NODE_PARAMS *launch)
-{
-    uint64_t blocks = (uint64_t)launch->gridDimX * launch->gridDimY * launch->gridDimZ;
-    uint64_t threads = blocks * launch->blockDimX * launch->blockDimY * launch->blockDimZ;
-    return add_node(node, graph, kernel_work(launch->func, threads, launch->kernelParams));
-}
-
-static CUresult describe_copy(struct work *work, const CUDA_MEMCPY3D *copy)
-{
-    LOCKED;
-    if (!copy->dstDevice || !copy->srcDevice || copy->Height * copy->Depth > 1)
-        return CUDA_ERROR_NOT_SUPPORTED;
-    *work = copy_work((void *)copy->dstDevice, (void *)copy->srcDevice, copy->WidthInBytes);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
-                              size_t count, const CUDA_MEMCPY3D *copy, CUcontext context)
-{
-    struct work work;
-    CUresult status = describe_copy(&work, copy);
-    return status ? status : add_node(node, graph, work);
-}
-
-CUresult cuGraphExecMemcpyNodeSetParams(CUgraphExec executable, CUgraphNode node,
-                                        const CUDA_MEMCPY3D *copy, CUcontext context)
-{
-    size_t index = ((uintptr_t)node >> 8) - 1;
-    if (index >= executable->graph.count || executable->graph.nodes[index].kind != COPY)
+    if (node->type != CU_GRAPH_NODE_TYPE_GRAPH)
         return CUDA_ERROR_INVALID_VALUE;
-    return describe_copy(&executable->graph.nodes[index], copy);
-}
-
-CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
-                                  size_t count, CUgraph child)
-{
-    add_all(graph, child);
-    *node = (CUgraphNode)(graph->count << 8 | CU_GRAPH_NODE_TYPE_GRAPH);
+    *child = node->inner[0];
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
-                           const CUgraphEdgeData *edges, size_t count,
-                           CUgraphNodeParams *parameters)
+static CUresult list(CUgraph graph, size_t first, size_t known, CUgraphNode *nodes, size_t *count)
 {
-    if (parameters->type == CU_GRAPH_NODE_TYPE_GRAPH)
-        return cuGraphAddChildGraphNode(node, graph, after, count, parameters->graph.graph);
-    if (parameters->type != CU_GRAPH_NODE_TYPE_KERNEL)
-        return CUDA_ERROR_NOT_SUPPORTED;
-    return cuGraphAddKernelNode(node, graph, after, count,
-                                (CUDA_KERNEL_NODE_PARAMS *)&parameters->kernel);
+    for (size_t i = 0; nodes && i < *count; i++)
+        nodes[i] = i < known ? graph->nodes[first + i] : NULL;
+    if (!nodes || *count > known)
+        *count = known;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 {
-    if (!nodes || *count > graph->count)
-        *count = graph->count;
-    for (size_t i = 0; nodes && i < *count; i++)
-        nodes[i] = node_of(graph, i + 1);
-    return CUDA_SUCCESS;
+    return list(graph, 0, graph->count, nodes, count);
 }
 
 CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 {
-    *count = graph->count > 0 && (!nodes || *count > 0);
-    if (nodes && *count)
-        nodes[0] = node_of(graph, 1);
-    return CUDA_SUCCESS;
+    return list(graph, 0, graph->count > 0, nodes, count);
 }
 
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
-                                     unsigned long long flags)
+CUresult cuGraphNodeGetDependencies_v2(CUgraphNode node, CUgraphNode *nodes, CUgraphEdgeData *edges,
+                                       size_t *count)
 {
-    LOCKED;
-    *executable = calloc(1, sizeof(**executable));
-    add_all(&(*executable)->graph, graph);
-    clock_wait_until(entered + ALLOCATION_CALL_NS + graph->count * NODE_BUILD_NS);
-    return CUDA_SUCCESS;
+    size_t index = index_of(node);
+    if (edges)
+        memset(edges, 0, *count * sizeof(*edges));
+    return list(node->graph, index - 1, index > 0, nodes, count);
 }
-
-CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo *info)
-{
-    if (executable->graph.count != graph->count) {
-        *info =
-            (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED};
-        return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
-    }
-    *info = (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_SUCCESS};
-    executable->graph.count = 0;
-    add_all(&executable->graph, graph);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphExecDestroy(CUgraphExec executable)
-{
-    return cuGraphDestroy(&executable->graph);
-}
-
-/* A whole graph takes one place in the queue. */
-CUresult cuGraphLaunch(CUgraphExec executable, CUstream handle)
-{
-    static uint64_t launches;
-    LOCKED;
-    CUstream stream = stream_of(handle);
-    CUresult status = stream_admit(stream, entered + GRAPH_CALL_NS);
-    if (status)
-        return status;
-    if (stream->capture)
-        return capture_invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-    launches++;
-    for (size_t i = 0; i < executable->graph.count; i++) {
-        uint64_t gap = NODE_GAP_NS + (i ? 0 : GAP_NS);
-        operation_add(stream, &executable->graph.nodes[i], gap)->graph_launch = launches;
-    }
-    stream_occupy(stream);
-    return CUDA_SUCCESS;
-}
-
-/* These change only what a kernel would compute. */
-SUCCEEDS(cuGraphExecKernelNodeSetParams_v2)
-SUCCEEDS(cuGraphExecChildGraphNodeSetParams)
-SUCCEEDS(cuGraphKernelNodeSetAttribute)

@@ -90,11 +90,17 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, CUfun
     return CUDA_SUCCESS;
 }
 
-struct work kernel_work(CUfunction kernel, uint64_t threads, void **arguments)
+CUresult kernel_work(struct work *work, CUfunction kernel, struct shape shape, void **arguments)
 {
+    uint64_t threads = 1;
+    for (int i = 0; i < 3; i++)
+        threads *= (uint64_t)shape.grid[i] * shape.block[i];
+    if (!kernel || !threads)
+        return kernel ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_HANDLE;
     uint64_t duration =
         kernel->is_timed ? *(uint64_t *)arguments[0] : KERNEL_NS + threads / THREADS_PER_NS;
-    return (struct work){KERNEL, kernel->name, .duration = later(duration, EMPTY_KERNEL_NS)};
+    *work = (struct work){KERNEL, kernel->name, later(duration, EMPTY_KERNEL_NS), .shape = shape};
+    return CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -102,11 +108,10 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, uns
                         CUstream stream, void **arguments, void **extra)
 {
     LOCKED;
-    uint64_t threads = (uint64_t)grid_x * grid_y * grid_z * block_x * block_y * block_z;
-    if (!kernel || !threads)
-        return kernel ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_HANDLE;
-    struct work work = kernel_work(kernel, threads, arguments);
-    return stream_submit(stream_of(stream), &work, entered + LAUNCH_CALL_NS);
+    struct work work;
+    struct shape shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}};
+    CUresult status = kernel_work(&work, kernel, shape, arguments);
+    return status ? status : stream_submit(stream_of(stream), &work, entered + LAUNCH_CALL_NS);
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *launch, CUfunction kernel, void **arguments,

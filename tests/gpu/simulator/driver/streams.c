@@ -1,6 +1,6 @@
 /* Streams: their bounded queues, and the order between the legacy default stream and others. */
 /* lint: -I$CUDA/include */
-#include "tests/gpu/simulator/driver/driver.h"
+#include "tests/gpu/simulator/driver/graph.h"
 
 CUstream streams;
 
@@ -76,7 +76,7 @@ CUresult stream_submit(CUstream stream, const struct work *work, uint64_t call_e
     if (status)
         return status;
     if (stream->capture) {
-        graph_add(stream->capture, work);
+        capture_add(stream, work);
     } else {
         operation_add(stream, work, work->kind == EVENT ? 0 : GAP_NS);
         stream_occupy(stream);

@@ -71,6 +71,14 @@ FORWARD(cudaThreadExchangeStreamCaptureMode, (enum cudaStreamCaptureMode *mode),
         cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *)mode)
 FORWARD(cudaGraphGetNodes, (cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count),
         cuGraphGetNodes, graph, nodes, count)
+FORWARD(cudaGraphNodeGetType, (cudaGraphNode_t node, enum cudaGraphNodeType *type),
+        cuGraphNodeGetType, node, (CUgraphNodeType *)type)
+FORWARD(cudaGraphCreate, (cudaGraph_t *graph, unsigned flags), cuGraphCreate, graph, flags)
+FORWARD(cudaGraphClone, (cudaGraph_t *clone, cudaGraph_t graph), cuGraphClone, clone, graph)
+FORWARD(cudaGraphAddChildGraphNode,
+        (cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, size_t count,
+         cudaGraph_t child),
+        cuGraphAddChildGraphNode, node, graph, after, count, child)
 FORWARD(cudaGraphDestroy, (cudaGraph_t graph), cuGraphDestroy, graph)
 FORWARD(cudaGraphInstantiate, (cudaGraphExec_t *made, cudaGraph_t graph, unsigned long long flags),
         cuGraphInstantiateWithFlags, made, graph, flags)
@@ -83,16 +91,20 @@ FORWARD(cudaGraphExecUpdate,
 FORWARD(cudaGraphLaunch, (cudaGraphExec_t executable, cudaStream_t stream),
         cuGraphLaunch, executable, stream)
 FORWARD(cudaGraphExecDestroy, (cudaGraphExec_t executable), cuGraphExecDestroy, executable)
-/* clang-format on */
+FORWARD(cudaGraphUpload, (cudaGraphExec_t executable, cudaStream_t stream),
+        cuGraphUpload, executable, stream)
 
 #if CUDART_VERSION < 13000
-cudaError_t cudaStreamGetCaptureInfo_v2(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
-                                        unsigned long long *id, cudaGraph_t *graph,
-                                        const cudaGraphNode_t **dependencies, size_t *count)
-{
-    return runtime_result(DRIVER_FORM(__typeof__(&cuStreamGetCaptureInfo_v3),
-                                      "cuStreamGetCaptureInfo",
-                                      12030)(stream, (CUstreamCaptureStatus *)status,
-                                             (cuuint64_t *)id, graph, dependencies, NULL, count));
-}
+/* BASE_RELEASE resolves these names to their forms with edges. */
+#undef cuStreamGetCaptureInfo
+#define cuStreamGetCaptureInfo cuStreamGetCaptureInfo_v3
+#define cuGraphNodeGetDependencies cuGraphNodeGetDependencies_v2
+FORWARD(cudaStreamGetCaptureInfo_v2,
+        (cudaStream_t stream, enum cudaStreamCaptureStatus *status, unsigned long long *id,
+         cudaGraph_t *graph, const cudaGraphNode_t **nodes, size_t *count),
+        cuStreamGetCaptureInfo, stream, (CUstreamCaptureStatus *)status, (cuuint64_t *)id, graph,
+        nodes, NULL, count)
+FORWARD(cudaGraphNodeGetDependencies, (cudaGraphNode_t node, cudaGraphNode_t *nodes, size_t *count),
+        cuGraphNodeGetDependencies, node, nodes, NULL, count)
 #endif
+/* clang-format on */
