@@ -38,10 +38,10 @@ static void launch(CUgraph instantiated)
 
 static CUgraphNode last_captured(void)
 {
-    CUstreamCaptureStatus status;
+    CUstreamCaptureStatus state;
     const CUgraphNode *nodes;
     size_t count;
-    MUST(cuStreamGetCaptureInfo(stream, &status, NULL, NULL, &nodes, NULL, &count));
+    MUST(cuStreamGetCaptureInfo(stream, &state, NULL, NULL, &nodes, NULL, &count));
     MUST(count != 1);
     return nodes[0];
 }

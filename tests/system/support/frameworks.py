@@ -1,6 +1,7 @@
 """The CUDA builds of real frameworks, from conda-forge, set up to run on the simulated GPU.
 
 Each function returns a Python and the variables with which that runs the framework.
+Its argument `cupti` is that of Simulator.environment.
 """
 
 import contextlib
@@ -17,6 +18,7 @@ from simulated import Simulator  # noqa: E402
 
 FOLDER = sdk.DOWNLOADS / "simulator"
 HEADERS = ["cuda-cudart-dev_linux-64=12.9", "cuda-crt-dev_linux-64=12.9"]
+INCLUDE = "targets/x86_64-linux/include"
 STAND_INS = {
     "libcudart.so.12": "runtime/*.c",
     "libcublas.so.12": "libraries/cublas.c",
@@ -32,24 +34,30 @@ def with_cuda(*specs, with_dependencies=True):
 
 
 def headers():
-    return with_cuda(*HEADERS, with_dependencies=False) / "targets/x86_64-linux/include"
+    return with_cuda(*HEADERS, with_dependencies=False) / INCLUDE
 
 
-def variables_for(prefix, **more):
+def cupti_headers():
+    return with_cuda("cuda-cupti-dev=12.9", with_dependencies=False) / INCLUDE
+
+
+def variables_for(prefix, cupti, **more):
     simulator = Simulator(FOLDER, headers())
     for name, sources in STAND_INS.items():
         if (prefix / "lib" / name).exists():
             simulator.replace(prefix / "lib" / name, sources)
     simulator.add("libnvidia-ml.so.1", "libraries/nvml.c")
     path = f"{prefix / 'bin'}:{os.environ['PATH']}"
-    return {**simulator.environment(), "PATH": path, **{k: str(v) for k, v in more.items()}}
+    variables = simulator.environment(cupti, cupti and cupti_headers())
+    return {**variables, "PATH": path, **{k: str(v) for k, v in more.items()}}
 
 
 @functools.cache
-def pytorch():
+def pytorch(cupti=None):
     prefix = with_cuda("pytorch=2.10.0=cuda129*", "python=3.13")
     return prefix / "bin/python", variables_for(
         prefix,
+        cupti,
         CONDA_PREFIX=prefix,
         CPATH=headers(),
         TRITON_CACHE_DIR=FOLDER / "triton",
@@ -60,7 +68,7 @@ def pytorch():
 
 
 @functools.cache
-def jax():
+def jax(cupti=None):
     """conda cannot resolve JAX's own packages, so they lie apart from what they need."""
     libraries = ["python=3.12", "numpy", "scipy", "ml_dtypes", "opt_einsum", "libgrpc=1.78.1"]
     libraries += ["onednn=3.13.4=threadpool*", "flatbuffers=25.9.23", "cuda-version=12.9"]
@@ -75,6 +83,7 @@ def jax():
     flags = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
     variables = variables_for(
         prefix,
+        cupti,
         PYTHONPATH=f"{packages}/lib/python3.12/site-packages:{packages}/site-packages",
         JAX_SKIP_CUDA_CONSTRAINTS_CHECK=1,
         XLA_FLAGS=f"{flags} --xla_gpu_cuda_data_dir={prefix}",
@@ -84,5 +93,5 @@ def jax():
 
 
 @functools.cache
-def llama_cpp():
-    return sys.executable, variables_for(with_cuda("llama.cpp=7880=cuda129*"))
+def llama_cpp(cupti=None):
+    return sys.executable, variables_for(with_cuda("llama.cpp=7880=cuda129*"), cupti)

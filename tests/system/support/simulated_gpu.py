@@ -26,6 +26,12 @@ def libraries(toolchain):
     return simulator.driver, simulator.add(simulator.runtime_name, "runtime/*.c")
 
 
+def environment(toolchain, cupti=None):
+    """The variables that give a host its CUPTI, as Simulator.environment says."""
+    libraries(toolchain)
+    return simulator_of(toolchain).environment(cupti)
+
+
 def host(toolchain, source, *flags):
     """A program linked against both. simulated_host.h gives it kernels."""
     include = f"-I{sdk.cuda_toolkit() / 'include'}"

@@ -18,7 +18,10 @@ uint64_t clock_now(void)
 
 uint64_t driver_lock(void)
 {
+    const struct tracer *tracer = simulated_tracing.tracer;
     pthread_mutex_lock(&driver_mutex);
+    if (tracer)
+        tracer->count_call();
     return clock_now();
 }
 

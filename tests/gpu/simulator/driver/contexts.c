@@ -13,6 +13,8 @@ CUcontext context_current(void)
     return stack[top];
 }
 
+struct tracing simulated_tracing = {.current_context = context_current};
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
     LOCKED;

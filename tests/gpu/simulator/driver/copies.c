@@ -20,8 +20,10 @@ void work_move_data(const struct work *work)
 
 struct work copy_work(void *to, const void *from, size_t bytes)
 {
-    enum place target = place_of(to), source = place_of(from);
     struct work work = {COPY, "HtoH", COPY_NS + bytes / PAGEABLE_DOWNLOAD_RATE, to, from, bytes};
+    work.source = location_of(from);
+    work.target = location_of(to);
+    enum place target = work.target.place, source = work.source.place;
     if (target == DEVICE && source == DEVICE) {
         work.name = "DtoD";
         work.duration = COPY_NS + bytes / DEVICE_RATE;
@@ -38,7 +40,8 @@ struct work copy_work(void *to, const void *from, size_t bytes)
 
 struct work fill_work(void *to, uint32_t pattern, size_t bytes)
 {
-    return (struct work){FILL, "fill", COPY_NS + bytes / DEVICE_RATE, to, NULL, bytes, pattern};
+    return (struct work){FILL,  "fill",  COPY_NS + bytes / DEVICE_RATE, to, NULL,
+                         bytes, pattern, .target = location_of(to)};
 }
 
 static CUresult copy(uintptr_t to, uintptr_t from, size_t bytes, CUstream handle, bool is_async)
@@ -65,11 +68,11 @@ static CUresult copy(uintptr_t to, uintptr_t from, size_t bytes, CUstream handle
 #define COPIES(synchronous, asynchronous, To, From)                                                \
     CUresult synchronous(To to, From from, size_t bytes)                                           \
     {                                                                                              \
-        return copy((uintptr_t)to, (uintptr_t)from, bytes, NULL, false);                           \
+        return TRACED(NULL, copy((uintptr_t)to, (uintptr_t)from, bytes, NULL, false));             \
     }                                                                                              \
     CUresult asynchronous(To to, From from, size_t bytes, CUstream stream)                         \
     {                                                                                              \
-        return copy((uintptr_t)to, (uintptr_t)from, bytes, stream, true);                          \
+        return TRACED(NULL, copy((uintptr_t)to, (uintptr_t)from, bytes, stream, true));            \
     }
 
 COPIES(cuMemcpy, cuMemcpyAsync, CUdeviceptr, CUdeviceptr)
@@ -91,11 +94,11 @@ static CUresult fill(CUdeviceptr to, uint32_t pattern, size_t bytes, CUstream ha
 #define FILLS(synchronous, asynchronous, Value, spread)                                            \
     CUresult synchronous(CUdeviceptr to, Value value, size_t count)                                \
     {                                                                                              \
-        return fill(to, value * spread, count * sizeof(value), NULL, false);                       \
+        return TRACED(NULL, fill(to, value * spread, count * sizeof(value), NULL, false));         \
     }                                                                                              \
     CUresult asynchronous(CUdeviceptr to, Value value, size_t count, CUstream stream)              \
     {                                                                                              \
-        return fill(to, value * spread, count * sizeof(value), stream, true);                      \
+        return TRACED(NULL, fill(to, value * spread, count * sizeof(value), stream, true));        \
     }
 
 FILLS(cuMemsetD8, cuMemsetD8Async, unsigned char, 0x01010101U)

@@ -34,4 +34,5 @@ enum {
     KERNEL_NS = 1500,
     THREADS_PER_NS = 64,
     NODE_BUILD_NS = 2000,
+    TRACED_NODE_NS = 1000, /* on the host, for each node that CUPTI records */
 };

@@ -15,13 +15,22 @@
 
 #include "tests/gpu/simulator/driver/costs.h"
 #include "tests/gpu/simulator/simulator.h"
+#include "tests/gpu/simulator/tracer.h"
 
 #pragma GCC visibility push(hidden)
 
 #define LOCKED                                                                                     \
     __attribute__((cleanup(driver_unlock), unused)) const uint64_t entered = driver_lock()
 
+#define TRACED(kernel_name, body) TRACED_BY(&simulated_tracing, kernel_name, body)
+
 enum kind { KERNEL, COPY, FILL, EVENT, DEPENDENCY, HOST_FUNCTION };
+
+enum place { PAGEABLE, PINNED, DEVICE };
+
+struct location {
+    uint8_t place, device;
+};
 
 struct shape {
     unsigned grid[3], block[3];
@@ -36,6 +45,7 @@ struct work {
     const void *from;
     size_t bytes;
     uint32_t pattern;
+    struct location source, target;
     CUhostFn function;
     struct shape shape;
 };
@@ -45,7 +55,8 @@ struct operation {
     struct work work;
     CUstream stream;
     struct operation *next, *after;
-    uint64_t submitted, gap, start, end;
+    uint64_t submitted, gap, start;
+    _Atomic uint64_t end;  /* CUPTI reads it without the lock, and then the start */
     uint64_t graph_launch; /* counted from 1, or 0 outside graphs */
     uint64_t node_id;      /* the executable graph's id above the node's number */
 };
@@ -125,7 +136,7 @@ void frontier_add(struct frontier *frontier, const CUgraphNode *nodes, size_t co
 CUresult kernel_work(struct work *work, CUfunction kernel, struct shape shape, void **arguments);
 
 /* memory.c */
-enum place { PAGEABLE, PINNED, DEVICE };
+struct location location_of(const void *address);
 enum place place_of(const void *address);
 
 /* copies.c */

@@ -121,11 +121,10 @@ static void run(CUgraph graph, struct launch *launch)
 }
 
 /* A whole graph takes one place in the queue. */
-CUresult cuGraphLaunch(CUgraphExec executable, CUstream handle)
+static CUresult submit(CUgraph graph, CUstream handle)
 {
     static uint64_t launches;
     LOCKED;
-    CUgraph graph = (CUgraph)executable;
     CUstream stream = stream_of(handle);
     CUresult status = stream_admit(stream, entered + GRAPH_CALL_NS);
     if (status)
@@ -135,6 +134,11 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream handle)
     run(graph, &(struct launch){stream, ++launches, graph->id, GAP_NS + NODE_GAP_NS});
     stream_occupy(stream);
     return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
+{
+    return TRACED(NULL, submit((CUgraph)executable, stream));
 }
 
 SUCCEEDS(cuGraphUpload)

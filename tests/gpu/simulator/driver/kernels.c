@@ -103,23 +103,33 @@ CUresult kernel_work(struct work *work, CUfunction kernel, struct shape shape, v
     return CUDA_SUCCESS;
 }
 
+static const char *name_of(CUfunction kernel)
+{
+    return kernel ? kernel->name : NULL;
+}
+
+static CUresult submit(CUfunction kernel, struct shape shape, CUstream stream, void **arguments)
+{
+    LOCKED;
+    struct work work;
+    CUresult status = kernel_work(&work, kernel, shape, arguments);
+    return status ? status : stream_submit(stream_of(stream), &work, entered + LAUNCH_CALL_NS);
+}
+
 CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **arguments, void **extra)
 {
-    LOCKED;
-    struct work work;
     struct shape shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}};
-    CUresult status = kernel_work(&work, kernel, shape, arguments);
-    return status ? status : stream_submit(stream_of(stream), &work, entered + LAUNCH_CALL_NS);
+    return TRACED(name_of(kernel), submit(kernel, shape, stream, arguments));
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *launch, CUfunction kernel, void **arguments,
                           void **extra)
 {
-    return cuLaunchKernel(kernel, launch->gridDimX, launch->gridDimY, launch->gridDimZ,
-                          launch->blockDimX, launch->blockDimY, launch->blockDimZ,
-                          launch->sharedMemBytes, launch->hStream, arguments, extra);
+    struct shape shape = {{launch->gridDimX, launch->gridDimY, launch->gridDimZ},
+                          {launch->blockDimX, launch->blockDimY, launch->blockDimZ}};
+    return TRACED(name_of(kernel), submit(kernel, shape, launch->hStream, arguments));
 }
 
 /* The log still needs the names. */

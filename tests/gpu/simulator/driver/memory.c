@@ -27,10 +27,16 @@ static struct range *range_of(uintptr_t address)
     return found ? *found : NULL;
 }
 
-enum place place_of(const void *address)
+struct location location_of(const void *address)
 {
     const struct range *range = range_of((uintptr_t)address);
-    return range ? range->place : PAGEABLE;
+    return (struct location){range ? range->place : PAGEABLE,
+                             range && range->context ? range->context->device : 0};
+}
+
+enum place place_of(const void *address)
+{
+    return location_of(address).place;
 }
 
 static CUresult remember(void *start, size_t bytes, enum place place)

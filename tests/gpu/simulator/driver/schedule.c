@@ -66,7 +66,12 @@ static struct operation *append(struct operation added)
 struct operation *operation_add(CUstream stream, const struct work *work, uint64_t gap)
 {
     work_move_data(work);
-    return append((struct operation){.work = *work, .stream = stream, .gap = gap});
+    const struct tracer *tracer = simulated_tracing.tracer;
+    struct operation *operation =
+        append((struct operation){.work = *work, .stream = stream, .gap = gap});
+    if (tracer)
+        tracer->note_operation(operation);
+    return operation;
 }
 
 void schedule_after(CUstream stream, struct operation *operation)

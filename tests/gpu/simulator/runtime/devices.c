@@ -12,6 +12,14 @@ cudaError_t runtime_result(CUresult status)
     return (cudaError_t)status;
 }
 
+struct tracing *runtime_tracing(void)
+{
+    static struct tracing *_Atomic found;
+    if (!found)
+        found = tracing_find();
+    return found;
+}
+
 cudaError_t cudaPeekAtLastError(void)
 {
     return last_error;

@@ -5,9 +5,7 @@
 #define FORWARD(name, parameters, function, ...)                                                   \
     cudaError_t name parameters                                                                    \
     {                                                                                              \
-        runtime_enter();                                                                           \
-        return runtime_result(                                                                     \
-            DRIVER_FORM(__typeof__(&function), #function, BASE_RELEASE)(__VA_ARGS__));             \
+        return CALL_NAMED(function, #function, __VA_ARGS__);                                       \
     }
 
 /* clang-format off */

@@ -51,10 +51,10 @@ static CUfunction function_of(const void *on_host)
     struct kernel **found = tfind(&(struct kernel){.on_host = on_host}, &kernels, compare);
     struct kernel *kernel = found ? *found : NULL;
     if (kernel && !kernel->binary->library)
-        CALL(cuLibraryLoadData, &kernel->binary->library, kernel->binary->image, NULL, NULL, 0,
-             NULL, NULL, 0);
+        DRIVER(cuLibraryLoadData)
+        (&kernel->binary->library, kernel->binary->image, NULL, NULL, 0, NULL, NULL, 0);
     if (kernel && !kernel->loaded)
-        CALL(cuLibraryGetKernel, &kernel->loaded, kernel->binary->library, kernel->name);
+        DRIVER(cuLibraryGetKernel)(&kernel->loaded, kernel->binary->library, kernel->name);
     pthread_mutex_unlock(&lock);
     return kernel ? (CUfunction)kernel->loaded : NULL;
 }
@@ -85,12 +85,13 @@ cudaError_t cudaLaunchKernel(const void *on_host, dim3 grid, dim3 block, void **
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *launch, const void *on_host,
                                 void **arguments)
 {
-    return cudaLaunchKernel(on_host, launch->gridDim, launch->blockDim, arguments,
-                            launch->dynamicSmemBytes, launch->stream);
+    return TRACED(cudaLaunchKernel(on_host, launch->gridDim, launch->blockDim, arguments,
+                                   launch->dynamicSmemBytes, launch->stream));
 }
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *on_host)
 {
+    runtime_enter();
     CUfunction function = function_of(on_host);
     *attributes = (struct cudaFuncAttributes){0};
     CALL(cuFuncGetAttribute, &attributes->numRegs, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
