@@ -15,15 +15,28 @@
 
 #include "tests/gpu/simulator/driver/costs.h"
 #include "tests/gpu/simulator/simulator.h"
+#include "tests/gpu/simulator/tracer.h"
 
 #pragma GCC visibility push(hidden)
 
 #define LOCKED                                                                                     \
     __attribute__((cleanup(driver_unlock), unused)) const uint64_t entered = driver_lock()
 
+#define TRACED(kernel_name, body) TRACED_BY(&simulated_tracing, kernel_name, body)
+
 enum kind { KERNEL, COPY, FILL, EVENT, DEPENDENCY, HOST_FUNCTION };
 
-/* What a call asks for. A graph is a list of these. */
+enum place { PAGEABLE, PINNED, DEVICE };
+
+struct location {
+    uint8_t place, device;
+};
+
+struct shape {
+    unsigned grid[3], block[3];
+};
+
+/* What a call or a graph's node asks for. */
 struct work {
     enum kind kind;
     const char *name;
@@ -32,7 +45,9 @@ struct work {
     const void *from;
     size_t bytes;
     uint32_t pattern;
+    struct location source, target;
     CUhostFn function;
+    struct shape shape;
 };
 
 /* One execution of work. Its times are 0 while a host function before it has yet to return. */
@@ -40,8 +55,16 @@ struct operation {
     struct work work;
     CUstream stream;
     struct operation *next, *after;
-    uint64_t submitted, gap, start, end;
+    uint64_t submitted, gap, start;
+    _Atomic uint64_t end;  /* CUPTI reads it without the lock, and then the start */
     uint64_t graph_launch; /* counted from 1, or 0 outside graphs */
+    uint64_t node_id;      /* the executable graph's id above the node's number */
+};
+
+/* The nodes that a capture's next node follows. */
+struct frontier {
+    size_t count;
+    CUgraphNode *nodes;
 };
 
 struct CUstream_st {
@@ -50,6 +73,7 @@ struct CUstream_st {
     unsigned number, flags;
     int priority;
     CUgraph capture;
+    struct frontier frontier;
     struct operation *last, *first_unplaced;
     uint64_t placed_until;
     struct operation *queue[QUEUE_DEPTH];
@@ -61,16 +85,6 @@ struct CUctx_st {
     CUdevice device;
     unsigned references;
     CUstream legacy_stream;
-};
-
-struct CUgraph_st {
-    struct work *nodes;
-    size_t count;
-    CUstream origin; /* this and the rest are about its capture */
-    pthread_t thread;
-    uint64_t capture_id;
-    CUstreamCaptureMode mode;
-    bool is_invalidated;
 };
 
 static inline uint64_t later(uint64_t first, uint64_t second)
@@ -113,19 +127,21 @@ CUresult context_wait(CUcontext context);
 /* capture.c */
 CUresult capture_invalidate(CUgraph graph, CUresult error);
 CUresult capture_check_unsafe_call(void);
-
-/* graphs.c */
-void graph_add(CUgraph graph, const struct work *work);
+uint64_t capture_id_of(CUstream stream);
+void capture_add(CUstream stream, const struct work *work);
+void capture_join(CUstream stream, uint64_t id, const struct frontier *frontier);
+void frontier_add(struct frontier *frontier, const CUgraphNode *nodes, size_t count);
 
 /* kernels.c */
-struct work kernel_work(CUfunction kernel, uint64_t threads, void **arguments);
+CUresult kernel_work(struct work *work, CUfunction kernel, struct shape shape, void **arguments);
 
 /* memory.c */
-enum place { PAGEABLE, PINNED, DEVICE };
+struct location location_of(const void *address);
 enum place place_of(const void *address);
 
 /* copies.c */
 struct work copy_work(void *to, const void *from, size_t bytes);
+struct work fill_work(void *to, uint32_t pattern, size_t bytes);
 void work_move_data(const struct work *work);
 
 /* Made from NVIDIA's cudaTypedefs.h when the driver is built. Oldest first; a null name ends it. */
