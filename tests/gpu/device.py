@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 
 from workloads import UNUSABLE
@@ -47,13 +48,20 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
-def checked_spans(trace):
+def source_of(command, trace):
+    """Of the device times, as the summary names it."""
+    summary = subprocess.check_output([command, "report", trace], text=True)
+    return "".join(re.findall(r"^device +times from ([^;\n]*)", summary, re.M))
+
+
+def checked_spans(trace, spans_of_graph=1):
     """Each operation has one time, which lies between its call's start and its wait's end."""
     calls = [call for call in read_csv(trace / "calls.csv") if call["api"] == "cuda_driver"]
     spans = read_csv(trace / "device.csv")
     profile = json.loads((trace / "profile.json").read_text())
     expect("operations without a device time", profile["device_uncollected"], 0)
     work = [call for call in calls if call["category"] in ("launch", "memcpy", "memset")]
+    work = [call for call in work for _ in range(spans_of_graph if call["model"] else 1)]
     expect("device times", len(spans), len(work))
     waits = [call for call in calls if call["function"] == "cuStreamSynchronize"]
     for call, span in zip(work, spans):

@@ -49,6 +49,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=WORKLOADS)
     parser.add_argument("--profile", metavar="FILE", help="also writes torch.profiler's trace")
+    parser.add_argument("--twice", action="store_true", help="first the same steps without it")
     parser.add_argument("--cost", choices=PROFILERS, help="prints what that adds")
     options = parser.parse_args()
     make, steps = WORKLOADS[options.name]
@@ -64,6 +65,10 @@ def main():
         profiler = functools.partial(torch.profiler.profile, **stacks) if torch else recording
         outcome = alternate(step, finish, max(steps // 20, 1), profiler)
     else:
+        if options.twice:
+            mark()
+            time_steps(step, finish, steps)
+            mark()
         with torch.profiler.profile() if torch else contextlib.nullcontext() as profiler:
             mark()
             outcome = time_steps(step, finish, steps)
