@@ -91,6 +91,9 @@ def test_torch_s_profiler_gets_all_that_the_device_ran(tap):
     rows = sorted(read_csv(log), key=lambda row: int(row["start_ns"]))
     found = {(row["kind"], row["graph_launch"] != "0") for row in rows}
     assert len(found) == 6 and len(work) == len(rows)
+    operators = {e["args"]["External id"]: e["name"] for e in events if e.get("cat") == "cpu_op"}
+    owners = {operators.get(event["args"].get("External id")) for event in work}
+    assert {"aten::mm", "aten::add", "aten::copy_"} <= owners
 
     # The profiler's clock is the processor's counter, whose rate it estimates.
     names = subprocess.check_output(["c++filt", "-i", *(row["name"] for row in rows)], text=True)

@@ -71,6 +71,14 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
     return CUPTI_SUCCESS;
 }
 
+#if CUPTI_API_VERSION >= 130000
+CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc function,
+                              void *argument, CUpti_SubscriberParams *parameters)
+{
+    return cuptiSubscribe(subscriber, function, argument);
+}
+#endif
+
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
 {
     if (subscriber != &only || !only.is_taken)

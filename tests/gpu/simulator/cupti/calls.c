@@ -17,7 +17,10 @@ static void enter(struct call *call)
 {
     call->outer = innermost;
     call->correlation = innermost ? innermost->correlation : ++correlations;
-    call->start = innermost ? 0 : timestamp_now();
+    if (!innermost) {
+        call->start = timestamp_now();
+        record_external_ids(call);
+    }
     innermost = call;
     announce(call, CUPTI_API_ENTER);
 }

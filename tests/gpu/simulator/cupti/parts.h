@@ -31,6 +31,7 @@ void callbacks_reset(void);
 
 /* records.c. The first returns whether the operation's kind is enabled. */
 bool record_operation(const struct operation *operation, uint32_t correlation);
+void record_external_ids(const struct call *call);
 void record_call(const struct call *call);
 size_t record_size(CUpti_ActivityKind kind);
 

@@ -78,12 +78,18 @@ bool record_operation(const struct operation *operation, uint32_t correlation)
                .srcKind = memory_kinds[from.place], .dstKind = memory_kinds[to.place]);
 }
 
-void record_call(const struct call *call)
+static CUpti_ActivityKind kind_of(const struct call *call)
 {
     bool is_runtime = domain_of(call) == CUPTI_CB_DOMAIN_RUNTIME_API;
     CUpti_ActivityKind kind = is_runtime ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER;
-    uint32_t id = callback_id_of(call);
-    if (!is_enabled[kind] || is_muted[is_runtime][id])
+    bool is_recorded = is_enabled[kind] && !is_muted[is_runtime][callback_id_of(call)];
+    return is_recorded ? kind : CUPTI_ACTIVITY_KIND_INVALID;
+}
+
+/* Kineto needs these before the records of the call's operations. */
+void record_external_ids(const struct call *call)
+{
+    if (!kind_of(call))
         return;
     for (int i = 0; i < CUPTI_EXTERNAL_CORRELATION_KIND_SIZE; i++)
         if (pushed[i].count)
@@ -91,9 +97,15 @@ void record_call(const struct call *call)
                                                      pushed[i].ids[pushed[i].count - 1],
                                                      call->correlation},
                 NULL);
-    add(&(CUpti_ActivityAPI){kind, id, call->start, timestamp_now(), getpid(),
-                             (uint32_t)pthread_self(), call->correlation, call->result},
-        NULL);
+}
+
+void record_call(const struct call *call)
+{
+    CUpti_ActivityKind kind = kind_of(call);
+    if (kind)
+        add(&(CUpti_ActivityAPI){kind, callback_id_of(call), call->start, timestamp_now(), getpid(),
+                                 (uint32_t)pthread_self(), call->correlation, call->result},
+            NULL);
 }
 
 static CUptiResult set_kind(CUpti_ActivityKind kind, bool is_on)

@@ -50,11 +50,11 @@ static CUfunction function_of(const void *on_host)
     pthread_mutex_lock(&lock);
     struct kernel **found = tfind(&(struct kernel){.on_host = on_host}, &kernels, compare);
     struct kernel *kernel = found ? *found : NULL;
-    if (kernel && !kernel->binary->library)
-        DRIVER(cuLibraryLoadData)
-        (&kernel->binary->library, kernel->binary->image, NULL, NULL, 0, NULL, NULL, 0);
+    CUlibrary *library = kernel ? &kernel->binary->library : NULL;
+    if (kernel && !*library)
+        DRIVER(cuLibraryLoadData)(library, kernel->binary->image, NULL, NULL, 0, NULL, NULL, 0);
     if (kernel && !kernel->loaded)
-        DRIVER(cuLibraryGetKernel)(&kernel->loaded, kernel->binary->library, kernel->name);
+        DRIVER(cuLibraryGetKernel)(&kernel->loaded, *library, kernel->name);
     pthread_mutex_unlock(&lock);
     return kernel ? (CUfunction)kernel->loaded : NULL;
 }
