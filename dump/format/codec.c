@@ -124,6 +124,38 @@ ALWAYS_INLINE const uint64_t *pack_record(struct packing *packing, struct histor
     return record + (only ? fixed + 2 : form & RECORD_FIELDS ? record_words(record) : fixed);
 }
 
+/* A graph's nodes differ from one to the next in little but their times. */
+ALWAYS_INLINE bool is_next_span(const uint64_t *record, const uint64_t *before)
+{
+    const uint64_t *work = record + 2;
+    return UNLIKELY(work[SPAN_WORD_THREAD] >> 32 & SPAN_TRACED) && before &&
+           record[0] == before[0] && (uint16_t)record[1] == (uint16_t)before[1] &&
+           work[0] == before[2] && work[1] == before[3] &&
+           (uint32_t)work[SPAN_WORD_THREAD] == (uint32_t)before[2 + SPAN_WORD_THREAD];
+}
+
+ALWAYS_INLINE const uint64_t *pack_next_span(struct packing *packing, struct history *history,
+                                             const uint64_t *record)
+{
+    uint64_t *last = history->work[record_function(record) % HISTORY_SLOTS].words;
+    const uint64_t *work = record + 2;
+    uint64_t duration = record[1] >> 16;
+    uint64_t gap = zigzag_encode(
+        (int64_t)(work[SPAN_WORD_DELAY] - last[SPAN_WORD_DELAY] - (packing->last_end - record[0])));
+    int32_t step = (int32_t)(uint32_t)((work[SPAN_WORD_THREAD] - last[SPAN_WORD_THREAD]) >> 32);
+    uint8_t *at = packing->at;
+    *at++ = (uint8_t)(HEAD_NEXT_SPAN | width_code(gap) | width_code(duration) << 2 |
+                      (step == 1 ? 0 : HEAD_OTHER_ITEM));
+    at = put_wide(at, gap, 1U << width_code(gap));
+    at = put_wide(at, duration, 1U << width_code(duration));
+    packing->at = step == 1 ? at : put_varint(at, zigzag_encode(step));
+    packing->last_end = record[0] + duration;
+    packing->calls++;
+    last[SPAN_WORD_DELAY] = work[SPAN_WORD_DELAY];
+    last[SPAN_WORD_THREAD] = work[SPAN_WORD_THREAD];
+    return work + WORK_WORDS;
+}
+
 struct packed codec_pack(struct records records, uint8_t *bytes)
 {
     enum { BOTH = RECORD_WORK | RECORD_FIELDS };
@@ -131,13 +163,16 @@ struct packed codec_pack(struct records records, uint8_t *bytes)
     struct history history = {0};
     struct packing packing = {.at = bytes, .earliest = UINT64_MAX};
     const uint64_t *end = records.words + records.count;
-    for (const uint64_t *record = records.words; record < end;) {
+    const uint64_t *before = NULL;
+    for (const uint64_t *own, *record = records.words; (own = record) < end; before = own) {
         unsigned form = record[1] & BOTH;
         uint64_t present = record[1] >> 16;
         if (LIKELY(form == 0)) {
             record = pack_record(&packing, &history, record, 0, 0);
         } else if (LIKELY(form == RECORD_WORK)) {
-            record = pack_record(&packing, &history, record, RECORD_WORK, 0);
+            record = is_next_span(record, before)
+                         ? pack_next_span(&packing, &history, record)
+                         : pack_record(&packing, &history, record, RECORD_WORK, 0);
         } else if (form == RECORD_FIELDS && present == STACK) {
             record = pack_record(&packing, &history, record, RECORD_FIELDS, STACK);
         } else if (form != RECORD_FIELDS && present == STACK) {

@@ -87,7 +87,7 @@ ALWAYS_INLINE uint64_t unpack_work(const uint8_t **at, size_t head, struct work 
         *last = work;
     }
     memcpy(record + 2, &work, sizeof(work));
-    return head & HEAD_HAS_WORK && !work_is_empty(&work) ? RECORD_WORK : 0;
+    return !work_is_empty(&work) ? RECORD_WORK : 0;
 }
 
 /* Returns the end of what it wrote. */
@@ -104,6 +104,18 @@ ALWAYS_INLINE uint64_t *write_fields(uint64_t *to, uint64_t present, const uint6
     return to;
 }
 
+/* Makes `last`, the work of the span before, that of the next. It keeps `start` and `function`. */
+ALWAYS_INLINE bool unpack_next_span(const uint8_t **at, size_t head, uint64_t *last,
+                                    uint64_t *duration)
+{
+    last[SPAN_WORD_DELAY] += *duration + (uint64_t)zigzag_decode(get_wide(at, head & 3));
+    *duration = get_wide(at, head >> 2 & 3);
+    uint64_t step = zigzag_encode(1);
+    bool is_whole = !(head & HEAD_OTHER_ITEM) || get_varint(at, &step);
+    last[SPAN_WORD_THREAD] += (uint64_t)zigzag_decode(step) << 32;
+    return is_whole;
+}
+
 /* The last bytes are read from a padded copy, so only whole records are held against the end. */
 ALWAYS_INLINE int unpack(const uint8_t *bytes, size_t size, uint64_t *words,
                          struct records *records, struct call_index *index)
@@ -113,7 +125,9 @@ ALWAYS_INLINE int unpack(const uint8_t *bytes, size_t size, uint64_t *words,
     const uint8_t *at = bytes;
     const uint8_t *end = bytes + size;
     const uint8_t *safe_end = end - LESSER(size, LONGEST_READ);
-    uint64_t last_end = 0;
+    uint64_t function = 0;
+    uint64_t start = 0;
+    uint64_t duration = 0;
     uint64_t *record = words;
     uint64_t thread = 0;
     struct pair *listed = index ? index->calls : NULL;
@@ -125,17 +139,23 @@ ALWAYS_INLINE int unpack(const uint8_t *bytes, size_t size, uint64_t *words,
             at = tail;
         }
         size_t head = *at++;
-        uint64_t function = *at++;
-        if (UNLIKELY(head & HEAD_WIDE_FUNCTION))
-            function |= (uint64_t)*at++ << 8;
-        uint64_t start = last_end + (uint64_t)zigzag_decode(get_wide(&at, head & 3));
-        uint64_t duration = get_wide(&at, head >> 2 & 3);
-        last_end = start + duration;
+        if (UNLIKELY((head & (HEAD_HAS_WORK | HEAD_NEW_WORK)) == HEAD_NEXT_SPAN)) {
+            if (!unpack_next_span(&at, head, history.work[function % HISTORY_SLOTS].words,
+                                  &duration))
+                return -EBADMSG;
+            head = HEAD_HAS_WORK;
+        } else {
+            function = *at++;
+            if (UNLIKELY(head & HEAD_WIDE_FUNCTION))
+                function |= (uint64_t)*at++ << 8;
+            start += duration + (uint64_t)zigzag_decode(get_wide(&at, head & 3));
+            duration = get_wide(&at, head >> 2 & 3);
+        }
         if (UNLIKELY(record >= words + RING_WORDS || function >= FUNCTION_LIMIT))
             return -EBADMSG;
 
         uint64_t form =
-            head & (HEAD_HAS_WORK | HEAD_NEW_WORK)
+            head & HEAD_HAS_WORK
                 ? unpack_work(&at, head, &history.work[function % HISTORY_SLOTS], record)
                 : 0;
         uint64_t *next = record + 2 + form * WORK_WORDS;

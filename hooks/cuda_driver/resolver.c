@@ -18,6 +18,7 @@ const struct runtime cuda_driver_runtime = {
     .defer = gpu_node_captured,
     .not_ready = CUDA_NOT_READY,
     .timer = &gpu_timer,
+    .timer_measures_itself = true,
     .times_by_events = true,
     .vendor = VENDOR_NVIDIA,
 };

@@ -24,6 +24,12 @@ static struct handle_map by_deed;  /* a list and a deed: {an item} */
 static struct vector nodes; /* struct known_node; those of a list from its last to its first */
 static size_t remembered;
 
+static struct current_list {
+    uint32_t list;
+    size_t count; /* of its numbered nodes */
+    size_t first; /* the place of node 0 */
+} current;
+
 /* What an item and its record have in common. It is never 0. */
 static uint64_t deed_of(uint64_t category, uint64_t kernel, uint64_t bytes_plus_one)
 {
@@ -104,15 +110,26 @@ static enum direction direction_of(const struct cupti_record *record)
                : DIRECTION_NONE;
 }
 
+static enum category category_of(const struct cupti_record *record)
+{
+    return record->kind == CUPTI_KIND_KERNEL ? CATEGORY_LAUNCH
+           : record->kind == CUPTI_KIND_FILL ? CATEGORY_MEMSET
+                                             : CATEGORY_MEMCPY;
+}
+
 static NEVER_INLINE uint32_t item_by_deed(const struct cupti_record *record,
-                                          const struct traced_call *launch, struct work_item item,
-                                          uint64_t deed)
+                                          const struct traced_call *launch, uint64_t deed)
 {
     uint64_t id = handle_map_first(&by_deed, key_of(launch->list, deed));
     if (id)
         return (uint32_t)id;
-    item.function = launch->function;
-    item.direction = item.category == CATEGORY_LAUNCH ? DIRECTION_NONE : direction_of(record);
+    struct work_item item = {.category = category_of(record), .function = launch->function};
+    if (item.category == CATEGORY_LAUNCH) {
+        item.kernel = deed / CATEGORY_COUNT;
+    } else {
+        item.direction = direction_of(record);
+        item.bytes_plus_one = record->bytes + 1;
+    }
     id = work_list_of_item(item);
     handle_map_create(&by_deed, key_of(launch->list, deed), (struct handle_value){id, 0});
     remembered++;
@@ -128,26 +145,29 @@ static bool stands_in(const struct cupti_record *record, uint64_t deed)
            strncmp(record->kernel.name, prefix, strlen(prefix)) == 0;
 }
 
+static NEVER_INLINE void turn_to_list(uint32_t list)
+{
+    struct handle_value known = {0};
+    if (list && !handle_map_get(&numbered, list, &known))
+        known = learn_list(list);
+    current = (struct current_list){list, known.second, known.first - 2};
+}
+
 uint32_t cupti_item_of(const struct cupti_record *record, const struct traced_call *launch,
                        const struct linker *linker)
 {
-    struct work_item item = {.category = CATEGORY_LAUNCH};
-    if (record->kind != CUPTI_KIND_KERNEL)
-        item =
-            (struct work_item){record->kind == CUPTI_KIND_FILL ? CATEGORY_MEMSET : CATEGORY_MEMCPY,
-                               .bytes_plus_one = record->bytes + 1};
-    else if (UNLIKELY(!(item.kernel = handle_map_try(&kernels, (uintptr_t)record->kernel.name))))
-        item.kernel = learn_kernel(record->kernel.name, linker);
-    uint64_t deed = deed_of(item.category, item.kernel, item.bytes_plus_one);
-
-    struct handle_value list = {0};
-    if (launch->list && UNLIKELY(!handle_map_get(&numbered, launch->list, &list)))
-        list = learn_list(launch->list);
+    uint64_t kernel = 0;
+    if (record->kind == CUPTI_KIND_KERNEL &&
+        UNLIKELY(!(kernel = handle_map_try_constant(&kernels, (uintptr_t)record->kernel.name))))
+        kernel = learn_kernel(record->kernel.name, linker);
+    uint64_t deed = deed_of(category_of(record), kernel, record->bytes + 1);
+    if (UNLIKELY(launch->list != current.list))
+        turn_to_list(launch->list);
     uint32_t number = (uint32_t)cupti_node(record);
-    if (LIKELY(number < list.second)) {
-        struct known_node node = VECTOR_ITEMS(nodes, struct known_node)[list.first - 2 - number];
+    if (LIKELY(number < current.count)) {
+        struct known_node node = VECTOR_ITEMS(nodes, struct known_node)[current.first - number];
         if (LIKELY(node.deed == deed) || stands_in(record, node.deed))
             return (uint32_t)node.item;
     }
-    return item_by_deed(record, launch, item, deed);
+    return item_by_deed(record, launch, deed);
 }

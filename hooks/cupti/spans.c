@@ -15,9 +15,10 @@ struct collection {
     struct traced_call call; /* the last that was found */
 };
 
-ALWAYS_INLINE uint64_t to_ticks(const struct collection *collection, uint64_t ns)
+ALWAYS_INLINE uint64_t to_ticks(const struct collection *collection, int64_t ns)
 {
-    return (uint64_t)(((uint128)ns * collection->rate + (1U << (RATE_BITS - 1))) >> RATE_BITS);
+    return (uint64_t)(((int128)ns * (int64_t)collection->rate + (1U << (RATE_BITS - 1))) >>
+                      RATE_BITS);
 }
 
 /* Work that had not ended at a forced flush has no times. */
@@ -32,13 +33,13 @@ ALWAYS_INLINE void add_record(struct collection *collection, const struct cupti_
         call->correlation = 0;
         return;
     }
-    uint64_t age = to_ticks(collection, buffer->ns - LESSER(record->start, buffer->ns));
+    uint64_t start = buffer->ticks + to_ticks(collection, (int64_t)(record->start - buffer->ns));
     struct span span = {call->start,
                         {call->work[0], call->work[1]},
                         call->function,
                         call->tid,
-                        GREATER(buffer->ticks - LESSER(age, buffer->ticks), call->start),
-                        to_ticks(collection, record->end - record->start),
+                        (int64_t)(start - call->start) < 0 ? call->start : start,
+                        to_ticks(collection, (int64_t)(record->end - record->start)),
                         SPAN_TRACED};
     if (cupti_node(record))
         span.source |= cupti_item_of(record, call, collection->linker);

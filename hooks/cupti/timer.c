@@ -43,18 +43,36 @@ void cupti_on_call(void *user, uint32_t domain, uint32_t id, const struct cupti_
                                                         {call->work.words[0], traced.word}});
 }
 
+/* The usual steps take less time than reading the clock around them would. */
+static NEVER_INLINE void measure(DECODER((*step)), struct invocation *invocation,
+                                 const struct function *function)
+{
+    uint64_t start = clock_now();
+    step(invocation, function);
+    uint64_t end = clock_now();
+    call_increase(invocation->call, FIELD_OWN_AROUND, end - LESSER(start, end));
+}
+
+static DECODER(events_begin)
+{
+    measure(timing_of_work.before, invocation, function);
+}
+
+static DECODER(events_end)
+{
+    measure(timing_of_work.after, invocation, function);
+}
+
 /* CUPTI would set the driver up if the host has not, and must keep out of a capture. */
-static NEVER_INLINE bool start_tracing(struct invocation *invocation,
-                                       const struct function *function)
+static DECODER(start_tracing)
 {
     struct visit visit;
     uint64_t context = 0;
     if (!visit_begin(&visit, timer_library(invocation, function), invocation->sink, true))
-        return false;
+        return;
     if (visit_current(&visit, &context))
         cupti_start(invocation);
     visit_end(&visit);
-    return atomic_load(&cupti_state) == CUPTI_TRACING;
 }
 
 static DECODER(work_begin)
@@ -62,9 +80,12 @@ static DECODER(work_begin)
     enum cupti_state state = atomic_load(&cupti_state);
     if (call_is(invocation->call, FLAG_DEFERRED))
         return;
-    if (UNLIKELY(state != CUPTI_TRACING) &&
-        (state == CUPTI_UNWANTED || !start_tracing(invocation, function))) {
-        timing_of_work.before(invocation, function);
+    if (UNLIKELY(state == CUPTI_UNTRIED || state == CUPTI_PAUSED)) {
+        measure(start_tracing, invocation, function);
+        state = atomic_load(&cupti_state);
+    }
+    if (state != CUPTI_TRACING) {
+        events_begin(invocation, function);
         return;
     }
     traced.call = invocation->call;
@@ -80,25 +101,35 @@ static uint64_t records_expected(const struct call *call)
     return call_get(call, FIELD_BYTES, 1) && call_get(call, FIELD_DIRECTION, 0) != DIRECTION_H2H;
 }
 
+static DECODER(collect)
+{
+    cupti_collect(invocation->sink, invocation->linker, 0);
+}
+
 static DECODER(work_end)
 {
     const struct call *call = invocation->call;
-    if (LIKELY(traced.call == call)) {
+    if (traced.call == call) {
         traced.call = NULL;
         if (UNLIKELY(traced.word != call->work.words[1]) && traced.place != NO_PLACE)
             cupti_call_rename(traced.place, call->work.words[1]);
         if (timer_succeeded(invocation))
             invocation->sink->ask(invocation->sink, records_expected(call));
         if (UNLIKELY(function->traits & TRAIT_BLOCKS))
-            cupti_tracer.waited(invocation, function);
-    } else {
-        timing_of_work.after(invocation, function);
+            measure(cupti_tracer.waited, invocation, function);
+    } else if (!call_is(call, FLAG_DEFERRED)) {
+        events_end(invocation, function);
     }
     if (UNLIKELY(atomic_load_explicit(&cupti_returned, memory_order_relaxed)))
-        cupti_collect(invocation->sink, invocation->linker, 0);
+        measure(collect, invocation, function);
 }
 
-static const struct timing timing_of_traced_work = {work_begin, work_end};
+static const struct timing *timing_for(const char *name)
+{
+    static const struct timing traced_work = {work_begin, work_end};
+    static const struct timing other_work = {events_begin, events_end};
+    return cupti_traces(name) ? &traced_work : &other_work;
+}
 
 static void flush(struct invocation *invocation, const struct function *function, bool pauses)
 {
@@ -122,7 +153,7 @@ static DECODER(waited)
         atomic_store(&due_ns,
                      end_ns + LESSER((end_ns - start_ns) * FLUSH_SHARE, LONGEST_FLUSH_GAP_NS));
     }
-    cupti_collect(invocation->sink, invocation->linker, 0);
+    collect(invocation, function);
 }
 
 static DECODER(context_ends)
@@ -138,5 +169,4 @@ static void drain(struct span_sink *sink, const struct linker *linker)
     cupti_collect(sink, linker, PATIENCE_AT_WAITS);
 }
 
-const struct tracer cupti_tracer = {
-    cupti_traces, &timing_of_traced_work, waited, context_ends, drain, cupti_forget};
+const struct tracer cupti_tracer = {timing_for, waited, context_ends, drain, cupti_forget};

@@ -103,7 +103,7 @@ static const struct timing *timing_for(const struct function *function)
     if (!is_work || function->runtime->is_timed_below)
         return NULL;
     const struct tracer *tracer = tracer_of(function);
-    return tracer && name && tracer->traces(name) ? tracer->timing : &timing_of_work;
+    return tracer && name ? tracer->timing_for(name) : &timing_of_work;
 }
 
 /* The events stay: other threads may still be at work. */

@@ -32,10 +32,10 @@ struct timed_function {
 
 /* A vendor's library that times work better than events do, whenever it can be had. */
 struct tracer {
-    bool (*traces)(const char *symbol);
-    const struct timing *timing; /* for those functions. It falls back on timing_of_work. */
-    DECODER((*waited));          /* after any wait that succeeded */
-    DECODER((*context_ends));    /* before a call that may end a context */
+    /* For the runtime's work. These steps fall back on timing_of_work, and measure themselves. */
+    const struct timing *(*timing_for)(const char *name);
+    DECODER((*waited));       /* after any wait that succeeded */
+    DECODER((*context_ends)); /* before a call that may end a context */
     void (*drain)(struct span_sink *sink, const struct linker *linker);
     void (*forget)(void);
 };

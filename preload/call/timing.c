@@ -121,7 +121,7 @@ static void add(struct span_sink *sink, const struct span *span)
     struct call call;
     span_to_call(span, &call);
     uint32_t words = ring_push(recorder->writer.ring, &call);
-    if (UNLIKELY(recorder_needs_service(recorder, words, span->start + span->duration)))
+    if (UNLIKELY(recorder_needs_service(recorder, words, span->call_start)))
         slow_path_run(spill_on_slow_path, recorder);
 }
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "buffer/span.h"
 #include "tests/unit/support.h"
 
 static uint64_t words[CODEC_UNPACKED_MAX];
@@ -44,6 +45,28 @@ static void random_records_come_back(void **state)
         struct packed packed = assert_round_trip(count);
         assert_int_equal(packed.calls, expected.calls);
         assert_int_equal(packed.earliest, expected.earliest);
+    }
+}
+
+/* Runs of spans of one call, as the nodes of a graph are, between others. */
+static void the_nodes_of_a_graph_come_back_and_are_small(void **state)
+{
+    uint64_t seed = random_seed();
+    for (int is_wild = 0; is_wild < 2; is_wild++) {
+        struct span span = {.work = {0, 77}, .function = 300, .tid = 9, .source = SPAN_TRACED};
+        size_t count = 0;
+        size_t spans = 0;
+        for (struct call call; count < RING_FULL; spans++) {
+            span.call_start += random_below(&seed, is_wild ? 4 : 500) == 0;
+            span.start += span.duration + random_wide(&seed, is_wild ? 64 : 12);
+            span.duration = random_wide(&seed, is_wild ? 50 : 16);
+            span.source = SPAN_TRACED | (uint32_t)random_wide(&seed, is_wild ? 31 : 5);
+            span_to_call(&span, &call);
+            count += record_write(words + count, &call, call.duration);
+        }
+        struct packed packed = assert_round_trip(count);
+        assert_int_equal(packed.calls, spans);
+        assert_true(is_wild || packed.size < 7 * spans);
     }
 }
 
@@ -113,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_records_come_back),
+        cmocka_unit_test(the_nodes_of_a_graph_come_back_and_are_small),
         cmocka_unit_test(extreme_values_come_back),
         cmocka_unit_test(unknown_fields_are_skipped),
         cmocka_unit_test(a_record_cut_anywhere_is_refused),
