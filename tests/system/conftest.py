@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 # Modules are imported by their bare names, whichever folder they are in.
+sys.path.append(str(Path(__file__).parents[1] / "gpu"))
 sys.path[:0] = sorted({str(module.parent) for module in Path(__file__).parent.glob("*/*.py")})
 
 import sanitizers  # noqa: E402

@@ -4,8 +4,8 @@ import sdk
 from harness import MOCKS, ROOT
 
 
-def loop(toolchain):
-    flags = ["-O2", f"-I{sdk.cuda_toolkit() / 'include'}", "-Wno-deprecated-declarations"]
+def loop(toolchain, *flags):
+    flags = [*flags, "-O2", f"-I{sdk.cuda_toolkit() / 'include'}", "-w"]
     source = MOCKS / "idle_gpu.c"
     driver = toolchain.library(source, *flags, name="libcuda.so.1")
     cupti = toolchain.library(source, *flags, "-DCUPTI", driver, name="libcupti.so.13")

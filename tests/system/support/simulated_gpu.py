@@ -6,6 +6,8 @@ import subprocess
 import sys
 from collections import Counter
 
+import pytest
+
 import sdk
 from harness import ROOT
 
@@ -46,13 +48,41 @@ def record_pattern(tap, toolchain, name, *options, steps=None):
     return json.loads(result.stdout)
 
 
+def names_in_log(rows):
+    mangled = sorted({row["name"] for row in rows})
+    plain = subprocess.check_output(["c++filt", "-i"], input="\n".join(mangled), text=True)
+    return dict(zip(mangled, (name[:UNCUT] for name in plain.splitlines())))
+
+
+def kernels_in_log(rows):
+    names = names_in_log(rows)
+    return Counter(names[row["name"]] for row in rows if row["kind"] == "kernel")
+
+
+def assert_spans_are_the_log(trace, rows):
+    """The same work with the same lengths, but for the error in the length of a tick."""
+    names, kinds = names_in_log(rows), {"launch": "kernel", "memcpy": "copy", "memset": "fill"}
+    true = sorted(
+        (r["kind"], names[r["name"]] if r["kind"] == "kernel" else r["bytes"], length_of(r))
+        for r in rows
+    )
+    ours = sorted(
+        (kinds[s["category"]], s["bytes"] or s["name"][:UNCUT], length_of(s)) for s in trace.device
+    )
+    assert [span[:2] for span in ours] == [row[:2] for row in true]
+    assert [span[2] for span in ours] == pytest.approx([row[2] for row in true], rel=1e-3, abs=3)
+    assert trace.profile["device_uncollected"] == 0
+
+
+def length_of(row):
+    return int(row["end_ns"]) - int(row["start_ns"])
+
+
 def work_in_log(rows):
     """Counts what the device ran: kernels by name, copies and fills by size, and whole graphs."""
     graphs = {row["graph_launch"] for row in rows} - {"0"}
     rows = [row for row in rows if row["graph_launch"] == "0"]
-    mangled = sorted({row["name"] for row in rows})
-    plain = subprocess.check_output(["c++filt", "-i"], input="\n".join(mangled), text=True)
-    names = dict(zip(mangled, (name[:UNCUT] for name in plain.splitlines())))
+    names = names_in_log(rows)
     work = [(r["kind"], names[r["name"]] if r["kind"] == "kernel" else r["bytes"]) for r in rows]
     return Counter(work + [("graph", "")] * len(graphs))
 
