@@ -71,7 +71,7 @@ unsigned function_traits(const struct function *function)
     bool has_timer = function->runtime->timer || function->runtime->is_timed_below;
     unsigned timed =
         TRAIT_CAN_BE_TIMED | (function->runtime->times_by_events ? TRAIT_TIMED_BY_EVENTS : 0U);
-    return function->traits | (is_work && has_timer ? timed : 0U);
+    return function->traits | (is_work && has_timer && !function->is_never_timed ? timed : 0U);
 }
 
 _Atomic uint64_t hook_contexts;

@@ -136,15 +136,16 @@ struct function {
     struct {
         uint8_t passing; /* enum passing */
         uint8_t at;
-    } handle;           /* for FIELD_HANDLE */
-    uint8_t blocking;   /* the argument that says whether the call waits for its work */
-    bool has_model;     /* a decoder sets FIELD_MODEL, and with it FLAG_LOADS or FLAG_EXECUTES */
-    bool adds_node;     /* it adds work to a graph without FLAG_DEFERRED, and so needs a stack */
-    bool is_per_thread; /* stream 0 is the thread's own default stream */
-    bool decodes_alone; /* `before` does it all, stream and handle too: for hot launches */
-    bool is_unrecorded; /* only `before` runs, with a linker but no call, and no trace begins */
-    bool repeats_error; /* its status is that of an earlier call, which was counted then */
-    bool is_getter;     /* it only returns the thread's state, so most calls are only counted */
+    } handle;            /* for FIELD_HANDLE */
+    uint8_t blocking;    /* the argument that says whether the call waits for its work */
+    bool has_model;      /* a decoder sets FIELD_MODEL, and with it FLAG_LOADS or FLAG_EXECUTES */
+    bool adds_node;      /* it adds work to a graph without FLAG_DEFERRED, and so needs a stack */
+    bool is_never_timed; /* its runtime's timer cannot give its work a time */
+    bool is_per_thread;  /* stream 0 is the thread's own default stream */
+    bool decodes_alone;  /* `before` does it all, stream and handle too: for hot launches */
+    bool is_unrecorded;  /* only `before` runs, with a linker but no call, and no trace begins */
+    bool repeats_error;  /* its status is that of an earlier call, which was counted then */
+    bool is_getter;      /* it only returns the thread's state, so most calls are only counted */
     /* Runs before the call, so that a call that hangs has its details. Never calls the runtime. */
     void (*before)(struct invocation *invocation, const struct function *function);
     /* Runs after a call that succeeded. */

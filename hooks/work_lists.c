@@ -1,9 +1,9 @@
 /* Keeps lists among the names. */
 #include "hooks/work_lists.h"
 
+#include "buffer/lock.h"
 #include "buffer/names.h"
 #include "hooks/digits.h"
-#include "hooks/handle_map.h"
 
 static struct handle_map lists; /* by id: {its name, its size} */
 
@@ -53,6 +53,31 @@ struct work_item work_item_unknown(const struct call *call, const char *what)
 {
     return (struct work_item){CATEGORY_LAUNCH, call->function, call_get(call, FIELD_STACK, 0),
                               .kernel = names_add(NAME_STRING, CATEGORY_OTHER, what)};
+}
+
+/* Joining takes the lock itself, so it is done again if another thread has appended meanwhile. */
+void work_list_append(struct handle_map *map, uint64_t handle, uint32_t part)
+{
+    for (bool is_done = false; !is_done;) {
+        uint64_t old = handle_map_first(map, handle);
+        uint32_t new = work_list_join(old, part);
+        if (!old || !tables_lock())
+            return;
+        struct handle_entry *entry = handle_map_held_find(map, handle);
+        is_done = entry && entry->value.first == old;
+        if (is_done)
+            SHARED_STORE(entry->value.first, new);
+        tables_unlock();
+    }
+}
+
+void work_list_append_call(struct handle_map *map, uint64_t handle, const struct call *call,
+                           enum category category)
+{
+    if (call_has(call, FIELD_LIST))
+        work_list_append(map, handle, (uint32_t)call_get(call, FIELD_LIST, 0));
+    else if (category != CATEGORY_OTHER && category <= CATEGORY_MEMSET)
+        work_list_append(map, handle, work_list_of_item(work_item_of_call(call, category)));
 }
 
 size_t work_list_read(uint64_t id, union work_list *list)

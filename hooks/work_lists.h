@@ -3,6 +3,7 @@
 #pragma once
 
 #include "buffer/work_list.h"
+#include "hooks/handle_map.h"
 
 uint32_t work_list_empty(void);
 uint32_t work_list_of_item(struct work_item item);
@@ -13,6 +14,22 @@ struct work_item work_item_of_call(const struct call *call, enum category catego
 
 /* Stands for work that we cannot see into. `what` is its name among the kernels. */
 struct work_item work_item_unknown(const struct call *call, const char *what);
+
+/* Whoever added them. */
+static inline bool work_item_does_the_same(const struct work_item *one,
+                                           const struct work_item *other)
+{
+    return one->category == other->category && one->kernel == other->kernel &&
+           one->direction == other->direction && one->bytes_plus_one == other->bytes_plus_one;
+}
+
+/* Lengthens the list that is the first word of a handle's value, if the map has the handle. */
+void work_list_append(struct handle_map *map, uint64_t handle, uint32_t part);
+
+/* The same with the kernel, copy or fill that a decoded call describes, or the list that it runs.
+ */
+void work_list_append_call(struct handle_map *map, uint64_t handle, const struct call *call,
+                           enum category category);
 
 /* Returns WORK_ITEM_NUMBERS or WORK_PAIR_NUMBERS; or 0, with zeroes in `list`. */
 size_t work_list_read(uint64_t id, union work_list *list);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "hooks/allocations.h"
+#include "hooks/captures.h"
 #include "hooks/family_map.h"
 #include "hooks/gpu/current.h"
 #include "hooks/gpu/models.h"
@@ -18,12 +19,10 @@ struct vendor {
     struct handle_map contexts;   /* {device, the number of a created one, or a mark or 0} */
     struct family_map kernels;    /* {the id of its name, the module that it dies with} */
     struct family_map registered; /* a kernel's function on the host: {its name, its binary} */
-    struct family_map captured;   /* a stream's key or an event: {the capture that it has joined} */
-    struct handle_map captures;   /* those under way */
-    struct family_map models;     /* {the id of its name, its serial number} */
-    struct family_map nodes;      /* of graphs: {its list, the graph that it ends with} */
+    struct captures captures;
+    struct family_map models;      /* {the id of its name, its serial number} */
+    struct family_map nodes;       /* of graphs: {its list, the graph that it ends with} */
     struct handle_map executables; /* see graph_executables.c */
-    _Atomic uint64_t capture_count;
     _Atomic uint64_t counted[4];   /* a bit for each device whose primary context is counted */
     _Atomic uint64_t retained[4];  /* and for each where we have seen that context's handle */
     _Atomic uint64_t described[4]; /* and for each that the trace describes */

@@ -16,7 +16,7 @@ void gpu_describe_launch(struct call *call, const struct function *function, uin
 ALWAYS_INLINE uint64_t locate_quickly(const struct function *function, uint64_t handle)
 {
     struct vendor *vendor = vendor_of(function);
-    if (UNLIKELY(atomic_load_explicit(&vendor->capture_count, memory_order_relaxed)))
+    if (UNLIKELY(captures_are_open(&vendor->captures)))
         return 0;
     if (handle || function->is_per_thread)
         return handle_map_try(&vendor->streams, handle);

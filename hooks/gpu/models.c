@@ -65,21 +65,32 @@ DECODER(gpu_model_ended)
     ending = 0;
 }
 
-/* The layer beneath, if we saw it, has just numbered the same graph. */
-DECODER(gpu_graph_instantiated)
+uint64_t gpu_graph_name(void)
 {
     static _Atomic uint64_t count;
+    uint64_t number = ++count;
+    return number <= GRAPH_LIMIT ? gpu_model_name("graph", (uint32_t)number)
+                                 : names_add(NAME_STRING, CATEGORY_OTHER, "graph#later");
+}
+
+/* The layer beneath, if we saw it, has just numbered the same graph. */
+DECODER(gpu_graph_numbered)
+{
     struct family_map *models = &vendor_of(function)->models;
     uint64_t graph = argument_written(invocation, function->at[0]);
     uint64_t name =
         call_has(invocation->call, FIELD_NESTED) ? handle_map_first(&models->members, graph) : 0;
     if (!name && graph) {
-        uint64_t number = ++count;
-        name = number <= GRAPH_LIMIT ? gpu_model_name("graph", (uint32_t)number)
-                                     : names_add(NAME_STRING, CATEGORY_OTHER, "graph#later");
+        name = gpu_graph_name();
         gpu_model_keep(function, graph, name, 0);
     }
     gpu_set_model(invocation->call, name, FLAG_LOADS);
+}
+
+DECODER(gpu_graph_instantiated)
+{
+    uint64_t graph = argument_written(invocation, function->at[0]);
+    gpu_graph_numbered(invocation, function);
     if (graph && !function->runtime->is_timed_below)
         gpu_executable_fill(invocation, function, graph);
 }

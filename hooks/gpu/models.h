@@ -19,7 +19,11 @@ void gpu_model_keep(const struct function *function, uint64_t key, uint64_t name
 void gpu_model_ends(struct call *call, const struct function *function, uint64_t key);
 DECODER(gpu_model_ended); /* after */
 
-DECODER(gpu_graph_instantiated); /* after; at: where it was written */
+/* The id of the name for one more executable graph, or 0. */
+uint64_t gpu_graph_name(void);
+
+DECODER(gpu_graph_numbered);     /* after; at: where it was written */
+DECODER(gpu_graph_instantiated); /* the same, and it asks the runtime for the nodes */
 
 /* before; the executable graph comes first */
 DECODER(gpu_graph_upload);

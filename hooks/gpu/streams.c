@@ -28,33 +28,12 @@ static NEVER_INLINE uint64_t default_stream(const struct function *function, uin
     return device | *own;
 }
 
-/* Odd, unlike the events that share its map. */
-static uint64_t key_of(uint64_t stream_number)
-{
-    return 2 * stream_number + 1;
-}
-
-static uint64_t key_of_call(const struct call *call)
-{
-    return key_of(call_get(call, FIELD_STREAM, 0));
-}
-
-/* The capture under way that a stream or an event has joined, or 0. */
-static uint64_t capture_of(struct vendor *vendor, uint64_t key)
-{
-    if (LIKELY(!atomic_load_explicit(&vendor->capture_count, memory_order_relaxed)))
-        return 0;
-    return handle_map_first(&vendor->captured.members, key);
-}
-
 static NEVER_INLINE uint64_t defer_if_captured(struct call *call, const struct function *function,
                                                uint64_t stream)
 {
-    struct work work = {{0}};
-    decode_stream(&work, stream);
     bool is_work = function->category != CATEGORY_OTHER && function->category != CATEGORY_SYNC &&
                    function->stream < STREAM_DEFAULT;
-    if (is_work && capture_of(vendor_of(function), key_of(work_place(&work, FIELD_STREAM) - 1)))
+    if (is_work && captures_of_stream(&vendor_of(function)->captures, stream))
         call_flag(call, FLAG_DEFERRED);
     return stream;
 }
@@ -66,7 +45,7 @@ uint64_t gpu_locate(struct call *call, const struct function *function, uint64_t
                                                   : handle_map_first(&vendor->streams, handle);
     if (UNLIKELY(!stream && handle > HANDLE_PER_THREAD))
         stream = learn_stream(function, handle);
-    if (UNLIKELY(atomic_load_explicit(&vendor->capture_count, memory_order_relaxed)))
+    if (UNLIKELY(captures_are_open(&vendor->captures)))
         return defer_if_captured(call, function, stream);
     return stream;
 }
@@ -113,57 +92,27 @@ DECODER(gpu_stream_destroyed)
     /* Another thread may have got the same handle, and a new number, already. */
     if (work_place(&work, FIELD_STREAM) == work_place(&invocation->call->work, FIELD_STREAM))
         handle_map_forget(&vendor->streams, handle);
-    family_map_forget(&vendor->captured, key_of_call(invocation->call));
-}
-
-static void join(struct vendor *vendor, uint64_t key, uint64_t capture)
-{
-    family_map_create(&vendor->captured, key, (struct handle_value){capture, capture});
+    captures_forget_stream(&vendor->captures, invocation->call);
 }
 
 DECODER(gpu_capture_begun)
 {
-    static _Atomic uint64_t last_capture;
-    struct vendor *vendor = vendor_of(function);
-    uint64_t key = key_of_call(invocation->call);
-    if (capture_of(vendor, key))
-        return;
-    uint64_t capture = atomic_fetch_add(&last_capture, 1) + 1;
-    handle_map_create(&vendor->captures, capture, (struct handle_value){capture, 0});
-    join(vendor, key, capture);
-    atomic_fetch_add(&vendor->capture_count, 1);
-    atomic_fetch_add(&hook_captures, 1);
-    invocation->linker->note_captures();
+    captures_begin(&vendor_of(function)->captures, invocation);
 }
 
-/* Every stream and event that has joined leaves with it. */
 DECODER(gpu_capture_end)
 {
-    struct vendor *vendor = vendor_of(function);
-    uint64_t capture = capture_of(vendor, key_of_call(invocation->call));
-    struct handle_value ended;
-    if (!capture || !handle_map_release(&vendor->captures, capture, &ended))
-        return;
-    family_map_end(&vendor->captured, capture);
-    atomic_fetch_sub(&vendor->capture_count, 1);
-    atomic_fetch_sub(&hook_captures, 1);
+    captures_end(&vendor_of(function)->captures, invocation->call);
 }
 
 DECODER(gpu_event_recorded)
 {
-    struct vendor *vendor = vendor_of(function);
-    uint64_t event = argument(invocation, function->at[0]) << 1;
-    uint64_t capture = capture_of(vendor, key_of_call(invocation->call));
-    if (capture)
-        join(vendor, event, capture);
-    else if (capture_of(vendor, event))
-        family_map_forget(&vendor->captured, event);
+    captures_signal(&vendor_of(function)->captures, invocation->call,
+                    argument(invocation, function->at[0]));
 }
 
 DECODER(gpu_event_awaited)
 {
-    struct vendor *vendor = vendor_of(function);
-    uint64_t capture = capture_of(vendor, argument(invocation, function->at[0]) << 1);
-    if (capture)
-        join(vendor, key_of_call(invocation->call), capture);
+    captures_await(&vendor_of(function)->captures, invocation->call,
+                   argument(invocation, function->at[0]));
 }

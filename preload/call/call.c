@@ -207,7 +207,9 @@ bool call_decode_after(struct frame *frame)
         allocated_note(function->runtime, invocation->call);
     if (UNLIKELY(function->has_model))
         filter_decide_again(frame->site, invocation->call);
-    return (function->after || function->has_model || is_deferred) && session_is_behind();
+    bool may_have_named = function->after || function->has_model || is_deferred ||
+                          call_has(invocation->call, FIELD_LIST);
+    return may_have_named && session_is_behind();
 }
 
 ALWAYS_INLINE void finish(struct recorder *recorder, bool needs_service)
