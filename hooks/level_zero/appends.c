@@ -1,16 +1,17 @@
 /* Sees to it that each launch, copy and fill signals an event whose timestamps we can read. */
 #include "hooks/decode.h"
+#include "hooks/level_zero/decoders.h"
 #include "hooks/level_zero/timed_list.h"
 
 enum { KEPT_OURS = EVENT_OURS, KEPT_HOSTS = EVENT_HOSTS, KEPT_LIST };
 
-/* Any list may join a capture by waiting for an event, and would take ours into the graph. */
-static _Atomic int64_t captures;
-
-/* Null if the command may run later, or many times. */
+/*
+ * Null if the command may run later, or many times. Any list may join a capture by waiting for an
+ * event, and would take ours into the graph.
+ */
 static struct timed_list *list_that_runs(const struct invocation *invocation)
 {
-    return atomic_load(&captures) > 0 ? NULL : timed_list_of(argument(invocation, 1));
+    return captures_are_open(&level_zero_captures) ? NULL : timed_list_of(argument(invocation, 1));
 }
 
 /*
@@ -103,17 +104,5 @@ static DECODER(work_appended)
     lock_give(&list->lock);
 }
 
-static DECODER(capture_begun)
-{
-    atomic_fetch_add(&captures, timing_succeeded(invocation));
-}
-
-static DECODER(capture_ended)
-{
-    atomic_fetch_sub(&captures, timing_succeeded(invocation));
-}
-
 const struct timing level_zero_work_timing = {work_append, work_appended};
 const struct timing level_zero_command_timing = {command_append, command_appended};
-const struct timing level_zero_capture_timing = {NULL, capture_begun};
-const struct timing level_zero_capture_end_timing = {NULL, capture_ended};

@@ -18,6 +18,11 @@ ALWAYS_INLINE struct handle_value kernel_of(uint64_t handle)
     return handle_map_get(&kernels, handle, &kernel) ? kernel : (struct handle_value){0};
 }
 
+uint64_t level_zero_kernel_name(uint64_t handle)
+{
+    return kernel_of(handle).first;
+}
+
 DECODER(level_zero_kernel_created)
 {
     const struct kernel_description *description = argument_pointer(invocation, 2);

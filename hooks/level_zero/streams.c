@@ -4,7 +4,7 @@
 
 enum { MAX_DEVICES = 256 };
 
-/* Beside the bits from hook_new_stream(): what is appended does not run yet. */
+/* Beside the bits from hook_new_stream(): it is a regular list. */
 #define RECORDS ((uint64_t)1)
 
 /* Devices, queues, lists and fences: {the stream and device that a call gets, the device}. */
@@ -12,11 +12,20 @@ static struct handle_map places;
 
 static _Atomic uint64_t listed[MAX_DEVICES]; /* the handle of each device */
 
+static NEVER_INLINE void note_capture(struct call *call, uint64_t place)
+{
+    decode_request_after(call);
+    if (level_zero_is_captured(place))
+        call_flag(call, FLAG_DEFERRED);
+}
+
 static uint64_t locate(struct call *call, const struct function *function, uint64_t handle)
 {
     uint64_t place = handle_map_first(&places, handle);
     if (place & RECORDS && function->at[AT_APPENDS])
         call_flag(call, FLAG_DEFERRED);
+    else if (UNLIKELY(captures_are_open(&level_zero_captures)) && function->at[AT_APPENDS])
+        note_capture(call, place);
     return place & ~RECORDS;
 }
 
@@ -35,6 +44,8 @@ const struct runtime level_zero_runtime = {
     .locate = locate,
     .patterns = patterns,
     .deferred_word = "appended",
+    .defer = level_zero_deferred,
+    .defers_without_capture = true,
     .timer = &level_zero_timer,
     .timer_sees_hidden_work = true,
     .not_ready = RESULT_NOT_READY};
@@ -118,6 +129,23 @@ DECODER(level_zero_queue_created)
 DECODER(level_zero_list_created)
 {
     note_stream(invocation, function, RECORDS);
+    level_zero_list_begin(argument_written(invocation, function->at[0]),
+                          function->at[1] ? argument(invocation, function->at[1]) : 0);
+}
+
+DECODER(level_zero_list_reset)
+{
+    if (handle_map_first(&places, argument(invocation, 1)) & RECORDS)
+        level_zero_list_begin(argument(invocation, 1), 0);
+}
+
+void level_zero_number_list(const struct invocation *invocation)
+{
+    if (call_has(invocation->call, FIELD_STREAM))
+        return;
+    uint64_t stream = hook_new_stream(NO_DEVICE);
+    handle_map_create(&places, argument(invocation, 1), (struct handle_value){stream, NO_DEVICE});
+    decode_set_stream(invocation->call, stream);
 }
 
 DECODER(level_zero_fence_created)
@@ -129,21 +157,5 @@ DECODER(level_zero_fence_created)
 DECODER(level_zero_place_destroy)
 {
     handle_map_forget(&places, argument(invocation, 1));
-}
-
-static void set_recording(uint64_t list, uint64_t records)
-{
-    struct handle_value place = place_of(list);
-    place.first = (place.first & ~RECORDS) | records;
-    handle_map_create(&places, list, place);
-}
-
-DECODER(level_zero_capture_begun)
-{
-    set_recording(argument(invocation, 1), RECORDS);
-}
-
-DECODER(level_zero_capture_ended)
-{
-    set_recording(argument(invocation, 1), 0);
+    level_zero_list_forget(argument(invocation, 1));
 }

@@ -152,5 +152,4 @@ extern const struct timing level_zero_pool_timing, level_zero_pool_flags_timing,
     level_zero_handed_event_timing;
 
 /* appends.c */
-extern const struct timing level_zero_work_timing, level_zero_command_timing,
-    level_zero_capture_timing, level_zero_capture_end_timing;
+extern const struct timing level_zero_work_timing, level_zero_command_timing;

@@ -33,10 +33,7 @@ static const struct timing *timing_for(const struct function *function)
         return &level_zero_work_timing;
     if (timing_is_wanted(function) || function->at[AT_APPENDS])
         return &level_zero_command_timing;
-    return function->category == CATEGORY_SYNC           ? &level_zero_other_wait_timing
-           : function->after == level_zero_capture_begun ? &level_zero_capture_timing
-           : function->after == level_zero_capture_ended ? &level_zero_capture_end_timing
-                                                         : NULL;
+    return function->category == CATEGORY_SYNC ? &level_zero_other_wait_timing : NULL;
 }
 
 static void drain(struct span_sink *sink, const struct linker *linker)

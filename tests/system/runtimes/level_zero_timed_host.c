@@ -312,7 +312,9 @@ static void captured(void)
     TELL(((ze_result_t(*)(list_t))extension("zeCommandListBeginGraphCaptureExp"))(ordered));
     launch(ordered, 100, NULL);
     launch(unordered, 200, NULL);
-    TELL(((ze_result_t(*)(list_t))extension("zeCommandListEndGraphCaptureExp"))(ordered));
+    void *graph = NULL;
+    TELL(((ze_result_t(*)(list_t, void **))extension("zeCommandListEndGraphCaptureExp"))(ordered,
+                                                                                         &graph));
     launch(ordered, 300, NULL);
     finish(ordered);
 }

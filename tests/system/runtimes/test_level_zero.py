@@ -9,6 +9,7 @@ from function_tables import assert_covered, assert_reproduced
 from harness import ROOT
 from level_zero_loaders import LOADERS, environment, find_headers, find_loader
 from puppet import OUT, puppet
+from replayed import kernels
 
 pytestmark = pytest.mark.native
 
@@ -118,6 +119,7 @@ def test_each_row_says_what_its_call_did(tap, toolchain, loader, layer):
     failed = {name for name, total in trace.totals.items() if total["errors"] != "0"}
     assert failed == {"zeMemAllocDevice", "zeKernelSetGroupSize", "zeCommandListAppendLaunchKernel"}
     assert (trace.profile["contexts"], trace.profile["unseen"]) == (2, [])
+    assert kernels(tap)["second"] == 1
 
 
 def test_devices_are_described_and_have_memory_but_this_driver_has_no_times(tap, toolchain, loader):
