@@ -22,6 +22,24 @@ DECODER(opencl_kernel_release);
 DECODER(opencl_launch);
 DECODER(opencl_launch_task);
 
+/* For a call that has clEnqueueNDRangeKernel's arguments, `shift` places further on. */
+void opencl_describe_kernel(struct invocation *invocation, unsigned shift);
+
+/* command_buffers.c */
+enum command {
+    COMMAND_KERNEL,
+    COMMAND_COPY,
+    COMMAND_RECTANGLE,
+    COMMAND_POINTER_COPY,
+    COMMAND_FILL
+};
+#define AT_COMMAND 2
+DECODER(opencl_commands_created); /* at: the queues; the buffer that it copies, or 0 */
+DECODER(opencl_commands_retain);
+DECODER(opencl_commands_release);
+DECODER(opencl_command_added); /* at: size or region, and image, as in version 0.9.0; the command */
+DECODER(opencl_commands_enqueue);
+
 /* programs.c */
 DECODER(opencl_program_from_parts); /* at: the sources or binaries */
 DECODER(opencl_program_from_block);

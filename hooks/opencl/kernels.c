@@ -72,11 +72,12 @@ ALWAYS_INLINE uint64_t blocks(uint64_t global, uint64_t local)
 }
 
 /* False if the arguments give no shape. Without a local size, `block` means nothing. */
-ALWAYS_INLINE bool read_shape(const struct invocation *invocation, uint64_t *grid, uint64_t *block)
+ALWAYS_INLINE bool read_shape(const struct invocation *invocation, unsigned shift, uint64_t *grid,
+                              uint64_t *block)
 {
-    uint32_t dimensions = (uint32_t)argument(invocation, 3);
-    const uint64_t *global = argument_pointer(invocation, 5);
-    const uint64_t *local = argument_pointer(invocation, 6);
+    uint32_t dimensions = (uint32_t)argument(invocation, 3 + shift);
+    const uint64_t *global = argument_pointer(invocation, 5 + shift);
+    const uint64_t *local = argument_pointer(invocation, 6 + shift);
     if (UNLIKELY(!global || dimensions < 1 || dimensions > 3))
         return false;
 #pragma GCC unroll 3
@@ -87,14 +88,19 @@ ALWAYS_INLINE bool read_shape(const struct invocation *invocation, uint64_t *gri
     return true;
 }
 
-static NEVER_INLINE void describe_any_launch(struct invocation *invocation)
+void opencl_describe_kernel(struct invocation *invocation, unsigned shift)
 {
     uint64_t grid[3];
     uint64_t block[3];
+    launch_describe(invocation->call, handle_map_first(&kernels, argument(invocation, 2 + shift)),
+                    read_shape(invocation, shift, grid, block) ? grid : NULL,
+                    argument(invocation, 6 + shift) ? block : NULL);
+}
+
+static NEVER_INLINE void describe_any_launch(struct invocation *invocation)
+{
     decode_set_stream(invocation->call, handle_map_first(&opencl_queues, argument(invocation, 1)));
-    launch_describe(invocation->call, handle_map_first(&kernels, argument(invocation, 2)),
-                    read_shape(invocation, grid, block) ? grid : NULL,
-                    argument(invocation, 6) ? block : NULL);
+    opencl_describe_kernel(invocation, 0);
 }
 
 DECODER(opencl_launch)
@@ -104,7 +110,7 @@ DECODER(opencl_launch)
     uint64_t name = handle_map_try(&kernels, argument(invocation, 2));
     uint64_t grid[3];
     uint64_t block[3];
-    if (!read_shape(invocation, grid, block) ||
+    if (!read_shape(invocation, 0, grid, block) ||
         !(argument(invocation, 6)
               ? launch_describe_quickly(invocation->call, queue, name, grid, block)
               : launch_describe_quickly(invocation->call, queue, name, grid, NULL)))
