@@ -58,6 +58,22 @@ DECODER(ascend_model_unload);      /* before */
 DECODER(ascend_model_execute);     /* before */
 DECODER(ascend_model_use);         /* before; at: its id */
 
+/* graphs.c */
+
+uint64_t ascend_locate(struct call *call, const struct function *function, uint64_t handle);
+
+DECODER(ascend_deferred);
+DECODER(ascend_condition_added); /* after */
+DECODER(ascend_capture_resumed); /* after */
+DECODER(ascend_capture_end);     /* before; also for an update */
+DECODER(ascend_capture_ended);   /* after any; at: where the model was written */
+DECODER(ascend_graph_launch);    /* before */
+DECODER(ascend_graph_destroy);   /* before */
+DECODER(ascend_group_begun);     /* after */
+DECODER(ascend_group_ended);     /* after */
+DECODER(ascend_update_begun);    /* after */
+DECODER(ascend_update_ended);    /* after any */
+
 /* profiler.c and ranges.c. Their `after` also runs if Ascend's own profiler refuses the call. */
 
 DECODER(ascend_devices_listed);   /* after */

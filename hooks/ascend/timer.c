@@ -54,6 +54,7 @@ static const struct timed_function functions[] = {
     {"aclrtMemset", &timing_of_blocking_work},
     {"aclmdlExecute", &timing_of_blocking_work},
     {"aclmdlExecuteV2", &timing_of_blocking_work},
+    {"aclmdlRIExecute", &timing_of_blocking_work},
     {"aclrtSynchronizeStream*", &timing_of_stream_wait},
     {"aclrtStreamQuery", &(const struct timing){NULL, stream_queried}},
     {"aclrtSynchronizeDevice*", &timing_of_current_context_wait},
