@@ -3,6 +3,7 @@
 #include "buffer/pages.h"
 #include "hooks/gpu/cuda_structures.h"
 #include "hooks/gpu/graphs.h"
+#include "hooks/gpu/timer.h"
 
 #define NESTING_LIMIT 32
 
@@ -14,6 +15,7 @@ atomic_bool gpu_nodes_were_destroyed;
 /* The node that this thread captured last. */
 static THREAD_LOCAL struct {
     uint64_t start; /* of the call */
+    uint64_t capture;
     uint64_t node;
     struct handle_value entry;
 } captured;
@@ -25,6 +27,17 @@ static uintptr_t query(const struct invocation *invocation, const struct functio
                                        function->runtime->vendor == VENDOR_AMD ? of_hip : of_cuda);
 }
 
+/* Before ROCm 7 every query overwrites HIP's last error, and none can put one back. */
+static bool would_hide_error(const struct invocation *invocation, const struct function *function)
+{
+    const struct linker *linker = invocation->linker;
+    if (function->runtime->vendor != VENDOR_AMD)
+        return false;
+    uintptr_t peek = linker->sibling(invocation->real, hip_events.names[ERROR_PEEK]);
+    return peek && ((int (*)(void))peek)() &&
+           !linker->sibling(invocation->real, hip_events.names[ERROR_PERSISTS]);
+}
+
 struct walk {
     int (*get_nodes)(uint64_t graph, uint64_t *nodes, size_t *count);
     int (*get_type)(uint64_t node, uint32_t *type);
@@ -32,6 +45,9 @@ struct walk {
     const struct call *call;
     struct vendor *vendor;
     struct vector *nodes;
+    uint32_t first_type;      /* 1 before ROCm 5.3 */
+    uint32_t first_copy_type; /* of those that only HIP has */
+    uint32_t last_copy_type;
 };
 
 /* The entry of a node that is gone may have stayed, so the type has the last word. */
@@ -41,7 +57,7 @@ static uint32_t list_of_node(const struct walk *walk, uint64_t entry, uint32_t t
     enum category category =
         type == CUDA_NODE_KERNEL || (!is_hip && type == CUDA_NODE_CONDITIONAL) ? CATEGORY_LAUNCH
         : type == CUDA_NODE_COPY ||
-                (is_hip && (type == HIP_NODE_FROM_SYMBOL || type == HIP_NODE_TO_SYMBOL))
+                (is_hip && type >= walk->first_copy_type && type <= walk->last_copy_type)
             ? CATEGORY_MEMCPY
         : type == CUDA_NODE_FILL ? CATEGORY_MEMSET
                                  : CATEGORY_OTHER;
@@ -66,6 +82,7 @@ static bool walk_node(const struct walk *walk, uint64_t handle, unsigned depth)
     uint64_t entry = handle_map_first(&walk->vendor->nodes.members, handle);
     if (walk->get_type(handle, &type))
         return false;
+    type -= walk->first_type;
     bool is_child = type == CUDA_NODE_GRAPH;
     bool is_whole = is_child && entry & WHOLE_GRAPH;
     struct graph_node node = {handle, is_whole ? (uint32_t)entry : list_of_node(walk, entry, type),
@@ -100,7 +117,17 @@ static bool walk_graph(const struct walk *walk, uint64_t graph, unsigned depth)
     return is_known;
 }
 
-/* The host's call has just left "success" as HIP's last error, and so do these queries. */
+/* ROCm 5.3 and 5.5 each numbered the types of nodes anew, and each brought one of these functions.
+ */
+static void number_hip_types(struct walk *walk, const struct invocation *invocation)
+{
+    if (invocation->linker->sibling(invocation->real, "hipGraphNodeSetEnabled"))
+        return;
+    walk->first_type = !invocation->linker->sibling(invocation->real, "hipGraphUpload");
+    walk->first_copy_type = walk->first_type ? 8 : 10;
+    walk->last_copy_type = walk->first_type ? 10 : 11;
+}
+
 static bool prepare_walk(struct walk *walk, const struct invocation *invocation,
                          const struct function *function)
 {
@@ -113,8 +140,11 @@ static bool prepare_walk(struct walk *walk, const struct invocation *invocation,
                                            "hipGraphChildGraphNodeGetGraph"),
         invocation->call,
         vendor_of(function),
-        NULL};
-    return walk->get_nodes && walk->get_type;
+        .first_copy_type = HIP_NODE_FROM_SYMBOL,
+        .last_copy_type = HIP_NODE_TO_SYMBOL};
+    if (function->runtime->vendor == VENDOR_AMD)
+        number_hip_types(walk, invocation);
+    return walk->get_nodes && walk->get_type && !would_hide_error(invocation, function);
 }
 
 bool gpu_graph_list_nodes(const struct invocation *invocation, const struct function *function,
@@ -157,8 +187,7 @@ uint32_t gpu_node_changed(uint64_t list, struct work_item item)
     union work_list old;
     if (work_list_read(list, &old) != WORK_ITEM_NUMBERS || old.item.category != item.category)
         return work_list_of_item(item);
-    bool is_same = old.item.kernel == item.kernel && old.item.direction == item.direction &&
-                   old.item.bytes_plus_one == item.bytes_plus_one;
+    bool is_same = work_item_does_the_same(&old.item, &item);
     item.function = old.item.function;
     item.stack = old.item.stack;
     return is_same ? (uint32_t)list : work_list_of_item(item);
@@ -182,14 +211,17 @@ static bool find_captured(const struct invocation *invocation, const struct func
     const uint64_t *nodes = NULL;
     const void *edges = NULL;
     size_t count = 0;
-    if (!real ||
+    if (!real || would_hide_error(invocation, function) ||
         ((info *)real)(gpu_stream_handle(invocation, function), &status, &id,
                        &captured.entry.second, &nodes, with_edges ? (void *)&edges : &count,
                        &count) ||
         count != 1)
         return false;
+    /* HIP does not capture every call, and the last node is then still an earlier call's. */
+    bool is_new = captured.node != nodes[0] || captured.capture != id;
     captured.node = nodes[0];
-    return true;
+    captured.capture = id;
+    return is_new;
 }
 
 /* The runtime's call then gives the driver's node the name and the stack that the program knows. */

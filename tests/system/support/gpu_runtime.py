@@ -20,7 +20,7 @@ GIVES_HANDLE = re.compile(
     r"Malloc|Alloc$|Create|LoadData|Get(Kernel|Function|Current|SymbolAddress)$"
 )
 # acceltap asks these itself, so printing them would change a host's output.
-IDENTIFIES = re.compile(r"hipDeviceGet(PCIBusId|Uuid|Name)$")
+IDENTIFIES = re.compile(r"hip(DeviceGet(PCIBusId|Uuid|Name)|StreamGetCaptureInfo_v2|GraphGetNodes)")
 
 
 @dataclass(frozen=True)
