@@ -18,7 +18,7 @@
 #define MODULE_LIMIT 65536
 #define STACK_LIMIT (1U << 21)
 #define LABEL_LIMIT (1U << 21)
-#define LIST_LIMIT (1U << 19)
+#define LIST_LIMIT (1U << 18)
 
 enum name_kind {
     NAME_FUNCTION, /* "api function", and if that is demangled a newline and its symbol */

@@ -3,9 +3,24 @@
 
 #include "buffer/lock.h"
 #include "buffer/names.h"
+#include "buffer/pages.h"
 #include "hooks/digits.h"
 
-static struct handle_map lists; /* by id: {its name, its size} */
+/* By id. Whoever has an id has seen this made. */
+static struct known_list {
+    const struct name *name;
+    uint64_t size;
+} * _Atomic lists;
+
+static bool prepare(void)
+{
+    if (LIKELY(lists))
+        return true;
+    struct known_list *made = pages_map(LIST_LIMIT * sizeof(*made));
+    if (made && !atomic_compare_exchange_strong(&lists, &(struct known_list *){NULL}, made))
+        pages_unmap(made, LIST_LIMIT * sizeof(*made));
+    return lists;
+}
 
 static uint32_t keep(union work_list list, size_t numbers, uint64_t size)
 {
@@ -15,10 +30,12 @@ static uint32_t keep(union work_list list, size_t numbers, uint64_t size)
         at = digits_put(at, list.numbers[i], 16, 1);
         *at++ = i + 1 < numbers ? ' ' : '\0';
     }
-    const struct name *name = names_keep(NAME_LIST, CATEGORY_OTHER, text);
-    if (name && !handle_map_first(&lists, name->id))
-        handle_map_create(&lists, name->id, (struct handle_value){(uintptr_t)name, size});
-    return name ? name->id : 0;
+    const struct name *name = prepare() ? names_keep(NAME_LIST, CATEGORY_OTHER, text) : NULL;
+    if (!name)
+        return 0;
+    SHARED_STORE(lists[name->id].name, name);
+    SHARED_STORE(lists[name->id].size, size);
+    return name->id;
 }
 
 uint32_t work_list_of_item(struct work_item item)
@@ -82,13 +99,12 @@ void work_list_append_call(struct handle_map *map, uint64_t handle, const struct
 
 size_t work_list_read(uint64_t id, union work_list *list)
 {
-    const struct name *name = (const struct name *)handle_map_first(&lists, id);
+    const struct name *name = id && id < LIST_LIMIT ? SHARED_LOAD(lists[id].name) : NULL;
     *list = (union work_list){0};
     return name ? work_list_parse(name->text, list) : 0;
 }
 
 uint64_t work_list_size(uint64_t id)
 {
-    struct handle_value known;
-    return handle_map_get(&lists, id, &known) ? known.second : 0;
+    return id && id < LIST_LIMIT ? SHARED_LOAD(lists[id].size) : 0;
 }

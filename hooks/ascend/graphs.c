@@ -2,8 +2,8 @@
 #include "hooks/ascend/decoders.h"
 #include "hooks/work_lists.h"
 
-/* x86-64 passes the structure before the stream in memory, and aarch64 passes its address. */
-#define CONDITION_STREAM_AT (ABI_ARGUMENT_REGISTERS == 6 ? 1 : 2)
+/* One of the captures under way has a conditional task. We do not know which, nor what it runs. */
+static atomic_bool has_condition;
 
 static struct handle_map captured; /* a model: {its capture} */
 static struct handle_map contents; /* the capture of a model that lives: {its list} */
@@ -57,11 +57,7 @@ DECODER(ascend_deferred)
 
 DECODER(ascend_condition_added)
 {
-    struct call *call = invocation->call;
-    gpu_set_stream(call, function, argument(invocation, CONDITION_STREAM_AT));
-    work_list_append(&captures->lists, captures_of_call(captures, call),
-                     work_list_of_item(
-                         work_item_unknown(call, "(a conditional task, whose work is not known)")));
+    atomic_store(&has_condition, true);
 }
 
 static void forget_model(uint64_t model)
@@ -85,6 +81,10 @@ DECODER(ascend_capture_end)
 {
     ended.second = captures_of_call(captures, invocation->call);
     ended.first = captures_end(captures, invocation->call);
+    if (atomic_load(&has_condition))
+        ended.first = 0;
+    if (!captures_are_open(captures))
+        atomic_store(&has_condition, false);
 }
 
 DECODER(ascend_capture_ended)

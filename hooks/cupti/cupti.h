@@ -23,6 +23,9 @@ enum cupti_state {
 extern HIDDEN _Atomic enum cupti_state cupti_state;
 extern HIDDEN struct cupti_api cupti; /* set before it is first CUPTI_TRACING */
 
+/* The thread is inside CUPTI for us, so its calls of the driver are not the host's. */
+extern HIDDEN THREAD_LOCAL bool cupti_is_calling;
+
 /* Before the first timed call, if the options allow CUPTI. */
 void cupti_allow(void);
 

@@ -11,7 +11,7 @@
 #include "hooks/work_lists.h"
 
 /* Past so many, what is known of lists is worked out anew. */
-#define NODE_LIMIT (1U << 18)
+#define NODE_LIMIT (1U << 17)
 
 struct known_node {
     uint64_t deed;

@@ -18,11 +18,25 @@ const struct runtime cupti_runtime = {
 
 _Atomic enum cupti_state cupti_state;
 struct cupti_api cupti;
+THREAD_LOCAL bool cupti_is_calling;
 
 static struct lock lock; /* for all changes of state, and for flushing */
 static uint64_t subscriber;
 static atomic_bool host_has_profiler;
 static atomic_bool was_allowed;
+
+static bool enter(uint32_t patience)
+{
+    bool has_lock = lock_try(&lock, patience);
+    cupti_is_calling |= has_lock;
+    return has_lock;
+}
+
+static void depart(void)
+{
+    cupti_is_calling = false;
+    lock_give(&lock);
+}
 
 static void explain(const char *why)
 {
@@ -84,7 +98,7 @@ static int turn(bool is_on)
 }
 
 /* No buffer of ours may stay behind, to be returned to the host's profiler. */
-static void leave(void)
+static void unsubscribe(void)
 {
     atomic_store(&cupti_state, CUPTI_UNWANTED);
     turn(false);
@@ -132,7 +146,7 @@ static void start(const struct invocation *invocation)
     int error = is_first ? cupti.register_buffers(cupti_on_request, cupti_on_return) : 0;
     if (error || (error = turn(true))) {
         explain_number("CUPTI refused with error ", (uint32_t)error);
-        leave();
+        unsubscribe();
         return;
     }
     if (is_first)
@@ -142,43 +156,43 @@ static void start(const struct invocation *invocation)
 
 void cupti_start(const struct invocation *invocation)
 {
-    if (!lock_try(&lock, 0))
+    if (!enter(0))
         return;
     enum cupti_state state = atomic_load(&cupti_state);
     if (state == CUPTI_UNTRIED || state == CUPTI_PAUSED)
         start(invocation);
-    lock_give(&lock);
+    depart();
 }
 
 void cupti_pause(void)
 {
-    if (!lock_try(&lock, 0))
+    if (!enter(0))
         return;
     if (atomic_load(&cupti_state) == CUPTI_TRACING) {
         atomic_store(&cupti_state, CUPTI_PAUSED);
         turn(false);
         cupti.flush(0);
     }
-    lock_give(&lock);
+    depart();
 }
 
 void cupti_flush(void)
 {
-    if (!lock_try(&lock, 0))
+    if (!enter(0))
         return;
     if (subscriber && atomic_load(&cupti_state) != CUPTI_UNWANTED)
         cupti.flush(0);
-    lock_give(&lock);
+    depart();
 }
 
 /* It is never finalized, which crashes with graphs in some releases. */
 void cupti_end(void)
 {
-    if (!lock_try(&lock, PATIENCE_AT_WAITS))
+    if (!enter(PATIENCE_AT_WAITS))
         return;
     if (atomic_exchange(&cupti_state, CUPTI_UNWANTED) != CUPTI_UNWANTED && subscriber)
         cupti.flush(CUPTI_FORCED);
-    lock_give(&lock);
+    depart();
 }
 
 void cupti_forget(void)
@@ -193,11 +207,11 @@ void cupti_forget(void)
 DECODER(cupti_give_way)
 {
     atomic_store(&host_has_profiler, true);
-    if (!lock_take(&lock))
+    if (!enter(LOCK_FOREVER))
         return;
     if (subscriber) {
         explain("the program's own profiler took CUPTI");
-        leave();
+        unsubscribe();
     }
-    lock_give(&lock);
+    depart();
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "hooks/cupti/cupti.h"
 #include "preload/base/lifecycle.h"
 #include "preload/base/slow_path.h"
 #include "preload/base/stack_bounds.h"
@@ -61,7 +62,7 @@ bool call_prepare(struct frame *frame)
     if (function->is_unrecorded) {
         frame->invocation.linker = &binding_linker;
         function->before(&frame->invocation, function);
-    } else {
+    } else if (!cupti_is_calling) {
         slow_path_run(prepare_on_slow_path, frame);
     }
     return frame->recorder;

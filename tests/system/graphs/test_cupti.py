@@ -82,6 +82,7 @@ def test_a_missing_cupti_is_named_and_long_kernels_need_no_warning(tap, toolchai
 def test_nvidia_s_own_library_refuses_without_a_device(tap, run):
     sdk.installed(sdk.cuda_toolkit() / "lib64/libcupti.so.13", "the CUDA toolkit")
     run("kinds", cupti=None)
+    assert "cuGetExportTable" not in tap.trace().counts
     assert source(tap).startswith("pairs of events (CUPTI refused with error")
     assert counts(tap) == {"first": (1000, 1000), "second": (3, 3)}
 

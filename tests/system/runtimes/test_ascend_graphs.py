@@ -68,9 +68,6 @@ def test_the_branches_of_a_condition_are_not_guessed(tap, running):
     with running() as host:
         host.aclmdlRICaptureBegin(MAIN)
         host.aclnnMul(0, 0, 0, MAIN)
-        host.aclmdlRIAddCondTask(MAIN, MAIN)  # where each architecture has the stream
-        host.aclmdlRICaptureToModelRIBegin(SIDE, 0x900)
-        host.aclnnAdd(0, 0, 0, SIDE)
-        host.aclmdlRICaptureEnd(SIDE, 0)
+        host.aclmdlRIAddCondTask()
         host.aclmdlRIExecuteAsync(host.aclmdlRICaptureEnd(MAIN, OUT), MAIN)
-    assert kernels(tap) == {"aclnnMul": 1, "(a conditional task, whose work is not known)": 1}
+    assert kernels(tap) == {"graph#1": 1}
