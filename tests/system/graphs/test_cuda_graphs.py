@@ -46,7 +46,8 @@ def test_with_cupti_each_node_has_its_time_under_that_line(tap, record):
     assert_spans_are_the_log(tap.trace(), read_csv(tap.folder / "log.csv"))
 
     exported = tap.acceltap("export", "--format", "chrome", "out").stdout
-    lines = Counter(each.args.get("line") for each in read_chrome(exported.encode()).executions)
+    work = [each for each in read_chrome(exported.encode()).executions if "id" in each.args]
+    lines = Counter(each.args.get("line") for each in work)
     wanted = {n: runs for n, (runs, word) in graphs.lines_that_add().items() if word != "untimed"}
     assert lines == {None: 10} | {f"{graphs.SOURCE}:{n}": runs for n, runs in wanted.items()}
 
