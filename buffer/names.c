@@ -129,8 +129,6 @@ const struct name *names_keep(enum name_kind kind, unsigned category, const char
     else if (!name && kind == NAME_LABEL)
         note("the names of some ranges or operators: there are more distinct ones than fit in "
              "48 MiB");
-    else if (!name && kind == NAME_LIST)
-        note("the contents of some graphs or command lists: there are too many distinct ones");
     errno = saved_errno;
     tables_unlock();
     return name;

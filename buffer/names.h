@@ -29,7 +29,7 @@ enum name_kind {
     NAME_STACK,
     NAME_LABEL,  /* the program's own text: see annotation.h */
     NAME_LIST,   /* see work_list.h */
-    NAME_TIMING, /* a sentence on why device times do not come from the best source */
+    NAME_TIMING, /* on the source of device times: see SPAN_TRACER */
     NAME_KIND_COUNT
 };
 

@@ -20,6 +20,9 @@ struct span {
 /* A vendor's tracer gave the times, so they hold no events. */
 #define SPAN_TRACED (1U << 31)
 
+/* The name of kind NAME_TIMING that says that it has begun. All others say why it is not used. */
+#define SPAN_TRACER "CUPTI"
+
 /* A span has no grid or block, so their words hold these. The source lies above the thread. */
 enum { SPAN_WORD_DELAY = 2, SPAN_WORD_THREAD = 3 };
 

@@ -148,8 +148,9 @@ static void note_window(struct switches *switches, bool is_on, uint64_t now_ns)
 
 static void set_skip(struct switches *switches)
 {
-    switches->skip = (uint16_t)(SWITCH_ALWAYS | (switches->unwanted &
-                                                 ~(switches->keeps_work ? WORK_CATEGORIES : 0)));
+    switches->skip =
+        (uint16_t)(SWITCH_ALWAYS | (switches->keeps_work ? switches->unwanted & ~WORK_CATEGORIES
+                                                         : switches->unwanted | SWITCH_NO_CAPTURE));
 }
 
 static void sum_up(struct switches *switches, uint64_t now_ns)

@@ -23,7 +23,8 @@
      1U << CATEGORY_COLLECTIVE)
 
 /* In `skip` and `attention`, above the bits of the categories. */
-#define SWITCH_SPECIAL (1U << 8) /* each call that is not skipped is looked at */
+#define SWITCH_SPECIAL (1U << 8)     /* each call that is not skipped is looked at */
+#define SWITCH_NO_CAPTURE (1U << 14) /* only in `skip` */
 #define SWITCH_ALWAYS (1U << 15)
 
 struct device_set {

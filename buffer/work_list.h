@@ -16,6 +16,7 @@ struct work_item {
     uint64_t kernel;
     uint64_t direction;
     uint64_t bytes_plus_one; /* 0 if it has no size */
+    uint64_t is_unknown;     /* it stands for work that we cannot see into */
 };
 
 enum { WORK_PAIR_NUMBERS = 2, WORK_ITEM_NUMBERS = sizeof(struct work_item) / sizeof(uint64_t) };

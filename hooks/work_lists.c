@@ -6,6 +6,9 @@
 #include "buffer/pages.h"
 #include "hooks/digits.h"
 
+/* The rest is kept for items, so that a node's time has a name even where its list is not known. */
+#define PAIR_LIMIT (LIST_LIMIT - LIST_LIMIT / 8)
+
 /* By id. Whoever has an id has seen this made. */
 static struct known_list {
     const struct name *name;
@@ -30,7 +33,14 @@ static uint32_t keep(union work_list list, size_t numbers, uint64_t size)
         at = digits_put(at, list.numbers[i], 16, 1);
         *at++ = i + 1 < numbers ? ' ' : '\0';
     }
-    const struct name *name = prepare() ? names_keep(NAME_LIST, CATEGORY_OTHER, text) : NULL;
+    if (!prepare())
+        return 0;
+    bool is_full = numbers == WORK_PAIR_NUMBERS && SHARED_LOAD(lists[PAIR_LIMIT].name);
+    const struct name *name =
+        is_full ? names_find(NAME_LIST, text) : names_keep(NAME_LIST, CATEGORY_OTHER, text);
+    if (!name)
+        names_add(NAME_UNSEEN, CATEGORY_OTHER,
+                  "the contents of some graphs or command lists: there are too many distinct ones");
     if (!name)
         return 0;
     SHARED_STORE(lists[name->id].name, name);
@@ -40,7 +50,8 @@ static uint32_t keep(union work_list list, size_t numbers, uint64_t size)
 
 uint32_t work_list_of_item(struct work_item item)
 {
-    return keep((union work_list){item}, WORK_ITEM_NUMBERS, item.category != CATEGORY_OTHER);
+    return keep((union work_list){item}, WORK_ITEM_NUMBERS,
+                item.category != CATEGORY_OTHER && !item.is_unknown);
 }
 
 uint32_t work_list_empty(void)
@@ -63,13 +74,15 @@ struct work_item work_item_of_call(const struct call *call, enum category catego
                               call_get(call, FIELD_STACK, 0),
                               call_get(call, FIELD_KERNEL, 0),
                               call_get(call, FIELD_DIRECTION, DIRECTION_NONE),
-                              call_get(call, FIELD_BYTES, UINT64_MAX) + 1};
+                              call_get(call, FIELD_BYTES, UINT64_MAX) + 1,
+                              false};
 }
 
 struct work_item work_item_unknown(const struct call *call, const char *what)
 {
     return (struct work_item){CATEGORY_LAUNCH, call->function, call_get(call, FIELD_STACK, 0),
-                              .kernel = names_add(NAME_STRING, CATEGORY_OTHER, what)};
+                              .kernel = names_add(NAME_STRING, CATEGORY_OTHER, what),
+                              .is_unknown = true};
 }
 
 /* Joining takes the lock itself, so it is done again if another thread has appended meanwhile. */

@@ -34,7 +34,7 @@ void work_list_append_call(struct handle_map *map, uint64_t handle, const struct
 /* Returns WORK_ITEM_NUMBERS or WORK_PAIR_NUMBERS; or 0, with zeroes in `list`. */
 size_t work_list_read(uint64_t id, union work_list *list);
 
-/* How many kernels, copies and fills it has. */
+/* How many kernels, copies and fills it is known to have. */
 uint64_t work_list_size(uint64_t id);
 
 /* Makes the call one execution of the list. */

@@ -234,6 +234,9 @@ static inline uint64_t trace_uncollected(const struct trace *trace)
     return trace->spans_asked - LESSER(trace->spans, trace->spans_asked);
 }
 
+/* Whether CUPTI has given device times. `why_not` gets the reason for those that it has not. */
+bool trace_has_tracer(const struct trace *trace, const char **why_not);
+
 /* Parts of trace_load(). The checkpoint is the end of `in_memory`, from `offset` on. */
 int trace_visit(void *context, const msgpack_object *map, struct location location);
 int trace_scan_checkpoint(struct trace *trace, size_t offset);

@@ -1,6 +1,8 @@
 /* Reads a trace's tables of names. A name may stand several times; the first one holds. */
 #include <errno.h>
+#include <string.h>
 
+#include "buffer/span.h"
 #include "dump/read/legacy.h"
 #include "dump/read/trace.h"
 
@@ -97,6 +99,19 @@ static int read_functions(struct trace *trace, const msgpack_object *list)
         read_role(trace, entry, slot);
     }
     return 0;
+}
+
+bool trace_has_tracer(const struct trace *trace, const char **why_not)
+{
+    bool has_tracer = false;
+    VECTOR_EACH (uint32_t, offset, trace->timing) {
+        const char *text = trace_text(trace, *offset);
+        if (strcmp(text, SPAN_TRACER) == 0)
+            has_tracer = true;
+        else if (*text)
+            *why_not = text;
+    }
+    return has_tracer;
 }
 
 int trace_read_names(struct trace *trace, const msgpack_object *map)

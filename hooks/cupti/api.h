@@ -15,8 +15,8 @@ enum {
 };
 enum { CUPTI_DOMAIN_DRIVER = 1, CUPTI_SITE_ENTER = 0, CUPTI_FORCED = 1, CUPTI_HAS_SUBSCRIBER = 39 };
 
-/* CUDA 12 counts its interfaces up from 17, and 13 gives its release. */
-enum { CUPTI_FIRST_12 = 17, CUPTI_PAST_12 = 100, CUPTI_FIRST_13 = 130000, CUPTI_PAST_13 = 140000 };
+/* CUDA 12 counts its interfaces up from 19, and 13 gives its release. */
+enum { CUPTI_FIRST_12 = 19, CUPTI_PAST_12 = 100, CUPTI_FIRST_13 = 130000, CUPTI_PAST_13 = 140000 };
 
 /* CUpti_CallbackData */
 struct cupti_callback {

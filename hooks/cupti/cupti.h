@@ -55,8 +55,10 @@ cupti_call_handler cupti_on_call;
 struct traced_call {
     uint32_t correlation;
     uint32_t list; /* that it executes, or 0 */
-    uint32_t function;
+    uint16_t function;
+    uint16_t laps; /* that the ring has passed it by */
     uint32_t tid;
+    uint64_t owed; /* the records that are expected, and have not come */
     uint64_t start;
     uint64_t work[2];
 };
@@ -68,6 +70,9 @@ uint32_t cupti_call_add(const struct traced_call *call);
 
 /* For a kernel that has got its name only as its call returned. */
 void cupti_call_rename(uint32_t place, uint64_t word);
+
+/* For the thread that collects, or one whose call has failed. */
+void cupti_call_set_owed(uint32_t place, uint64_t owed);
 
 /* `place` is where the last one was found, and is updated. */
 bool cupti_call_find(uint32_t correlation, uint32_t *place, struct traced_call *call);

@@ -19,10 +19,11 @@ struct known_node {
 };
 
 static struct handle_map kernels;  /* CUPTI's text for a name, which stays: {our id for it} */
-static struct handle_map numbered; /* a list: {1 + where its nodes end in `nodes`, how many} */
+static struct handle_map numbered; /* a list: {where its nodes begin, how many have numbers} */
 static struct handle_map by_deed;  /* a list and a deed: {an item} */
-static struct vector nodes; /* struct known_node; those of a list from its last to its first */
+static struct vector nodes;        /* struct known_node */
 static size_t remembered;
+static bool has_no_room;
 
 static struct current_list {
     uint32_t list;
@@ -30,7 +31,7 @@ static struct current_list {
     size_t first; /* the place of node 0 */
 } current;
 
-/* What an item and its record have in common. It is never 0. */
+/* What an item and its record have in common. */
 static uint64_t deed_of(uint64_t category, uint64_t kernel, uint64_t bytes_plus_one)
 {
     return (category == CATEGORY_LAUNCH ? kernel : bytes_plus_one) * CATEGORY_COUNT + category;
@@ -41,34 +42,32 @@ static uint64_t key_of(uint64_t list, uint64_t deed)
     return deed * LIST_LIMIT + list;
 }
 
-static void add_node(uint64_t list, uint64_t id, struct work_item item)
+/* Returns whether some of its work is not known, and so may be of any kind. */
+/* NOLINTNEXTLINE(misc-no-recursion): a graph's list is balanced */
+static bool add_nodes(uint64_t list)
 {
-    struct known_node node = {deed_of(item.category, item.kernel, item.bytes_plus_one), id};
-    if (vector_append(&nodes, &node, sizeof(node)) || item.category == CATEGORY_OTHER)
-        return;
-    uint64_t other = handle_map_first(&by_deed, key_of(list, node.deed));
-    item.stack = 0;
-    if (other != id)
-        handle_map_create(&by_deed, key_of(list, node.deed),
-                          (struct handle_value){other ? work_list_of_item(item) : id, 0});
+    union work_list read;
+    if (work_list_read(list, &read) == WORK_PAIR_NUMBERS) {
+        bool is_unknown = add_nodes(read.numbers[0]);
+        return add_nodes(read.numbers[1]) || is_unknown;
+    }
+    const struct work_item *item = &read.item;
+    struct known_node node = {deed_of(item->category, item->kernel, item->bytes_plus_one), list};
+    has_no_room |= vector_append(&nodes, &node, sizeof(node)) != 0;
+    return item->is_unknown && item->category != CATEGORY_OTHER;
 }
 
-/* Returns whether the part is a chain of items. */
-/* NOLINTNEXTLINE(misc-no-recursion): only as deep as graphs nest */
-static bool add_nodes(uint64_t list, uint64_t part)
+static void add_deed(uint64_t list, struct known_node node, bool has_unknown_work)
 {
-    bool is_chain = true;
+    uint64_t other = handle_map_first(&by_deed, key_of(list, node.deed));
+    if (node.deed % CATEGORY_COUNT == CATEGORY_OTHER || other == node.item)
+        return;
     union work_list read;
-    for (; work_list_read(part, &read) == WORK_PAIR_NUMBERS; part = read.numbers[0]) {
-        union work_list last;
-        if (work_list_read(read.numbers[1], &last) == WORK_ITEM_NUMBERS) {
-            add_node(list, read.numbers[1], last.item);
-        } else {
-            add_nodes(list, read.numbers[1]);
-            is_chain = false;
-        }
+    if ((other || has_unknown_work) && work_list_read(node.item, &read)) {
+        read.item.stack = 0;
+        node.item = work_list_of_item(read.item);
     }
-    return is_chain;
+    handle_map_create(&by_deed, key_of(list, node.deed), (struct handle_value){node.item, 0});
 }
 
 static bool is_any(struct handle_value value, uint64_t unused)
@@ -84,10 +83,17 @@ static COLD struct handle_value learn_list(uint64_t list)
         remembered = nodes.size = 0;
     }
     size_t first = VECTOR_COUNT(nodes, struct known_node);
-    bool is_chain = add_nodes(list, list);
-    size_t end = VECTOR_COUNT(nodes, struct known_node);
-    remembered += end - first + 1;
-    struct handle_value known = {end + 1, is_chain ? end - first : 0};
+    bool has_unknown_work = add_nodes(list);
+    if (has_no_room)
+        return (struct handle_value){0};
+    size_t count = VECTOR_COUNT(nodes, struct known_node) - first;
+    const struct known_node *own = VECTOR_ITEMS(nodes, struct known_node) + first;
+    for (size_t i = 0; i < count; i++)
+        add_deed(list, own[i], has_unknown_work);
+    remembered += count;
+    union work_list numbering;
+    work_list_read(own->item, &numbering);
+    struct handle_value known = {first + 1, numbering.item.is_unknown ? 0 : count - 1};
     handle_map_create(&numbered, list, known);
     return known;
 }
@@ -150,7 +156,7 @@ static NEVER_INLINE void turn_to_list(uint32_t list)
     struct handle_value known = {0};
     if (list && !handle_map_get(&numbered, list, &known))
         known = learn_list(list);
-    current = (struct current_list){list, known.second, known.first - 2};
+    current = (struct current_list){list, known.second, known.first};
 }
 
 uint32_t cupti_item_of(const struct cupti_record *record, const struct traced_call *launch,
@@ -165,7 +171,7 @@ uint32_t cupti_item_of(const struct cupti_record *record, const struct traced_ca
         turn_to_list(launch->list);
     uint32_t number = (uint32_t)cupti_node(record);
     if (LIKELY(number < current.count)) {
-        struct known_node node = VECTOR_ITEMS(nodes, struct known_node)[current.first - number];
+        struct known_node node = VECTOR_ITEMS(nodes, struct known_node)[current.first + number];
         if (LIKELY(node.deed == deed) || stands_in(record, node.deed))
             return (uint32_t)node.item;
     }

@@ -9,6 +9,12 @@
 /* The driver has some 800 functions. */
 #define CALLBACK_LIMIT 2048
 
+/* About 5 s. CUPTI itself may need the loader's lock to start, and the host's thread may hold it.
+ */
+#define HOSTS_PATIENCE 50000
+
+#define GAVE_WAY "the program's own profiler took CUPTI"
+
 static const char *const libraries[] = {"libcupti[-.]*", NULL};
 
 const struct runtime cupti_runtime = {
@@ -113,53 +119,62 @@ static bool is_known(uint32_t version)
            (version >= CUPTI_FIRST_13 && version < CUPTI_PAST_13);
 }
 
-/* Subscribing comes first, since it tells whether another tool is at work. */
-static bool subscribe(const struct invocation *invocation)
+static bool open_library(const struct invocation *invocation)
 {
     uint32_t version = 0;
-    int error = 0;
     if (atomic_load(&host_has_profiler))
-        explain("the program's own profiler took CUPTI");
+        explain(GAVE_WAY);
     else if (!cupti_calls_prepare())
         explain("there was no memory for CUPTI's records");
     else if (!find_functions(invocation))
         explain("CUPTI was not found");
     else if (cupti.get_version(&version) || !is_known(version))
         explain_number("CUPTI has the unknown version ", version);
-    else if ((error = cupti.subscribe(&subscriber, cupti_on_call, NULL)) == CUPTI_HAS_SUBSCRIBER)
-        explain("another tool has CUPTI");
-    else if (error)
-        explain_number("CUPTI refused with error ", (uint32_t)error);
     else
         return true;
-    subscriber = 0;
     return false;
 }
 
+/* Subscribing comes first, since it tells whether another tool is at work. */
 static void start(const struct invocation *invocation)
 {
     bool is_first = !subscriber;
-    if (is_first && !subscribe(invocation)) {
-        atomic_store(&cupti_state, CUPTI_UNWANTED);
+    int error = 0;
+    if (is_first && !atomic_load(&host_has_profiler) &&
+        (error = cupti.subscribe(&subscriber, cupti_on_call, NULL)))
+        subscriber = 0;
+    if (subscriber && is_first && !atomic_load(&host_has_profiler))
+        error = cupti.register_buffers(cupti_on_request, cupti_on_return);
+    if (!error && !atomic_load(&host_has_profiler) && !(error = turn(true))) {
+        if (is_first)
+            invocation->linker->drain_first();
+        explain(SPAN_TRACER);
+        atomic_store(&cupti_state, CUPTI_TRACING);
         return;
     }
-    int error = is_first ? cupti.register_buffers(cupti_on_request, cupti_on_return) : 0;
-    if (error || (error = turn(true))) {
+    if (error && error != CUPTI_HAS_SUBSCRIBER)
         explain_number("CUPTI refused with error ", (uint32_t)error);
+    else
+        explain(error ? "another tool has CUPTI" : GAVE_WAY);
+    atomic_store(&cupti_state, CUPTI_UNWANTED);
+    if (subscriber)
         unsubscribe();
-        return;
-    }
-    if (is_first)
-        invocation->linker->drain_first();
-    atomic_store(&cupti_state, CUPTI_TRACING);
 }
 
+/* It is loaded without the lock, which a constructor that starts a profiler may be waiting for. */
 void cupti_start(const struct invocation *invocation)
 {
-    if (!enter(0))
+    static atomic_bool is_opening;
+    bool is_first = atomic_load(&cupti_state) == CUPTI_UNTRIED;
+    if (is_first && atomic_exchange(&is_opening, true))
         return;
-    enum cupti_state state = atomic_load(&cupti_state);
-    if (state == CUPTI_UNTRIED || state == CUPTI_PAUSED)
+    cupti_is_calling = true;
+    if (is_first && !open_library(invocation))
+        atomic_store(&cupti_state, CUPTI_UNWANTED);
+    cupti_is_calling = false;
+    if (!enter(is_first ? PATIENCE_AT_WAITS : 0))
+        return;
+    if (atomic_load(&cupti_state) == (is_first ? CUPTI_UNTRIED : CUPTI_PAUSED))
         start(invocation);
     depart();
 }
@@ -207,10 +222,10 @@ void cupti_forget(void)
 DECODER(cupti_give_way)
 {
     atomic_store(&host_has_profiler, true);
-    if (!enter(LOCK_FOREVER))
+    if (!enter(HOSTS_PATIENCE))
         return;
     if (subscriber) {
-        explain("the program's own profiler took CUPTI");
+        explain(GAVE_WAY);
         unsubscribe();
     }
     depart();

@@ -45,6 +45,11 @@ ALWAYS_INLINE void add_record(struct collection *collection, const struct cupti_
         span.source |= cupti_item_of(record, call, collection->linker);
     else if (record->kind != CUPTI_KIND_KERNEL)
         span.work[0] = record->bytes + 1;
+    /* A record that was not expected must not make up for one that is lost. */
+    if (LIKELY(call->owed))
+        cupti_call_set_owed(collection->place, --call->owed);
+    else
+        collection->sink->ask(collection->sink, 1);
     collection->sink->add(collection->sink, &span);
 }
 

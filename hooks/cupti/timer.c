@@ -29,6 +29,14 @@ bool cupti_traces(const char *symbol)
     return false;
 }
 
+/* CUPTI has no record of what asks nothing of the device. */
+static uint64_t records_expected(const struct call *call)
+{
+    if (call_has(call, FIELD_LIST))
+        return work_list_size(call_get(call, FIELD_LIST, 0));
+    return call_get(call, FIELD_BYTES, 1) && call_get(call, FIELD_DIRECTION, 0) != DIRECTION_H2H;
+}
+
 void cupti_on_call(void *user, uint32_t domain, uint32_t id, const struct cupti_callback *callback)
 {
     const struct call *call = traced.call;
@@ -37,8 +45,10 @@ void cupti_on_call(void *user, uint32_t domain, uint32_t id, const struct cupti_
     traced.word = call->work.words[1];
     traced.place = cupti_call_add(&(struct traced_call){callback->correlation,
                                                         (uint32_t)call_get(call, FIELD_LIST, 0),
-                                                        (uint32_t)call->function,
+                                                        (uint16_t)call->function,
+                                                        0,
                                                         traced.tid,
+                                                        records_expected(call),
                                                         call->start,
                                                         {call->work.words[0], traced.word}});
 }
@@ -93,14 +103,6 @@ static DECODER(work_begin)
     traced.place = NO_PLACE;
 }
 
-/* CUPTI has no record of what asks nothing of the device. */
-static uint64_t records_expected(const struct call *call)
-{
-    if (call_has(call, FIELD_LIST))
-        return work_list_size(call_get(call, FIELD_LIST, 0));
-    return call_get(call, FIELD_BYTES, 1) && call_get(call, FIELD_DIRECTION, 0) != DIRECTION_H2H;
-}
-
 static DECODER(collect)
 {
     cupti_collect(invocation->sink, invocation->linker, 0);
@@ -115,6 +117,8 @@ static DECODER(work_end)
             cupti_call_rename(traced.place, call->work.words[1]);
         if (timer_succeeded(invocation))
             invocation->sink->ask(invocation->sink, records_expected(call));
+        else if (traced.place != NO_PLACE)
+            cupti_call_set_owed(traced.place, 0);
         if (UNLIKELY(function->traits & TRAIT_BLOCKS))
             measure(cupti_tracer.waited, invocation, function);
     } else if (!call_is(call, FLAG_DEFERRED)) {

@@ -43,7 +43,8 @@ void gpu_executable_fill(const struct invocation *invocation, const struct funct
     size_t count = VECTOR_COUNT(nodes, struct graph_node);
     struct executable *executable = is_known ? pages_map(size_for(count)) : NULL;
     if (executable) {
-        *executable = (struct executable){STALE, atomic_load(&gpu_nodes_were_destroyed), count, 0};
+        *executable = (struct executable){
+            STALE, gpu_graph_has_gaps(function, argument(invocation, 2)), count, 0};
         if (count)
             memcpy(executable->nodes, nodes.data, nodes.size);
         handle_map_create(&vendor_of(function)->executables, handle,
@@ -53,18 +54,24 @@ void gpu_executable_fill(const struct invocation *invocation, const struct funct
     vector_free(&nodes);
 }
 
-/* A graph inside another is numbered anew, so such a list is wrapped in one more pair. */
+/* By halves, so that a change of one node makes few new pairs. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most 64 deep */
+static uint32_t join_nodes(const struct graph_node *nodes, size_t count)
+{
+    if (count <= 1)
+        return count && !nodes->is_disabled ? nodes->list : work_list_empty();
+    uint32_t first = join_nodes(nodes, count / 2);
+    return work_list_join(first, join_nodes(nodes + count / 2, count - count / 2));
+}
+
+/* A graph with another inside it is numbered anew. */
 static NEVER_INLINE uint32_t make_list(const struct executable *executable)
 {
-    uint32_t empty = work_list_empty();
-    uint32_t list = empty;
-    bool is_numbered = !executable->has_gaps;
-    for (size_t i = 0; i < executable->count; i++) {
-        const struct graph_node *node = &executable->nodes[i];
-        list = work_list_join(list, node->is_disabled ? empty : node->list);
-        is_numbered &= !node->is_compound;
-    }
-    return is_numbered ? list : work_list_join(empty, list);
+    struct work_item numbering = {.is_unknown = executable->has_gaps};
+    for (size_t i = 0; i < executable->count; i++)
+        numbering.is_unknown |= executable->nodes[i].is_compound;
+    uint32_t nodes = join_nodes(executable->nodes, executable->count);
+    return work_list_join(work_list_of_item(numbering), nodes);
 }
 
 uint32_t gpu_executable_list(const struct function *function, uint64_t handle)

@@ -10,7 +10,10 @@
 /* In a node's entry: its list stands for a whole graph that was launched into a capture. */
 #define WHOLE_GRAPH ((uint64_t)1 << 32)
 
-atomic_bool gpu_nodes_were_destroyed;
+/* The key of an entry that says that the graph has gaps. Nodes' handles are even. */
+#define GAPS_OF(graph) ((graph) | 1)
+
+static atomic_bool any_may_have_gaps; /* a node was destroyed whose graph we do not know */
 
 /* The node that this thread captured last. */
 static THREAD_LOCAL struct {
@@ -276,9 +279,24 @@ DECODER(gpu_node_set)
         copy_child(invocation, function, node, child, entry.second);
 }
 
+static void note_gaps(const struct function *function, uint64_t graph)
+{
+    family_map_create(&vendor_of(function)->nodes, GAPS_OF(graph), (struct handle_value){1, graph});
+}
+
+bool gpu_graph_has_gaps(const struct function *function, uint64_t graph)
+{
+    return atomic_load(&any_may_have_gaps) ||
+           handle_map_first(&vendor_of(function)->nodes.members, GAPS_OF(graph));
+}
+
 DECODER(gpu_node_destroy)
 {
-    atomic_store(&gpu_nodes_were_destroyed, true);
+    struct handle_value entry;
+    if (handle_map_get(&vendor_of(function)->nodes.members, argument(invocation, 1), &entry))
+        note_gaps(function, entry.second);
+    else
+        atomic_store(&any_may_have_gaps, true);
     family_map_forget(&vendor_of(function)->nodes, argument(invocation, 1));
 }
 
@@ -286,6 +304,8 @@ DECODER(gpu_graph_cloned)
 {
     uint64_t clone = argument_written(invocation, 1);
     copy_entries(invocation, function, argument(invocation, 2), clone, clone);
+    if (gpu_graph_has_gaps(function, argument(invocation, 2)))
+        note_gaps(function, clone);
 }
 
 DECODER(gpu_graph_discard)

@@ -52,8 +52,8 @@ bool gpu_graph_list_nodes(const struct invocation *invocation, const struct func
 /* The list that a node becomes when it gets new parameters. It keeps the call that added it. */
 uint32_t gpu_node_changed(uint64_t list, struct work_item item);
 
-/* Whether some graph may have a gap in the numbers of its nodes. */
-extern atomic_bool gpu_nodes_were_destroyed;
+/* Whether a node that was destroyed may have left a gap in the numbers of its nodes. */
+bool gpu_graph_has_gaps(const struct function *function, uint64_t graph);
 
 DECODER(gpu_node_captured); /* a runtime's `defer` */
 DECODER(gpu_node_added);    /* where it was written, then its graph; at: see enum node_form */
@@ -70,8 +70,8 @@ void gpu_executable_fill(const struct invocation *invocation, const struct funct
 void gpu_executable_forget(const struct function *function, uint64_t executable);
 
 /*
- * What a launch of it would run. If the list is a chain of pairs that each add one item to the
- * empty list, an item's place in it is the runtime's number for its node.
+ * What a launch of it would run. The first item does no work. Unless that `is_unknown`, the places
+ * of the others are the runtime's numbers for their nodes.
  */
 uint32_t gpu_executable_list(const struct function *function, uint64_t executable);
 

@@ -49,11 +49,12 @@ void filter_prepare(struct site *site, const char *symbol)
                                 ? SWITCH_ALWAYS
                                 : SWITCH_SPECIAL | (depends_on_category ? category : 0)));
     /* Release: the trampoline that sees this also sees `real`. */
-    __atomic_store_n(&site->skip,
-                     (uint16_t)(teaches  ? 0
-                                : filter ? SWITCH_ALWAYS
-                                         : category),
-                     __ATOMIC_RELEASE);
+    __atomic_store_n(
+        &site->skip,
+        (uint16_t)(teaches  ? 0
+                   : filter ? (timing_is_wanted(function) ? SWITCH_NO_CAPTURE : SWITCH_ALWAYS)
+                            : category),
+        __ATOMIC_RELEASE);
 }
 
 bool filter_skips(const struct site *site, struct ring *ring)
@@ -66,7 +67,7 @@ bool filter_skips(const struct site *site, struct ring *ring)
         return false;
     bool may_have_model = thread_model.model || state_open(ring_state(ring));
     return site->skip &
-           (SWITCH_ALWAYS |
+           (SWITCH_ALWAYS | SWITCH_NO_CAPTURE |
             (may_have_model ? 0
                             : ~atomic_load_explicit(&SWITCHES->anywhere, memory_order_relaxed)));
 }

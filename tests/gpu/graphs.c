@@ -190,7 +190,7 @@ static void conditional(void)
     branch.conditional = (CUDA_CONDITIONAL_NODE_PARAMS){.size = 1, .ctx = context};
     CHECK(cuGraphConditionalHandleCreate(&branch.conditional.handle, graph, context, 1,
                                          CU_GRAPH_COND_ASSIGN_DEFAULT));
-    ADD(cuGraphAddKernelNode, graph, KERNEL("before", LONG));                    /* 10 long */
+    ADD(cuGraphAddKernelNode, graph, KERNEL("before", LONG));                    /* 10 untimed */
     CHECK(cuGraphAddNode(&last, graph, &(CUgraphNode){last}, NULL, 1, &branch)); /* 10 untimed */
     last = NULL;
     ADD(cuGraphAddKernelNode, branch.conditional.phGraph_out[0], KERNEL("inside", SHORT));
@@ -221,13 +221,13 @@ int main(void)
     CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
     CHECK(cuMemAlloc(&memory, 1024));
     CHECK(cuMemAllocHost(&pinned, 1024));
+    pruned();
     captured();
     built_and_cloned();
     updated();
     changed();
     nested();
     conditional();
-    pruned();
     puts("{}");
     return 0;
 }

@@ -111,6 +111,15 @@ static bool may_be_filtered(const struct budget *budget, const struct grounds *g
     return false;
 }
 
+static bool has_replayed(const struct inputs *inputs, int category)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        VECTOR_EACH (const struct trace_list, list, inputs->traces[i].lists)
+            if ((int)list->item.category == category)
+                return true;
+    return false;
+}
+
 static void doubt_gaps(struct out *problem, const struct budget *budget,
                        const struct grounds *grounds)
 {
@@ -124,7 +133,15 @@ static void doubt_gaps(struct out *problem, const struct budget *budget,
         gaps &= ~GAP_FILTERED;
     if (budget->is_wall)
         gaps &= ~(GAP_PAUSED | GAP_PAUSED_WORKER | GAP_UNSEEN | GAP_FILTERED);
-    if (!(gaps &= grounds->gaps))
+    gaps &= grounds->gaps;
+    if (!gaps && !grounds->accepts_part &&
+        (budget->category == CATEGORY_MEMCPY || budget->category == CATEGORY_MEMSET) &&
+        (budget->metric == METRIC_BYTES || budget->metric == METRIC_DEVICE) &&
+        has_replayed(grounds->inputs, budget->category))
+        out_text(
+            problem,
+            "graphs or command lists do some of this work, and count as launches" PARTIAL_HINT);
+    if (!gaps)
         return;
     out_text(problem, "the run ");
     gaps_describe(problem, grounds->inputs, gaps);

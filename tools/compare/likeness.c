@@ -55,14 +55,26 @@ static void tell_difference(struct likeness *likeness, unsigned bit, bool differ
     likeness->told_differences |= differs ? bit : 0;
 }
 
-void likeness_add(struct likeness *likeness, int side, const char *path,
+/* 0 without CUPTI, 1 with it, and 2 if it has given only some of the times. */
+static int source_of(const struct inputs *inputs)
+{
+    const char *why_not = NULL;
+    bool has_tracer = false;
+    for (size_t i = 0; i < inputs->count; i++)
+        has_tracer |= trace_has_tracer(&inputs->traces[i], &why_not);
+    return has_tracer + (has_tracer && why_not);
+}
+
+bool likeness_add(struct likeness *likeness, int side, const char *path,
                   const struct inputs *inputs)
 {
     const struct process *process = &inputs->traces->process;
     const struct process *first = &likeness->first;
     if (!likeness->first_path)
-        *likeness =
-            (struct likeness){.first_path = path, .first = *process, .first_count = inputs->count};
+        *likeness = (struct likeness){.first_path = path,
+                                      .first = *process,
+                                      .first_count = inputs->count,
+                                      .first_source = source_of(inputs)};
     refuse_repeat(likeness, side, path, process);
     if (looks_like_several_runs(inputs))
         say("warning: %s counts as one run, but its %zu processes came one after another; if each "
@@ -75,4 +87,10 @@ void likeness_add(struct likeness *likeness, int side, const char *path,
                     "differ in --device-time, which costs time: device times are left out");
     tell_difference(likeness, 4, inputs->count != likeness->first_count, path,
                     "have different numbers of processes");
+    bool has_other_source = source_of(inputs) != likeness->first_source;
+    tell_difference(likeness, 8, has_other_source && process->device_time == first->device_time,
+                    path,
+                    "have their device times from different sources, so those are left out; "
+                    "ACCELTAP_DEVICE_TIME=events makes them alike");
+    return !has_other_source;
 }

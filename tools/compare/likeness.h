@@ -9,10 +9,12 @@ struct likeness {
     const char *first_path;
     struct process first;
     size_t first_count;
+    int first_source;
     unsigned told_gaps;
     unsigned told_differences;
 };
 
 /* Exits if the side has had this run before. */
-void likeness_add(struct likeness *likeness, int side, const char *path,
+/* Returns whether its device times, if it has any, can be held against the first run's. */
+bool likeness_add(struct likeness *likeness, int side, const char *path,
                   const struct inputs *inputs);

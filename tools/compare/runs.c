@@ -164,7 +164,8 @@ void runs_read(struct runs *runs, const struct vector paths[SIDE_COUNT], bool me
         VECTOR_EACH (char *, path, paths[side]) {
             struct inputs inputs;
             inputs_open(&inputs, (char *[]){*path, NULL}, merges_all);
-            likeness_add(&likeness, side, *path, &inputs);
+            if (!likeness_add(&likeness, side, *path, &inputs))
+                runs->gaps |= GAP_NO_DEVICE_TIME;
             unsigned gaps = gaps_find(&inputs);
             window_apply(&inputs, window);
             runs->gaps |= gaps;

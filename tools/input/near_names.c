@@ -91,6 +91,16 @@ void near_names_write(struct out *out, const struct inputs *inputs, const char *
 void near_names_refuse(struct out *out, const struct inputs *inputs, const char *flag,
                        const char *wanted)
 {
+    for (const struct trace *trace = inputs->traces; trace < inputs->traces + inputs->count;
+         trace++)
+        VECTOR_EACH (const struct trace_list, list, trace->lists)
+            if (list->item.kernel && glob_names(wanted, trace_string(trace, list->item.kernel))) {
+                out_format(out,
+                           "--%s '%s' runs only inside a graph or a command list; name the graph, "
+                           "as 'acceltap report --by model' lists it",
+                           flag, wanted);
+                return;
+            }
     out_format(out, "--%s '%s' matches no recorded range, operator, kernel or function", flag,
                wanted);
     near_names_write(out, inputs, wanted);

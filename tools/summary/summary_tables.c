@@ -120,7 +120,7 @@ static const char *why_not_traced(const struct inputs *inputs)
 {
     const char *why = "";
     for (size_t i = 0; i < inputs->count && !*why; i++)
-        why = trace_listed(&inputs->traces[i], &inputs->traces[i].timing, 1);
+        trace_has_tracer(&inputs->traces[i], &why);
     return why;
 }
 

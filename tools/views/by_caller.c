@@ -211,6 +211,9 @@ static int make_table(const struct view_request *request, struct table *table)
     SET_EACH (const struct caller, caller, *callers) {
         all_ns += caller->total_ns;
         has_line |= caller->source.line > 0;
+        if (!caller->calls && caller->weight_ns)
+            table->footnote = "A replayed row without calls has the time of nodes that could not "
+                              "be tied to one line.";
     }
     if (all_ns && !has_line)
         table->footnote =

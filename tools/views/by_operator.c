@@ -120,10 +120,15 @@ ALWAYS_INLINE void add_device_time(struct operator_sums *sums, struct unclaimed 
     time->self_device_ns = 0;
 }
 
+ALWAYS_INLINE bool has_seen(const struct operator_sums *sums, const struct operation *call)
+{
+    return sums->last == call && sums->last_id == call->id;
+}
+
 ALWAYS_INLINE void add_call(struct operator_sums *sums, const struct operation *call,
                             struct unclaimed *time)
 {
-    if (sums->last == call && sums->last_id == call->id)
+    if (has_seen(sums, call))
         return;
     sums->last = call;
     sums->last_id = call->id;
@@ -133,19 +138,30 @@ ALWAYS_INLINE void add_call(struct operator_sums *sums, const struct operation *
     add_device_time(sums, time);
 }
 
-/* The time of a graph's node belongs first to the operators that added it. */
-static void add_items(struct operator_state *state, const struct operation *call,
-                      struct unclaimed *whole)
+/* The time of the graph's nodes that an operator has added. */
+static uint64_t claimed_by_items(struct operator_state *state, const struct operation *call)
+{
+    uint64_t ns = 0;
+    for (const struct device_span *span = call->spans; span < call->spans + call->span_count;
+         span++)
+        if (span->item && list_of(state, call->thread->process, span->item->stack)->count)
+            ns += span->duration_ns;
+    return ns;
+}
+
+/* An operator around the graph's launch has had all its time already. */
+static void add_items(struct operator_state *state, const struct operation *call)
 {
     for (const struct device_span *span = call->spans; span < call->spans + call->span_count;
          span++) {
         if (!span->item)
             continue;
         const struct operator_list *list = list_of(state, call->thread->process, span->item->stack);
-        struct unclaimed time = {1, span->duration_ns, span->duration_ns};
-        for (size_t i = 0; i < list->count; i++)
-            add_device_time(list->items[i], &time);
-        whole->self_device_ns -= span->duration_ns - time.self_device_ns;
+        for (size_t i = 0; i < list->count; i++) {
+            bool is_new = !has_seen(list->items[i], call);
+            add_device_time(list->items[i], &(struct unclaimed){is_new, is_new * span->duration_ns,
+                                                                i ? 0 : span->duration_ns});
+        }
     }
 }
 
@@ -169,19 +185,21 @@ ALWAYS_INLINE bool see_call(void *context, const struct operation *call)
     struct operator_state *state = context;
     struct unclaimed time = {call->span_count, call->device_ns, call->device_ns};
     replays_see(&state->replays, call);
-    if (call->span_count)
-        add_items(state, call, &time);
+    uint64_t claimed_ns = call->span_count ? claimed_by_items(state, call) : 0;
+    time.self_device_ns -= claimed_ns;
     if (call->stack) {
         const struct operator_list *list = list_of(state, call->thread->process, call->stack);
         for (size_t i = 0; i < list->count; i++)
             add_call(list->items[i], call, &time);
     }
-    if (!state->open.size)
-        return true;
-    const struct open_operators *open = open_at(state, call->thread->number, call->start_ns);
-    open = open->count ? open : open_at(state, call->lane, call->start_ns);
-    for (size_t i = open->count; i--;)
-        add_call(open->items[i].sums, call, &time);
+    if (state->open.size) {
+        const struct open_operators *open = open_at(state, call->thread->number, call->start_ns);
+        open = open->count ? open : open_at(state, call->lane, call->start_ns);
+        for (size_t i = open->count; i--;)
+            add_call(open->items[i].sums, call, &time);
+    }
+    if (claimed_ns)
+        add_items(state, call);
     return true;
 }
 

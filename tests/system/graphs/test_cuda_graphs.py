@@ -34,7 +34,7 @@ def test_by_default_the_kernels_are_those_that_ran_but_for_a_conditional_node_s(
     assert (counted - ran, ran - counted) == ({graphs.CONDITIONAL: 10}, {"inside": 10})
 
 
-@pytest.mark.parametrize("options", [[], ["--categories", "launch"]])
+@pytest.mark.parametrize("options", [[], ["--categories", "launch"], ["--exclude", "cuLaunch*"]])
 def test_each_node_counts_under_the_line_that_added_it(record, options):
     graphs.check_contents(record("--level", "stacks", *options))
 
@@ -49,7 +49,7 @@ def test_with_cupti_each_node_has_its_time_under_that_line(tap, record):
     work = [each for each in read_chrome(exported.encode()).executions if "id" in each.args]
     lines = Counter(each.args.get("line") for each in work)
     wanted = {n: runs for n, (runs, word) in graphs.lines_that_add().items() if word != "untimed"}
-    assert lines == {None: 10} | {f"{graphs.SOURCE}:{n}": runs for n, runs in wanted.items()}
+    assert lines == {None: 20} | {f"{graphs.SOURCE}:{n}": runs for n, runs in wanted.items()}
 
 
 def test_with_events_a_graph_is_timed_as_a_whole_beside_its_kernels(tap, record):
@@ -64,7 +64,7 @@ def test_a_window_has_the_contents_of_its_own_launches(tap, record):
     launches = [call for call in tap.trace().calls if call["function"] == "cuGraphLaunch"]
     window = ["--from", f"{launches[2]['start_ns']}ns", "--to", f"{launches[5]['end_ns']}ns"]
     table = tap.acceltap("report", "--by", "kernel", "--format", "csv", *window, "out").stdout
-    assert [line.split(",")[:2] for line in table.splitlines()[1:]] == [["captured", "12"]]
+    assert [line.split(",")[:2] for line in table.splitlines()[1:]] == [["kept", "4"]]
 
 
 def test_a_graph_that_the_driver_cannot_list_stays_one_launch_and_is_said_to(tap, toolchain):
@@ -74,3 +74,11 @@ def test_a_graph_that_the_driver_cannot_list_stays_one_launch_and_is_said_to(tap
         ("graph#1", 3)
     ]
     assert "is not known" in tap.acceltap("report", "--by", "kernel", ".").stdout
+
+
+def test_budgets_and_step_marks_say_that_they_do_not_see_into_graphs(tap, record):
+    record()
+    refused = tap.acceltap("check", "out", "--max", "memcpy.bytes=0")
+    assert refused.returncode == 2 and "graphs or command lists" in refused.stderr
+    assert tap.acceltap("check", "out", "--max", "memcpy.calls=0").returncode == 0
+    assert "only inside a graph" in tap.acceltap("report", "out", "--step-mark", "built").stderr

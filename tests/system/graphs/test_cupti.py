@@ -2,6 +2,7 @@
 
 import signal
 
+import msgpack
 import pytest
 
 import frameworks
@@ -112,6 +113,39 @@ def test_a_graph_that_was_captured_in_a_pause_is_known_and_timed_later(tap, run)
     assert row["function"] == "cudaLaunchKernel (replayed)"
     assert row["device_ns"] == pytest.approx(6000, abs=4)
     assert lines[row["line"] - 1].endswith("/* captured */")
+
+
+def test_work_that_is_overtaken_by_a_whole_ring_of_calls_keeps_its_time(tap, run):
+    run("overtaken", "--no-csv")
+    assert counts(tap) == {"first": (1, 1), "second": (70000, 70000)}
+
+
+def test_a_constructor_may_start_a_profiler_while_another_thread_starts_ours(tap, toolchain):
+    cupti = simulated_gpu.simulator_of(toolchain).cupti()
+    include = f"-I{sdk.cuda_toolkit()}/include"
+    plugin = toolchain.library("profiling_plugin.c", include, "-DPLUGIN", cupti)
+    host = simulated_gpu.host(toolchain, "profiling_plugin.c", "-rdynamic")
+    env = simulated_gpu.environment(toolchain, "beside")
+    result = tap.acceltap("run", "--device-time", "-o", "out", "--", host, plugin, env=env)
+    assert (result.returncode, result.stdout) == (0, "subscribing gave 0\n")
+    assert source(tap) == GAVE_WAY
+
+
+def test_records_that_were_not_expected_do_not_make_up_for_lost_ones(tap, toolchain):
+    program = idle_gpu.loop(toolchain, "-DcuGraphGetNodes=hidden")
+    tap.preloaded(program, "nodes", 1500, 1, env={"ACCELTAP_DEVICE_TIME": "on"})
+    with open(tap.trace().path / "trace.msgpack", "rb") as file:
+        objects = [frame[3] for frame in list(msgpack.Unpacker(file))[1:]]
+    assert max(each.get("asked", 0) for each in objects) == 1500
+    assert tap.trace().profile["device_operations"] == 1500
+
+
+def test_diff_does_not_hold_cupti_s_times_against_those_of_events(tap, run):
+    run("long_kernels")
+    (tap.folder / "out").rename(tap.folder / "traced")
+    run("long_kernels", ACCELTAP_DEVICE_TIME="events")
+    result = tap.acceltap("diff", "traced", "out", "--format", "csv")
+    assert "different sources" in result.stderr and "device_time" not in result.stdout
 
 
 def headers_of_12():

@@ -77,6 +77,41 @@ static void killed(void)
     MUST(raise(SIGKILL));
 }
 
+static cudaGraphExec_t capture(void (*work)(void))
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    work();
+    MUST(cudaStreamEndCapture(stream, &graph));
+    MUST(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    return executable;
+}
+
+static void launch_one(void)
+{
+    LAUNCH(second, 3 * US, stream); /* captured */
+}
+
+/* The host function holds one stream's kernel back while the other goes round the ring of calls. */
+static void await_release(void *is_released)
+{
+    while (!__atomic_load_n((int *)is_released, __ATOMIC_ACQUIRE))
+        usleep(1000);
+}
+
+static void overtaken(void)
+{
+    static int is_released;
+    cudaStream_t held;
+    MUST(cudaStreamCreateWithFlags(&held, cudaStreamNonBlocking));
+    MUST(cudaLaunchHostFunc(held, await_release, &is_released));
+    LAUNCH(first, MS, held);
+    launch_many(second, 70000, stream);
+    __atomic_store_n(&is_released, 1, __ATOMIC_RELEASE);
+    MUST(cudaStreamSynchronize(held));
+}
+
 static void forked(void)
 {
     int ending = 0;
@@ -90,13 +125,8 @@ static void forked(void)
 
 static void paused(void)
 {
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
     launch_many(first, 2, stream);
-    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    LAUNCH(second, 3 * US, stream); /* captured */
-    MUST(cudaStreamEndCapture(stream, &graph));
-    MUST(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    cudaGraphExec_t executable = capture(launch_one);
     for (int window = 0; window < 2; window++) {
         CONTROL("acceltap_start");
         MUST(cudaGraphLaunch(executable, stream));
@@ -158,8 +188,9 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(kinds),  CASE(long_kernels), CASE(threads), CASE(unfinished),   CASE(killed),
-                 CASE(forked), CASE(paused),       CASE(profile), CASE(profile_later)};
+    } cases[] = {CASE(kinds),   CASE(long_kernels), CASE(threads),   CASE(unfinished),
+                 CASE(killed),  CASE(forked),       CASE(overtaken), CASE(paused),
+                 CASE(profile), CASE(profile_later)};
     MUST(cudaStreamCreate(&stream));
     MUST(cudaMalloc((void **)&memory, 8192));
     MUST(cudaMallocHost(&pinned, 4096));
