@@ -107,14 +107,6 @@ uint32_t ring_close(struct ring *ring, struct open_call *open, uint64_t ticks)
     return state_words(ring_state(ring));
 }
 
-uint32_t ring_push(struct ring *ring, const struct call *call)
-{
-    uint64_t state = ring_state(ring);
-    state += record_write(ring->words + state_words(state), call, call->duration);
-    ring_publish(ring, state);
-    return state_words(state);
-}
-
 struct open_call *ring_innermost(struct ring *ring)
 {
     for (uint32_t above = state_open(ring_state(ring)); above; above--)

@@ -203,7 +203,13 @@ struct open_call *ring_prepare_gap(struct ring *ring, uint32_t function);
 void ring_open_gap(struct open_call *open, uint64_t frame, uint64_t start);
 
 /* Adds the record of a call that has no slot here. Returns the words now in use. */
-uint32_t ring_push(struct ring *ring, const struct call *call);
+ALWAYS_INLINE uint32_t ring_push(struct ring *ring, const struct call *call)
+{
+    uint64_t state = ring_state(ring);
+    state += record_write(ring->words + state_words(state), call, call->duration);
+    ring_publish(ring, state);
+    return state_words(state);
+}
 
 /* The innermost call that the thread is still inside, or null. */
 struct open_call *ring_innermost(struct ring *ring);

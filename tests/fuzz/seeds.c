@@ -122,6 +122,9 @@ int main(int count, char **arguments)
         names_add(NAME_STACK, CATEGORY_OTHER, "1:2f00 3:c 2:11a8 0:7f0000001000");
         names_add(NAME_STACK, CATEGORY_OTHER, "2:11a8 0:7f0000001000");
     }
+    names_add(NAME_LIST, CATEGORY_OTHER, "1 1 1 1 0 0 0");
+    names_add(NAME_LIST, CATEGORY_OTHER, "2 2 0 0 1 41 0");
+    names_add(NAME_LIST, CATEGORY_OTHER, "1 2");
     names_add(NAME_LABEL, CATEGORY_OTHER, "decode");
     names_add(NAME_LABEL, CATEGORY_OTHER, "Add\ninput\tf16\tND\t2x3\noutput\ti8\tND\t4\n+2");
     recording_start(&recording, (enum level)level);

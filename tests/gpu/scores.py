@@ -32,7 +32,7 @@ def on_simulator(framework):
     sys.path.insert(0, str(HERE.parent / "system/support"))
     import frameworks
 
-    return getattr(frameworks, framework)()
+    return getattr(frameworks, framework)("loaded")
 
 
 def path_of(folder, name, size, mode):
