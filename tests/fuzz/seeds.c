@@ -20,6 +20,7 @@ static struct open_call *enter(struct ring *ring, uint64_t frame, uint32_t funct
     }
     if (function == CALL_LAUNCH && frame == 1) {
         call_set(&open->call, FIELD_MODEL, 1);
+        call_set(&open->call, FIELD_LIST, 3);
         call_flag(&open->call, FLAG_EXECUTES);
     }
     if (recording.process.level == LEVEL_STACKS)

@@ -16,6 +16,7 @@ from twins import TWINS
 
 HERE = Path(__file__).resolve().parent
 MODES = {"plain": [], "timed": ["--device-time"], "stacks": ["--device-time", "--level", "stacks"]}
+MODES["cupti"] = MODES["timed"]  # the only one in which the simulated GPU has a CUPTI
 NOTHING = 0.05  # of the loop
 FACTOR_WITH_TIMES, FACTOR_WITHOUT = 1.3, 1.5
 STRAY_STEPS = 3  # beside the loop's and the warm-up's
@@ -24,15 +25,15 @@ HEADING = (
 )
 
 
-def on_this_machine(framework):
+def on_this_machine(framework, mode):
     return sys.executable, {}
 
 
-def on_simulator(framework):
+def on_simulator(framework, mode):
     sys.path.insert(0, str(HERE.parent / "system/support"))
     import frameworks
 
-    return getattr(frameworks, framework)("loaded")
+    return getattr(frameworks, framework)("loaded" if mode == "cupti" else None)
 
 
 def path_of(folder, name, size, mode):
@@ -58,7 +59,7 @@ def place_in_trace(truth, recording):
 
 def record(command, machine, folder, name, size, mode, rounds):
     """Other work on the machine only ever adds time, so the fastest round of each loop is kept."""
-    python, variables = machine(TWINS[name].framework)
+    python, variables = machine(TWINS[name].framework, mode)
     Path(folder).mkdir(parents=True, exist_ok=True)
     fastest = {}
     for loop in [name, f"{name}_fixed"] * rounds:
