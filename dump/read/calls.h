@@ -146,5 +146,5 @@ static inline enum category row_take_work(struct row *row, const struct device_s
     if (!span->item)
         return trace_function(row->trace, row->call.function).category;
     row->call.function = span->item->function;
-    return span->item->category;
+    return (enum category)span->item->category;
 }

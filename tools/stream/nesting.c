@@ -98,8 +98,8 @@ static uint32_t work_of_item(struct nesting *nesting, const struct traced_proces
     const struct trace_list *list = (const struct trace_list *)item;
     uint32_t *number = known_of(nesting, process)->by_item + (list - trace_list(process->trace, 0));
     if (UNLIKELY(!*number))
-        *number = number_name(nesting->part, replayed_name(process->trace, item), item->category,
-                              item->direction);
+        *number = number_name(nesting->part, replayed_name(process->trace, item),
+                              (enum category)item->category, (enum direction)item->direction);
     return *number;
 }
 

@@ -116,7 +116,8 @@ static void add_replayed(void *result, const struct replayed *replayed)
     const struct work_item *item = replayed->item;
     struct work_group *group =
         group_named(result, &(struct work_name){replayed_name(replayed->process->trace, item),
-                                                item->category, item->direction, 0});
+                                                (enum category)item->category,
+                                                (enum direction)item->direction, 0});
     group->calls += replayed->runs;
     group->replayed += replayed->runs;
     group->bytes += replayed->runs * (item->bytes_plus_one - (item->bytes_plus_one != 0));
