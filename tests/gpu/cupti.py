@@ -91,7 +91,8 @@ def check_profile_is_whole(events):
 def check_traced_loop(command, folder, python, name, **variables):
     """acceltap has CUPTI for some steps, and then gives way to torch.profiler for as many."""
     profile, traces = Path(folder, "profile.json"), Path(folder, "traces")
-    loop = [python, "-B", Path(__file__).with_name("loop.py"), name, "--twice", "--profile", profile]
+    script = Path(__file__).with_name("loop.py")
+    loop = [python, "-B", script, name, "--twice", "--profile", profile]
     measure([command, "run", "--device-time", "-o", traces, "--", *loop], **variables)
     events = json.loads(profile.read_text())["traceEvents"]
     check_profile_is_whole(events)

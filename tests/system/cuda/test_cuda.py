@@ -53,7 +53,7 @@ def test_array_peer_and_batch_copies_have_bytes_and_direction(tap, toolchain, re
 def framework(tap, toolchain):
     """Runs a local module whose runtime has a hash in its name, as in PyTorch's wheel."""
     api = api_named("cuda13")
-    simulator = simulated_gpu.simulator_of(toolchain)
+    simulator = simulated_gpu.simulator_of.__wrapped__(toolchain)  # one that no other test shares
     runtime = simulator.add("libcudart-1a2b.so.13", "runtime/*.c", version="libcudart.so.13")
     words = [module(toolchain, api, "cuda_framework.c", runtime), "all"]
     opener = toolchain.compile("gpu_runtime_opener.c")
