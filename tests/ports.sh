@@ -30,16 +30,18 @@ stage_aarch64() {
     fi
     local emulator=(qemu-aarch64 -L "$root")
     build aarch64 all -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+        -DACCELTAP_TESTS=${#full[@]} \
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_LIBRARY_PATH="$libraries" \
         -DUNWIND_INCLUDE="$root/usr/include/aarch64-linux-gnu" \
         -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath-link,$libraries:$root/lib/aarch64-linux-gnu" \
         -DCMAKE_CROSSCOMPILING_EMULATOR="$(IFS=';' && echo "${emulator[*]}")"
-    unit_tests aarch64
-    QEMU_PAGESIZE=65536 unit_tests aarch64
+    if [ ${#full[@]} != 0 ]; then
+        unit_tests aarch64
+        QEMU_PAGESIZE=65536 unit_tests aarch64
+    fi
     # Emulation is slow, so without --full it runs only what depends on the architecture.
     local chosen='test_interposition or test_host_state or test_hook.py or test_stacks.py or'
-    chosen+=' test_control.py or test_processes or test_cuda_driver_meaning or test_released_formats'
-    chosen+=' or test_plugin or test_exit_threads or test_getters'
+    chosen+=' test_cuda_driver_meaning or test_released_formats or test_plugin or test_getters'
     [ ${#full[@]} = 0 ] || chosen=
     system_tests aarch64 --emulator "${emulator[*]}" --cc aarch64-linux-gnu-gcc \
         --cxx aarch64-linux-gnu-g++ -k "$chosen"

@@ -66,14 +66,14 @@ DECODER(gpu_graph_discard); /* before */
 
 /* After a call that has made the executable graph from the second argument. */
 void gpu_executable_fill(const struct invocation *invocation, const struct function *function,
-                         uint64_t executable);
-void gpu_executable_forget(const struct function *function, uint64_t executable);
+                         uint64_t handle);
+void gpu_executable_forget(const struct function *function, uint64_t handle);
 
 /*
  * What a launch of it would run. The first item does no work. Unless that `is_unknown`, the places
  * of the others are the runtime's numbers for their nodes.
  */
-uint32_t gpu_executable_list(const struct function *function, uint64_t executable);
+uint32_t gpu_executable_list(const struct function *function, uint64_t handle);
 
 DECODER(gpu_executable_updated);      /* after; the new graph comes second */
 DECODER(gpu_executable_node_set);     /* after; at: see enum node_form */

@@ -8,7 +8,7 @@
 #define EQUAL(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #theirs);
 #define MEMBER(ours, member, theirs, their_member)                                                 \
     EQUAL(offsetof(struct ours, member), offsetof(theirs, their_member))                           \
-    EQUAL(sizeof(((struct ours *)0)->member), sizeof(((theirs *)0)->their_member))
+    EQUAL(sizeof(((struct ours *)0)->member), sizeof(__typeof__(((theirs *)0)->their_member)))
 
 #define RECORD(part, theirs)                                                                       \
     MEMBER(cupti_record, kind, theirs, kind)                                                       \
