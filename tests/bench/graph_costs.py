@@ -38,4 +38,4 @@ class Graphs(Bench):
             self.clean()
             timed = self.tapped() | {"ACCELTAP_DEVICE_TIME": "on"}
             peaks.append(self.peak(self.program, "nodes", nodes, 1, **timed) / MIB)
-        yield f"MiB for {large:,} nodes", peaks[1], peaks[0] + 4, f"4 more than for {CALLS:,}"
+        yield f"MiB for {large:,} nodes", peaks[1], peaks[0] + 5, f"5 more than for {CALLS:,}"

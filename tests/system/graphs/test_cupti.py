@@ -168,4 +168,6 @@ def test_memory_stays_flat_past_thirty_million_records(tap, toolchain):
         assert tap.trace(str(nodes)).profile["device_operations"] == nodes
         return int(result.stderr.split()[-1])
 
-    assert peak_kib(35_000_000) - peak_kib(1_000_000) < 4096
+    # By then the ring of traced calls has been used all the way round.
+    full_kib = peak_kib(35_000_000)
+    assert full_kib < 16384 and peak_kib(70_000_000) - full_kib < 1024

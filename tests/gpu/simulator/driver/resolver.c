@@ -31,3 +31,9 @@ CUresult cuGetErrorName(CUresult error, const char **text)
 {
     return cuGetErrorString(error, text);
 }
+
+/* NVIDIA's own CUPTI asks for these, and refuses its client when it gets none. */
+CUresult cuGetExportTable(const void **table, const CUuuid *id)
+{
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
