@@ -51,6 +51,12 @@ ALWAYS_INLINE uint64_t clock_edge(void)
     return LIKELY(clock_uses_counter) ? clock_counter_edge() : clock_monotonic_ns();
 }
 
+/* The clock may differ by a few ticks between cores. */
+ALWAYS_INLINE uint64_t ticks_between(uint64_t start, uint64_t end)
+{
+    return end - LESSER(start, end);
+}
+
 struct clock_pair clock_pair_now(void);
 
 /*

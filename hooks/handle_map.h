@@ -74,6 +74,13 @@ ALWAYS_INLINE bool handle_map_get(struct handle_map *map, uint64_t handle,
                                                         : handle_map_get_locked(map, handle, value);
 }
 
+/* The value, or zeroes for an unknown handle. */
+static inline struct handle_value handle_map_value(struct handle_map *map, uint64_t handle)
+{
+    struct handle_value value;
+    return handle_map_get(map, handle, &value) ? value : (struct handle_value){0};
+}
+
 /* For the hot path, and calls nothing: the value's first word; 0 also if a change is under way. */
 ALWAYS_INLINE uint64_t handle_map_try(struct handle_map *map, uint64_t handle)
 {

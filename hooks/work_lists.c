@@ -38,11 +38,11 @@ static uint32_t keep(union work_list list, size_t numbers, uint64_t size)
     bool is_full = numbers == WORK_PAIR_NUMBERS && SHARED_LOAD(lists[PAIR_LIMIT].name);
     const struct name *name =
         is_full ? names_find(NAME_LIST, text) : names_keep(NAME_LIST, CATEGORY_OTHER, text);
-    if (!name)
+    if (!name) {
         names_add(NAME_UNSEEN, CATEGORY_OTHER,
                   "the contents of some graphs or command lists: there are too many distinct ones");
-    if (!name)
         return 0;
+    }
     SHARED_STORE(lists[name->id].name, name);
     SHARED_STORE(lists[name->id].size, size);
     return name->id;

@@ -43,7 +43,7 @@ static DECODER(initialized)
 static const struct timing binding = {timer_bind, NULL};
 
 /* The synchronous copies and executions run on no stream, and wait for none. */
-static const struct timed_function functions[] = {
+static const struct named_timing functions[] = {
     {"aclInit", &(const struct timing){timer_bind, initialized}},
     {"aclrtSetDevice", &binding},
     {"aclrtCreateContext", &binding},

@@ -25,7 +25,7 @@ static DECODER(green_destroy)
     timer_device_ends(invocation, function, is_known ? known.first : EVERY_DEVICE);
 }
 
-static const struct timed_function functions[] = {
+static const struct named_timing functions[] = {
     {"cuInit", &(const struct timing){init, NULL}},
     {"cuStreamSynchronize", &timing_of_stream_wait},
     {"cuStreamQuery", &timing_of_stream_wait},

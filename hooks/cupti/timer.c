@@ -59,8 +59,7 @@ static NEVER_INLINE void measure(DECODER((*step)), struct invocation *invocation
 {
     uint64_t start = clock_now();
     step(invocation, function);
-    uint64_t end = clock_now();
-    call_increase(invocation->call, FIELD_OWN_AROUND, end - LESSER(start, end));
+    call_increase(invocation->call, FIELD_OWN_AROUND, ticks_between(start, clock_now()));
 }
 
 static DECODER(events_begin)

@@ -93,12 +93,12 @@ static void set_list(struct executable *executable, struct graph_node *node, uin
 
 /* The nodes keep the handles of the graph that was instantiated. */
 static bool update(const struct invocation *invocation, const struct function *function,
-                   struct graph_node *nodes, size_t count, uint64_t graph)
+                   struct executable *executable, struct graph_node *nodes, size_t count,
+                   uint64_t graph)
 {
     struct vector new = {0};
     bool is_alike = gpu_graph_list_nodes(invocation, function, graph, &new) &&
                     VECTOR_COUNT(new, struct graph_node) == count;
-    struct executable *executable = find(function, argument(invocation, 1));
     for (size_t i = 0; is_alike && i < count; i++)
         set_list(executable, &nodes[i], VECTOR_ITEMS(new, struct graph_node)[i].list);
     vector_free(&new);
@@ -108,8 +108,8 @@ static bool update(const struct invocation *invocation, const struct function *f
 DECODER(gpu_executable_updated)
 {
     struct executable *executable = find(function, argument(invocation, 1));
-    if (!executable || !update(invocation, function, executable->nodes, executable->count,
-                               argument(invocation, 2)))
+    if (!executable || !update(invocation, function, executable, executable->nodes,
+                               executable->count, argument(invocation, 2)))
         gpu_executable_fill(invocation, function, argument(invocation, 1));
 }
 
@@ -136,7 +136,7 @@ DECODER(gpu_executable_node_set)
     struct graph_node *node = find_node(invocation, function, &executable);
     if (node && !child)
         set_list(executable, node, gpu_node_changed(node->list, item));
-    else if (node && !update(invocation, function, node + 1, node->inner, child))
+    else if (node && !update(invocation, function, executable, node + 1, node->inner, child))
         gpu_executable_forget(function, argument(invocation, 1));
 }
 

@@ -1,5 +1,4 @@
 /* Remembers the item of each node, and asks the runtime which nodes a graph has. */
-#include "buffer/clock.h"
 #include "buffer/pages.h"
 #include "hooks/gpu/cuda_structures.h"
 #include "hooks/gpu/graphs.h"

@@ -50,9 +50,7 @@ void gpu_model_keep(const struct function *function, uint64_t key, uint64_t name
 
 void gpu_model_ends(struct call *call, const struct function *function, uint64_t key)
 {
-    struct handle_value model;
-    if (!handle_map_get(&vendor_of(function)->models.members, key, &model))
-        model = (struct handle_value){0};
+    struct handle_value model = handle_map_value(&vendor_of(function)->models.members, key);
     ending = model.second;
     gpu_set_model(call, model.first, 0);
 }

@@ -1,6 +1,4 @@
 /* Gives each function its steps, and collects before a stream, a context or the process ends. */
-#include <string.h>
-
 #include "hooks/gpu/timer_state.h"
 
 #define EVERY_HANDLE UINT64_MAX
@@ -86,19 +84,13 @@ static DECODER(device_reset)
 
 const struct timing timing_of_device_reset = {device_reset, NULL};
 
-static bool matches(const char *name, const char *pattern)
-{
-    size_t length = strcspn(pattern, "*");
-    return strncmp(name, pattern, length) == 0 && (pattern[length] || !name[length]);
-}
-
 static const struct timing *timing_for(const struct function *function)
 {
     const char *name = function->label ? function->label : function->name;
-    for (const struct timed_function *listed = event_apis[function->runtime->vendor]->functions;
-         name && listed->name; listed++)
-        if (matches(name, listed->name))
-            return listed->timing;
+    const struct timing *timing =
+        timing_named(event_apis[function->runtime->vendor]->functions, name);
+    if (timing)
+        return timing;
     bool is_work = timing_is_wanted(function) || function->category == CATEGORY_COLLECTIVE;
     if (!is_work || function->runtime->is_timed_below)
         return NULL;

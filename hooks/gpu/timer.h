@@ -24,12 +24,6 @@ enum event_call {
     EVENT_CALL_COUNT
 };
 
-/* A function that is neither a kernel, a copy nor a fill, and has steps all the same. */
-struct timed_function {
-    const char *name; /* as programmers write it; a final '*' matches anything */
-    const struct timing *timing;
-};
-
 /* A vendor's library that times work better than events do, whenever it can be had. */
 struct tracer {
     /* For the runtime's work. These steps fall back on timing_of_work, and measure themselves. */
@@ -44,8 +38,8 @@ struct tracer {
 
 struct event_api {
     const char *names[EVENT_CALL_COUNT];
-    const struct timed_function *functions; /* ends with a null name */
-    const struct tracer *tracer;            /* or null */
+    const struct named_timing *functions; /* with steps of their own, by their labels */
+    const struct tracer *tracer;          /* or null */
     uint32_t event_flags;
     uint32_t wished_flags; /* added to those, until the runtime has refused them */
     bool contexts_are_devices;

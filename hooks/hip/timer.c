@@ -7,7 +7,7 @@
 /* Without it, each event writes the caches back and empties them. Old releases refuse it. */
 #define EVENT_DISABLE_SYSTEM_FENCE 0x20000000
 
-static const struct timed_function functions[] = {
+static const struct named_timing functions[] = {
     {"hipMemcpyWithStream", &timing_of_synchronous_copy},
     {"hipStreamSynchronize", &timing_of_stream_wait},
     {"hipStreamQuery", &timing_of_stream_wait},

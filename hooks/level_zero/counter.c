@@ -106,7 +106,7 @@ bool device_counter_start(struct device_counter *counter, const struct invocatio
 
 void device_counter_follow(struct device_counter *counter, uint64_t now)
 {
-    uint64_t age = now - LESSER(now, counter->anchor.after);
+    uint64_t age = ticks_between(counter->anchor.after, now);
     uint128 counts = (uint128)age * counter->counts_per_tick >> CLOCK_SCALE_BITS;
     if (counts * counter->ns_per_count >> NS_BITS > ANCHOR_LIFE_NS)
         take_anchor(counter);

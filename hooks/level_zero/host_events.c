@@ -14,22 +14,16 @@ static struct handle_map pools;   /* {what may be done with its events, the flag
 static struct handle_map events;  /* {what may be done with it, its pool} */
 static struct handle_map signals; /* an event, until it is reset: {list | IS_AWAITED, covered} */
 
-static struct handle_value value_of(struct handle_map *map, uint64_t handle)
-{
-    struct handle_value value;
-    return handle_map_get(map, handle, &value) ? value : (struct handle_value){0};
-}
-
 struct event_signal host_event_signal(uint64_t event)
 {
-    struct handle_value value = value_of(&signals, event);
+    struct handle_value value = handle_map_value(&signals, event);
     return (struct event_signal){(struct timed_list *)(value.first & ~IS_AWAITED),
                                  value.first & IS_AWAITED, value.second};
 }
 
 uint64_t host_event_pool(uint64_t event)
 {
-    return value_of(&events, event).second;
+    return handle_map_value(&events, event).second;
 }
 
 void host_event_let_go(uint64_t event)
@@ -129,7 +123,7 @@ static DECODER(pool_flags_told)
 {
     uint32_t *flags = (uint32_t *)argument(invocation, 2);
     if (flags && timing_succeeded(invocation))
-        *flags &= ~(uint32_t)value_of(&pools, argument(invocation, 1)).second;
+        *flags &= ~(uint32_t)handle_map_value(&pools, argument(invocation, 1)).second;
 }
 
 /* Programs do destroy a pool and leave its events. */
@@ -150,7 +144,7 @@ static DECODER(event_created)
 {
     uint64_t pool = argument(invocation, 1);
     if (timing_succeeded(invocation))
-        note_event(argument_written(invocation, 3), value_of(&pools, pool).first, pool);
+        note_event(argument_written(invocation, 3), handle_map_value(&pools, pool).first, pool);
 }
 
 /* An extension may give it the host's own memory, or let several commands count it up. */

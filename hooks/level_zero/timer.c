@@ -26,7 +26,7 @@ static const struct timing *timing_for(const struct function *function)
         {"zeCommandListAppendGraphExp", &level_zero_command_timing},
         {"zeCommandListAppendGraphExt", &level_zero_command_timing},
         {0}};
-    const struct timing *timing = timing_named(named, function);
+    const struct timing *timing = timing_named(named, function->name);
     if (timing)
         return timing;
     if (timing_is_wanted(function) && function->handle.passing == PASSED_GIVEN)

@@ -190,8 +190,7 @@ static DECODER(keep_event)
         collect(&(struct queue_collection){.queue = queue, .sink = invocation->sink}, 0, NULL);
     else
         return;
-    uint64_t now = clock_now();
-    call_increase(invocation->call, FIELD_OWN_AROUND, now - LESSER(now, pending.call_end));
+    call_increase(invocation->call, FIELD_OWN_AROUND, ticks_between(pending.call_end, clock_now()));
 }
 
 /* Events of one queue that follow one another in the list are dealt with together. */

@@ -58,15 +58,10 @@ DECODER(opencl_commands_release)
     handle_map_release(&buffers, argument(invocation, 1), &ignored);
 }
 
-static struct handle_value buffer_of(uint64_t handle)
-{
-    struct handle_value buffer;
-    return handle_map_get(&buffers, handle, &buffer) ? buffer : (struct handle_value){0};
-}
-
 static void describe_transfer(struct invocation *invocation, const struct function *function)
 {
-    uint64_t version = handle_map_first(&versions, buffer_of(argument(invocation, 1)).second);
+    uint64_t version =
+        handle_map_first(&versions, handle_map_value(&buffers, argument(invocation, 1)).second);
     if (!version)
         return;
     unsigned shift = version >= VERSION_WITH_PROPERTIES;
@@ -101,7 +96,7 @@ DECODER(opencl_command_added)
 /* It runs on the queues that it was made for, unless the call names others. */
 DECODER(opencl_commands_enqueue)
 {
-    struct handle_value buffer = buffer_of(argument(invocation, 3));
+    struct handle_value buffer = handle_map_value(&buffers, argument(invocation, 3));
     uint64_t queue = (uint32_t)argument(invocation, 1) ? argument_written(invocation, 2) : 0;
     decode_set_stream(invocation->call,
                       handle_map_first(&opencl_queues, queue ? queue : buffer.second));

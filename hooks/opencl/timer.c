@@ -83,7 +83,7 @@ static const struct timing *timing_for(const struct function *function)
         {"clWaitForEvents", &opencl_events_wait_timing},
         {"clFinish", &opencl_wait_timing},
         {0}};
-    const struct timing *timing = timing_named(named, function);
+    const struct timing *timing = timing_named(named, function->name);
     if (timing)
         return timing;
     return timing_is_wanted(function) ? &opencl_command_timing

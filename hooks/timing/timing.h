@@ -42,17 +42,19 @@ struct timer {
 };
 
 struct named_timing {
-    const char *name;
+    const char *name; /* a final '*' matches anything */
     const struct timing *timing;
 };
 
-/* The table ends with zeroes. */
-static inline const struct timing *timing_named(const struct named_timing *table,
-                                                const struct function *function)
+/* The table ends with a null name. A function may have none. */
+static inline const struct timing *timing_named(const struct named_timing *table, const char *name)
 {
-    while (table->name && !(function->name && strcmp(function->name, table->name) == 0))
-        table++;
-    return table->timing;
+    for (; name && table->name; table++) {
+        size_t length = strcspn(table->name, "*");
+        if (strncmp(name, table->name, length) == 0 && (table->name[length] || !name[length]))
+            return table->timing;
+    }
+    return NULL;
 }
 
 enum { TIMING_KEPT_REAL };

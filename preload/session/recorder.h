@@ -79,9 +79,3 @@ ALWAYS_INLINE bool recorder_needs_service(const struct recorder *recorder, uint3
     return words >= recorder->limit ||
            now >= atomic_load_explicit(&recorder->due, memory_order_relaxed);
 }
-
-/* The clock may differ by a few ticks between cores. */
-ALWAYS_INLINE uint64_t ticks_between(uint64_t start, uint64_t end)
-{
-    return end - LESSER(start, end);
-}

@@ -14,7 +14,7 @@ struct likeness {
     unsigned told_differences;
 };
 
-/* Exits if the side has had this run before. */
-/* Returns whether its device times, if it has any, can be held against the first run's. */
+/* Exits if the side has had this run before. Returns whether its device times, if it has any, can
+ * be held against the first run's. */
 bool likeness_add(struct likeness *likeness, int side, const char *path,
                   const struct inputs *inputs);

@@ -77,17 +77,6 @@ static void killed(void)
     MUST(raise(SIGKILL));
 }
 
-static cudaGraphExec_t capture(void (*work)(void))
-{
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    work();
-    MUST(cudaStreamEndCapture(stream, &graph));
-    MUST(cudaGraphInstantiateWithFlags(&executable, graph, 0));
-    return executable;
-}
-
 static void launch_one(void)
 {
     LAUNCH(second, 3 * US, stream); /* captured */
@@ -126,7 +115,7 @@ static void forked(void)
 static void paused(void)
 {
     launch_many(first, 2, stream);
-    cudaGraphExec_t executable = capture(launch_one);
+    cudaGraphExec_t executable = captured_graph(stream, launch_one);
     for (int window = 0; window < 2; window++) {
         CONTROL("acceltap_start");
         MUST(cudaGraphLaunch(executable, stream));

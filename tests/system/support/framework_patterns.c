@@ -71,18 +71,6 @@ static void train(void)
     operate(update);
 }
 
-static cudaGraphExec_t capture(void (*work)(void))
-{
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    work();
-    MUST(cudaStreamEndCapture(stream, &graph));
-    MUST(cudaGraphInstantiate(&executable, graph, 0));
-    MUST(cudaGraphDestroy(graph));
-    return executable;
-}
-
 static void read_back(void *to)
 {
     MUST(cudaMemcpyAsync(to, on_device, sizeof(float), cudaMemcpyDeviceToHost, stream));
@@ -93,7 +81,7 @@ static void train_or_replay(void)
 {
     static cudaGraphExec_t graph;
     if (is_fixed && !graph)
-        graph = capture(train);
+        graph = captured_graph(stream, train);
     if (is_fixed)
         MUST(cudaGraphLaunch(graph, stream));
     else
@@ -139,7 +127,7 @@ static void slow_scheduler(void)
     if (!done) {
         MUST(cudaEventCreateWithFlags(&done, cudaEventDisableTiming));
         for (int i = 0; i < BATCH_SIZES * PIECES; i++)
-            graphs[i / PIECES][i % PIECES] = capture(piece);
+            graphs[i / PIECES][i % PIECES] = captured_graph(stream, piece);
     }
     work_on_host(is_fixed ? 0 : 3 * MS);
     for (int i = 0; i < PIECES; i++)

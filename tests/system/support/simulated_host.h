@@ -50,3 +50,15 @@ static inline void work_on_host(uint64_t ns)
     for (uint64_t end = now() + ns; now() < end;)
         continue;
 }
+
+static inline cudaGraphExec_t captured_graph(cudaStream_t stream, void (*work)(void))
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    work();
+    MUST(cudaStreamEndCapture(stream, &graph));
+    MUST(cudaGraphInstantiate(&executable, graph, 0));
+    MUST(cudaGraphDestroy(graph));
+    return executable;
+}
